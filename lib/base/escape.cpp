@@ -1,0 +1,106 @@
+#include "base/escape.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <clocale>
+#include <cwchar>
+#include <nlohmann/json.hpp>
+
+namespace perfsift {
+namespace {
+
+bool is_plain_ascii(std::string_view text) {
+  bool plain = true;
+  for (const char letter : text) plain &= static_cast<unsigned char>(letter - ' ') < 95;
+  return plain;
+}
+
+struct Character {
+  size_t size;
+  int width;  // negative if it must not reach a terminal
+};
+
+Character first_character(std::string_view text) {
+  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const previous = uselocale(utf8);
+  wchar_t code = 0;
+  std::mbstate_t state{};
+  const size_t size = std::mbrtowc(&code, text.data(), text.size(), &state);
+  const Character character =
+      size == 0 || size > text.size() ? Character{1, -1} : Character{size, wcwidth(code)};
+  uselocale(previous);
+  return character;
+}
+
+}  // namespace
+
+void append_printable(std::string& out, std::string_view text) {
+  if (is_plain_ascii(text)) [[likely]] {
+    out += text;
+    return;
+  }
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    if (character.width >= 0) {
+      out += text.substr(0, character.size);
+    } else {
+      for (const char byte : text.substr(0, character.size))
+        out += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    }
+    text.remove_prefix(character.size);
+  }
+}
+
+std::string printable(std::string_view text) {
+  std::string out;
+  append_printable(out, text);
+  return out;
+}
+
+size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
+  size_t width = 0;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    width += std::max(character.width, 0);
+    text.remove_prefix(character.size);
+  }
+  return width;
+}
+
+std::string_view clip_to_width(std::string_view text, size_t width) {
+  if (is_plain_ascii(text)) return text.substr(0, width);
+  size_t size = 0;
+  for (size_t used = 0; size < text.size();) {
+    const Character character = first_character(text.substr(size));
+    used += std::max(character.width, 0);
+    if (used > width) break;
+    size += character.size;
+  }
+  return text.substr(0, size);
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  if (is_plain_ascii(text) && text.find('"') == std::string_view::npos &&
+      text.find('\\') == std::string_view::npos) [[likely]] {
+    out.append(1, '"').append(text).append(1, '"');
+    return;
+  }
+  // ASCII only, so that no C1 control reaches a terminal.
+  out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+}
+
+void append_csv_field(std::string& out, std::string_view text) {
+  std::string field = printable(text);
+  if (field.find_first_of("=+-@") == 0) field.insert(0, 1, '\'');
+  if (field.find_first_of(",\"") == std::string::npos) {
+    out += field;
+    return;
+  }
+  out += '"';
+  for (const char letter : field) out.append(letter == '"' ? 2 : 1, letter);
+  out += '"';
+}
+
+}  // namespace perfsift

@@ -1,0 +1,76 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/error.h"
+
+namespace perfsift {
+
+FileDescriptor::~FileDescriptor() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+FileDescriptor FileDescriptor::open(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (descriptor < 0) fail_with_errno(path);
+  return {descriptor, path};
+}
+
+FileDescriptor FileDescriptor::open_regular(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) fail_with_errno(path);
+  if (!S_ISREG(status.st_mode)) fail("{}: not a regular file", path);
+  return open(path);
+}
+
+bool FileDescriptor::is_regular() const {
+  struct stat status {};
+  return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+size_t FileDescriptor::read_some(std::span<uint8_t> into) const {
+  while (true) {
+    const ssize_t size = read(descriptor_, into.data(), into.size());
+    if (size >= 0) return static_cast<size_t>(size);
+    if (errno != EINTR) fail_with_errno(name_);
+  }
+}
+
+std::string FileDescriptor::read_all() const {
+  std::string text;
+  std::array<uint8_t, 1 << 16> buffer;
+  while (const size_t size = read_some(buffer)) text += as_text(Bytes(buffer).first(size));
+  return text;
+}
+
+bool is_regular_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+MappedFile::MappedFile(const FileDescriptor& file) {
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) fail_with_errno(file.name());
+  const auto size = static_cast<size_t>(status.st_size);
+  if (size == 0) return;
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (start == MAP_FAILED) fail_with_errno(file.name());
+  bytes_ = {static_cast<const uint8_t*>(start), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
+}
+
+void MappedFile::release(Bytes part) {
+  const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % static_cast<size_t>(getpagesize());
+  madvise(const_cast<uint8_t*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
+}
+
+}  // namespace perfsift

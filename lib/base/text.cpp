@@ -1,0 +1,77 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace perfsift {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 0; i < to.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i] ? 0 : 1);
+      diagonal = row[i + 1];
+      row[i + 1] = std::min({replaced, row[i] + 1, diagonal + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find(separator, start), text.size());
+    if (const auto piece = trim(text.substr(start, end - start)); !piece.empty()) pieces.push_back(piece);
+    start = end + 1;
+  }
+  return pieces;
+}
+
+std::string_view take_line(std::string_view& text) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid) {
+  constexpr size_t most = 5;
+  const size_t tolerance = 1 + (typed.size() + 1) / 4;
+  std::vector<std::pair<size_t, std::string_view>> ranked;
+  for (const std::string& name : valid) {
+    const bool contains = typed.size() > 2 && name.find(typed) != std::string::npos;
+    if (!contains && name.size() > typed.size() + tolerance) continue;
+    const size_t distance = edit_distance(typed, name);
+    if (contains || distance <= tolerance) ranked.emplace_back(distance, name);
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::string> names;
+  for (const auto& [distance, name] : ranked)
+    if (names.size() < most && (names.empty() || names.back() != name)) names.emplace_back(name);
+  return names;
+}
+
+void fail_unknown(std::string_view what, std::string_view typed, std::span<const std::string> valid) {
+  const std::vector<std::string> nearest = nearest_names(typed, valid);
+  if (nearest.empty()) fail("unknown {} '{}'; choose from {}", what, typed, fmt::join(valid, ", "));
+  fail("unknown {} '{}'; did you mean {}?", what, typed, fmt::join(nearest, ", "));
+}
+
+}  // namespace perfsift

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfsift {
+
+std::string_view trim(std::string_view text);
+// The pieces between separators, trimmed; empty pieces are dropped.
+std::vector<std::string_view> split(std::string_view text, char separator);
+// Takes the first line off `text` and returns it without its LF or CRLF.
+std::string_view take_line(std::string_view& text);
+std::string_view base_name(std::string_view path);
+
+// The number, if it is all of `text`.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
+  Integer value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// The few of `valid` that are most like `typed`, best first.
+std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid);
+// Throws "unknown WHAT 'typed'", with the nearest valid names, or all of them when none is near.
+[[noreturn]] void fail_unknown(std::string_view what, std::string_view typed,
+                               std::span<const std::string> valid);
+
+}  // namespace perfsift

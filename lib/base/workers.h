@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "base/function_ref.h"
+
+namespace perfsift {
+
+// How many threads a job may use. Results must not depend on the number.
+class Workers {
+ public:
+  // 0 asks for one per CPU that this process may run on, up to 16.
+  explicit Workers(unsigned count = 0);
+
+  unsigned count() const { return count_; }
+
+  // Calls `task` for each index below `size`, starting them in order; `worker` is below count().
+  // If tasks throw, the exception of the lowest index is rethrown.
+  void for_each(size_t size, FunctionRef<void(size_t index, unsigned worker)> task) const;
+
+ private:
+  unsigned count_;
+};
+
+}  // namespace perfsift

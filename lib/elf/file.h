@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "base/build_id.h"
+#include "base/bytes.h"
+
+namespace perfsift::elf {
+
+struct Section {
+  std::string_view name;
+  uint32_t type = 0;   // SHT_*
+  uint64_t flags = 0;  // SHF_*
+  ElfAddress address;
+  uint64_t size = 0;
+  uint32_t link = 0;
+  uint32_t info = 0;
+  uint64_t entry_size = 0;
+  Bytes stored;  // as in the file; empty for SHT_NOBITS
+};
+
+// A PT_LOAD entry.
+struct Segment {
+  ElfAddress address;
+  FileOffset offset;
+  uint64_t file_size = 0;
+  uint64_t memory_size = 0;
+  bool executable = false;
+  bool writable = false;
+};
+
+// An ELF file of any class, byte order and machine. Safe to share between threads.
+// A kernel module (ET_REL) looks as if linked: its sections have addresses, with code from 0 in the
+// kernel's order, and its symbols, code and debug sections are relocated to match.
+class File {
+ public:
+  // Both throw Error for anything that is not a whole ELF file.
+  static std::unique_ptr<File> open(const std::string& path);
+  static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
+  ~File();
+
+  const std::string& path() const;
+  Bytes bytes() const;
+  uint16_t machine() const;  // EM_*
+  uint16_t type() const;     // ET_*
+  std::endian byte_order() const;
+  unsigned address_size() const;
+  BuildId build_id() const;
+
+  std::span<const Section> sections() const;
+  const Section* find_section(std::string_view name) const;
+  // The section's bytes, inflated on first use if they are compressed. Throws Error if they are damaged.
+  Bytes contents(const Section& section) const;
+
+  std::span<const Segment> segments() const;
+  std::optional<ElfAddress> address_of(FileOffset offset) const;
+  // From `address` to the end of the stored bytes that hold it; empty if there are none.
+  Bytes bytes_at(ElfAddress address) const;
+};
+
+}  // namespace perfsift::elf

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "symbols/binary.h"
+
+namespace perfsift::symbols {
+
+// Where to look for binaries. Empty means not given.
+struct SearchOptions {
+  std::string symfs;
+  std::string kallsyms;
+  std::string vmlinux;
+  std::string build_id_cache;  // perf's, usually ~/.debug
+  bool force = false;          // accept JIT maps that another user owns
+};
+
+// The machine that made the recording, to tell whether the running kernel and its vDSO are the same
+// when the recording has no build id for them.
+struct RecordedHost {
+  std::string hostname;
+  std::string os_release;
+  std::string arch;
+};
+
+// The binaries of one recording.
+class BinarySet {
+ public:
+  // Throws Error if a file that the options name cannot be used.
+  BinarySet(SearchOptions options, RecordedHost host);
+  ~BinarySet();
+
+  // The same id for the same kind, path, build id and load address. Cheap: it opens nothing.
+  // Not safe while another thread uses this set, though other threads may use its binaries.
+  BinaryId intern(const BinaryIdentity& identity);
+  // The reference lives as long as the set.
+  const Binary& operator[](BinaryId id) const;
+  size_t size() const;
+};
+
+}  // namespace perfsift::symbols

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/address.h"
+#include "base/bytes.h"
+#include "base/function_ref.h"
+
+namespace perfsift::isa {
+class Arch;
+}
+namespace perfsift::symbols {
+class Binary;
+}
+
+namespace perfsift::unwind {
+
+// A thread's user registers and the top of its stack, as a sample stores them.
+struct Snapshot {
+  std::endian byte_order = std::endian::native;
+  uint64_t register_mask = 0;  // by perf's register numbers
+  Bytes registers;             // a u64 for each bit of the mask
+  Bytes stack;                 // from the stack pointer up; only the bytes that were really copied
+};
+
+struct CodePlace {
+  const symbols::Binary* binary = nullptr;  // null where nothing is mapped
+  FileOffset offset;
+};
+using PlaceFinder = FunctionRef<CodePlace(RuntimeAddress)>;
+
+enum class Ending : uint8_t {
+  Complete,      // reached the thread's first frame
+  CopyTooShort,  // the next frame lies beyond the copied stack
+  NoRules,       // neither rules nor a frame pointer lead on, as in a missing binary
+};
+
+// Caches a rule per address, so keep one for each thread.
+class Unwinder {
+ public:
+  explicit Unwinder(const isa::Arch& arch);
+  ~Unwinder();
+
+  // Appends the user frames, innermost first. The first frame and one that a signal interrupted are
+  // exact; the others are the return address minus one, which is inside the call.
+  Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames);
+
+  // For frame-pointer chains where the link register was sampled too: the return address of the
+  // innermost function, if its rules say that it is still in that register.
+  std::optional<RuntimeAddress> caller_in_link_register(const Snapshot& snapshot, RuntimeAddress innermost,
+                                                        PlaceFinder find);
+};
+
+}  // namespace perfsift::unwind

@@ -1,0 +1,93 @@
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/output.h"
+#include "base/row.h"
+#include "base/text.h"
+#include "base/workers.h"
+#include "support/sandbox.h"
+
+namespace perfsift {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Files = test::Sandbox;
+
+TEST(ByteReader, ReadsBothOrdersAndStopsAtTheEnd) {
+  const uint8_t bytes[] = {1, 2, 0xe5, 0x8e, 0x26, 0x7f};
+  EXPECT_EQ(ByteReader(bytes, std::endian::little, "x").u16(), 0x201);
+  ByteReader reader(bytes, std::endian::big, "table");
+  EXPECT_EQ(reader.u16(), 0x102);
+  EXPECT_EQ(reader.uleb128(), 624485);
+  EXPECT_EQ(reader.sleb128(), -1);
+  EXPECT_THAT([&] { reader.u8(); }, ThrowsMessage<Error>("table is cut short at byte 6 of 6"));
+  EXPECT_THROW(reader.array(1ULL << 61, 8), Error);
+}
+
+TEST(Escape, KeepsTextAndDefusesTheRest) {
+  EXPECT_EQ(printable("größe\x1b[2J\xc2\x9b\xff"), R"(größe\x1b[2J\xc2\x9b\xff)");
+  EXPECT_EQ(display_width("a日本"), 5);
+  EXPECT_EQ(clip_to_width("a日本", 4), "a日");
+  std::string csv;
+  append_csv_field(csv, "=1+\"1\"");
+  EXPECT_EQ(csv, R"("'=1+""1""")");
+}
+
+TEST(Escape, AnyBytesGivePrintableTextAndValidJson) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::string name(random() % 8, ' ');
+    for (char& byte : name) byte = static_cast<char>(random());
+    EXPECT_EQ(printable(printable(name)), printable(name));
+    std::string json;
+    append_json_string(json, name);
+    EXPECT_TRUE(nlohmann::json::parse(json).is_string());
+  }
+}
+
+TEST(Text, SuggestsNearNames) {
+  const std::vector<std::string> valid = {"comm", "sym", "symoff", "dso"};
+  EXPECT_THAT(nearest_names("symof", valid), ElementsAre("symoff", "sym"));
+  EXPECT_THAT([&] { fail_unknown("key", "zzzzzz", valid); }, ThrowsMessage<Error>(HasSubstr("comm, sym")));
+}
+
+TEST(Row, HasNoTrailingBlanks) {
+  Row row("5% ", Style::Hot);
+  row.pad_to(8);
+  EXPECT_EQ(row.text(), "5%");
+  EXPECT_EQ(row.spans().at(0).end, 2);
+}
+
+TEST(Workers, RethrowTheFirstFailure) {
+  const auto fail_from_three = [](size_t index, unsigned) {
+    if (index >= 3) fail("{}", index);
+  };
+  EXPECT_THAT([&] { Workers(4).for_each(100, fail_from_three); }, ThrowsMessage<Error>("3"));
+}
+
+TEST_F(Files, AnUnfinishedOutputLeavesTheOldFile) {
+  write("out/file", "old");
+  {
+    Output output(path("out/file"));
+    output.write(std::string(1 << 20, 'x'));
+  }
+  EXPECT_EQ(run("ls out; cat out/file"), "file\nold");
+  Output output(path("out/file"));
+  output.write("new");
+  output.finish();
+  EXPECT_EQ(read("out/file"), "new");
+}
+
+TEST_F(Files, AFifoIsRefusedWithoutBlocking) {
+  run("mkfifo fifo");
+  EXPECT_THAT([&] { MappedFile file(path("fifo")); }, ThrowsMessage<Error>(HasSubstr("not a regular file")));
+}
+
+}  // namespace
+}  // namespace perfsift
