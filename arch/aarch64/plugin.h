@@ -1,0 +1,19 @@
+#pragma once
+
+#include "isa/arch.h"
+
+namespace perfsift::arch::aarch64 {
+
+class Plugin final : public isa::Arch {
+ public:
+  uint16_t elf_machine() const override;
+  std::span<const std::string_view> names() const override;
+
+  std::vector<isa::PltStub> plt_stubs(Bytes section, ElfAddress address) const override;
+  isa::RelocationType relocation_type(uint32_t type) const override;
+  bool apply(const isa::Fixup& fixup) const override;
+
+  const isa::StackConvention& stack_convention() const override;
+};
+
+}  // namespace perfsift::arch::aarch64

@@ -1,0 +1,39 @@
+#include <algorithm>
+#include <array>
+
+#include "isa/arch.h"
+
+// One line per folder. Each defines `const isa::Arch& plugin()` in the namespace of its name.
+#define PERFSIFT_FOR_EACH_PLUGIN(DO) \
+  DO(aarch64)                        \
+  DO(s390x)                          \
+  DO(x86_64)
+
+#define PERFSIFT_DECLARE_PLUGIN(name) \
+  namespace perfsift::arch::name {    \
+  const isa::Arch& plugin();          \
+  }
+#define PERFSIFT_LIST_PLUGIN(name) &arch::name::plugin,
+
+PERFSIFT_FOR_EACH_PLUGIN(PERFSIFT_DECLARE_PLUGIN)
+
+namespace perfsift::isa {
+namespace {
+
+constexpr std::array plugins = {PERFSIFT_FOR_EACH_PLUGIN(PERFSIFT_LIST_PLUGIN)};
+
+}  // namespace
+
+const Arch* find_arch(uint16_t elf_machine) {
+  for (const auto plugin : plugins)
+    if (plugin().elf_machine() == elf_machine) return &plugin();
+  return nullptr;
+}
+
+const Arch* find_arch(std::string_view uname_machine) {
+  for (const auto plugin : plugins)
+    if (std::ranges::count(plugin().names(), uname_machine) > 0) return &plugin();
+  return nullptr;
+}
+
+}  // namespace perfsift::isa

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "isa/arch.h"
+
+namespace perfsift::arch::s390x {
+
+class Plugin final : public isa::Arch {
+ public:
+  uint16_t elf_machine() const override;
+  std::span<const std::string_view> names() const override;
+
+  std::vector<isa::PltStub> plt_stubs(Bytes section, ElfAddress address) const override;
+  isa::RelocationType relocation_type(uint32_t type) const override;
+
+  const isa::StackConvention& stack_convention() const override;
+};
+
+}  // namespace perfsift::arch::s390x

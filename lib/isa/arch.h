@@ -1,0 +1,41 @@
+#pragma once
+
+// To add an architecture, make a folder in arch/ with a class that implements everything below, and name
+// the folder in arch/registry.cpp. A plugin has no state, is shared between threads and runs on any host.
+
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "isa/linkage.h"
+
+namespace perfsift::isa {
+
+struct StackConvention;
+
+class Arch {
+ public:
+  virtual ~Arch() = default;
+
+  // 1. Identity.
+  virtual uint16_t elf_machine() const = 0;  // EM_*
+  // What `uname -m` prints, then other names that recordings use.
+  virtual std::span<const std::string_view> names() const = 0;
+
+  // 2. Linking. These run for every binary with samples, so they match bytes and start no disassembler.
+  // The stubs in a section such as .plt, .plt.sec, .plt.got or .iplt, in order, without its header.
+  virtual std::vector<PltStub> plt_stubs(Bytes section, ElfAddress address) const = 0;
+  virtual RelocationType relocation_type(uint32_t type) const = 0;
+  // False if the type is unknown or the bytes are too few. This version stores Absolute and PcRelative
+  // values; override it for types that patch a part of an instruction.
+  virtual bool apply(const Fixup& fixup) const;
+
+  // 3. Unwinding.
+  virtual const StackConvention& stack_convention() const = 0;
+};
+
+// Null for a machine without a plugin. The target perfsift_arch defines these.
+const Arch* find_arch(uint16_t elf_machine);
+const Arch* find_arch(std::string_view uname_machine);
+
+}  // namespace perfsift::isa
