@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,7 +21,12 @@ struct Section {
   uint32_t link = 0;
   uint32_t info = 0;
   uint64_t entry_size = 0;
+  uint64_t alignment = 0;
   Bytes stored;  // as in the file; empty for SHT_NOBITS
+
+  bool is_loaded() const;
+  bool is_code() const;
+  bool holds(ElfAddress where) const { return where - address < size; }
 };
 
 // A PT_LOAD entry.
@@ -33,15 +39,23 @@ struct Segment {
   bool writable = false;
 };
 
+// Patches the field at the start of `place`, which is at address `at`, to refer to `target` (symbol plus
+// addend). `place` runs to the end of the section, so it may be too short for the field.
+using Relocator =
+    std::function<void(uint32_t type, std::span<uint8_t> place, ElfAddress at, ElfAddress target)>;
+
 // An ELF file of any class, byte order and machine. Safe to share between threads.
 // A kernel module (ET_REL) looks as if linked: its sections have addresses, with code from 0 in the
 // kernel's order, and its symbols, code and debug sections are relocated to match.
 class File {
  public:
-  // Both throw Error for anything that is not a whole ELF file.
+  // Both throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
   static std::unique_ptr<File> open(const std::string& path);
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
   ~File();
+
+  // Without one, a module's contents stay as stored. Set it before the file is read or shared.
+  void set_relocator(Relocator relocator);
 
   const std::string& path() const;
   Bytes bytes() const;
@@ -52,7 +66,15 @@ class File {
   BuildId build_id() const;
 
   std::span<const Section> sections() const;
+  // ".debug_info" also finds ".zdebug_info".
   const Section* find_section(std::string_view name) const;
+  const Section* find_section_of_type(uint32_t type) const;
+  // Null if there is no such index.
+  const Section* section(uint64_t index) const;
+  // The loaded section that holds `address`, or null.
+  const Section* section_at(ElfAddress address) const;
+  // Past the last loaded section. A module's undefined symbols get addresses from here on.
+  ElfAddress end_address() const;
   // The section's bytes, inflated on first use if they are compressed. Throws Error if they are damaged.
   Bytes contents(const Section& section) const;
 
@@ -60,6 +82,14 @@ class File {
   std::optional<ElfAddress> address_of(FileOffset offset) const;
   // From `address` to the end of the stored bytes that hold it; empty if there are none.
   Bytes bytes_at(ElfAddress address) const;
+
+ private:
+  struct State;
+
+  explicit File(std::unique_ptr<State> state);
+  void relocate(const Section& section, const Section& relocations, std::span<uint8_t> bytes) const;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfsift::elf

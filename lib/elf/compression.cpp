@@ -1,0 +1,118 @@
+#include "elf/compression.h"
+
+#include <elf.h>
+#include <libdeflate.h>
+#include <lzma.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "base/error.h"
+
+namespace perfsift::elf {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view xz_magic = "\xfd\x37zXZ\0"sv;
+constexpr std::string_view zstd_magic = "\x28\xb5\x2f\xfd";
+constexpr std::string_view gzip_magic = "\x1f\x8b";
+constexpr uint32_t zstd_section_type = 2;  // ELFCOMPRESS_ZSTD, which older headers lack
+
+enum class Format : uint8_t { Zlib, Gzip, Zstd, Xz };
+enum class Unpacked : uint8_t { Whole, NeedsRoom, Damaged };
+
+uint64_t size_limit(Bytes packed) {
+  return std::clamp<uint64_t>(uint64_t{packed.size()} * 2000, uint64_t{16} << 20, uint64_t{16} << 30);
+}
+
+Unpacked unpack_deflate(Format format, Bytes packed, std::span<uint8_t> into, size_t& size) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!state) throw std::bad_alloc();
+  const auto unpack = format == Format::Zlib ? libdeflate_zlib_decompress : libdeflate_gzip_decompress;
+  const auto result = unpack(state.get(), packed.data(), packed.size(), into.data(), into.size(), &size);
+  if (result == LIBDEFLATE_SUCCESS) return Unpacked::Whole;
+  return result == LIBDEFLATE_INSUFFICIENT_SPACE ? Unpacked::NeedsRoom : Unpacked::Damaged;
+}
+
+Unpacked unpack_zstd(Bytes packed, std::span<uint8_t> into, size_t& size) {
+  size = ZSTD_decompress(into.data(), into.size(), packed.data(), packed.size());
+  if (!ZSTD_isError(size)) return Unpacked::Whole;
+  return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? Unpacked::NeedsRoom : Unpacked::Damaged;
+}
+
+Unpacked unpack_xz(Bytes packed, std::span<uint8_t> into, size_t& size) {
+  uint64_t memory_limit = 256 << 20;
+  size_t consumed = 0;
+  size = 0;
+  const lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &consumed,
+                                                    packed.size(), into.data(), &size, into.size());
+  if (result == LZMA_OK) return Unpacked::Whole;
+  return result == LZMA_BUF_ERROR ? Unpacked::NeedsRoom : Unpacked::Damaged;
+}
+
+// Shrinks `into` to what was written, if that was all.
+Unpacked unpack_into(Format format, Bytes packed, std::vector<uint8_t>& into) {
+  size_t size = 0;
+  const Unpacked result = format == Format::Zstd ? unpack_zstd(packed, into, size)
+                          : format == Format::Xz ? unpack_xz(packed, into, size)
+                                                 : unpack_deflate(format, packed, into, size);
+  if (result == Unpacked::Whole) into.resize(size);
+  return result;
+}
+
+std::optional<Format> format_of_file(Bytes bytes) {
+  if (as_text(bytes).starts_with(xz_magic)) return Format::Xz;
+  if (as_text(bytes).starts_with(zstd_magic)) return Format::Zstd;
+  if (as_text(bytes).starts_with(gzip_magic)) return Format::Gzip;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_packed_file(Bytes bytes) { return format_of_file(bytes).has_value(); }
+
+std::vector<uint8_t> unpack_file(Bytes bytes, std::string_view what) {
+  const std::optional<Format> format = format_of_file(bytes);
+  if (!format) fail("{}: not compressed with xz, zstd or gzip", what);
+  // No format has to state its size, and the first guess suits nearly all ELF files.
+  for (uint64_t room = bytes.size() * 10;; room *= 4) {
+    std::vector<uint8_t> unpacked(std::min(room, size_limit(bytes)));
+    const Unpacked result = unpack_into(*format, bytes, unpacked);
+    if (result == Unpacked::Whole) return unpacked;
+    if (result == Unpacked::Damaged) fail("{}: compressed data is damaged", what);
+    if (room >= size_limit(bytes)) fail("{}: unpacks to more than {} bytes", what, size_limit(bytes));
+  }
+}
+
+bool is_compressed(const Section& section) {
+  return (section.flags & SHF_COMPRESSED) != 0 ||
+         (section.name.starts_with(".zdebug") && as_text(section.stored).starts_with("ZLIB"));
+}
+
+std::vector<uint8_t> inflate_section(const File& file, const Section& section) {
+  const std::string what = fmt::format("{}: section {}", file.path(), section.name);
+  const bool has_elf_header = (section.flags & SHF_COMPRESSED) != 0;
+  ByteReader reader(section.stored, has_elf_header ? file.byte_order() : std::endian::big, what);
+  const uint32_t type = reader.u32();
+  uint64_t size = 0;
+  if (has_elf_header) {
+    if (type != ELFCOMPRESS_ZLIB && type != zstd_section_type)
+      fail("{} has unknown compression {}", what, type);
+    reader.seek(file.address_size());
+    size = file.address_size() == 8 ? reader.u64() : reader.u32();
+    reader.skip(file.address_size());
+  } else {
+    size = reader.u64();
+  }
+  if (size > size_limit(section.stored)) fail("{} claims to unpack to {} bytes", what, size);
+
+  std::vector<uint8_t> contents(size);
+  const Format format = has_elf_header && type == zstd_section_type ? Format::Zstd : Format::Zlib;
+  if (size != 0 &&
+      (unpack_into(format, reader.rest(), contents) != Unpacked::Whole || contents.size() != size))
+    fail("{} is damaged", what);
+  return contents;
+}
+
+}  // namespace perfsift::elf

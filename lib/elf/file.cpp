@@ -1,0 +1,147 @@
+#include "elf/file.h"
+
+#include <elf.h>
+
+#include <deque>
+
+#include "base/file.h"
+#include "base/lazy.h"
+#include "elf/compression.h"
+#include "elf/headers.h"
+#include "elf/module_layout.h"
+#include "elf/relocations.h"
+
+namespace perfsift::elf {
+
+// The address of zero-filled thread-local data is that of whatever follows it.
+bool Section::is_loaded() const { return (flags & SHF_ALLOC) && !((flags & SHF_TLS) && type == SHT_NOBITS); }
+bool Section::is_code() const { return is_loaded() && (flags & SHF_EXECINSTR); }
+
+struct File::State {
+  struct Prepared {
+    const Section* relocations = nullptr;
+    Lazy<std::vector<uint8_t>> contents;
+  };
+
+  std::string path;
+  std::optional<MappedFile> mapped;
+  std::vector<uint8_t> owned;
+  Bytes bytes;
+  Headers headers;
+  ElfAddress end_address;
+  Relocator relocator;
+  std::deque<Prepared> prepared;  // one for each section
+};
+
+File::File(std::unique_ptr<State> state) : state_(std::move(state)) {
+  state_->bytes = state_->mapped ? state_->mapped->bytes() : Bytes(state_->owned);
+  Headers& headers = state_->headers = read_headers(state_->bytes, state_->path);
+  state_->prepared.resize(headers.sections.size());
+  if (type() == ET_REL) headers.segments = {lay_out_module(headers.sections)};
+  for (const Section& section : sections()) {
+    if (section.is_loaded()) state_->end_address = std::max(end_address(), section.address + section.size);
+    if (type() == ET_REL && section.type == SHT_RELA && section.info < sections().size())
+      state_->prepared[section.info].relocations = &section;
+  }
+}
+
+File::~File() = default;
+
+std::unique_ptr<File> File::open(const std::string& path) {
+  MappedFile mapped(path);
+  if (is_packed_file(mapped.bytes())) return from_memory(path, unpack_file(mapped.bytes(), path));
+  auto state = std::make_unique<State>();
+  state->path = path;
+  state->mapped.emplace(std::move(mapped));
+  return std::unique_ptr<File>(new File(std::move(state)));
+}
+
+std::unique_ptr<File> File::from_memory(std::string name, std::vector<uint8_t> bytes) {
+  auto state = std::make_unique<State>();
+  state->path = std::move(name);
+  state->owned = std::move(bytes);
+  return std::unique_ptr<File>(new File(std::move(state)));
+}
+
+void File::set_relocator(Relocator relocator) { state_->relocator = std::move(relocator); }
+
+const std::string& File::path() const { return state_->path; }
+Bytes File::bytes() const { return state_->bytes; }
+uint16_t File::machine() const { return state_->headers.machine; }
+uint16_t File::type() const { return state_->headers.type; }
+std::endian File::byte_order() const { return state_->headers.byte_order; }
+unsigned File::address_size() const { return state_->headers.address_size; }
+BuildId File::build_id() const { return state_->headers.build_id; }
+std::span<const Section> File::sections() const { return state_->headers.sections; }
+std::span<const Segment> File::segments() const { return state_->headers.segments; }
+ElfAddress File::end_address() const { return state_->end_address; }
+
+const Section* File::find_section(std::string_view name) const {
+  for (const Section& section : sections())
+    if (section.name == name || (name.starts_with(".debug") && section.name.starts_with(".z") &&
+                                 section.name.substr(2) == name.substr(1)))
+      return &section;
+  return nullptr;
+}
+
+const Section* File::find_section_of_type(uint32_t type) const {
+  const auto found = std::ranges::find(sections(), type, &Section::type);
+  return found == sections().end() ? nullptr : &*found;
+}
+
+const Section* File::section(uint64_t index) const {
+  return index < sections().size() ? &sections()[index] : nullptr;
+}
+
+const Section* File::section_at(ElfAddress address) const {
+  for (const Section& section : sections())
+    if (section.is_loaded() && section.holds(address)) return &section;
+  return nullptr;
+}
+
+Bytes File::contents(const Section& section) const {
+  if (section.stored.empty()) return {};
+  const State::Prepared& prepared = state_->prepared[&section - sections().data()];
+  // Relocating reads such a section, which therefore must not wait for itself.
+  const bool is_relocated = prepared.relocations && state_->relocator && section.type != SHT_RELA;
+  if (!is_compressed(section) && !is_relocated) return section.stored;
+  return prepared.contents.get([&] {
+    std::vector<uint8_t> bytes = is_compressed(section)
+                                     ? inflate_section(*this, section)
+                                     : std::vector(section.stored.begin(), section.stored.end());
+    if (is_relocated) relocate(section, *prepared.relocations, bytes);
+    return bytes;
+  });
+}
+
+void File::relocate(const Section& section, const Section& relocations, std::span<uint8_t> bytes) const {
+  for (const Relocation& relocation : read_relocations(*this, relocations))
+    if (const uint64_t offset = relocation.place - section.address; offset < bytes.size())
+      state_->relocator(relocation.type, bytes.subspan(offset), relocation.place,
+                        relocation.symbol.address + relocation.addend);
+}
+
+std::optional<ElfAddress> File::address_of(FileOffset offset) const {
+  for (const Segment& segment : segments())
+    if (offset - segment.offset < segment.file_size) return segment.address + (offset - segment.offset);
+  return std::nullopt;
+}
+
+Bytes File::bytes_at(ElfAddress address) const {
+  const auto from = [](Bytes all, uint64_t offset) {
+    return offset < all.size() ? all.subspan(offset) : Bytes();
+  };
+  if (type() == ET_REL) {
+    const Section* holder = section_at(address);
+    return holder && !is_compressed(*holder) ? from(contents(*holder), address - holder->address) : Bytes();
+  }
+  for (const Segment& segment : segments()) {
+    if (address - segment.address >= segment.file_size) continue;
+    const Bytes stored = from(bytes(), segment.offset.value);
+    return from(stored.first(std::min<uint64_t>(stored.size(), segment.file_size)),
+                address - segment.address);
+  }
+  return {};
+}
+
+}  // namespace perfsift::elf
