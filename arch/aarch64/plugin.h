@@ -14,6 +14,10 @@ class Plugin final : public isa::Arch {
   bool apply(const isa::Fixup& fixup) const override;
 
   const isa::StackConvention& stack_convention() const override;
+
+  std::vector<isa::Instruction> decode(Bytes code, ElfAddress address) const override;
+  std::unique_ptr<isa::Printer> make_printer(isa::Syntax syntax) const override;
+  unsigned instruction_alignment() const override { return 4; }
 };
 
 }  // namespace perfsift::arch::aarch64

@@ -13,6 +13,10 @@ class Plugin final : public isa::Arch {
   isa::RelocationType relocation_type(uint32_t type) const override;
 
   const isa::StackConvention& stack_convention() const override;
+
+  std::vector<isa::Instruction> decode(Bytes code, ElfAddress address) const override;
+  std::unique_ptr<isa::Printer> make_printer(isa::Syntax syntax) const override;
+  unsigned instruction_alignment() const override { return 2; }
 };
 
 }  // namespace perfsift::arch::s390x

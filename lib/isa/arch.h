@@ -3,10 +3,12 @@
 // To add an architecture, make a folder in arch/ with a class that implements everything below, and name
 // the folder in arch/registry.cpp. A plugin has no state, is shared between threads and runs on any host.
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
+#include "isa/instruction.h"
 #include "isa/linkage.h"
 
 namespace perfsift::isa {
@@ -32,6 +34,16 @@ class Arch {
 
   // 3. Unwinding.
   virtual const StackConvention& stack_convention() const = 0;
+
+  // 4. Disassembly.
+  // Instructions that cover all of `code`, which starts with one. Unknown ones get the length that their
+  // encoding implies, so that those after them do not shift. Addresses that several instructions form
+  // together are followed within `code`, so give it a whole function.
+  virtual std::vector<Instruction> decode(Bytes code, ElfAddress address) const = 0;
+  // Throws Error if the disassembler cannot be loaded.
+  virtual std::unique_ptr<Printer> make_printer(Syntax syntax) const = 0;
+  // Every instruction's address is a multiple of this.
+  virtual unsigned instruction_alignment() const = 0;
 };
 
 // Null for a machine without a plugin. The target perfsift_arch defines these.

@@ -1,0 +1,209 @@
+// A forward data-flow pass finds the registers that hold the same page on every path to an instruction.
+
+#include "arch/aarch64/page_pairs.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "arch/aarch64/encoding.h"
+#include "base/hash.h"
+
+namespace perfsift::arch::aarch64 {
+namespace {
+
+constexpr uint32_t no_page = UINT32_MAX;
+// For each register, the index of an adrp whose page it holds.
+using PageRegisters = std::array<uint32_t, 32>;
+
+constexpr uint32_t bit(unsigned index) { return 1U << index; }
+
+uint32_t written_by_load_or_store(uint32_t word) {
+  const uint32_t first = bit(field(word, 0, 5));
+  const uint32_t second = bit(field(word, 10, 5));
+  const uint32_t base = bit(field(word, 5, 5));
+  const bool general = field(word, 26, 1) == 0;
+  switch (field(word, 28, 2)) {
+    case 0:  // exclusive and ordered accesses, or vector structures
+      return general ? first | second | bit(field(word, 16, 5)) : field(word, 23, 1) != 0 ? base : 0;
+    case 1: return general ? first : 0;  // literals
+    case 2:                              // pairs
+      return (general && field(word, 22, 1) != 0 ? first | second : 0) | (field(word, 23, 1) != 0 ? base : 0);
+    default: {
+      const bool scaled = field(word, 24, 1) != 0;
+      const bool atomic = !scaled && field(word, 21, 1) != 0 && field(word, 10, 2) == 0;
+      const bool loads = general && (field(word, 22, 2) != 0 || atomic);
+      return (loads ? first : 0) | (!scaled && field(word, 10, 1) != 0 ? base : 0);
+    }
+  }
+}
+
+// The general registers that an instruction may write. Too many only lose a name.
+uint32_t written_registers(uint32_t word, const isa::Instruction& instruction) {
+  constexpr uint32_t caller_saved = (bit(19) - 1) | bit(30);
+  const uint32_t destination = bit(field(word, 0, 5));
+  if (instruction.flow == isa::Flow::Call) return caller_saved;
+  if (instruction.flow != isa::Flow::Next) return 0;
+  if ((word & 0x0a000000) == 0x08000000) return written_by_load_or_store(word);
+  if ((word & 0x1fe00000) == 0x1a400000) return 0;  // ccmp and ccmn
+  if ((word & 0x0e000000) != 0x0e000000) return destination;
+  const bool to_integer =
+      (word & 0x5f20fc00) == 0x1e200000 && field(word, 17, 2) != 1 && field(word, 16, 3) != 7;
+  const bool to_fixed_point = (word & 0x5f3e0000) == 0x1e180000;
+  const bool from_lane = (word & 0xbfe0ec00) == 0x0e002c00;
+  return to_integer || to_fixed_point || from_lane ? destination : 0;
+}
+
+struct LowBits {
+  isa::TargetKind kind;
+  uint32_t offset;
+  uint8_t access_size;
+};
+
+std::optional<LowBits> low_bits(uint32_t word) {
+  const uint32_t immediate = field(word, 10, 12);
+  if ((word & 0xffc00000) == 0x91000000) return LowBits{isa::TargetKind::Address, immediate, 0};
+  if ((word & 0x3b000000) != 0x39000000) return std::nullopt;
+  const unsigned scale = (word & 0x04800000) == 0x04800000 ? 4 : field(word, 30, 2);
+  return LowBits{isa::TargetKind::Memory, immediate << scale, static_cast<uint8_t>(1 << scale)};
+}
+
+class PageFlow {
+ public:
+  PageFlow(Bytes code, std::span<isa::Instruction> instructions)
+      : code_(code),
+        instructions_(instructions),
+        starts_block_(instructions.size()),
+        reached_(instructions.size()) {
+    for (const isa::Instruction& instruction : instructions)
+      if (const auto target = local_target(instruction)) starts_block_[*target] = true;
+  }
+
+  void run() {
+    PageRegisters nothing;
+    nothing.fill(no_page);
+    solve_from(0, nothing);
+    // What no direct path reaches is a case of a switch, or a landing pad.
+    for (size_t index = 0; index < instructions_.size(); ++index) {
+      if (reached_[index] || instructions_[index].padding) continue;
+      starts_block_[index] = true;
+      solve_from(index, at_indirect_jumps_.value_or(nothing));
+    }
+    PageRegisters registers = nothing;
+    for (size_t index = 0; index < instructions_.size(); ++index) {
+      if (const auto entry = entries_.find(index); entry != entries_.end()) registers = entry->second;
+      complete(index, registers);
+      step(index, registers);
+    }
+  }
+
+ private:
+  uint32_t word(size_t index) const { return word_at(&code_[4 * index]); }
+  ElfAddress page(uint32_t index) const { return adrp_page(word(index), instructions_[index].address); }
+
+  std::optional<size_t> local_target(const isa::Instruction& instruction) const {
+    if (instruction.flow != isa::Flow::Jump || instruction.target_kind != isa::TargetKind::Code)
+      return std::nullopt;
+    const uint64_t index = (instruction.target - instructions_[0].address) / 4;
+    return index < instructions_.size() ? std::optional(index) : std::nullopt;
+  }
+
+  // Returns whether `known` lost anything.
+  bool intersect(PageRegisters& known, const PageRegisters& other) {
+    bool changed = false;
+    for (size_t reg = 0; reg < known.size(); ++reg) {
+      if (known[reg] == no_page || known[reg] == other[reg]) continue;
+      if (other[reg] != no_page && page(known[reg]) == page(other[reg])) {
+        twins_.emplace_back(known[reg], other[reg]);
+        continue;
+      }
+      known[reg] = no_page;
+      changed = true;
+    }
+    return changed;
+  }
+
+  void enter(size_t index, const PageRegisters& registers) {
+    const auto [entry, added] = entries_.try_emplace(index, registers);
+    if (added || intersect(entry->second, registers)) pending_.push_back(index);
+  }
+
+  void solve_from(size_t start, const PageRegisters& registers) {
+    enter(start, registers);
+    while (!pending_.empty()) {
+      const size_t index = pending_.back();
+      pending_.pop_back();
+      walk_block(index, entries_[index]);
+    }
+  }
+
+  void walk_block(size_t index, PageRegisters registers) {
+    while (true) {
+      const isa::Instruction& instruction = instructions_[index];
+      reached_[index] = true;
+      step(index, registers);
+      if (const auto target = local_target(instruction)) enter(*target, registers);
+      if (instruction.flow == isa::Flow::Jump && instruction.target_kind == isa::TargetKind::None) {
+        if (!at_indirect_jumps_) at_indirect_jumps_ = registers;
+        intersect(*at_indirect_jumps_, registers);
+      }
+      if (!instruction.falls_through() || ++index == instructions_.size()) return;
+      if (starts_block_[index]) break;
+    }
+    enter(index, registers);
+  }
+
+  void step(size_t index, PageRegisters& registers) const {
+    const uint32_t current = word(index);
+    const bool is_move = (current & 0xffe0ffe0) == 0xaa0003e0;
+    if (is_adrp(current) || is_move) {
+      registers[field(current, 0, 5)] =
+          is_move ? registers[field(current, 16, 5)] : static_cast<uint32_t>(index);
+      registers[31] = no_page;
+      return;
+    }
+    for (uint32_t written = written_registers(current, instructions_[index]); written != 0;
+         written &= written - 1)
+      registers[std::countr_zero(written)] = no_page;
+  }
+
+  void complete(size_t index, const PageRegisters& registers) {
+    const auto low = low_bits(word(index));
+    const uint32_t source = registers[field(word(index), 5, 5)];
+    if (!low || source == no_page || !reached_[index]) return;
+    const auto set_target = [&](isa::Instruction& instruction) {
+      if (instruction.target_kind != isa::TargetKind::None) return;
+      instruction.target = page(source) + low->offset;
+      instruction.target_kind = low->kind;
+      instruction.access_size = low->access_size;
+    };
+    set_target(instructions_[index]);
+    if (instructions_[source].target_kind != isa::TargetKind::None) return;
+    set_target(instructions_[source]);
+    for (const auto& [kept, twin] : twins_)
+      if (kept == source) set_target(instructions_[twin]);
+  }
+
+  Bytes code_;
+  std::span<isa::Instruction> instructions_;
+  std::vector<bool> starts_block_;
+  std::vector<bool> reached_;
+  HashMap<size_t, PageRegisters> entries_;
+  std::vector<size_t> pending_;
+  std::optional<PageRegisters> at_indirect_jumps_;
+  // Two adrp of one page whose paths join. The first stands for both from there on.
+  std::vector<std::pair<uint32_t, uint32_t>> twins_;
+};
+
+}  // namespace
+
+void pair_pages(Bytes code, std::span<isa::Instruction> instructions) {
+  if (std::ranges::none_of(instructions, &isa::Instruction::page_only)) return;
+  PageFlow(code, instructions).run();
+  for (isa::Instruction& instruction : instructions)
+    if (instruction.page_only && instruction.target_kind == isa::TargetKind::None)
+      instruction.target_kind = isa::TargetKind::Page;
+}
+
+}  // namespace perfsift::arch::aarch64

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/address.h"
+#include "base/bytes.h"
+
+namespace perfsift::isa {
+
+enum class Flow : uint8_t {
+  Next,
+  Jump,  // indirect unless the target's kind is Code
+  Call,  // likewise
+  Return,
+  Trap,  // never goes on: an instruction made to fault
+};
+
+enum class TargetKind : uint8_t {
+  None,
+  Code,          // a direct jump or call goes there
+  Address,       // computed, and not accessed
+  Memory,        // read or written, also by an indirect jump or call
+  Page,          // the page of an address whose low bits were not found
+  Immediate,     // a constant that is an address only in code linked for a fixed place
+  Displacement,  // likewise, added to registers
+};
+
+// What is cheap to know of an instruction. Its text is made apart, by a Printer.
+struct Instruction {
+  ElfAddress address;
+  ElfAddress target;
+  uint8_t size = 0;
+  Flow flow = Flow::Next;
+  TargetKind target_kind = TargetKind::None;
+  uint8_t access_size = 0;   // bytes at a Memory target; 0 if unknown
+  bool conditional = false;  // a Jump or Return that may go on to the next instruction
+  bool padding = false;      // does nothing, and is there to take up room
+  // It only forms the page of an address. If a later instruction completes that address, the target and
+  // its kind are that one's.
+  bool page_only = false;
+
+  ElfAddress end() const { return address + size; }
+  bool falls_through() const { return flow == Flow::Next || flow == Flow::Call || conditional; }
+};
+
+// An architecture with one syntax ignores this.
+enum class Syntax : uint8_t { Default, Intel };
+
+struct InstructionText {
+  std::string mnemonic;  // with its prefixes
+  std::string operands;
+  size_t name_begin = 0;  // the part of `operands` that names the target
+  size_t name_size = 0;
+
+  void clear() {
+    mnemonic.clear();
+    operands.clear();
+    name_begin = name_size = 0;
+  }
+  void add_name(std::string_view name) {
+    name_begin = operands.size();
+    name_size = name.size();
+    operands += name;
+  }
+};
+
+// Spells instructions as objdump does. For one thread at a time.
+class Printer {
+ public:
+  virtual ~Printer() = default;
+
+  // Fills `text`, which is clear, from the instruction's own `bytes`. A `name` that is not empty takes the
+  // place of whatever spells the target. False if the bytes are no instruction that it knows.
+  virtual bool print(const Instruction& instruction, Bytes bytes, std::string_view name,
+                     InstructionText& text) = 0;
+};
+
+// Lower-case digits with no prefix, as a jump's raw target is written.
+void append_hex(std::string& out, uint64_t value);
+
+}  // namespace perfsift::isa
