@@ -1,0 +1,1 @@
+perfsift_library(dwarf USES base elf LINKS dep::dw)

@@ -1,0 +1,107 @@
+#include "dwarf/call_frames.h"
+
+#include <dwarf.h>
+
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "dwarf/handle.h"
+
+namespace perfsift::dwarf {
+namespace {
+
+using Kind = ValueRule::Kind;
+
+ValueRule expression_rule(Kind kind, std::span<const Dwarf_Op> operations) {
+  ValueRule rule{kind};
+  for (const Dwarf_Op& operation : operations)
+    rule.expression.push_back({operation.atom, operation.number, operation.number2, operation.offset});
+  return rule;
+}
+
+std::optional<ValueRule> cfa_rule(Dwarf_Frame* frame) {
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  if (dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0) return std::nullopt;
+  if (count == 1 && operations->atom == DW_OP_bregx) {
+    return ValueRule{Kind::RegisterPlus, static_cast<uint32_t>(operations->number),
+                     static_cast<int64_t>(operations->number2)};
+  }
+  return expression_rule(Kind::Expression, {operations, count});
+}
+
+// libdw turns every rule into an expression. This turns the simple ones back.
+ValueRule register_rule(Dwarf_Frame* frame, uint32_t number) {
+  std::array<Dwarf_Op, 3> storage{};
+  Dwarf_Op* first = nullptr;
+  size_t count = 0;
+  if (dwarf_frame_register(frame, static_cast<int>(number), storage.data(), &first, &count) != 0) return {};
+  if (count == 0) return {first ? Kind::Undefined : Kind::Unchanged};
+
+  std::span<const Dwarf_Op> operations(first, count);
+  if (first->atom == DW_OP_regx) return {Kind::RegisterPlus, static_cast<uint32_t>(first->number)};
+  const bool is_value = operations.back().atom == DW_OP_stack_value;
+  if (is_value) operations = operations.first(count - 1);
+  if (first != storage.data())
+    return expression_rule(is_value ? Kind::Expression : Kind::SavedAtExpression, operations);
+  return {is_value ? Kind::CfaPlus : Kind::SavedAtCfa, 0,
+          operations.size() > 1 ? static_cast<int64_t>(operations[1].number) : 0};
+}
+
+std::optional<FrameRules> read_rules(Dwarf_CFI* table, ElfAddress address,
+                                     std::span<const uint32_t> registers) {
+  Dwarf_Frame* found = nullptr;
+  if (!table || dwarf_cfi_addrframe(table, address.value, &found) != 0) return std::nullopt;
+  const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+
+  FrameRules rules;
+  const int return_register = dwarf_frame_info(frame.get(), nullptr, nullptr, &rules.is_signal_frame);
+  std::optional<ValueRule> cfa = cfa_rule(frame.get());
+  if (!cfa || return_register < 0) return std::nullopt;
+  rules.cfa = std::move(*cfa);
+  rules.return_register = return_register;
+  rules.return_address = register_rule(frame.get(), return_register);
+  rules.registers.reserve(registers.size());
+  for (const uint32_t number : registers) rules.registers.push_back(register_rule(frame.get(), number));
+  return rules;
+}
+
+}  // namespace
+
+struct CallFrames::Tables {
+  const elf::File* image;
+  std::function<const elf::File*()> debug_file;
+  ElfPointer elf{nullptr, elf_end};
+  std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> eh_frame{nullptr, dwarf_cfi_end};
+  std::optional<Handle> debug_frame;
+  bool sought_debug_frame = false;
+
+  Dwarf_CFI* debug_frame_table() {
+    if (!std::exchange(sought_debug_frame, true) && !open_debug_frame(image)) open_debug_frame(debug_file());
+    return debug_frame ? dwarf_getcfi(debug_frame->get()) : nullptr;
+  }
+
+  bool open_debug_frame(const elf::File* file) {
+    const NamedSection section{".debug_frame", file ? section_bytes(*file, ".debug_frame") : Bytes()};
+    if (!section.bytes.empty()) debug_frame.emplace(*file, std::span(&section, 1));
+    return debug_frame.has_value();
+  }
+};
+
+CallFrames::CallFrames(const elf::File* image, std::function<const elf::File*()> debug_file)
+    : tables_(std::make_unique<Tables>(Tables{image, std::move(debug_file)})) {
+  // libdw would read a kernel module's .eh_frame without its relocations.
+  if (!image || image->type() == ET_REL) return;
+  tables_->elf = open_with_libelf(image->bytes());
+  tables_->eh_frame.reset(dwarf_getcfi_elf(tables_->elf.get()));
+}
+
+CallFrames::~CallFrames() = default;
+
+std::optional<FrameRules> CallFrames::rules_at(ElfAddress address, std::span<const uint32_t> registers) {
+  if (auto rules = read_rules(tables_->eh_frame.get(), address, registers)) return rules;
+  return read_rules(tables_->debug_frame_table(), address, registers);
+}
+
+}  // namespace perfsift::dwarf

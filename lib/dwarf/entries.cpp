@@ -1,0 +1,55 @@
+#include "dwarf/entries.h"
+
+#include <dwarf.h>
+
+namespace perfsift::dwarf {
+
+std::optional<uint64_t> number_of(Dwarf_Die entry, unsigned attribute) {
+  Dwarf_Attribute found;
+  Dwarf_Word value = 0;
+  if (dwarf_formudata(dwarf_attr(&entry, attribute, &found), &value) != 0) return std::nullopt;
+  return value;
+}
+
+std::string_view text_of(Dwarf_Die entry, unsigned attribute) {
+  Dwarf_Attribute found;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, attribute, &found));
+  return text ? text : std::string_view();
+}
+
+std::string_view linkage_name_of(Dwarf_Die function) {
+  for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name})
+    if (const std::string_view name = text_of(function, attribute); !name.empty()) return name;
+  return {};
+}
+
+void walk_below(Dwarf_Die root, FunctionRef<Walk(Dwarf_Die&, size_t)> visit) {
+  Dwarf_Die entry;
+  Dwarf_Die unit;
+  Dwarf_Off unit_end = 0;
+  if (dwarf_child(&root, &entry) != 0 || !dwarf_diecu(&root, &unit, nullptr, nullptr)) return;
+  const Dwarf_Off unit_start = dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit);
+  if (dwarf_next_unit(dwarf_cu_getdwarf(root.cu), unit_start, &unit_end, nullptr, nullptr, nullptr, nullptr,
+                      nullptr, nullptr, nullptr) != 0)
+    return;
+  const uint8_t* const end = static_cast<uint8_t*>(unit.addr) + (unit_end - dwarf_dieoffset(&unit));
+
+  for (size_t depth = 0;;) {
+    Dwarf_Die next{};
+    if (visit(entry, depth) == Walk::Enter && dwarf_child(&entry, &next) == 0) {
+      ++depth;
+    } else if (const int status = dwarf_siblingof(&entry, &next); status != 0) {
+      // After a last child, libdw points at the zero that ends the list. The parent's sibling follows.
+      auto* position = static_cast<uint8_t*>(next.addr);
+      if (status < 0 || !position) return;
+      for (; position < end && *position == 0; ++position)
+        if (depth-- == 0) return;
+      if (position >= end) return;
+      next = Dwarf_Die{.addr = position, .cu = root.cu};
+    }
+    if (next.addr <= entry.addr) return;
+    entry = next;
+  }
+}
+
+}  // namespace perfsift::dwarf

@@ -1,0 +1,100 @@
+#include "dwarf/functions.h"
+
+#include <dwarf.h>
+
+#include "base/hash.h"
+#include "dwarf/entries.h"
+#include "dwarf/reader.h"
+
+namespace perfsift::dwarf {
+namespace {
+
+// Most inlined calls are of a few functions, whose names are several references away.
+class InlinedNames {
+ public:
+  std::string_view of(Dwarf_Die& call) {
+    Dwarf_Attribute reference;
+    Dwarf_Die origin;
+    if (!dwarf_formref_die(dwarf_attr(&call, DW_AT_abstract_origin, &reference), &origin))
+      return linkage_name_of(call);
+    const auto [name, added] = names_.try_emplace(origin.addr);
+    if (added) name->second = linkage_name_of(origin);
+    return name->second;
+  }
+
+ private:
+  HashMap<void*, std::string_view> names_;
+};
+
+bool is_c(Dwarf_Die unit) {
+  const int language = dwarf_srclang(&unit);
+  return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+         language == DW_LANG_C11;
+}
+
+}  // namespace
+
+InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{linkage_name_of(function)}} {
+  InlinedNames names;
+  std::vector<RangeMap::Entry> ranges;
+  std::vector<ScopeId> enclosing{ScopeId(0)};  // by depth in the DWARF, where blocks count too
+  walk_below(function, [&](Dwarf_Die& entry, size_t depth) {
+    const int tag = dwarf_tag(&entry);
+    if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
+        tag != DW_TAG_catch_block)
+      return Walk::Skip;
+    enclosing.resize(depth + 1);
+    ScopeId scope = enclosing.back();
+    if (tag == DW_TAG_inlined_subroutine) {
+      scopes_.push_back({names.of(entry), scope, scopes_[scope.index()].depth + 1,
+                         static_cast<uint32_t>(number_of(entry, DW_AT_call_file).value_or(UINT32_MAX)),
+                         static_cast<uint32_t>(number_of(entry, DW_AT_call_line).value_or(0))});
+      scope = ScopeId(scopes_.size() - 1);
+      reader.for_each_range(entry, [&](AddressRange range) { ranges.push_back({range, scope.index()}); });
+    }
+    enclosing.push_back(scope);
+    return Walk::Enter;
+  });
+  inlined_ = RangeMap(std::move(ranges), RangeMap::OnOverlap::HighestWins);
+}
+
+InlineTree::Run InlineTree::innermost_at(ElfAddress address) const {
+  const RangeMap::Entry* range = inlined_.at_or_after(address);
+  if (!range) return {scopes_.data(), ElfAddress(UINT64_MAX)};
+  if (address < range->start) return {scopes_.data(), range->start};
+  return {&scopes_[range->value], range->end};
+}
+
+FunctionIndex::FunctionIndex(const Reader& reader, Dwarf_Die unit) {
+  const bool types_hold_code = !is_c(unit);
+  std::vector<RangeMap::Entry> ranges;
+  walk_below(unit, [&](Dwarf_Die& entry, size_t) {
+    switch (dwarf_tag(&entry)) {
+      case DW_TAG_subprogram: break;
+      case DW_TAG_namespace:
+      case DW_TAG_module:
+      case DW_TAG_lexical_block: return Walk::Enter;
+      case DW_TAG_class_type:
+      case DW_TAG_structure_type:
+      case DW_TAG_union_type:
+      case DW_TAG_enumeration_type: return types_hold_code ? Walk::Enter : Walk::Skip;
+      default: return Walk::Skip;
+    }
+    if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges)) {
+      const size_t before = ranges.size();
+      const auto number = static_cast<uint32_t>(functions_.size());
+      reader.for_each_range(entry, [&](AddressRange range) { ranges.push_back({range, number}); });
+      if (ranges.size() > before) functions_.emplace_back(entry.addr);
+    }
+    // Lambdas and the methods of local classes are inside their function, even if that has no code.
+    return Walk::Enter;
+  });
+  map_ = RangeMap(std::move(ranges), RangeMap::OnOverlap::HighestWins);
+}
+
+const Function* FunctionIndex::at(ElfAddress address) const {
+  const RangeMap::Entry* range = map_.at(address);
+  return range ? &functions_[range->value] : nullptr;
+}
+
+}  // namespace perfsift::dwarf

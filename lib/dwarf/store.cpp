@@ -1,0 +1,216 @@
+#include "dwarf/store.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+
+#include "dwarf/entries.h"
+
+namespace perfsift::dwarf {
+namespace {
+
+RangeMap executable_sections(const elf::File& file) {
+  std::vector<RangeMap::Entry> ranges;
+  for (const elf::Section& section : file.sections())
+    if (section.is_code()) ranges.push_back({{section.address, section.address + section.size}});
+  return {std::move(ranges), RangeMap::OnOverlap::LowestWins};
+}
+
+Handle handle_for(const elf::File& file, Reader::Needs needs) {
+  std::vector<NamedSection> sections;
+  const auto add = [&](std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names)
+      if (const Bytes bytes = section_bytes(file, name); !bytes.empty()) sections.push_back({name, bytes});
+  };
+  // libdw wants to see .debug_line before it accepts DW_AT_stmt_list, or a dwz file with strings alone.
+  add({".debug_info", ".debug_abbrev", ".debug_aranges", ".debug_str", ".debug_line_str",
+       ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line"});
+  if (needs == Reader::Needs::Locations) add({".debug_loc", ".debug_loclists", ".debug_types"});
+  return {file, sections};
+}
+
+std::optional<Skeleton> read_skeleton(Dwarf_Die root) {
+  Skeleton skeleton;
+  uint8_t type = 0;
+  dwarf_cu_info(root.cu, nullptr, &type, nullptr, nullptr, &skeleton.id, nullptr, nullptr);
+  if (type != DW_UT_skeleton && type != DW_UT_split_compile) return std::nullopt;
+  skeleton.file_name = text_of(root, DW_AT_dwo_name);
+  if (skeleton.file_name.empty()) skeleton.file_name = text_of(root, DW_AT_GNU_dwo_name);
+  skeleton.compile_folder = text_of(root, DW_AT_comp_dir);
+  skeleton.address_table =
+      number_of(root, DW_AT_addr_base).value_or(number_of(root, DW_AT_GNU_addr_base).value_or(0));
+  skeleton.range_table = number_of(root, DW_AT_GNU_ranges_base).value_or(0);
+  dwarf_lowpc(&root, &skeleton.base.value);
+  return skeleton;
+}
+
+}  // namespace
+
+Store::Store(const elf::File& file, std::string binary_path, DebugInfo::FileFinder finder)
+    : file_(file),
+      finder_(std::move(finder)),
+      split_files_(file, std::move(binary_path), finder_),
+      code_(executable_sections(file)) {}
+
+const Unit* Store::unit_at(ElfAddress address) const {
+  if (!code_.at(address)) return nullptr;
+  const auto find_in = [&](const UnitMap& map) {
+    const RangeMap::Entry* range = map.ranges.at(address);
+    return range ? map.units[range->value] : nullptr;
+  };
+  const Unit* unit = find_in(listed_units());
+  return unit ? unit : find_in(unlisted_units());
+}
+
+const Unit& Store::unit_with_offset(uint64_t offset) const {
+  const std::scoped_lock lock(mutex_);
+  return units_.try_emplace(offset, offset).first->second;
+}
+
+// Where several units claim the code of one inline function, the linker kept the first one's.
+const Store::UnitMap& Store::listed_units() const {
+  return listed_.get([&] {
+    const Reader reader(*this, Reader::Needs::Scopes);
+    Dwarf_Aranges* table = nullptr;
+    size_t count = 0;
+    if (dwarf_getaranges(reader.dwarf(), &table, &count) != 0) count = 0;
+    std::vector<std::pair<Dwarf_Off, AddressRange>> listed(count);
+    for (size_t index = 0; auto& [offset, range] : listed) {
+      Dwarf_Word size = 0;
+      dwarf_getarangeinfo(dwarf_onearange(table, index++), &range.start.value, &size, &offset);
+      range.end = range.start + size;
+    }
+    std::ranges::sort(listed, {}, &std::pair<Dwarf_Off, AddressRange>::first);
+
+    UnitMap map;
+    std::vector<RangeMap::Entry> ranges;
+    for (const auto& [offset, range] : listed) {
+      if (map.units.empty() || map.units.back()->offset != offset)
+        map.units.push_back(&unit_with_offset(offset));
+      if (code_.at(range.start)) ranges.push_back({range, static_cast<uint32_t>(map.units.size() - 1)});
+    }
+    map.ranges = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);
+    return map;
+  });
+}
+
+const Store::UnitMap& Store::unlisted_units() const {
+  return unlisted_.get([&] {
+    UnitMap map;
+    std::ranges::set_difference(all_units(), listed_units().units, std::back_inserter(map.units), {},
+                                &Unit::offset, &Unit::offset);
+    const Reader reader(*this, Reader::Needs::Scopes);
+    std::vector<RangeMap::Entry> ranges;
+    for (uint32_t index = 0; index < map.units.size(); ++index)
+      if (const auto root = reader.skeleton_of(*map.units[index]))
+        reader.for_each_range(*root, [&](AddressRange range) { ranges.push_back({range, index}); });
+    map.ranges = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);
+    return map;
+  });
+}
+
+const std::vector<const Unit*>& Store::all_units() const {
+  return all_units_.get([&] {
+    const Reader reader(*this, Reader::Needs::Scopes);
+    std::vector<const Unit*> units;
+    Dwarf_CU* unit = nullptr;
+    uint8_t type = 0;
+    Dwarf_Die root;
+    while (dwarf_get_units(reader.dwarf(), unit, &unit, nullptr, &type, &root, nullptr) == 0)
+      if (type == DW_UT_compile || type == DW_UT_skeleton || type == DW_UT_split_compile)
+        units.push_back(&unit_with_offset(dwarf_dieoffset(&root)));
+    return units;
+  });
+}
+
+const LineTable& Store::lines(const Unit& unit) const {
+  return unit.lines.get([&]() -> LineTable {
+    const Reader reader(*this, Reader::Needs::Scopes);
+    const auto root = reader.skeleton_of(unit);
+    if (!root) return {};
+    const uint64_t offset = number_of(*root, DW_AT_stmt_list).value_or(UINT64_MAX);
+    const Bytes programs = section_bytes(file_, ".debug_line");
+    if (offset >= programs.size()) return {};
+    return LineTable({.byte_order = file_.byte_order(),
+                      .program = programs.subspan(offset),
+                      .strings = section_bytes(file_, ".debug_str"),
+                      .line_strings = section_bytes(file_, ".debug_line_str"),
+                      .compile_folder = text_of(*root, DW_AT_comp_dir),
+                      .code = &code_});
+  });
+}
+
+const FunctionIndex& Store::functions(const Unit& unit) const {
+  return unit.functions.get([&] {
+    Reader reader(*this, Reader::Needs::Scopes);
+    const auto root = reader.root_of(unit);
+    return root ? FunctionIndex(reader, *root) : FunctionIndex();
+  });
+}
+
+const InlineTree& Store::inlines(const Unit& unit, const Function& function) const {
+  return function.inlines.get([&] {
+    Reader reader(*this, Reader::Needs::Scopes);
+    const auto root = reader.root_of(unit);
+    return root ? InlineTree(reader, function.entry_in(*root)) : InlineTree();
+  });
+}
+
+const SplitUnit* Store::split_unit(const Unit& unit, const Reader& reader) const {
+  const auto& split = unit.split.get([&] {
+    const auto root = reader.skeleton_of(unit);
+    const auto skeleton = root ? read_skeleton(*root) : std::nullopt;
+    return skeleton ? split_files_.find(*skeleton) : std::nullopt;
+  });
+  return split ? &*split : nullptr;
+}
+
+// dwz names its shared file in .gnu_debugaltlink with a build id, or in DWARF 5's .debug_sup with a checksum.
+std::unique_ptr<elf::File> Store::find_supplement() const {
+  const Bytes link = section_bytes(file_, ".gnu_debugaltlink");
+  const Bytes standard_link = section_bytes(file_, ".debug_sup");
+  const auto path_in = [](Bytes bytes, size_t start) {
+    return start < bytes.size() ? before_nul(bytes.subspan(start)) : std::string_view();
+  };
+  constexpr size_t standard_header_size = 3;
+  std::string path(link.empty() ? path_in(standard_link, standard_header_size) : path_in(link, 0));
+  if (path.empty()) return nullptr;
+
+  const BuildId id(link.subspan(std::min(link.size(), path.size() + 1)));
+  if (!path.starts_with('/')) path.insert(0, file_.path().substr(0, file_.path().rfind('/') + 1));
+  std::unique_ptr<elf::File> found = finder_(path, id);
+  if (!found) return nullptr;
+  if (!link.empty()) return found->build_id() == id ? std::move(found) : nullptr;
+
+  const auto checksum_in = [&](Bytes bytes) {
+    const size_t start = standard_header_size + path_in(bytes, standard_header_size).size() + 1;
+    return as_text(bytes).substr(std::min(start, bytes.size()));
+  };
+  return checksum_in(standard_link) == checksum_in(section_bytes(*found, ".debug_sup")) ? std::move(found)
+                                                                                        : nullptr;
+}
+
+std::unique_ptr<HandleSet> Store::borrow(Reader::Needs needs) const {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (auto& idle = idle_handles_[static_cast<size_t>(needs)]; !idle.empty()) {
+      std::unique_ptr<HandleSet> handles = std::move(idle.back());
+      idle.pop_back();
+      return handles;
+    }
+  }
+  auto handles = std::make_unique<HandleSet>(HandleSet{.main = handle_for(file_, needs)});
+  const auto& supplement = supplement_.get([&] { return find_supplement(); });
+  if (supplement && handles->main.get()) {
+    handles->supplement = handle_for(*supplement, needs);
+    dwarf_setalt(handles->main.get(), handles->supplement->get());
+  }
+  return handles;
+}
+
+void Store::give_back(Reader::Needs needs, std::unique_ptr<HandleSet> handles) const {
+  const std::scoped_lock lock(mutex_);
+  idle_handles_[static_cast<size_t>(needs)].push_back(std::move(handles));
+}
+
+}  // namespace perfsift::dwarf

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "dwarf/functions.h"
+#include "dwarf/handle.h"
+#include "dwarf/line_table.h"
+#include "dwarf/reader.h"
+#include "dwarf/split_files.h"
+
+namespace perfsift::dwarf {
+
+// A compile unit, and what has been read of it so far.
+struct Unit {
+  explicit Unit(uint64_t root_offset) : offset(root_offset) {}
+
+  uint64_t offset;  // of its root entry in .debug_info
+  Lazy<LineTable> lines;
+  Lazy<std::optional<SplitUnit>> split;
+  Lazy<FunctionIndex> functions;
+};
+
+// The libdw handles that one Reader borrows.
+struct HandleSet {
+  std::optional<Handle> supplement;  // dwz's shared file
+  Handle main;
+  std::map<const SplitUnit*, Handle> split;
+  std::map<const Dwarf*, const SplitUnit*> split_units;
+};
+
+// Everything that threads share of one binary's DWARF. Each part is made on first use.
+class Store {
+ public:
+  Store(const elf::File& file, std::string binary_path, DebugInfo::FileFinder finder);
+
+  const elf::File& file() const { return file_; }
+  // The executable sections. Linkers move what they discard to 0, 1 or -1, which lie outside them.
+  const RangeMap& code() const { return code_; }
+
+  const Unit* unit_at(ElfAddress address) const;
+  const std::vector<const Unit*>& all_units() const;
+  const LineTable& lines(const Unit& unit) const;
+  const FunctionIndex& functions(const Unit& unit) const;
+  const InlineTree& inlines(const Unit& unit, const Function& function) const;
+  // Null if the unit is not split or its file is not at hand.
+  const SplitUnit* split_unit(const Unit& unit, const Reader& reader) const;
+
+  std::unique_ptr<HandleSet> borrow(Reader::Needs needs) const;
+  void give_back(Reader::Needs needs, std::unique_ptr<HandleSet> handles) const;
+
+ private:
+  struct UnitMap {
+    std::vector<const Unit*> units;  // in file order
+    RangeMap ranges;
+  };
+
+  const Unit& unit_with_offset(uint64_t offset) const;
+  const UnitMap& listed_units() const;
+  const UnitMap& unlisted_units() const;
+  std::unique_ptr<elf::File> find_supplement() const;
+
+  const elf::File& file_;
+  DebugInfo::FileFinder finder_;
+  SplitFiles split_files_;
+  RangeMap code_;
+  Lazy<std::unique_ptr<elf::File>> supplement_;
+  Lazy<UnitMap> listed_;    // in .debug_aranges
+  Lazy<UnitMap> unlisted_;  // the others, which cost a visit each
+  Lazy<std::vector<const Unit*>> all_units_;
+
+  mutable std::mutex mutex_;
+  mutable std::map<uint64_t, Unit> units_;
+  mutable std::array<std::vector<std::unique_ptr<HandleSet>>, 2> idle_handles_;  // by Needs
+};
+
+}  // namespace perfsift::dwarf
