@@ -37,6 +37,12 @@ T load(const uint8_t* from, std::endian order) {
   return value;
 }
 
+template <class T>
+void store(uint8_t* to, T value, std::endian order) {
+  value = load<T>(reinterpret_cast<const uint8_t*>(&value), order);
+  std::memcpy(to, &value, sizeof value);
+}
+
 // A cursor that throws Error instead of reading past the end. `what` names the data in that error and
 // must outlive the reader.
 class ByteReader {

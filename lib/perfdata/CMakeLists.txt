@@ -1,0 +1,1 @@
+perfsift_library(perfdata USES base LINKS dep::zstd dep::traceevent)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace perfsift::perfdata {
+
+// Where a sampled memory access was served, in the words that perf's users know.
+class DataSource {
+ public:
+  explicit DataSource(uint64_t bits) : bits_(bits) {}
+
+  std::string operation() const;
+  std::string level() const;
+  std::string snoop() const;
+  std::string tlb() const;
+  std::string locked() const;
+  std::string blocked() const;
+  // All of the above, as `script` prints them.
+  std::string describe() const;
+
+ private:
+  uint64_t field(unsigned first, unsigned count) const { return bits_ >> first & ((1U << count) - 1); }
+
+  uint64_t bits_;
+};
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/id.h"
+#include "perfdata/format.h"
+
+namespace perfsift::perfdata {
+
+using EventId = Id<struct Event>;
+constexpr size_t most_events = UINT16_MAX;
+
+enum class EventType : uint32_t { Hardware, Software, Tracepoint, Cache, Raw, Breakpoint };
+
+// Where the fields of fixed size are in the body of a sample; `absent` for those it lacks.
+struct SampleLayout {
+  static constexpr uint8_t absent = 0xff;
+  uint8_t id = absent;
+  uint8_t ip = absent;
+  uint8_t tid = absent;
+  uint8_t time = absent;
+  uint8_t addr = absent;
+  uint8_t cpu = absent;
+  uint8_t period = absent;
+  uint8_t size = 0;
+};
+
+// One thing that was sampled: a perf_event_attr, and what the header adds to it.
+struct Event {
+  // `attr` may be of any version.
+  Event(Bytes attr, std::endian order);
+
+  bool has(uint64_t fields) const { return (sample_type & fields) != 0; }
+  bool has_stack_copies() const { return has(field::regs_user) && has(field::stack_user); }
+  // The branch stack holds the calls that have not returned (--call-graph lbr).
+  bool has_branch_call_stack() const;
+  bool has_call_chains() const {
+    return has(field::callchain) || has_stack_copies() || has_branch_call_stack();
+  }
+  bool has_branches() const { return has(field::branch_stack) && !has_branch_call_stack(); }
+  // It exists only to carry maps and task changes.
+  bool is_dummy() const;
+  // Its period is in nanoseconds.
+  bool is_timer() const;
+  // Its samples name the instruction that caused them, not a later one.
+  bool is_precise() const;
+  bool excludes_kernel() const { return flags.get(5) != 0; }
+  bool inherits() const { return flags.get(1) != 0; }
+  // Records other than samples end in the sample's identifying fields.
+  bool stamps_all_records() const { return flags.get(18) != 0; }
+  // The name that perf would derive from the attributes.
+  std::string derived_name() const;
+  // The attributes as "type = 1, size = 144, ...".
+  std::string describe() const;
+
+  std::string name;
+  std::string pmu;  // empty when unknown
+  std::vector<uint64_t> ids;
+  EventId group_leader;  // itself for a leader; none outside groups
+  std::string group_name;
+
+  EventType type{};
+  uint32_t attr_size = 0;
+  uint64_t config = 0;
+  uint64_t period_or_frequency = 0;
+  uint64_t sample_type = 0;
+  uint64_t read_format = 0;
+  BitFields flags;
+  uint64_t breakpoint_address = 0;
+  uint64_t branch_sample_type = 0;
+  uint64_t user_register_mask = 0;
+  uint32_t stack_copy_size = 0;
+  uint64_t interrupt_register_mask = 0;
+  uint16_t max_stack = 0;
+  SampleLayout layout;
+};
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,211 @@
+#include "perfdata/header.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "perfdata/tracepoints.h"
+
+namespace perfsift::perfdata {
+namespace {
+
+enum class Feature : uint64_t {
+  TracingData = 1,
+  BuildIds = 2,
+  Hostname = 3,
+  OsRelease = 4,
+  Version = 5,
+  Arch = 6,
+  CpuCounts = 7,
+  CpuDescription = 8,
+  CpuId = 9,
+  Memory = 10,
+  CommandLine = 11,
+  EventNames = 12,
+  PmuNames = 16,
+  Groups = 17,
+  SampleTimes = 21,
+  Compression = 27,
+  CacheLineSize = 34,
+};
+
+std::string read_string(ByteReader& reader) { return std::string(before_nul(reader.bytes(reader.u32()))); }
+
+void name_event(Header& header, uint64_t id, std::string_view name) {
+  for (Event& event : header.events)
+    if (std::ranges::find(event.ids, id) != event.ids.end()) event.name = name;
+}
+
+void read_event_names(Header& header, ByteReader& reader) {
+  const uint32_t count = reader.u32();
+  const uint32_t attr_size = reader.u32();
+  for (uint32_t index = 0; index < count; ++index) {
+    reader.skip(attr_size);
+    const uint32_t id_count = reader.u32();
+    std::string name = read_string(reader);
+    const Bytes ids = reader.array(id_count, 8);
+    if (count == header.events.size()) {
+      header.events[index].name = std::move(name);
+    } else if (!ids.empty()) {
+      name_event(header, load<uint64_t>(ids.data(), reader.order()), name);
+    }
+  }
+}
+
+void read_groups(Header& header, ByteReader& reader) {
+  for (uint32_t count = reader.u32(); count > 0; --count) {
+    const std::string name = read_string(reader);
+    const size_t leader = reader.u32();
+    const size_t end = leader + reader.u32();
+    if (leader >= end || end > header.events.size()) fail("a group has events that do not exist");
+    header.events[leader].group_name = name == "{anon_group}" ? "" : name;
+    for (size_t member = leader; member < end; ++member) header.events[member].group_leader = EventId(leader);
+  }
+}
+
+void read_build_ids(Header& header, ByteReader& reader) {
+  while (!reader.at_end()) {
+    const RecordType type{reader.u32()};
+    const uint16_t misc = reader.u16();
+    header.add_build_id({type, misc, reader.bytes(reader.u16() - record_header_size)});
+  }
+}
+
+std::string seconds_text(uint64_t nanoseconds) {
+  return fmt::format("{}.{:06}", nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000 / 1000);
+}
+
+std::vector<std::string> describe_groups(const std::vector<Event>& events) {
+  std::map<EventId, std::vector<std::string_view>> members;
+  for (const Event& event : events)
+    if (event.group_leader) members[event.group_leader].push_back(event.name);
+  std::vector<std::string> lines;
+  lines.reserve(members.size());
+  for (const auto& [leader, names] : members)
+    lines.push_back(
+        fmt::format("# group: {}{{{}}}", events[leader.index()].group_name, fmt::join(names, ",")));
+  return lines;
+}
+
+}  // namespace
+
+void Header::add_feature(uint64_t feature, Bytes section) {
+  if (section.empty()) return;
+  ByteReader reader(section, byte_order, "a feature section");
+  switch (Feature{feature}) {
+    case Feature::TracingData: tracing_data.assign(section.begin(), section.end()); break;
+    case Feature::BuildIds: read_build_ids(*this, reader); break;
+    case Feature::Hostname: hostname = read_string(reader); break;
+    case Feature::OsRelease: os_release = read_string(reader); break;
+    case Feature::Version: perf_version = read_string(reader); break;
+    case Feature::Arch: arch = read_string(reader); break;
+    case Feature::CpuCounts:
+      cpus_available = reader.u32();
+      cpus_online = reader.u32();
+      break;
+    case Feature::CpuDescription: cpu_description = read_string(reader); break;
+    case Feature::CpuId: cpu_id = read_string(reader); break;
+    case Feature::Memory: memory_kib = reader.u64(); break;
+    case Feature::CommandLine:
+      for (uint32_t count = reader.u32(); count > 0; --count) command_line.push_back(read_string(reader));
+      break;
+    case Feature::EventNames: read_event_names(*this, reader); break;
+    case Feature::PmuNames:
+      for (uint32_t count = reader.u32(); count > 0; --count) {
+        const uint32_t type = reader.u32();
+        pmu_names[type] = read_string(reader);
+      }
+      break;
+    case Feature::Groups: read_groups(*this, reader); break;
+    case Feature::SampleTimes:
+      if (const TimeSpan span{reader.u64(), reader.u64()}; span.last > 0) sample_times = span;
+      break;
+    case Feature::Compression:
+      reader.skip(8);
+      compression_level = reader.u32();
+      break;
+    case Feature::CacheLineSize:
+      if (const uint32_t size = reader.u32(); std::has_single_bit(size)) cache_line_size = size;
+      break;
+  }
+}
+
+void Header::add_record(const Record& record) {
+  constexpr uint64_t update_of_name = 2;
+  constexpr uint32_t first_attr_size = 64;
+  ByteReader reader(record.body, byte_order, "a header record");
+  if (record.type == RecordType::Attr) {
+    reader.skip(4);
+    const uint32_t size = std::max(reader.u32(), first_attr_size);
+    reader.seek(0);
+    Event& event = events.emplace_back(reader.bytes(size), byte_order);
+    while (reader.remaining() >= 8) event.ids.push_back(reader.u64());
+  } else if (record.type == RecordType::Feature) {
+    const uint64_t feature = reader.u64();
+    add_feature(feature, reader.rest());
+  } else if (record.type == RecordType::EventUpdate && reader.u64() == update_of_name) {
+    const uint64_t id = reader.u64();
+    name_event(*this, id, before_nul(reader.rest()));
+  }
+}
+
+void Header::add_build_id(const Record& record) {
+  if (mode_of(record.misc) >= CpuMode::GuestKernel) return;
+  ByteReader reader(record.body, byte_order, "a build id");
+  reader.skip(4);
+  const Bytes padded = reader.bytes(24);
+  const size_t size = (record.misc & misc::build_id_size) != 0 ? std::min<size_t>(padded[20], 20) : 20;
+  build_ids[std::string(before_nul(reader.rest()))] = BuildId(padded.first(size));
+}
+
+void Header::complete() {
+  std::optional<Tracepoints> tracepoints;
+  for (Event& event : events) {
+    if (const auto pmu = pmu_names.find(static_cast<uint32_t>(event.type)); pmu != pmu_names.end())
+      event.pmu = pmu->second;
+    if (event.name.empty() && event.type == EventType::Tracepoint) {
+      if (!tracepoints) tracepoints.emplace(tracing_data);
+      event.name = tracepoints->name(event.config);
+    }
+    if (event.name.empty()) event.name = event.derived_name();
+  }
+}
+
+std::vector<std::string> Header::describe() const {
+  std::vector<std::string> lines = {"# ========"};
+  const auto say = [&]<class Value>(std::string_view label, const Value& value, std::string_view unit = "") {
+    if (value != Value{}) lines.push_back(fmt::format("# {} : {}{}", label, value, unit));
+  };
+  say("data offset   ", data_offset);
+  say("data size     ", data_size);
+  say("hostname", hostname);
+  say("os release", os_release);
+  say("perf version", perf_version);
+  say("arch", arch);
+  say("nrcpus online", cpus_online);
+  say("nrcpus avail", cpus_available);
+  say("cpudesc", cpu_description);
+  say("cpuid", cpu_id);
+  say("total memory", memory_kib, " kB");
+  say("cmdline", fmt::to_string(fmt::join(command_line, " ")));
+  for (const Event& event : events)
+    say("event", fmt::format("name = {}, , id = {{ {} }}, {}", event.name, fmt::join(event.ids, ", "),
+                             event.describe()));
+  std::string pmus;
+  for (const auto& [type, name] : pmu_names)
+    pmus += fmt::format("{} {} = {}", pmus.empty() ? "" : ",", name, type);
+  if (!pmus.empty()) lines.push_back("# pmu mappings:" + pmus);
+  std::ranges::move(describe_groups(events), std::back_inserter(lines));
+  if (sample_times) {
+    say("time of first sample", seconds_text(sample_times->first));
+    say("time of last sample", seconds_text(sample_times->last));
+    say("sample duration",
+        fmt::format("{:10.3f} ms", static_cast<double>(sample_times->last - sample_times->first) / 1e6));
+  }
+  if (compression_level) say("compressed", fmt::format("Zstd, level = {}", *compression_level));
+  lines.insert(lines.end(), {"# ========", "#"});
+  return lines;
+}
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/build_id.h"
+#include "perfdata/event.h"
+
+namespace perfsift::perfdata {
+
+struct TimeSpan {
+  uint64_t first = 0;  // nanoseconds
+  uint64_t last = 0;
+};
+
+// All that a recording says before or beside its records. What it does not say is empty or zero.
+struct Header {
+  const Event& operator[](EventId id) const { return events[id.index()]; }
+
+  // Takes in a feature section. Throws Error if it is damaged.
+  void add_feature(uint64_t feature, Bytes section);
+  // Takes in a record that stands for a part of the header in a pipe, and ignores any other.
+  void add_record(const Record& record);
+  void add_build_id(const Record& record);
+  // Names the events that are still without a name. Call it once all else is in.
+  void complete();
+
+  // The lines of --header.
+  std::vector<std::string> describe() const;
+
+  std::endian byte_order = std::endian::native;
+  uint64_t data_offset = 0;
+  uint64_t data_size = 0;
+  std::vector<Event> events;
+
+  std::string hostname;
+  std::string os_release;
+  std::string perf_version;
+  std::string arch;
+  std::string cpu_description;
+  std::string cpu_id;
+  uint32_t cpus_online = 0;
+  uint32_t cpus_available = 0;
+  uint64_t memory_kib = 0;
+  uint32_t cache_line_size = 0;
+  std::vector<std::string> command_line;
+  std::map<uint32_t, std::string> pmu_names;
+  std::optional<TimeSpan> sample_times;
+  std::optional<uint32_t> compression_level;
+  std::map<std::string, BuildId, std::less<>> build_ids;  // by path
+  std::vector<uint8_t> tracing_data;
+};
+
+}  // namespace perfsift::perfdata

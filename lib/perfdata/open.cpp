@@ -1,0 +1,101 @@
+#include "perfdata/open.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "perfdata/file_header.h"
+
+namespace perfsift::perfdata {
+namespace {
+
+FileDescriptor open_input(const std::string& path) {
+  if (path != "-") return FileDescriptor::open(path);
+  if (isatty(STDIN_FILENO) == 1) fail("standard input: a terminal is not a perf recording");
+  return {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), display_name(path)};
+}
+
+// The file format keeps its names and build ids at the end, so one that comes through a pipe is spooled.
+FileDescriptor spool(Source& pipe) {
+  const std::string folder = std::filesystem::temp_directory_path().string();
+  FileDescriptor copy(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), folder);
+  if (copy.get() < 0) fail_with_errno(folder);
+  while (!pipe.unread().empty() || pipe.extend()) {
+    const ssize_t written = write(copy.get(), pipe.unread().data(), pipe.unread().size());
+    if (written < 0) fail_with_errno(folder);
+    pipe.consume(static_cast<size_t>(written));
+  }
+  return copy;
+}
+
+void add_mapped_stream(OpenedRecording& recording, std::shared_ptr<const MappedFile> file, Bytes records) {
+  recording.record_bytes += records.size();
+  recording.streams.emplace_back(std::make_unique<MappedSource>(std::move(file), records),
+                                 recording.header.byte_order);
+}
+
+void open_mapped(OpenedRecording& recording, const FileDescriptor& input) {
+  const auto file = std::make_shared<const MappedFile>(input);
+  const Signature signature = read_signature(file->bytes());
+  recording.header.byte_order = signature.byte_order;
+  add_mapped_stream(recording, file,
+                    signature.is_pipe ? file->bytes().subspan(pipe_header_size)
+                                      : read_file_header(file->bytes(), recording.header, recording.damage));
+}
+
+void open_pipe(OpenedRecording& recording, FileDescriptor input) {
+  auto pipe = std::make_unique<PipeSource>(std::move(input));
+  while (pipe->unread().size() < pipe_header_size && pipe->extend()) {
+  }
+  const Signature signature = read_signature(pipe->unread());
+  recording.is_live = true;
+  if (!signature.is_pipe) {
+    open_mapped(recording, spool(*pipe));
+    return;
+  }
+  pipe->consume(pipe_header_size);
+  recording.header.byte_order = signature.byte_order;
+  recording.streams.emplace_back(std::move(pipe), signature.byte_order);
+}
+
+}  // namespace
+
+std::string display_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+OpenedRecording open_recording(const std::string& path) {
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  if (is_folder && !is_regular_file(path + "/data"))
+    fail("{}: not a perf recording: it is a folder without the file 'data' of perf record --threads", path);
+  FileDescriptor input = open_input(is_folder ? path + "/data" : path);
+
+  OpenedRecording recording;
+  try {
+    if (input.is_regular()) {
+      open_mapped(recording, input);
+    } else {
+      open_pipe(recording, std::move(input));
+    }
+  } catch (const Error& error) {
+    fail("{}: {}", display_name(path), error.what());
+  }
+  if (!is_folder) return recording;
+
+  std::vector<std::string> parts;
+  for (const auto& entry : std::filesystem::directory_iterator(path))
+    if (entry.path().stem() == "data" &&
+        parse_integer<unsigned>(entry.path().extension().string().erase(0, 1)))
+      parts.push_back(entry.path().string());
+  std::ranges::sort(parts);
+  for (const std::string& part : parts) {
+    const auto file = std::make_shared<const MappedFile>(part);
+    add_mapped_stream(recording, file, file->bytes());
+  }
+  return recording;
+}
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "perfdata/format.h"
+#include "perfdata/source.h"
+
+namespace perfsift::perfdata {
+
+// Cuts one file or pipe into records, and unpacks the compressed ones in their place.
+class RecordStream {
+ public:
+  RecordStream(std::unique_ptr<Source> source, std::endian order)
+      : outer_(std::move(source)), order_(order) {}
+
+  // The start of the next whole record, or null at the end. It stays valid while blocks() are held.
+  const uint8_t* next() {
+    if (const uint8_t* record = take_whole(*current_)) [[likely]]
+      return record;
+    return next_from_new_bytes();
+  }
+
+  // For the record just returned, if it is compressed: its records come next.
+  void unpack(const Record& record);
+  // For the record just returned, if bytes follow that its size leaves out.
+  std::vector<uint8_t> take_payload(uint64_t size);
+  void skip_payload(uint64_t size);
+
+  // Nothing more can be read without perhaps waiting for a writer.
+  bool is_drained() const { return outer_->unread().empty(); }
+  // Every block that has come into use since the last call, and those that are still in use.
+  std::vector<Block> take_blocks();
+  uint64_t bytes_read() const { return fetched_ - outer_->unread().size(); }
+  // Why the records ended early; empty if they did not.
+  const std::string& damage() const { return damage_; }
+
+ private:
+  const uint8_t* take_whole(Source& source) const {
+    const Bytes unread = source.unread();
+    if (unread.size() < record_header_size) return nullptr;
+    const size_t size = load<uint16_t>(&unread[6], order_);
+    if (size < record_header_size || size > unread.size()) return nullptr;
+    source.consume(size);
+    return unread.data();
+  }
+  const uint8_t* next_from_new_bytes();
+  bool extend(Source& source);
+  void stop(std::string_view cause);
+
+  std::unique_ptr<Source> outer_;
+  std::unique_ptr<ZstdSource> inner_;
+  Source* current_ = outer_.get();
+  std::endian order_;
+  std::vector<Block> blocks_;
+  uint64_t fetched_ = outer_->unread().size();
+  std::string damage_;
+};
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,141 @@
+#include "perfdata/sample.h"
+
+#include <array>
+
+namespace perfsift::perfdata {
+namespace {
+
+// The shape of the counter values in a sample, in words.
+struct CounterLayout {
+  explicit CounterLayout(uint64_t read_format)
+      : is_group((read_format & 8) != 0),
+        has_id((read_format & 4) != 0),
+        times(static_cast<size_t>(std::popcount(read_format & 3))),
+        per_counter(1 + static_cast<size_t>(std::popcount(read_format & (4 | 16)))) {}
+
+  bool is_group;
+  bool has_id;
+  size_t times;
+  size_t per_counter;
+};
+
+Words read_words(ByteReader& reader, uint64_t count, uint64_t words_each = 1) {
+  return {reader.array(count, words_each * 8), reader.order()};
+}
+
+Words read_counters(ByteReader& reader, const Event& event) {
+  const CounterLayout layout(event.read_format);
+  if (!layout.is_group) return read_words(reader, layout.times + layout.per_counter);
+  const uint64_t count = reader.u64();
+  reader.skip(layout.times * 8);
+  return read_words(reader, count, layout.per_counter);
+}
+
+Words read_branches(ByteReader& reader, const Event& event) {
+  constexpr uint64_t with_hardware_index = 1 << 17;
+  constexpr uint64_t with_counters = 1 << 19;
+  const uint64_t count = reader.u64();
+  if ((event.branch_sample_type & with_hardware_index) != 0) reader.skip(8);
+  const Words branches = read_words(reader, count, 3);
+  if ((event.branch_sample_type & with_counters) != 0) read_words(reader, count);
+  return branches;
+}
+
+Registers read_registers(ByteReader& reader, uint64_t mask) {
+  constexpr uint64_t with_simd = 4;
+  const uint64_t abi = reader.u64();
+  if (abi == 0) return {};
+  const Words values = read_words(reader, static_cast<uint64_t>(std::popcount(mask)));
+  if ((abi & with_simd) != 0) {
+    const Words sizes = read_words(reader, 4);  // count and words each, of vectors and then of predicates
+    read_words(reader, sizes[0], sizes[1]);
+    read_words(reader, sizes[2], sizes[3]);
+  }
+  return {abi & ~with_simd, values};
+}
+
+Bytes read_stack(ByteReader& reader) {
+  const Bytes copy = reader.bytes(reader.u64());
+  return copy.empty() ? copy : copy.first(std::min<uint64_t>(reader.u64(), copy.size()));
+}
+
+void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
+  if (event.has(field::read)) sample.counters = read_counters(reader, event);
+  if (event.has(field::callchain)) sample.callchain = read_words(reader, reader.u64());
+  if (event.has(field::raw)) sample.raw = reader.bytes(reader.u32());
+  if (event.has(field::branch_stack)) sample.branch_words = read_branches(reader, event);
+  if (event.has(field::regs_user)) sample.user_registers = read_registers(reader, event.user_register_mask);
+  if (event.has(field::stack_user)) sample.stack = read_stack(reader);
+  if (event.has(field::weight_struct)) {
+    const uint64_t packed = reader.u64();
+    sample.weight = packed & 0xffffffff;
+    sample.instruction_latency = static_cast<uint16_t>(packed >> 32);
+    sample.retire_latency = static_cast<uint16_t>(packed >> 48);
+  } else if (event.has(field::weight)) {
+    sample.weight = reader.u64();
+  }
+  if (event.has(field::data_src)) sample.data_source = reader.u64();
+  if (event.has(field::transaction)) reader.skip(8);
+  if (event.has(field::regs_intr))
+    sample.interrupt_registers = read_registers(reader, event.interrupt_register_mask);
+  if (event.has(field::phys_addr)) sample.physical_address = reader.u64();
+  if (event.has(field::cgroup)) sample.cgroup = reader.u64();
+  if (event.has(field::data_page_size)) sample.data_page_size = reader.u64();
+  if (event.has(field::code_page_size)) sample.code_page_size = reader.u64();
+}
+
+}  // namespace
+
+std::string_view Branch::type_name() const {
+  static constexpr std::array<std::string_view, 16> names = {
+      "",       "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",   "SYSCALL",
+      "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", "EXTENDED"};
+  return names[flags.get(20, 4)];
+}
+
+std::string_view Branch::speculation_name() const {
+  static constexpr std::array<std::string_view, 4> names = {"-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
+                                                            "SPEC_CORRECT_PATH"};
+  return names[flags.get(24, 2)];
+}
+
+void Sample::decode(const SampleRef& ref, const Event& of, std::endian order) {
+  constexpr uint64_t fixed_fields = field::identifier | field::ip | field::tid | field::time | field::addr |
+                                    field::id | field::stream_id | field::cpu | field::period;
+  const Record record = record_at(ref.record, order);
+  ByteReader reader(record.body, order, "a sample");
+  const SampleLayout& layout = of.layout;
+  const uint8_t* fixed = reader.bytes(layout.size).data();
+  event = ref.event();
+  misc = record.misc;
+  period = ref.period;
+  if (layout.ip != SampleLayout::absent) ip = RuntimeAddress(load<uint64_t>(fixed + layout.ip, order));
+  if (layout.tid != SampleLayout::absent) {
+    pid = load<int32_t>(fixed + layout.tid, order);
+    tid = load<int32_t>(fixed + layout.tid + 4, order);
+  }
+  if (layout.time != SampleLayout::absent) time = load<uint64_t>(fixed + layout.time, order);
+  if (layout.addr != SampleLayout::absent)
+    data_address = RuntimeAddress(load<uint64_t>(fixed + layout.addr, order));
+  if (layout.cpu != SampleLayout::absent) cpu = load<int32_t>(fixed + layout.cpu, order);
+  if (of.has(~fixed_fields)) decode_tail(*this, reader, of);
+}
+
+Branch Sample::branch(size_t index) const {
+  return {RuntimeAddress(branch_words[3 * index]), RuntimeAddress(branch_words[3 * index + 1]),
+          BitFields(branch_words[3 * index + 2], branch_words.order())};
+}
+
+void for_each_counter(const Sample& sample, const Event& event, FunctionRef<void(uint64_t, uint64_t)> visit) {
+  const CounterLayout layout(event.read_format);
+  if (!layout.has_id) return;
+  const Words& words = sample.counters;
+  if (!layout.is_group) {
+    visit(words[1 + layout.times], words[0]);
+    return;
+  }
+  for (size_t first = 0; first < words.size(); first += layout.per_counter)
+    visit(words[first + 1], words[first]);
+}
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+
+#include "base/address.h"
+#include "base/function_ref.h"
+#include "perfdata/event.h"
+
+namespace perfsift::perfdata {
+
+// A record's place in the order of all records: by time, and by place in the file among equal times.
+struct Moment {
+  uint64_t time = 0;
+  uint64_t changes_before = 0;
+
+  auto operator<=>(const Moment&) const = default;
+  static constexpr Moment never() { return {UINT64_MAX, UINT64_MAX}; }
+};
+
+// A sample that has been found but not decoded.
+class SampleRef {
+ public:
+  SampleRef(uint64_t placed_time, uint32_t changes_before, EventId event, EventId sampler, uint64_t weight,
+            const uint8_t* start)
+      : time(placed_time),
+        period(weight),
+        record(start),
+        changes_before_(changes_before),
+        event_(static_cast<uint16_t>(event.index())),
+        sampler_(static_cast<uint16_t>(sampler.index())) {}
+
+  Moment moment() const { return {time, changes_before_}; }
+  EventId event() const { return EventId(event_); }
+  // The event that wrote the record: under leader sampling, the leader.
+  EventId sampler() const { return EventId(sampler_); }
+
+  uint64_t time;  // for ordering only
+  uint64_t period;
+  const uint8_t* record;
+
+ private:
+  uint32_t changes_before_;
+  uint16_t event_;
+  uint16_t sampler_;
+};
+
+// Who and when: all samples say it, and the other records do at their end.
+struct Stamp {
+  EventId event;
+  uint16_t misc = 0;
+  int32_t pid = -1;
+  int32_t tid = -1;
+  int32_t cpu = -1;
+  uint64_t time = 0;
+};
+
+// An array of u64 in the recording's byte order.
+class Words {
+ public:
+  Words() = default;
+  Words(Bytes bytes, std::endian order) : bytes_(bytes), order_(order) {}
+
+  size_t size() const { return bytes_.size() / 8; }
+  uint64_t operator[](size_t index) const { return load<uint64_t>(&bytes_[index * 8], order_); }
+  Bytes bytes() const { return bytes_; }
+  std::endian order() const { return order_; }
+
+ private:
+  Bytes bytes_;
+  std::endian order_ = std::endian::native;
+};
+
+struct Branch {
+  RuntimeAddress from;
+  RuntimeAddress to;
+  BitFields flags;
+
+  bool mispredicted() const { return flags.get(0) != 0; }
+  bool predicted() const { return flags.get(1) != 0; }
+  bool in_transaction() const { return flags.get(2) != 0; }
+  bool aborted() const { return flags.get(3) != 0; }
+  uint16_t cycles() const { return static_cast<uint16_t>(flags.get(4, 16)); }
+  std::string_view type_name() const;
+  std::string_view speculation_name() const;
+};
+
+struct Registers {
+  uint64_t abi = 0;  // 0 when there are none, 1 for 32 bits, 2 for 64
+  Words values;      // one for each bit of the event's mask
+};
+
+// A decoded sample. Fields that its event lacks keep their defaults, so reuse one only within an event.
+struct Sample : Stamp {
+  // `of` is the sampler. Throws Error if the record is shorter than its fields.
+  void decode(const SampleRef& ref, const Event& of, std::endian order);
+
+  CpuMode mode() const { return mode_of(misc); }
+  size_t branch_count() const { return branch_words.size() / 3; }
+  // The newest is first.
+  Branch branch(size_t index) const;
+
+  RuntimeAddress ip;
+  RuntimeAddress data_address;
+  uint64_t period = 0;
+  Words counters;
+  Words callchain;
+  Bytes raw;
+  Words branch_words;
+  Registers user_registers;
+  Registers interrupt_registers;
+  Bytes stack;  // the part of the copy that is valid
+  uint64_t weight = 0;
+  uint16_t instruction_latency = 0;
+  uint16_t retire_latency = 0;
+  uint64_t data_source = 0;
+  uint64_t physical_address = 0;
+  uint64_t cgroup = 0;
+  uint64_t data_page_size = 0;
+  uint64_t code_page_size = 0;
+};
+
+// Gives the id and value of each counter that was read with the sample, if they have ids.
+void for_each_counter(const Sample& sample, const Event& event,
+                      FunctionRef<void(uint64_t id, uint64_t value)> visit);
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/address.h"
+#include "base/bytes.h"
+
+namespace perfsift::perfdata {
+
+// The formats of a recording's tracepoints. Not safe to share between threads.
+class Tracepoints {
+ public:
+  struct KernelFunction {
+    std::string name;
+    RuntimeAddress start;
+  };
+  // Names the code pointers that a format prints with %pS.
+  using FunctionFinder = std::function<std::optional<KernelFunction>(RuntimeAddress)>;
+
+  // Takes what it can from `tracing_data`, which may be empty or damaged.
+  explicit Tracepoints(Bytes tracing_data, FunctionFinder finder = {});
+  ~Tracepoints();
+
+  // "sched:sched_switch"; empty if the format is unknown.
+  std::string name(uint64_t id) const;
+  // The fields as the kernel would print them, or the bytes in hex if the format is unknown. Valid until
+  // the next call.
+  std::string_view format(uint64_t id, Bytes raw);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace perfsift::perfdata
