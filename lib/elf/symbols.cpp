@@ -7,11 +7,13 @@
 namespace perfsift::elf {
 namespace {
 
+size_t symbol_entry_size(bool is_wide) { return is_wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym); }
+
 template <class Entry>
 Elf64_Sym load_symbol_entry(Bytes entries, size_t index, std::endian order) {
   const uint8_t* from = entries.data() + index * sizeof(Entry);
-  return {.st_name = load<uint32_t>(from + offsetof(Entry, st_name), order),
-          .st_info = from[offsetof(Entry, st_info)],
+  return {.st_info = from[offsetof(Entry, st_info)],
+          .st_other = from[offsetof(Entry, st_other)],
           .st_shndx = load<uint16_t>(from + offsetof(Entry, st_shndx), order),
           .st_value = load<decltype(Entry::st_value)>(from + offsetof(Entry, st_value), order),
           .st_size = load<decltype(Entry::st_size)>(from + offsetof(Entry, st_size), order)};
@@ -30,20 +32,28 @@ SymbolTable::SymbolTable(const File& file, const Section* table)
   if (!names || ((table->flags | names->flags) & SHF_COMPRESSED)) return;
   entries_ = table->stored;
   names_ = names->stored;
-  size_ = entries_.size() / (is_wide_ ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+  size_ = entries_.size() / symbol_entry_size(is_wide_);
+  first_global_ = std::min<size_t>(table->info, size_);
   if (const Section* indexes = file.find_section_of_type(SHT_SYMTAB_SHNDX);
       indexes && file.section(indexes->link) == table)
     long_section_indexes_ = indexes->stored;
 }
 
 Symbol SymbolTable::operator[](size_t index) const {
+  Symbol symbol = without_name(index);
+  // st_name comes first in both classes.
+  symbol.name = string_at(names_, load<uint32_t>(&entries_[index * symbol_entry_size(is_wide_)], order_));
+  return symbol;
+}
+
+Symbol SymbolTable::without_name(size_t index) const {
   const Elf64_Sym entry = is_wide_ ? load_symbol_entry<Elf64_Sym>(entries_, index, order_)
                                    : load_symbol_entry<Elf32_Sym>(entries_, index, order_);
-  Symbol symbol{.name = string_at(names_, entry.st_name),
-                .address = ElfAddress(entry.st_value),
+  Symbol symbol{.address = ElfAddress(entry.st_value),
                 .size = entry.st_size,
                 .type = static_cast<uint8_t>(ELF64_ST_TYPE(entry.st_info)),
                 .binding = static_cast<uint8_t>(ELF64_ST_BIND(entry.st_info)),
+                .visibility = static_cast<uint8_t>(ELF64_ST_VISIBILITY(entry.st_other)),
                 .defined = entry.st_shndx != SHN_UNDEF};
 
   uint32_t section = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : 0;

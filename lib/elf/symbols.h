@@ -14,6 +14,7 @@ struct Symbol {
   uint64_t size = 0;
   uint8_t type = 0;                  // STT_*
   uint8_t binding = 0;               // STB_*
+  uint8_t visibility = 0;            // STV_*
   bool defined = false;              // in this file
   const Section* section = nullptr;  // null for undefined, absolute and common symbols
 };
@@ -26,6 +27,10 @@ class SymbolTable {
   size_t size() const { return size_; }
   // `index` is below size().
   Symbol operator[](size_t index) const;
+  // Much faster for a pass over a whole table, because it leaves the strings untouched.
+  Symbol without_name(size_t index) const;
+  // Locals come first.
+  size_t first_global() const { return first_global_; }
 
  private:
   const File* file_;
@@ -34,6 +39,7 @@ class SymbolTable {
   Bytes names_;
   Bytes long_section_indexes_;
   size_t size_ = 0;
+  size_t first_global_ = 0;
   std::endian order_;
   bool is_wide_;
   bool is_module_;

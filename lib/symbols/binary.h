@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 
 #include "base/address.h"
@@ -18,6 +20,8 @@ class DebugInfo;
 }
 
 namespace perfsift::symbols {
+
+class Search;
 
 using BinaryId = Id<class Binary>;
 
@@ -55,6 +59,9 @@ struct Symbol {
   uint64_t size = 0;
   std::string_view raw_name;  // before demangling
   SymbolKind kind = SymbolKind::Function;
+
+  ElfAddress end() const { return start + size; }
+  bool holds(ElfAddress address) const { return address - start < size; }
 };
 
 // Why a binary gives no names, and what the user can do about it.
@@ -68,6 +75,9 @@ struct Problem {
 // threads, and no method throws for a missing or damaged file.
 class Binary {
  public:
+  Binary(BinaryIdentity identity, const Search& search);
+  ~Binary();
+
   const BinaryIdentity& identity() const;
   // As the dso column shows it: "libc.so.6", "[kernel.kallsyms]", "[fat]", "[JIT] tid 42".
   const std::string& short_name() const;
@@ -76,8 +86,11 @@ class Binary {
   std::optional<ElfAddress> elf_address(FileOffset offset) const;
   // The code or data symbol that holds `address`. The pointer lives as long as the binary.
   const Symbol* symbol_at(ElfAddress address) const;
-  // Every code symbol in address order, recovered ones too.
+  // Every code symbol in address order, recovered ones too. These are copies of what symbol_at() gives.
   std::span<const Symbol> functions() const;
+
+  // Does ahead of time, on a spare thread, the reading that symbol_at() would otherwise wait for.
+  void preload(const std::stop_token& stop) const;
 
   // The file with the code and its layout; null if none is at hand.
   const elf::File* image() const;
@@ -90,6 +103,10 @@ class Binary {
   // Whether anything above has made it look for its files.
   bool is_loaded() const;
   const std::optional<Problem>& problem() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfsift::symbols

@@ -1,10 +1,19 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "symbols/binary.h"
 
 namespace perfsift::symbols {
+
+struct DownloadProgress {
+  std::string_view name;  // of the binary
+  uint64_t received = 0;
+  uint64_t total = 0;  // 0 while unknown
+  bool finished = false;
+};
 
 // Where to look for binaries. Empty means not given.
 struct SearchOptions {
@@ -13,6 +22,8 @@ struct SearchOptions {
   std::string vmlinux;
   std::string build_id_cache;  // perf's, usually ~/.debug
   bool force = false;          // accept JIT maps that another user owns
+  // Called now and then while debuginfod fetches a file, by one thread at a time.
+  std::function<void(const DownloadProgress&)> on_download;
 };
 
 // The machine that made the recording, to tell whether the running kernel and its vDSO are the same
@@ -36,6 +47,10 @@ class BinarySet {
   // The reference lives as long as the set.
   const Binary& operator[](BinaryId id) const;
   size_t size() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfsift::symbols

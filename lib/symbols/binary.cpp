@@ -1,0 +1,171 @@
+#include "symbols/binary.h"
+
+#include <elf.h>
+
+#include <deque>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/lazy.h"
+#include "base/text.h"
+#include "dwarf/debug_info.h"
+#include "isa/arch.h"
+#include "symbols/debug_files.h"
+#include "symbols/elf_names.h"
+#include "symbols/locate.h"
+
+namespace perfsift::symbols {
+namespace {
+
+// All that is known of code that the kernel generated is in the recording.
+class OneFunction final : public NameSource {
+ public:
+  explicit OneFunction(const BinaryIdentity& binary) : symbol_{ElfAddress(), binary.size, binary.path} {}
+
+  std::optional<Symbol> find(ElfAddress address) const override {
+    return symbol_.holds(address) ? std::optional(symbol_) : std::nullopt;
+  }
+  std::vector<Symbol> functions() const override { return {symbol_}; }
+
+ private:
+  Symbol symbol_;
+};
+
+Located locate(const BinaryIdentity& binary, const Search& search) {
+  switch (binary.kind) {
+    case BinaryKind::File: return locate_file(binary, search);
+    case BinaryKind::Vdso: return locate_vdso(binary, search);
+    case BinaryKind::Jit: return locate_jit_map(binary, search);
+    case BinaryKind::Kernel: return locate_kernel(binary, search);
+    case BinaryKind::Module: return locate_module(binary, search);
+    case BinaryKind::Bpf: return {.names = std::make_unique<OneFunction>(binary), .origin = ElfAddress()};
+    case BinaryKind::Memory: break;
+  }
+  return {};
+}
+
+std::string short_name_of(const BinaryIdentity& binary) {
+  if (binary.kind == BinaryKind::Jit) return fmt::format("[JIT] tid {}", binary.pid);
+  if (binary.kind == BinaryKind::Module) return "[" + module_name(binary.path) + "]";
+  return std::string(base_name(binary.path));
+}
+
+// Gives each distinct symbol that was looked up one lasting address.
+class FoundSymbols {
+ public:
+  const Symbol* keep(const Symbol& symbol) {
+    const std::scoped_lock lock(mutex_);
+    const Symbol*& kept = by_start_and_name_[{symbol.start.value, symbol.raw_name.data()}];
+    if (!kept) kept = &symbols_.emplace_back(symbol);
+    return kept;
+  }
+
+ private:
+  std::mutex mutex_;
+  HashMap<std::pair<uint64_t, const void*>, const Symbol*> by_start_and_name_;
+  std::deque<Symbol> symbols_;
+};
+
+}  // namespace
+
+struct Binary::State {
+  State(BinaryIdentity own_identity, const Search& shared_search)
+      : identity(std::move(own_identity)), short_name(short_name_of(identity)), search(shared_search) {}
+
+  const Located& located() const {
+    return lazy_located.get([&] { return locate(identity, search); });
+  }
+
+  const elf::File* local_debug_file() const {
+    const auto& image = located().image;
+    return lazy_local_debug_file
+        .get([&] { return image ? find_debug_file(*image, identity, search) : nullptr; })
+        .get();
+  }
+
+  const elf::File* debug_file() const {
+    const auto& image = located().image;
+    if (!image || local_debug_file() || has_dwarf(*image)) return local_debug_file();
+    return lazy_fetched_debug_file
+        .get([&] { return fetch_debug_file(image->build_id(), short_name, search); })
+        .get();
+  }
+
+  std::unique_ptr<dwarf::DebugInfo> open_debug_info() const {
+    const elf::File* image = located().image.get();
+    const elf::File* file = image && has_dwarf(*image) ? image : debug_file();
+    if (!file) return nullptr;
+    return dwarf::DebugInfo::open(*file, image->path(), [this](const std::string& path, const BuildId& id) {
+      return find_dwarf_supplement(path, id, search);
+    });
+  }
+
+  const isa::Arch* arch() const {
+    return located().image ? isa::find_arch(located().image->machine()) : nullptr;
+  }
+
+  const NameSource* names() const {
+    const Located& found = located();
+    if (found.names || !found.image) return found.names.get();
+    const auto make = [&] {
+      // Names alone are worth a download only when the binary has none.
+      const bool has_names =
+          found.image->find_section_of_type(SHT_SYMTAB) || found.image->find_section(".gnu_debugdata");
+      return make_elf_names(*found.image, has_names ? local_debug_file() : debug_file(), arch());
+    };
+    return lazy_elf_names.get(make).get();
+  }
+
+  const BinaryIdentity identity;
+  const std::string short_name;
+  const Search& search;
+  Lazy<Located> lazy_located;
+  Lazy<std::unique_ptr<elf::File>> lazy_local_debug_file;
+  Lazy<std::unique_ptr<elf::File>> lazy_fetched_debug_file;
+  Lazy<std::unique_ptr<NameSource>> lazy_elf_names;
+  Lazy<std::vector<Symbol>> lazy_functions;
+  Lazy<std::unique_ptr<dwarf::DebugInfo>> lazy_debug_info;
+  FoundSymbols found_symbols;
+};
+
+Binary::Binary(BinaryIdentity identity, const Search& search)
+    : state_(std::make_unique<State>(std::move(identity), search)) {}
+Binary::~Binary() = default;
+
+const BinaryIdentity& Binary::identity() const { return state_->identity; }
+const std::string& Binary::short_name() const { return state_->short_name; }
+
+std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
+  const Located& located = state_->located();
+  if (located.origin) return *located.origin + offset.value;
+  return located.image ? located.image->address_of(offset) : std::nullopt;
+}
+
+const Symbol* Binary::symbol_at(ElfAddress address) const {
+  const NameSource* names = state_->names();
+  const std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
+  return symbol ? state_->found_symbols.keep(*symbol) : nullptr;
+}
+
+std::span<const Symbol> Binary::functions() const {
+  const NameSource* names = state_->names();
+  return state_->lazy_functions.get([&] { return names ? names->functions() : std::vector<Symbol>(); });
+}
+
+void Binary::preload(const std::stop_token& stop) const {
+  if (stop.stop_requested()) return;
+  if (const NameSource* names = state_->names()) names->preload(stop);
+}
+
+const elf::File* Binary::image() const { return state_->located().image.get(); }
+const elf::File* Binary::debug_file() const { return state_->debug_file(); }
+const isa::Arch* Binary::arch() const { return state_->arch(); }
+
+const dwarf::DebugInfo* Binary::debug_info() const {
+  return state_->lazy_debug_info.get([&] { return state_->open_debug_info(); }).get();
+}
+
+bool Binary::is_loaded() const { return state_->lazy_located.ready(); }
+const std::optional<Problem>& Binary::problem() const { return state_->located().problem; }
+
+}  // namespace perfsift::symbols

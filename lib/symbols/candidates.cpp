@@ -1,0 +1,66 @@
+#include "symbols/candidates.h"
+
+#include <elf.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "isa/arch.h"
+
+namespace perfsift::symbols {
+namespace {
+
+void relocate_with_plugin(elf::File& file) {
+  const isa::Arch* arch = isa::find_arch(file.machine());
+  if (!arch) return;
+  file.set_relocator([arch, order = file.byte_order()](uint32_t type, std::span<uint8_t> place, ElfAddress at,
+                                                       ElfAddress target) {
+    arch->apply({.type = type, .bytes = place, .place = at, .value = target.value, .order = order});
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<elf::File> Candidates::open(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0) return nullptr;
+  try {
+    std::unique_ptr<elf::File> file = elf::File::open(path);
+    if (!matches(*file)) return nullptr;
+    relocate_with_plugin(*file);
+    return file;
+  } catch (const Error& error) {
+    refuse(Problem::Kind::Unreadable, error.what());
+    return nullptr;
+  }
+}
+
+std::unique_ptr<elf::File> Candidates::first_of(std::span<const std::string> paths,
+                                                FunctionRef<bool(const elf::File&)> is_suitable) {
+  for (const std::string& path : paths)
+    if (auto file = open(path); file && is_suitable(*file)) return file;
+  return nullptr;
+}
+
+bool Candidates::matches(const elf::File& file) {
+  if (id_.empty() || file.build_id() == id_) return true;
+  refuse(Problem::Kind::Stale,
+         fmt::format("{}: not the build that was recorded (its build id is {}, the recording's is {})",
+                     file.path(), file.build_id().empty() ? "absent" : file.build_id().hex(), id_.hex()));
+  return false;
+}
+
+void Candidates::refuse(Problem::Kind kind, std::string message) {
+  if (!refusal_) refusal_ = {kind, std::move(message)};
+}
+
+Problem Candidates::problem(std::string_view missing, std::string_view advice) const {
+  Problem problem = refusal_.value_or(Problem{Problem::Kind::Missing, std::string(missing)});
+  problem.message += fmt::format("; {}", advice);
+  return problem;
+}
+
+bool has_code(const elf::File& file) {
+  const elf::Section* text = file.find_section(".text");
+  return !text || text->type != SHT_NOBITS;
+}
+
+}  // namespace perfsift::symbols

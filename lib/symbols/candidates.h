@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "elf/file.h"
+#include "symbols/binary.h"
+
+namespace perfsift::symbols {
+
+// Tries files that may be the one with a build id, and remembers why the first to be refused was.
+class Candidates {
+ public:
+  // Any file matches an empty id.
+  explicit Candidates(const BuildId& id) : id_(id) {}
+
+  // Null if the file is absent, unreadable or another build.
+  std::unique_ptr<elf::File> open(const std::string& path);
+  // The first that open() gives and `is_suitable` accepts.
+  std::unique_ptr<elf::File> first_of(std::span<const std::string> paths,
+                                      FunctionRef<bool(const elf::File&)> is_suitable);
+  bool matches(const elf::File& file);
+
+  // Why the first refused file was, else `missing`; followed by `advice`.
+  Problem problem(std::string_view missing, std::string_view advice) const;
+
+ private:
+  void refuse(Problem::Kind kind, std::string message);
+
+  BuildId id_;
+  std::optional<Problem> refusal_;
+};
+
+// False for a separate debug file, which has the program's build id and sections but not their bytes.
+bool has_code(const elf::File& file);
+
+}  // namespace perfsift::symbols

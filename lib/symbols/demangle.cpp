@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <exception>
+#include <optional>
+
+#include "base/text.h"
+#include "symbols/names.h"
+
+// Keeps libiberty from declaring a basename() that clashes with the C library's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+namespace perfsift::symbols {
+namespace {
+
+// The demanglers' stack use grows with the first, and back references let a short name reach any length.
+constexpr size_t longest_mangled_name = 8 << 10;
+constexpr size_t longest_demangled_name = 256 << 10;
+
+struct DemangledTooLong : std::exception {};
+
+using Demangler = int (*)(const char* name, int options, demangle_callbackref append, void* target);
+
+std::optional<std::string> run_demangler(Demangler demangler, std::string_view name, int options) {
+  const auto append = [](const char* piece, size_t size, void* target) {
+    if (static_cast<std::string*>(target)->append(piece, size).size() > longest_demangled_name)
+      throw DemangledTooLong();
+  };
+  std::string text;
+  try {
+    if (!demangler(std::string(name).c_str(), options, append, &text)) return std::nullopt;
+  } catch (const DemangledTooLong&) {
+    return std::nullopt;
+  }
+  return text;
+}
+
+// The length of a Rust name without suffixes such as ".cold"; 0 if it is not Rust's. The legacy form is a
+// C++ name whose last part is "h" and 16 hex digits.
+size_t rust_name_length(std::string_view name) {
+  if (name.starts_with("_R")) return std::min(name.find('.'), name.size());
+  const size_t hash = name.rfind("17h");
+  if (!name.starts_with("_ZN") || hash == std::string_view::npos) return 0;
+  const std::string_view rest = name.substr(hash + 3);
+  return rest.find('E') == 16 && parse_integer<uint64_t>(rest.substr(0, 16), 16) ? hash + 20 : 0;
+}
+
+std::optional<std::string> demangle_rust(std::string_view name) {
+  const size_t length = rust_name_length(name);
+  if (length == 0) return std::nullopt;
+  std::optional<std::string> text = run_demangler(rust_demangle_callback, name.substr(0, length), 0);
+  // What link-time optimisation appends differs from build to build.
+  if (text) *text += name.substr(length, name.find(".llvm.", length) - length);
+  return text;
+}
+
+std::string demangle_with(std::string_view name, int cxx_options) {
+  const std::string_view mangled = name.substr(0, name.find('@'));
+  if (!name.starts_with('_') || mangled.size() > longest_mangled_name) return std::string(name);
+  std::optional<std::string> text = demangle_rust(mangled);
+  if (!text) text = run_demangler(cplus_demangle_v3_callback, mangled, cxx_options | DMGL_NO_RECURSE_LIMIT);
+  return text ? text->append(name.substr(mangled.size())) : std::string(name);
+}
+
+}  // namespace
+
+std::string demangle(std::string_view name) { return demangle_with(name, DMGL_PARAMS); }
+std::string demangle_without_parameters(std::string_view name) { return demangle_with(name, DMGL_NO_OPTS); }
+
+}  // namespace perfsift::symbols

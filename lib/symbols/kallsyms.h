@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "base/file.h"
+#include "symbols/name_source.h"
+
+namespace perfsift::symbols {
+
+// A list of kernel symbols, "ADDRESS TYPE name [module]" a line. Safe to share between threads.
+class Kallsyms {
+ public:
+  enum class Origin : uint8_t {
+    Copy,    // in any order, maybe compressed; read at once
+    Kernel,  // the core in address order, then the modules; slow to produce, so read only as far as needed
+  };
+
+  // Throws Error if a copy cannot be read or has no symbols.
+  Kallsyms(FileDescriptor file, Origin origin);
+
+  const std::string& path() const { return file_.name(); }
+  // The kernel shows zeros to a reader who lacks the right to see addresses.
+  bool hides_addresses() const;
+  std::optional<RuntimeAddress> address_of(std::string_view name) const;
+
+  // The core kernel's names, at their addresses plus `shift`. This list must outlive the result.
+  std::unique_ptr<NameSource> core_names(uint64_t shift) const;
+  // A module's names, by distance from `start`. Null if the list has it elsewhere or not at all: it is then
+  // from another boot, and nothing says that it describes the same code.
+  std::unique_ptr<NameSource> module_names(std::string_view module, RuntimeAddress start,
+                                           uint64_t size) const;
+
+ private:
+  class Names;
+  struct Entry {
+    RuntimeAddress address;
+    std::string_view name;
+    bool is_code;
+  };
+  using Entries = std::deque<Entry>;
+
+  std::unique_lock<std::mutex> lock_in_turn() const;
+  // These need the lock. read_more() is false at the end.
+  bool read_more() const;
+  void parse(std::string_view text) const;
+
+  FileDescriptor file_;
+  mutable std::mutex queue_mutex_;
+  mutable std::mutex mutex_;
+  mutable std::deque<std::string> text_;
+  mutable std::string unfinished_line_;
+  mutable bool is_complete_ = false;
+  mutable bool is_past_code_ = false;
+  mutable Entries core_;
+  mutable std::map<std::string_view, Entries> modules_;
+};
+
+}  // namespace perfsift::symbols

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "symbols/binary.h"
+
+namespace perfsift::symbols {
+
+// Where one binary's names come from. Safe to share between threads; the names live as long as it does.
+class NameSource {
+ public:
+  virtual ~NameSource() = default;
+
+  virtual std::optional<Symbol> find(ElfAddress address) const = 0;
+  // In address order.
+  virtual std::vector<Symbol> functions() const = 0;
+  virtual void preload(const std::stop_token&) const {}
+};
+
+}  // namespace perfsift::symbols

@@ -1,0 +1,21 @@
+#pragma once
+
+// What the kernel that runs this program says about itself. Each answer is empty if it says nothing.
+
+#include <vector>
+
+#include "symbols/binary_set.h"
+
+namespace perfsift::symbols {
+
+RecordedHost running_host();
+BuildId running_kernel_build_id();
+BuildId running_module_build_id(std::string_view name);
+std::vector<uint8_t> running_vdso();
+
+// The pid by which a live process knows itself, which differs inside a container.
+std::optional<int32_t> innermost_pid(int32_t pid);
+// Whether a live process has a file of this path mapped.
+bool process_maps_file(int32_t pid, std::string_view path);
+
+}  // namespace perfsift::symbols

@@ -1,0 +1,98 @@
+#include "symbols/search.h"
+
+#include <elf.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "symbols/running_kernel.h"
+
+namespace perfsift::symbols {
+namespace {
+
+std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kallsyms::Origin origin) {
+  if (!is_regular_file(path)) return nullptr;
+  try {
+    return std::make_unique<Kallsyms>(FileDescriptor::open(path), origin);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void require_folder(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) fail_with_errno(path);
+  if (!S_ISDIR(status.st_mode)) fail("{}: not a folder", path);
+}
+
+}  // namespace
+
+Search::Search(SearchOptions options, RecordedHost host)
+    : options_(std::move(options)), host_(std::move(host)), debuginfod_(options_.on_download) {
+  if (!options_.symfs.empty()) require_folder(options_.symfs);
+  while (options_.symfs.ends_with('/')) options_.symfs.pop_back();
+  if (!options_.kallsyms.empty())
+    given_kallsyms_ =
+        std::make_unique<Kallsyms>(FileDescriptor::open(options_.kallsyms), Kallsyms::Origin::Copy);
+  if (!options_.vmlinux.empty()) {
+    given_vmlinux_ = elf::File::open(options_.vmlinux);
+    if (!given_vmlinux_->find_section_of_type(SHT_SYMTAB))
+      fail("{}: has no symbols; use the vmlinux of the kernel's build or debug package", options_.vmlinux);
+  }
+}
+
+void Search::set_kernel_build_id(const BuildId& id) {
+  const std::scoped_lock lock(mutex_);
+  if (recorded_kernel_id_.empty()) recorded_kernel_id_ = id;
+}
+
+BuildId Search::recorded_kernel_id() const {
+  const std::scoped_lock lock(mutex_);
+  return recorded_kernel_id_;
+}
+
+const BuildId& Search::running_kernel_id() const { return running_kernel_id_.get(running_kernel_build_id); }
+
+BuildId Search::kernel_build_id() const {
+  return is_running_kernel() && recorded_kernel_id().empty() ? running_kernel_id() : recorded_kernel_id();
+}
+
+bool Search::is_running_kernel() const {
+  if (const BuildId id = recorded_kernel_id(); !id.empty() && !running_kernel_id().empty())
+    return id == running_kernel_id();
+  const RecordedHost running = running_host();
+  return host_.hostname == running.hostname && host_.os_release == running.os_release &&
+         host_.arch == running.arch;
+}
+
+std::vector<std::string> Search::cache_paths(const BuildId& id, std::string_view entry) const {
+  std::vector<std::string> paths;
+  if (id.empty()) return paths;
+  for (const std::string& cache :
+       {options_.build_id_cache, options_.symfs.empty() ? "" : options_.symfs + "/.debug"}) {
+    if (cache.empty()) continue;
+    const std::string link = cache + "/.build-id/" + build_id_path(id);
+    // Before perf 4.8 the link led to the file itself.
+    paths.push_back(is_regular_file(link) ? link : fmt::format("{}/{}", link, entry));
+  }
+  return paths;
+}
+
+const Kallsyms* Search::cached_kallsyms() const {
+  const auto open = [&]() -> std::unique_ptr<Kallsyms> {
+    for (const std::string& path : cache_paths(kernel_build_id(), "kallsyms"))
+      if (auto list = open_kallsyms_if_usable(path, Kallsyms::Origin::Copy)) return list;
+    return nullptr;
+  };
+  return cached_kallsyms_.get(open).get();
+}
+
+const Kallsyms* Search::running_kallsyms() const {
+  if (!is_running_kernel()) return nullptr;
+  return running_kallsyms_
+      .get([] { return open_kallsyms_if_usable("/proc/kallsyms", Kallsyms::Origin::Kernel); })
+      .get();
+}
+
+std::string build_id_path(const BuildId& id) { return id.hex().insert(2, "/"); }
+
+}  // namespace perfsift::symbols
