@@ -11,9 +11,35 @@ std::optional<uint64_t> number_of(Dwarf_Die entry, unsigned attribute) {
   return value;
 }
 
+std::optional<Dwarf_Die> target_of(Dwarf_Die entry, unsigned attribute) {
+  Dwarf_Attribute reference;
+  return dwarf_attr(&entry, attribute, &reference) ? follow(reference) : std::nullopt;
+}
+
+std::optional<Dwarf_Die> follow(Dwarf_Attribute reference) {
+  if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
+    reference.form = DW_FORM_GNU_ref_alt;
+  Dwarf_Die target;
+  if (!dwarf_formref_die(&reference, &target)) return std::nullopt;
+  return target;
+}
+
+std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned attribute) {
+  constexpr int longest_chain = 8;
+  for (int step = 0; step < longest_chain; ++step) {
+    if (Dwarf_Attribute found; dwarf_hasattr(&entry, attribute) && dwarf_attr(&entry, attribute, &found))
+      return found;
+    const auto next = target_of(
+        entry, dwarf_hasattr(&entry, DW_AT_abstract_origin) ? DW_AT_abstract_origin : DW_AT_specification);
+    if (!next) break;
+    entry = *next;
+  }
+  return std::nullopt;
+}
+
 std::string_view text_of(Dwarf_Die entry, unsigned attribute) {
-  Dwarf_Attribute found;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, attribute, &found));
+  auto found = inherited_attribute(entry, attribute);
+  const char* text = found ? dwarf_formstring(&*found) : nullptr;
   return text ? text : std::string_view();
 }
 

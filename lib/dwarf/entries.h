@@ -11,7 +11,13 @@ namespace perfsift::dwarf {
 
 // Attributes of the entry itself.
 std::optional<uint64_t> number_of(Dwarf_Die entry, unsigned attribute);
+std::optional<Dwarf_Die> target_of(Dwarf_Die entry, unsigned attribute);
+// The entry that a reference leads to. dwarf_formref_die() looks for DWARF 5's supplementary references
+// in the wrong file, and so does dwarf_attr_integrate().
+std::optional<Dwarf_Die> follow(Dwarf_Attribute reference);
+
 // These also look in its abstract origin and its declaration. Empty if there is none.
+std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned attribute);
 std::string_view text_of(Dwarf_Die entry, unsigned attribute);
 std::string_view linkage_name_of(Dwarf_Die function);  // else the plain name
 

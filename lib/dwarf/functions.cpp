@@ -12,11 +12,8 @@ namespace {
 // Most inlined calls are of a few functions, whose names are several references away.
 class InlinedNames {
  public:
-  std::string_view of(Dwarf_Die& call) {
-    Dwarf_Attribute reference;
-    Dwarf_Die origin;
-    if (!dwarf_formref_die(dwarf_attr(&call, DW_AT_abstract_origin, &reference), &origin))
-      return linkage_name_of(call);
+  std::string_view of(const Dwarf_Die& call) {
+    const Dwarf_Die origin = target_of(call, DW_AT_abstract_origin).value_or(call);
     const auto [name, added] = names_.try_emplace(origin.addr);
     if (added) name->second = linkage_name_of(origin);
     return name->second;

@@ -73,6 +73,8 @@ Handle::Handle(const elf::File& like, std::span<const NamedSection> sections)
     : headers_(placeholder_image(like, sections)), elf_(open_with_libelf(headers_)) {
   for (size_t index = 2; const NamedSection& section : sections) {
     const Bytes bytes = section.name.ends_with("_str") ? whole_strings(section.bytes) : section.bytes;
+    if (section.name == ".debug_info") entries_ = bytes;
+    if (section.name == ".debug_types") type_entries_ = bytes;
     Elf_Scn* placeholder = elf_getscn(elf_.get(), index++);
     // Which of the two libdw asks for depends on its version.
     for (Elf_Data* data : {elf_getdata(placeholder, nullptr), elf_rawdata(placeholder, nullptr)}) {
@@ -82,6 +84,15 @@ Handle::Handle(const elf::File& like, std::span<const NamedSection> sections)
     }
   }
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+}
+
+std::optional<Dwarf_Die> Handle::entry_at(const void* addr) const {
+  for (const auto& [bytes, find] :
+       {std::pair(entries_, &dwarf_offdie), std::pair(type_entries_, &dwarf_offdie_types)}) {
+    const size_t offset = reinterpret_cast<uintptr_t>(addr) - reinterpret_cast<uintptr_t>(bytes.data());
+    if (Dwarf_Die entry; offset < bytes.size() && find(get(), offset, &entry)) return entry;
+  }
+  return std::nullopt;
 }
 
 }  // namespace perfsift::dwarf

@@ -3,6 +3,7 @@
 #include <elfutils/libdw.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "elf/file.h"
@@ -30,9 +31,13 @@ class Handle {
 
   // Null if libdw finds nothing to read. Its functions accept that and fail.
   Dwarf* get() const { return dwarf_.get(); }
+  // The entry that starts at `addr`, if that is in these sections.
+  std::optional<Dwarf_Die> entry_at(const void* addr) const;
 
  private:
   std::vector<uint8_t> headers_;
+  Bytes entries_;
+  Bytes type_entries_;
   ElfPointer elf_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
 };

@@ -102,14 +102,10 @@ std::vector<Dwarf_Die> Reader::scopes_at(ElfAddress address) {
 }
 
 std::optional<Dwarf_Die> Reader::entry_at(const void* addr) const {
-  Dwarf_Die entry;
-  const auto holds = [&](const Handle& handle) {
-    return handle.get() && dwarf_die_addr_die(handle.get(), const_cast<void*>(addr), &entry);
-  };
-  if (holds(handles_->main)) return entry;
+  if (const auto entry = handles_->main.entry_at(addr)) return entry;
   for (const auto& [unit, handle] : handles_->split)
-    if (holds(handle)) return entry;
-  return std::nullopt;
+    if (const auto entry = handle.entry_at(addr)) return entry;
+  return handles_->supplement ? handles_->supplement->entry_at(addr) : std::nullopt;
 }
 
 void Reader::for_each_range(Dwarf_Die entry, FunctionRef<void(AddressRange)> visit) const {
