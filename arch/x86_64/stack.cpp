@@ -2,9 +2,57 @@
 #include "isa/stack_convention.h"
 
 namespace perfsift::arch::x86_64 {
+namespace {
+
+// A vector register takes two numbers.
+constexpr isa::SampledRegister sampled_registers[] = {
+    {"AX", 0},  {"BX", 3}, {"CX", 2},   {"DX", 1},   {"SI", 4},   {"DI", 5},   {"BP", 6},   {"SP", 7},
+    {"IP", 16}, {"FLAGS"}, {"CS"},      {"SS"},      {"DS"},      {"ES"},      {"FS"},      {"GS"},
+    {"R8", 8},  {"R9", 9}, {"R10", 10}, {"R11", 11}, {"R12", 12}, {"R13", 13}, {"R14", 14}, {"R15", 15},
+    {},         {},        {},          {},          {},          {},          {},          {},
+    {"XMM0"},   {"XMM0"},  {"XMM1"},    {"XMM1"},    {"XMM2"},    {"XMM2"},    {"XMM3"},    {"XMM3"},
+    {"XMM4"},   {"XMM4"},  {"XMM5"},    {"XMM5"},    {"XMM6"},    {"XMM6"},    {"XMM7"},    {"XMM7"},
+    {"XMM8"},   {"XMM8"},  {"XMM9"},    {"XMM9"},    {"XMM10"},   {"XMM10"},   {"XMM11"},   {"XMM11"},
+    {"XMM12"},  {"XMM12"}, {"XMM13"},   {"XMM13"},   {"XMM14"},   {"XMM14"},   {"XMM15"},   {"XMM15"}};
+
+// mov $15,%rax; syscall. The stack holds a ucontext_t.
+constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", 9},
+                                                 .program_counter_at = 168,
+                                                 .stack_pointer_at = 160,
+                                                 .frame_pointer_at = 120}};
+
+// The size of `call *operand` from its opcode on; `sib` is the byte after ModRM.
+size_t indirect_call_size(uint8_t modrm, uint8_t sib) {
+  const unsigned mode = modrm >> 6;
+  if (mode == 3) return 2;
+  const bool has_sib = (modrm & 7) == 4;
+  const bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
+  return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
+bool ends_in_call(Bytes code) {
+  if (code.size() >= 5 && code.last(5)[0] == 0xe8) return true;
+  for (size_t size = 2; size <= 7 && size <= code.size(); ++size) {
+    const Bytes call = code.last(size);
+    if (call[0] == 0xff && (call[1] & 0x38) == 0x10 &&
+        indirect_call_size(call[1], size > 2 ? call[2] : 0) == size)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 const isa::StackConvention& Plugin::stack_convention() const {
-  static const isa::StackConvention convention{};
+  static constexpr isa::StackConvention convention{
+      .registers = sampled_registers,
+      .program_counter = 16,
+      .stack_pointer = 7,
+      .frame_pointer = 6,
+      .chain = isa::FrameChain::RecordOnTop,
+      .signal_returns = signal_returns,
+      .ends_in_call = ends_in_call,
+  };
   return convention;
 }
 

@@ -1,8 +1,72 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "base/address.h"
+#include "base/bytes.h"
+
 namespace perfsift::isa {
 
-// What the unwinder must know of an architecture.
-struct StackConvention {};
+// A register that perf can sample.
+struct SampledRegister {
+  std::string_view name;                 // as `perf script` prints it; empty for an unused number
+  std::optional<uint32_t> dwarf_number;  // none if DWARF has none, or if the kernel's value is unreliable
+};
+
+// How code without call-frame rules links its frames.
+enum class FrameChain : uint8_t {
+  RecordOnTop,     // the frame pointer points at the caller's and the return address, which end the frame
+  RecordAnywhere,  // the same pair, anywhere in the frame: it does not tell the caller's stack pointer
+  BackChain,       // the stack pointer points at the caller's, whose frame holds the saved registers
+};
+
+// The code that a signal handler returns to, and where the kernel saved the interrupted registers,
+// in bytes above that code's stack pointer.
+struct SignalReturn {
+  std::string_view code;
+  int32_t program_counter_at = 0;
+  int32_t stack_pointer_at = 0;
+  int32_t frame_pointer_at = 0;
+  int32_t link_register_at = 0;
+};
+
+// What the unwinder must know of an architecture. Words are 8 bytes, and stacks grow down.
+struct StackConvention {
+  std::span<const SampledRegister> registers;  // by perf's register number, its bit in a sample's mask
+
+  // DWARF numbers.
+  uint32_t program_counter = 0;
+  uint32_t stack_pointer = 0;
+  uint32_t frame_pointer = 0;
+  std::optional<uint32_t> link_register;  // none where a call pushes its return address
+
+  int32_t cfa_above_stack_pointer = 0;  // the canonical frame address, less the caller's stack pointer
+  FrameChain chain = FrameChain::RecordOnTop;
+  int32_t chain_return_address_at = -8;  // from the CFA, or from the end of a frame record
+  std::span<const SignalReturn> signal_returns;
+
+  // Whether `code`, the bytes up to some address, may end in a call instruction.
+  bool (*ends_in_call)(Bytes code) = nullptr;
+
+  // Where return addresses can be signed: the widths that user addresses may have, likeliest first.
+  // A recording does not say which one its kernel used.
+  std::span<const unsigned> address_widths;
+
+  std::string_view register_name(unsigned perf_number) const {
+    const bool known = perf_number < registers.size() && !registers[perf_number].name.empty();
+    return known ? registers[perf_number].name : "unknown";
+  }
+
+  // A user-space return address without its pointer authentication code.
+  RuntimeAddress without_signature(RuntimeAddress address) const {
+    return address_widths.empty() ? address : low_bits(address, address_widths.front());
+  }
+  static RuntimeAddress low_bits(RuntimeAddress address, unsigned width) {
+    return RuntimeAddress(address.value & ((uint64_t{1} << width) - 1));
+  }
+};
 
 }  // namespace perfsift::isa
