@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -40,16 +41,26 @@ enum class Ending : uint8_t {
 class Unwinder {
  public:
   explicit Unwinder(const isa::Arch& arch);
+  Unwinder(Unwinder&&) noexcept;
   ~Unwinder();
 
   // Appends the user frames, innermost first. The first frame and one that a signal interrupted are
-  // exact; the others are the return address minus one, which is inside the call.
+  // exact, as is the code that a signal handler returns to; the others are the return address minus one,
+  // which is inside the call.
   Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames);
 
   // For frame-pointer chains where the link register was sampled too: the return address of the
-  // innermost function, if its rules say that it is still in that register.
+  // innermost function, if its rules say that it is still in that register. Code without rules is judged
+  // by `next_in_chain`, the chain's entry after `innermost`.
   std::optional<RuntimeAddress> caller_in_link_register(const Snapshot& snapshot, RuntimeAddress innermost,
-                                                        PlaceFinder find);
+                                                        PlaceFinder find,
+                                                        std::optional<RuntimeAddress> next_in_chain = {});
+
+ private:
+  class Walk;
+  struct State;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace perfsift::unwind

@@ -1,0 +1,1 @@
+perfsift_library(unwind USES base elf isa dwarf symbols)

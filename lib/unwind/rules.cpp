@@ -1,0 +1,182 @@
+#include "unwind/rules.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "isa/arch.h"
+#include "symbols/binary.h"
+
+namespace perfsift::unwind {
+namespace {
+
+Rule rule_at_entry(const isa::StackConvention& convention) {
+  const auto& link = convention.link_register;
+  return {.cfa = Recipe::in_register(convention.stack_pointer,
+                                     convention.cfa_above_stack_pointer + (link ? 0 : 8)),
+          .return_address = link ? Recipe::in_register(*link) : Recipe{Recipe::Kind::SavedAtCfa, 0, -8},
+          .stack_pointer = {Recipe::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer},
+          .frame_pointer = Recipe::in_register(convention.frame_pointer),
+          .kind = Rule::Kind::AtEntry};
+}
+
+Rule rule_of_chain(const isa::StackConvention& convention) {
+  const Recipe return_address{Recipe::Kind::SavedAtCfa, 0, convention.chain_return_address_at};
+  const Recipe below_cfa{Recipe::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer};
+  if (convention.chain == isa::FrameChain::BackChain) {
+    const auto stack_pointer = static_cast<uint16_t>(convention.stack_pointer);
+    return {{Recipe::Kind::SavedAtRegister, stack_pointer}, return_address, below_cfa};
+  }
+  return {.cfa = Recipe::in_register(convention.frame_pointer, 16),
+          .return_address = return_address,
+          .stack_pointer = convention.chain == isa::FrameChain::RecordOnTop ? below_cfa : Recipe(),
+          .frame_pointer = {Recipe::Kind::SavedAtCfa, 0, -16}};
+}
+
+const elf::Segment* code_segment(const elf::File& image, ElfAddress address) {
+  for (const elf::Segment& segment : image.segments())
+    if (segment.executable && address - segment.address < segment.file_size) return &segment;
+  return nullptr;
+}
+
+// The few instructions at an entry point often have no rules, as in glibc's and musl's loaders.
+bool is_start_up_code(const elf::File& image, ElfAddress address) {
+  constexpr size_t entry_field = 24;
+  constexpr uint64_t longest = 64;
+  const ElfAddress entry(load<uint64_t>(&image.bytes()[entry_field], image.byte_order()));
+  return entry.value != 0 && address - entry < longest;
+}
+
+}  // namespace
+
+RuleCache::RuleCache(const isa::Arch& arch)
+    : convention_(arch.stack_convention()),
+      machine_(arch.elf_machine()),
+      entry_rule_(rule_at_entry(convention_)),
+      chained_rule_(rule_of_chain(convention_)) {}
+
+const Rule& RuleCache::add_rule(CodePlace place) {
+  return rules_.try_emplace(Key{place.binary, place.offset}, make_rule(place)).first->second;
+}
+
+Rule RuleCache::make_rule(CodePlace place) {
+  Rule not_code = chained_rule_;
+  not_code.kind = Rule::Kind::NotCode;
+  if (!place.binary || place.binary->identity().kind == symbols::BinaryKind::Memory) return not_code;
+
+  const elf::File* image = place.binary->image();
+  const auto address = place.binary->elf_address(place.offset);
+  if (!image) return address ? rule_in_code(*place.binary, *address) : chained_rule_;
+  const elf::Segment* segment = address ? code_segment(*image, *address) : nullptr;
+  if (!segment || image->machine() != machine_ || image->address_size() != 8) return not_code;
+
+  Rule rule = rule_in_code(*place.binary, *address);
+  const Bytes code = image->bytes_at(*address - std::min<uint64_t>(*address - segment->address, 7));
+  const size_t size = std::min<uint64_t>(*address - segment->address, 7) + 1;
+  if (rule.kind != Rule::Kind::SignalFrame && code.size() >= size)
+    rule.may_end_call = convention_.ends_in_call(code.first(size));
+  return rule;
+}
+
+Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) {
+  const auto rules =
+      read_rules(binary, address, std::array{convention_.stack_pointer, convention_.frame_pointer});
+  if (rules && rules->is_signal_frame) return compile(*rules);
+  if (const isa::SignalReturn* signal = signal_return_at(binary, address)) {
+    return {.cfa = on_stack(signal->stack_pointer_at),
+            .return_address = on_stack(signal->program_counter_at),
+            .stack_pointer = on_stack(signal->stack_pointer_at),
+            .frame_pointer = on_stack(signal->frame_pointer_at),
+            .kind = Rule::Kind::SignalFrame};
+  }
+  if (rules) return compile(*rules);
+
+  Rule rule = chained_rule_;
+  const symbols::Symbol* symbol = binary.symbol_at(address);
+  const elf::File* image = binary.image();
+  if (symbol && symbol->kind == symbols::SymbolKind::PltStub)
+    rule.kind = Rule::Kind::AtEntry;
+  else if (image && binary.identity().kind == symbols::BinaryKind::File &&
+           is_start_up_code(*image, address) &&
+           (!symbol || symbol->raw_name.find("_start") != std::string_view::npos))
+    rule.kind = Rule::Kind::Outermost;
+  else if (symbol && symbol->start == address)
+    rule.kind = Rule::Kind::AtEntry;
+  return rule;
+}
+
+// A caller is looked up one byte before its return address, and a sample may be at the code itself.
+const isa::SignalReturn* RuleCache::signal_return_at(const symbols::Binary& binary,
+                                                     ElfAddress address) const {
+  const elf::File* image = binary.image();
+  const std::string_view code = as_text(image ? image->bytes_at(address) : Bytes());
+  if (code.empty()) return nullptr;
+  for (const isa::SignalReturn& signal : convention_.signal_returns)
+    if (code.starts_with(signal.code) || code.substr(1).starts_with(signal.code)) return &signal;
+  return nullptr;
+}
+
+Recipe RuleCache::on_stack(int32_t offset) const {
+  return {Recipe::Kind::SavedAtRegister, static_cast<uint16_t>(convention_.stack_pointer), offset};
+}
+
+std::optional<dwarf::FrameRules> RuleCache::read_rules(const symbols::Binary& binary, ElfAddress address,
+                                                       std::span<const uint32_t> registers) {
+  if (!binary.image()) return std::nullopt;
+  auto& frames = call_frames_[&binary];
+  if (!frames)
+    frames = std::make_unique<dwarf::CallFrames>(binary.image(), [&binary] { return binary.debug_file(); });
+  return frames->rules_at(address, registers);
+}
+
+Rule RuleCache::compile(const dwarf::FrameRules& rules) {
+  if (rules.return_address.kind == dwarf::ValueRule::Kind::Undefined) return {.kind = Rule::Kind::Outermost};
+  Rule rule{.cfa = compile(rules.cfa, convention_.stack_pointer),
+            .return_address = compile(rules.return_address, rules.return_register),
+            .stack_pointer = compile(rules.registers[0], convention_.stack_pointer),
+            .frame_pointer = compile(rules.registers[1], convention_.frame_pointer),
+            .kind = rules.is_signal_frame ? Rule::Kind::SignalFrame : Rule::Kind::Described};
+  // Rules leave it unsaid that the CFA gives the stack pointer. It is surer than a copy in a register.
+  if (rule.stack_pointer.kind == Recipe::Kind::RegisterPlus ||
+      rule.stack_pointer.kind == Recipe::Kind::CfaPlus)
+    rule.stack_pointer = entry_rule_.stack_pointer;
+  return rule;
+}
+
+Recipe RuleCache::compile(const dwarf::ValueRule& rule, uint32_t number) {
+  using Source = dwarf::ValueRule::Kind;
+  if (!std::in_range<int32_t>(rule.offset) || std::max(rule.base, number) > UINT16_MAX) return {};
+  const auto offset = static_cast<int32_t>(rule.offset);
+  switch (rule.kind) {
+    // libdw calls some preserved registers undefined when no rule names them.
+    case Source::Undefined:
+    case Source::Unchanged: return Recipe::in_register(number);
+    case Source::RegisterPlus: return Recipe::in_register(rule.base, offset);
+    case Source::CfaPlus: return {Recipe::Kind::CfaPlus, 0, offset};
+    case Source::SavedAtCfa: return {Recipe::Kind::SavedAtCfa, 0, offset};
+    case Source::SavedAtExpression:
+    case Source::Expression: break;
+  }
+  expressions_.push_back(rule.expression);
+  return {rule.kind == Source::Expression ? Recipe::Kind::Expression : Recipe::Kind::SavedAtExpression, 0,
+          static_cast<int32_t>(expressions_.size() - 1)};
+}
+
+Recipe RuleCache::register_at(CodePlace place, uint32_t number) {
+  if (!place.binary) return {};
+  const auto [entry, added] = other_registers_.try_emplace({Key{place.binary, place.offset}, number});
+  if (!added) return entry->second;
+  const auto address = place.binary->elf_address(place.offset);
+  if (!address) return {};
+  const auto rules = read_rules(*place.binary, *address, std::array{number});
+  const isa::SignalReturn* signal = signal_return_at(*place.binary, *address);
+  if (rules && (rules->is_signal_frame || !signal))
+    entry->second = compile(rules->registers[0], number);
+  else if (signal && number == convention_.link_register)
+    entry->second = on_stack(signal->link_register_at);
+  else if (rule_at(place).kind == Rule::Kind::AtEntry)
+    entry->second = Recipe::in_register(number);
+  return entry->second;
+}
+
+}  // namespace perfsift::unwind

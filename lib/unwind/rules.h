@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+
+#include "base/hash.h"
+#include "dwarf/call_frames.h"
+#include "isa/stack_convention.h"
+#include "unwind/unwinder.h"
+
+namespace perfsift::unwind {
+
+// dwarf::ValueRule in 8 bytes.
+struct Recipe {
+  enum class Kind : uint8_t {
+    Unknown,
+    RegisterPlus,       // `base` + offset
+    CfaPlus,            // CFA + offset
+    SavedAtCfa,         // in memory at CFA + offset
+    SavedAtRegister,    // in memory at `base` + offset
+    SavedAtExpression,  // `offset` is the number of an expression, here and below
+    Expression,
+  };
+  Kind kind = Kind::Unknown;
+  uint16_t base = 0;  // a DWARF register number
+  int32_t offset = 0;
+
+  static Recipe in_register(uint32_t number, int32_t offset = 0) {
+    return {Kind::RegisterPlus, static_cast<uint16_t>(number), offset};
+  }
+  bool operator==(const Recipe&) const = default;
+};
+
+// How to step from one instruction to its caller. Nearly every stack needs only these four values.
+struct Rule {
+  enum class Kind : uint8_t {
+    Described,    // by call-frame information
+    SignalFrame,  // its "caller" was interrupted
+    Outermost,
+    Chained,  // there are no rules, so it assumes a frame pointer or a back chain
+    AtEntry,  // the same, but if this instruction is next to run then its function has no frame yet
+    NotCode,
+  };
+  Recipe cfa;
+  Recipe return_address;
+  Recipe stack_pointer;
+  Recipe frame_pointer;
+  Kind kind = Kind::Chained;
+  bool may_end_call = true;  // false if the code shows that the next byte is no return address
+
+  bool is_guess() const { return kind >= Kind::Chained; }
+};
+
+// The rules of all binaries, made once for each instruction. For one thread.
+class RuleCache {
+ public:
+  explicit RuleCache(const isa::Arch& arch);
+
+  // The reference lasts until the next call.
+  const Rule& rule_at(CodePlace place) {
+    const auto found = rules_.find(Key{place.binary, place.offset});
+    return found != rules_.end() ? found->second : add_rule(place);
+  }
+  // For the few rules that refer to a register other than those that a Rule tracks.
+  Recipe register_at(CodePlace place, uint32_t number);
+  std::span<const dwarf::Operation> expression(const Recipe& recipe) const {
+    return expressions_[recipe.offset];
+  }
+  // For a function that has just been called.
+  const Rule& entry_rule() const { return entry_rule_; }
+
+ private:
+  struct Key {
+    const symbols::Binary* binary;
+    FileOffset offset;
+
+    bool operator==(const Key&) const = default;
+    friend size_t hash_value(const Key& key) {
+      return hash_mix(reinterpret_cast<uintptr_t>(key.binary), key.offset.value);
+    }
+  };
+
+  const Rule& add_rule(CodePlace place);
+  Rule make_rule(CodePlace place);
+  Rule rule_in_code(const symbols::Binary& binary, ElfAddress address);
+  Rule compile(const dwarf::FrameRules& rules);
+  Recipe compile(const dwarf::ValueRule& rule, uint32_t number);
+  const isa::SignalReturn* signal_return_at(const symbols::Binary& binary, ElfAddress address) const;
+  std::optional<dwarf::FrameRules> read_rules(const symbols::Binary& binary, ElfAddress address,
+                                              std::span<const uint32_t> registers);
+  Recipe on_stack(int32_t offset) const;
+
+  const isa::StackConvention& convention_;
+  uint16_t machine_;
+  Rule entry_rule_;
+  Rule chained_rule_;
+  HashMap<Key, Rule> rules_;
+  HashMap<std::pair<Key, uint32_t>, Recipe> other_registers_;
+  HashMap<const symbols::Binary*, std::unique_ptr<dwarf::CallFrames>> call_frames_;
+  std::vector<std::vector<dwarf::Operation>> expressions_;
+};
+
+}  // namespace perfsift::unwind

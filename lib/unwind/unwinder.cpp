@@ -1,0 +1,316 @@
+#include "unwind/unwinder.h"
+
+#include <bit>
+
+#include "isa/arch.h"
+#include "symbols/binary.h"
+#include "unwind/expression.h"
+#include "unwind/rules.h"
+
+namespace perfsift::unwind {
+namespace {
+
+using Word = std::optional<uint64_t>;
+
+// More than the largest copy, 64 KB, can hold.
+constexpr size_t max_frames = 8200;
+// An address this far above the copy is taken for garbage, not for more of the stack.
+constexpr uint64_t max_stack_size = uint64_t{64} << 20;
+// How many rules one frame may consult to recover the registers that a Rule does not track.
+constexpr unsigned max_register_rules = 1024;
+
+struct Frame {
+  uint64_t program_counter = 0;
+  Word stack_pointer;
+  Word frame_pointer;
+  Word cfa;
+  CodePlace place;
+  bool is_interrupted = false;  // and not in a call
+};
+
+bool in_same_function(CodePlace a, CodePlace b) {
+  if (a.binary != b.binary) return false;
+  const auto symbol_at = [](CodePlace place) {
+    const auto address = place.binary ? place.binary->elf_address(place.offset) : std::nullopt;
+    return address ? place.binary->symbol_at(*address) : nullptr;
+  };
+  return !symbol_at(a) || !symbol_at(b) || symbol_at(a) == symbol_at(b);
+}
+
+}  // namespace
+
+struct Unwinder::State {
+  explicit State(const isa::Arch& arch) : convention(arch.stack_convention()), rules(arch) {
+    for (size_t bit = 0; bit < convention.registers.size(); ++bit) {
+      if (const auto number = convention.registers[bit].dwarf_number) {
+        mask_bits.resize(std::max<size_t>(mask_bits.size(), *number + 1));
+        mask_bits[*number] = uint64_t{1} << bit;
+      }
+    }
+  }
+
+  const isa::StackConvention& convention;
+  RuleCache rules;
+  std::vector<uint64_t> mask_bits;  // by DWARF number
+  std::vector<Frame> trail;         // the frames so far, innermost first
+};
+
+// The unwinding of one sample. It follows three registers, and finds any other that a rule asks for by
+// going back along the trail.
+class Unwinder::Walk {
+ public:
+  Walk(State& state, const Snapshot& snapshot, PlaceFinder find)
+      : state_(state), convention_(state.convention), trail_(state.trail), snapshot_(snapshot), find_(find) {}
+
+  Ending run(std::vector<RuntimeAddress>& frames) {
+    const Word start = sampled(convention_.program_counter);
+    if (!start) return Ending::NoRules;
+    frames.emplace_back(*start);
+    const Word stack_pointer = sampled(convention_.stack_pointer);
+    if (!stack_pointer) return Ending::NoRules;
+    copy_start_ = *stack_pointer;
+    floor_ = copy_start_;
+
+    trail_.clear();
+    trail_.push_back(
+        {*start, stack_pointer, sampled(convention_.frame_pointer), {}, find_(RuntimeAddress(*start)), true});
+    rule_ = state_.rules.rule_at(trail_.back().place);
+    while (trail_.size() < max_frames) {
+      if (rule_.kind == Rule::Kind::Outermost) return Ending::Complete;
+      if (const auto ending = step()) return *ending;
+      const Frame& frame = trail_.back();
+      const bool exact = frame.is_interrupted || rule_.kind == Rule::Kind::SignalFrame;
+      frames.emplace_back(frame.program_counter - (exact ? 0 : 1));
+    }
+    return Ending::NoRules;
+  }
+
+  std::optional<RuntimeAddress> caller_in_link_register(RuntimeAddress innermost, Word next_in_chain) {
+    const Word link = convention_.link_register ? sampled(*convention_.link_register) : std::nullopt;
+    if (!link) return std::nullopt;
+    const CodePlace place = find_(innermost);
+    const Rule rule = state_.rules.rule_at(place);
+    const bool holds_caller =
+        rule.kind == Rule::Kind::AtEntry ||
+        (rule.is_guess() ? next_in_chain && is_frameless(place, *link, next_in_chain)
+                         : rule.return_address == Recipe::in_register(*convention_.link_register));
+    if (!holds_caller || *link == 0) return std::nullopt;
+    return RuntimeAddress(locate_call(*link).first);
+  }
+
+ private:
+  // Adds the caller of the last frame to the trail and makes its rule the current one, or ends the walk.
+  std::optional<Ending> step() {
+    const size_t level = trail_.size() - 1;
+    Frame& frame = trail_.back();
+    register_rules_left_ = max_register_rules;
+    const bool is_guess = rule_.is_guess();
+    const bool is_signal = rule_.kind == Rule::Kind::SignalFrame;
+    if (is_guess && frame.is_interrupted) refine_guess(level);
+
+    is_past_copy_ = false;
+    frame.cfa = find_cfa(level);
+    if (!frame.cfa || (!is_signal && *frame.cfa < floor_)) return failure();
+    // After a call, the link register holds this frame's own address.
+    if (!frame.is_interrupted && rule_.return_address == state_.rules.entry_rule().return_address &&
+        convention_.link_register)
+      return Ending::NoRules;
+    const Word return_address = value_of(rule_.return_address, level);
+    if (!return_address) return failure();
+    if (*return_address == 0) return is_guess ? Ending::NoRules : Ending::Complete;
+
+    Frame caller{.program_counter = *return_address,
+                 .stack_pointer = value_of(rule_.stack_pointer, level),
+                 .frame_pointer = preserved_value(rule_.frame_pointer, convention_.frame_pointer, level),
+                 .is_interrupted = is_signal};
+    if (is_signal) {
+      // A handler may have a stack of its own, but on one stack the walk must go up.
+      if (!caller.stack_pointer) return failure();
+      if (*caller.stack_pointer >= copy_start_ && caller.stack_pointer <= frame.stack_pointer)
+        return Ending::NoRules;
+      floor_ = *caller.stack_pointer;
+      caller.place = find_(RuntimeAddress(caller.program_counter));
+    } else {
+      floor_ = *frame.cfa + 1;
+      std::tie(caller.program_counter, caller.place) = locate_call(*return_address);
+    }
+    rule_ = state_.rules.rule_at(caller.place);
+    if (rule_.kind == Rule::Kind::NotCode || (is_guess && !rule_.may_end_call)) return Ending::NoRules;
+    trail_.push_back(caller);
+    return std::nullopt;
+  }
+
+  Ending failure() const { return is_past_copy_ ? Ending::CopyTooShort : Ending::NoRules; }
+
+  // The return address without its signature, and the place of the call before it.
+  std::pair<uint64_t, CodePlace> locate_call(uint64_t return_address) const {
+    const RuntimeAddress as_stored(return_address);
+    if (convention_.address_widths.empty()) return {return_address, find_(as_stored - 1)};
+    for (const unsigned width : convention_.address_widths) {
+      const RuntimeAddress address = isa::StackConvention::low_bits(as_stored, width);
+      if (const CodePlace place = find_(address - 1); place.binary) return {address.value, place};
+    }
+    return {convention_.without_signature(as_stored).value, {}};
+  }
+
+  // An interrupted function may have made no frame, and then its chain would skip its caller.
+  void refine_guess(size_t level) {
+    if (rule_.kind == Rule::Kind::AtEntry) {
+      rule_ = state_.rules.entry_rule();
+    } else if (convention_.link_register) {
+      const Word link = register_at(*convention_.link_register, level);
+      trail_[level].cfa = find_cfa(level);
+      if (!link || !is_frameless(trail_[level].place, *link, value_of(rule_.return_address, level))) return;
+      rule_ = state_.rules.entry_rule();
+      // It may have moved the stack pointer all the same, unless that is the chain.
+      if (convention_.chain != isa::FrameChain::BackChain) rule_.stack_pointer = {};
+    }
+  }
+
+  // A function with a frame has the link register in that frame, or has since made a call of its own.
+  bool is_frameless(CodePlace place, uint64_t link, Word chained_return_address) {
+    const auto [address, caller] = locate_call(link);
+    if (chained_return_address && locate_call(*chained_return_address).first == address) return false;
+    const Rule& rule = state_.rules.rule_at(caller);
+    return rule.kind != Rule::Kind::NotCode && rule.may_end_call && !in_same_function(place, caller);
+  }
+
+  Word find_cfa(size_t level) {
+    const Word cfa = value_of(rule_.cfa, level);
+    if (!cfa) [[unlikely]]
+      return infer_cfa(level);
+    if (!rule_.is_guess()) [[likely]]
+      return cfa;
+    if (*cfa % 8 != 0) return std::nullopt;
+    // A back chain holds the caller's stack pointer.
+    return rule_.cfa.kind == Recipe::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
+                                                           : *cfa;
+  }
+
+  // When the rule's base register was lost further in, the other one may do.
+  Word infer_cfa(size_t level) {
+    const Frame& frame = trail_[level];
+    if (rule_.is_guess() || rule_.cfa.kind != Recipe::Kind::RegisterPlus) return std::nullopt;
+    // A function that has saved a frame record points at it.
+    if (rule_.cfa.base == convention_.stack_pointer && frame.frame_pointer &&
+        rule_.frame_pointer.kind == Recipe::Kind::SavedAtCfa &&
+        rule_.return_address.kind == Recipe::Kind::SavedAtCfa &&
+        rule_.return_address.offset == int64_t{rule_.frame_pointer.offset} + 8)
+      return *frame.frame_pointer - rule_.frame_pointer.offset;
+    // Without alloca the two may be equal, which a saved stack pointer can confirm.
+    if (rule_.cfa.base == convention_.frame_pointer && frame.stack_pointer &&
+        rule_.stack_pointer.kind == Recipe::Kind::SavedAtCfa) {
+      const uint64_t cfa = *frame.stack_pointer + rule_.cfa.offset;
+      if (read(cfa + rule_.stack_pointer.offset) == cfa - convention_.cfa_above_stack_pointer) return cfa;
+    }
+    return std::nullopt;
+  }
+
+  // gcc leaves a rule in force after an epilogue has popped the register back.
+  Word preserved_value(const Recipe& recipe, uint32_t number, size_t level) {
+    if (trail_[level].is_interrupted && is_popped(recipe, number, level)) return register_at(number, level);
+    return value_of(recipe, level);
+  }
+
+  bool is_popped(const Recipe& recipe, uint32_t number, size_t level) {
+    const Frame& frame = trail_[level];
+    if (recipe.kind == Recipe::Kind::SavedAtCfa) return *frame.cfa + recipe.offset < frame.stack_pointer;
+    // In a realigned frame, the frame pointer's rule is relative to itself.
+    if (recipe.kind != Recipe::Kind::SavedAtExpression || number != convention_.frame_pointer ||
+        rule_.kind == Rule::Kind::SignalFrame)
+      return false;
+    const Word slot = rare_value_of({Recipe::Kind::Expression, 0, recipe.offset}, level);
+    return slot && (slot < frame.stack_pointer || slot >= frame.cfa);
+  }
+
+  [[gnu::always_inline]] Word value_of(const Recipe& recipe, size_t level) {
+    const Frame& frame = trail_[level];
+    switch (recipe.kind) {
+      case Recipe::Kind::RegisterPlus: return plus(register_at(recipe.base, level), recipe.offset);
+      case Recipe::Kind::CfaPlus: return plus(frame.cfa, recipe.offset);
+      case Recipe::Kind::SavedAtCfa: return read(plus(frame.cfa, recipe.offset));
+      case Recipe::Kind::Unknown: return std::nullopt;
+      default: return rare_value_of(recipe, level);
+    }
+  }
+
+  [[gnu::noinline]] Word rare_value_of(const Recipe& recipe, size_t level) {
+    if (recipe.kind == Recipe::Kind::SavedAtRegister)
+      return read(plus(register_at(recipe.base, level), recipe.offset));
+    const Word value =
+        evaluate(state_.rules.expression(recipe),
+                 {trail_[level].cfa, [&](uint32_t number) { return register_at(number, level); },
+                  [&](uint64_t address, unsigned size) { return read_part(address, size); }});
+    return recipe.kind == Recipe::Kind::Expression ? value : read(value);
+  }
+
+  Word register_at(uint32_t number, size_t level) {
+    if (number == convention_.stack_pointer) return trail_[level].stack_pointer;
+    if (number == convention_.frame_pointer) return trail_[level].frame_pointer;
+    return other_register_at(number, level);
+  }
+
+  [[gnu::noinline]] Word other_register_at(uint32_t number, size_t level) {
+    if (number == convention_.program_counter) return trail_[level].program_counter;
+    for (; level > 0; --level) {
+      if (register_rules_left_ == 0) return std::nullopt;
+      --register_rules_left_;
+      const Recipe recipe = state_.rules.register_at(trail_[level - 1].place, number);
+      if (recipe != Recipe::in_register(number)) return preserved_value(recipe, number, level - 1);
+    }
+    return sampled(number);
+  }
+
+  Word sampled(uint32_t number) const {
+    const uint64_t bit = number < state_.mask_bits.size() ? state_.mask_bits[number] : 0;
+    const size_t index = std::popcount(snapshot_.register_mask & (bit - 1));
+    if (!(snapshot_.register_mask & bit) || index >= snapshot_.registers.size() / 8) return std::nullopt;
+    return load<uint64_t>(&snapshot_.registers[index * 8], snapshot_.byte_order);
+  }
+
+  static Word plus(Word value, int32_t offset) { return value ? Word(*value + offset) : std::nullopt; }
+
+  Word read(Word address) {
+    if (!address) return std::nullopt;
+    const uint64_t offset = *address - copy_start_;
+    if (offset < snapshot_.stack.size() && snapshot_.stack.size() - offset >= 8) [[likely]]
+      return load<uint64_t>(&snapshot_.stack[offset], snapshot_.byte_order);
+    is_past_copy_ |= offset < max_stack_size;
+    return std::nullopt;
+  }
+
+  Word read_part(uint64_t address, unsigned size) {
+    const Word word = size >= 1 && size <= 8 ? read(address) : std::nullopt;
+    if (!word) return std::nullopt;
+    const unsigned unused = 64 - 8 * size;
+    return snapshot_.byte_order == std::endian::big ? *word >> unused : *word << unused >> unused;
+  }
+
+  State& state_;
+  const isa::StackConvention& convention_;
+  std::vector<Frame>& trail_;
+  const Snapshot& snapshot_;
+  PlaceFinder find_;
+  Rule rule_;  // of the last frame
+  uint64_t copy_start_ = 0;
+  uint64_t floor_ = 0;  // the least CFA that the last frame can have
+  unsigned register_rules_left_ = 0;
+  bool is_past_copy_ = false;
+};
+
+Unwinder::Unwinder(const isa::Arch& arch) : state_(std::make_unique<State>(arch)) {}
+Unwinder::Unwinder(Unwinder&&) noexcept = default;
+Unwinder::~Unwinder() = default;
+
+Ending Unwinder::unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames) {
+  return Walk(*state_, snapshot, find).run(frames);
+}
+
+std::optional<RuntimeAddress> Unwinder::caller_in_link_register(const Snapshot& snapshot,
+                                                                RuntimeAddress innermost, PlaceFinder find,
+                                                                std::optional<RuntimeAddress> next_in_chain) {
+  return Walk(*state_, snapshot, find)
+      .caller_in_link_register(innermost, next_in_chain ? Word(next_in_chain->value) : std::nullopt);
+}
+
+}  // namespace perfsift::unwind
