@@ -115,6 +115,11 @@ class Arm64Printer final : public isa::Printer {
              isa::InstructionText& text) override {
     if (bytes.size() != 4) return false;
     const uint32_t word = word_at(bytes.data());
+    if (word >> 16 == 0) {
+      text.mnemonic = "udf";
+      text.operands = fmt::format("#{}", word);
+      return true;
+    }
     if (print_hint(word, text) || print_atomic(word, text) || print_wide_move(word, text)) return true;
     const cs_insn* decoded = capstone_.decode(bytes, instruction.address);
     if (decoded == nullptr) return false;

@@ -1,10 +1,10 @@
-// The top two bits of the first byte give the length. The opcode is that byte and, in some formats, the low
-// half of the second byte or all of the sixth. Relative operands count halfwords, and start at the third
-// byte.
+// The opcode is the first byte and, in some formats, the low half of the second byte or all of the sixth.
+// Relative operands count halfwords, and start at the third byte.
 
 #include <algorithm>
 #include <array>
 
+#include "arch/s390x/encoding.h"
 #include "arch/s390x/plugin.h"
 
 namespace perfsift::arch::s390x {
@@ -92,11 +92,10 @@ void describe(isa::Instruction& instruction, Bytes code) {
 }  // namespace
 
 std::vector<isa::Instruction> Plugin::decode(Bytes code, ElfAddress address) const {
-  constexpr std::array<uint8_t, 4> lengths = {2, 4, 4, 6};
   std::vector<isa::Instruction> instructions;
   instructions.reserve(code.size() / 4);
   for (size_t offset = 0; offset < code.size();) {
-    const size_t length = lengths[code[offset] >> 6];
+    const size_t length = length_of(code[offset]);
     isa::Instruction instruction{.address = address + offset,
                                  .size = static_cast<uint8_t>(std::min(length, code.size() - offset))};
     if (instruction.size == length) describe(instruction, code.subspan(offset, length));

@@ -1,7 +1,11 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "arch/capstone.h"
+#include "arch/s390x/encoding.h"
 #include "arch/s390x/plugin.h"
+#include "arch/s390x/supplement.h"
 #include "base/text.h"
 
 namespace perfsift::arch::s390x {
@@ -21,26 +25,34 @@ void append_operands(std::string& out, std::string_view operands) {
   }
 }
 
+void prefer_objdump_synonyms(Bytes bytes, isa::InstructionText& text) {
+  constexpr uint8_t zero_rest = 0x80;
+  std::string& mnemonic = text.mnemonic;
+  if ((mnemonic == "risbg" || mnemonic == "risbgn") && (bytes[3] & zero_rest) != 0) {
+    mnemonic += 'z';
+    text.operands = fmt::format("%r{},%r{},{},{},{}", bytes[1] >> 4, bytes[1] & 15, bytes[2],
+                                bytes[3] - zero_rest, bytes[4]);
+  }
+  // A comparison has three outcomes, so "high or equal" is "not low".
+  if (bytes[0] != 0xec || !mnemonic.starts_with('c')) return;
+  for (const auto& [theirs, ours] : {std::pair("he", "nl"), {"le", "nh"}, {"lh", "ne"}})
+    if (mnemonic.ends_with(theirs)) mnemonic.replace(mnemonic.size() - 2, 2, ours);
+}
+
 class SystemZPrinter final : public isa::Printer {
  public:
   bool print(const isa::Instruction& instruction, Bytes bytes, std::string_view name,
              isa::InstructionText& text) override {
-    const cs_insn* decoded = capstone_.decode(bytes, instruction.address);
-    if (decoded == nullptr) return false;
-    text.mnemonic = decoded->mnemonic;
-    std::string_view operands = decoded->op_str;
-    if (instruction.padding) {
-      text.mnemonic = bytes[0] == 0x07   ? "nopr"
-                      : bytes[0] == 0x47 ? "nop"
-                      : bytes[0] == 0xa7 ? "jnop"
-                                         : "jgnop";
-      operands.remove_prefix(operands.find(',') + 1);
+    if (bytes.size() != length_of(bytes[0])) return false;
+    if (!print_supplement(bytes, text)) {
+      const cs_insn* decoded = capstone_.decode(bytes, instruction.address);
+      if (decoded == nullptr) return false;
+      text.mnemonic = decoded->mnemonic;
+      append_operands(text.operands, decoded->op_str);
     }
-    if (instruction.target_kind == isa::TargetKind::None) {
-      append_operands(text.operands, operands);
-      return true;
-    }
-    append_operands(text.operands, operands.substr(0, operands.rfind(',') + 1));
+    prefer_objdump_synonyms(bytes, text);
+    if (instruction.target_kind == isa::TargetKind::None) return true;
+    text.operands.resize(text.operands.rfind(',') + 1);
     if (name.empty())
       isa::append_hex(text.operands, instruction.target.value);
     else

@@ -76,7 +76,8 @@ void set_target(Decoder& decoder, isa::Instruction& instruction) {
     set(decoded.mnemonic == ZYDIS_MNEMONIC_LEA ? Address : Memory, instruction.end() + displacement.value);
   else if (per_cpu)
     set(Memory, displacement);
-  else if (raw.imm[0].size >= 32 && may_hold_address(decoded.mnemonic) && raw.imm[0].value.u > 0xffff)
+  else if (raw.imm[0].size >= 32 && may_hold_address(decoded.mnemonic) &&
+           (!has_displacement || raw.imm[0].value.u > 0xffff))
     set(Immediate, ElfAddress(raw.imm[0].value.u));
   else if (has_displacement && !instruction.padding)
     set(Displacement, displacement);

@@ -126,7 +126,7 @@ void append_size_suffix(std::string& out, std::string_view name, const ZydisDeco
       return;
     default: break;
   }
-  const bool narrows = name.starts_with("vcvt") && operands[0].size <= 128 &&
+  const bool narrows = name.starts_with("vcvt") && !name.starts_with("vcvtne2") && operands[0].size <= 128 &&
                        memory->element_size > operands[0].element_size && memory->element_count > 1;
   if (name == "crc32" || name.find("si2s") != std::string_view::npos)
     out += size_letter(memory->size);
