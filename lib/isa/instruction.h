@@ -42,6 +42,10 @@ struct Instruction {
   bool page_only = false;
 
   ElfAddress end() const { return address + size; }
+  bool has_certain_target() const {
+    return target_kind != TargetKind::None && target_kind != TargetKind::Immediate &&
+           target_kind != TargetKind::Displacement;
+  }
   bool falls_through() const { return flow == Flow::Next || flow == Flow::Call || conditional; }
 };
 

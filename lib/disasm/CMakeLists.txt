@@ -1,0 +1,1 @@
+perfsift_library(disasm USES symbols isa elf)
