@@ -42,13 +42,18 @@ Unpacked unpack_zstd(Bytes packed, std::span<uint8_t> into, size_t& size) {
 }
 
 Unpacked unpack_xz(Bytes packed, std::span<uint8_t> into, size_t& size) {
-  uint64_t memory_limit = 256 << 20;
-  size_t consumed = 0;
-  size = 0;
-  const lzma_ret result = lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed.data(), &consumed,
-                                                    packed.size(), into.data(), &size, into.size());
-  if (result == LZMA_OK) return Unpacked::Whole;
-  return result == LZMA_BUF_ERROR ? Unpacked::NeedsRoom : Unpacked::Damaged;
+  constexpr uint64_t memory_limit = 256 << 20;
+  lzma_stream stream{};
+  if (lzma_stream_decoder(&stream, memory_limit, 0) != LZMA_OK) throw std::bad_alloc();
+  stream.next_in = packed.data();
+  stream.avail_in = packed.size();
+  stream.next_out = into.data();
+  stream.avail_out = into.size();
+  const lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+  size = into.size() - stream.avail_out;
+  lzma_end(&stream);
+  if (result == LZMA_STREAM_END) return Unpacked::Whole;
+  return result == LZMA_OK && size == into.size() ? Unpacked::NeedsRoom : Unpacked::Damaged;
 }
 
 // Shrinks `into` to what was written, if that was all.

@@ -144,4 +144,11 @@ Bytes File::bytes_at(ElfAddress address) const {
   return {};
 }
 
+void File::release(Bytes part) const {
+  const uintptr_t offset =
+      reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(bytes().data());
+  if (state_->mapped && offset < bytes().size() && part.size() <= bytes().size() - offset)
+    MappedFile::release(part);
+}
+
 }  // namespace perfsift::elf

@@ -83,6 +83,9 @@ class File {
   // From `address` to the end of the stored bytes that hold it; empty if there are none.
   Bytes bytes_at(ElfAddress address) const;
 
+  // Takes the pages of `part` out of this process's memory, if it is mapped from disk. It stays readable.
+  void release(Bytes part) const;
+
  private:
   struct State;
 

@@ -17,12 +17,13 @@ bool is_meaningful_label(const elf::Symbol& label) {
          !label.name.starts_with('$') && !label.name.starts_with(".L");
 }
 
-// Of two names for one address, perf shows the one that ranks higher here, and then the longer one.
+// Of two names for one address, the one that ranks higher here is shown, and then the longer one. That is
+// perf's choice, except that an ifunc goes before its resolver, so that its PLT stub has the right name.
 auto alias_rank(const elf::Symbol& symbol) {
   const auto underscores =
       static_cast<int64_t>(std::min(symbol.name.find_first_not_of('_'), symbol.name.size()));
   return std::tuple(!symbol.name.empty(), symbol.type != STT_NOTYPE, symbol.binding != STB_WEAK,
-                    symbol.binding == STB_GLOBAL, -underscores);
+                    symbol.binding == STB_GLOBAL, -underscores, symbol.type == STT_GNU_IFUNC);
 }
 
 bool is_better_alias(elf::Symbol candidate, elf::Symbol best) {

@@ -104,11 +104,11 @@ TEST_F(Downloads, AsksOnlyWhenEnabledAndNeeded) {
   const Binary& named = open_file("named");
   EXPECT_EQ(name_at(named, hot), "hot");
   EXPECT_TRUE(open_file("full").debug_info());
+  EXPECT_EQ(server.requests(), 0);
+  EXPECT_TRUE(named.debug_info());
+
   setenv("DEBUGINFOD_URLS", "", 1);
   EXPECT_FALSE(open(recorded).debug_info());
-  EXPECT_EQ(server.requests(), 0);
-
-  EXPECT_TRUE(named.debug_info());
   EXPECT_EQ(server.requests(), 1);
 }
 
