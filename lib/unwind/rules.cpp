@@ -39,12 +39,17 @@ const elf::Segment* code_segment(const elf::File& image, ElfAddress address) {
   return nullptr;
 }
 
-// The few instructions at an entry point often have no rules, as in glibc's and musl's loaders.
-bool is_start_up_code(const elf::File& image, ElfAddress address) {
+// The few instructions at an entry point often have no rules, as in glibc's and musl's loaders. The name
+// tells them from an old library's entry point, which is merely the start of its code.
+bool is_start_up_code(const symbols::Binary& binary, ElfAddress address, const symbols::Symbol* symbol) {
   constexpr size_t entry_field = 24;
   constexpr uint64_t longest = 64;
-  const ElfAddress entry(load<uint64_t>(&image.bytes()[entry_field], image.byte_order()));
-  return entry.value != 0 && address - entry < longest;
+  const elf::File* image = binary.image();
+  if (!image || binary.identity().kind != symbols::BinaryKind::File) return false;
+  const ElfAddress entry(load<uint64_t>(&image->bytes()[entry_field], image->byte_order()));
+  if (address - entry >= longest) return false;
+  return symbol ? symbol->raw_name.find("start") != std::string_view::npos
+                : binary.short_name().starts_with("ld");
 }
 
 }  // namespace
@@ -71,8 +76,9 @@ Rule RuleCache::make_rule(CodePlace place) {
   if (!segment || image->machine() != machine_ || image->address_size() != 8) return not_code;
 
   Rule rule = rule_in_code(*place.binary, *address);
-  const Bytes code = image->bytes_at(*address - std::min<uint64_t>(*address - segment->address, 7));
-  const size_t size = std::min<uint64_t>(*address - segment->address, 7) + 1;
+  constexpr uint64_t longest_call = 8;
+  const size_t size = std::min(*address - segment->address + 1, longest_call);
+  const Bytes code = image->bytes_at(*address + 1 - size);
   if (rule.kind != Rule::Kind::SignalFrame && code.size() >= size)
     rule.may_end_call = convention_.ends_in_call(code.first(size));
   return rule;
@@ -91,16 +97,10 @@ Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) 
   }
   if (rules) return compile(*rules);
 
-  Rule rule = chained_rule_;
   const symbols::Symbol* symbol = binary.symbol_at(address);
-  const elf::File* image = binary.image();
-  if (symbol && symbol->kind == symbols::SymbolKind::PltStub)
-    rule.kind = Rule::Kind::AtEntry;
-  else if (image && binary.identity().kind == symbols::BinaryKind::File &&
-           is_start_up_code(*image, address) &&
-           (!symbol || symbol->raw_name.find("_start") != std::string_view::npos))
-    rule.kind = Rule::Kind::Outermost;
-  else if (symbol && symbol->start == address)
+  if (is_start_up_code(binary, address, symbol)) return {.kind = Rule::Kind::Outermost};
+  Rule rule = chained_rule_;
+  if (symbol && (symbol->start == address || symbol->kind == symbols::SymbolKind::PltStub))
     rule.kind = Rule::Kind::AtEntry;
   return rule;
 }

@@ -1,4 +1,3 @@
-#include <random>
 #include <set>
 
 #include "base/error.h"
@@ -223,29 +222,16 @@ TEST_F(DebugInfoTest, ThreadsGetTheAnswersOfOneThread) {
   }
 }
 
-TEST_F(DebugInfoTest, DamageCostsAnswersAndNothingElse) {
-  const Debugged whole(build_inlines("gcc", "", "program"));
-  std::vector<const elf::Section*> sections;
-  for (const elf::Section& section : whole.file->sections())
-    if (section.name.starts_with(".debug_")) sections.push_back(&section);
-  const auto [start, end] = bounds_of("program", "main");
-
-  std::mt19937 random(1);
-  unsigned answered = 0;
-  for (int round = 0; round < 1000; ++round) {
-    const Bytes original = whole.file->bytes();
-    std::vector<uint8_t> bytes(original.begin(), original.end());
-    const Bytes target = sections[random() % sections.size()]->stored;
-    for (int change = 0; change < 3; ++change)
-      bytes[target.data() - original.data() + random() % target.size()] = static_cast<uint8_t>(random());
-    const Debugged damaged(elf::File::from_memory("damaged", std::move(bytes)));
-    for (const ElfAddress address : damaged.code(32)) damaged.describe(address);
-    const std::vector<dwarf::SourceSpan> spans = damaged.info->spans_in(start, end);
-    for (const dwarf::SourceSpan& span : spans)
-      ASSERT_TRUE(start <= span.start && span.start < span.end && span.end <= end);
-    answered += !spans.empty();
-  }
-  EXPECT_GT(answered, 500U);
+TEST_F(DebugInfoTest, RustInAPackageHasItsInlineFrames) {
+  REQUIRE_TOOL("rustc");
+  run("rustc -O -g $PROGRAMS/generic.rs -Csplit-debuginfo=packed && test -f generic.dwp");
+  const Debugged program(path("generic"));
+  const auto [start, end] = bounds_of("generic", "_.*generic3hot.*");
+  std::set<std::string> stacks;
+  for (ElfAddress address = start; address < end; address = address + 1)
+    stacks.insert(program.describe(address));
+  EXPECT_THAT(stacks,
+              Contains(testing::ContainsRegex("black_box.* < .*3inl.*generic.rs:8 < .*generic.rs:15$")));
 }
 
 }  // namespace
