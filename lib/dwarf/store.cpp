@@ -16,6 +16,18 @@ RangeMap executable_sections(const elf::File& file) {
   return {std::move(ranges), RangeMap::OnOverlap::LowestWins};
 }
 
+// To reach a unit, libdw reads the header of each one before it, and the kernel maps 64 KB around each.
+// Doing that here, and giving the pages back on the way, saves 100 MB on a Linux kernel.
+void read_unit_headers(const elf::File& file, const Handle& handle) {
+  constexpr size_t stride = size_t{16} << 20;
+  const Bytes entries = section_bytes(file, ".debug_info");
+  Dwarf_Die unused;
+  for (size_t start = 0; start + stride < entries.size(); start += stride) {
+    dwarf_offdie(handle.get(), start + stride, &unused);
+    file.release(entries.subspan(start, stride));
+  }
+}
+
 Handle handle_for(const elf::File& file, Reader::Needs needs) {
   std::vector<NamedSection> sections;
   const auto add = [&](std::initializer_list<std::string_view> names) {
@@ -26,7 +38,9 @@ Handle handle_for(const elf::File& file, Reader::Needs needs) {
   add({".debug_info", ".debug_abbrev", ".debug_aranges", ".debug_str", ".debug_line_str",
        ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_line"});
   if (needs == Reader::Needs::Locations) add({".debug_loc", ".debug_loclists", ".debug_types"});
-  return {file, sections};
+  Handle handle(file, sections);
+  read_unit_headers(file, handle);
+  return handle;
 }
 
 std::optional<Skeleton> read_skeleton(Dwarf_Die root) {
