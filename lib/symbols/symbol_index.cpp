@@ -26,7 +26,15 @@ auto alias_rank(const elf::Symbol& symbol) {
                     symbol.binding == STB_GLOBAL, -underscores, symbol.type == STT_GNU_IFUNC);
 }
 
+// Most C++ aliases are the two forms of a constructor (C1, C2) or destructor (D1, D2), which read the same.
+bool are_forms_of_one_function(std::string_view one, std::string_view other) {
+  const auto at = static_cast<size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+  return one.size() == other.size() && at > 0 && at < one.size() &&
+         (one[at - 1] == 'C' || one[at - 1] == 'D') && one.substr(at + 1) == other.substr(at + 1);
+}
+
 bool is_better_alias(elf::Symbol candidate, elf::Symbol best) {
+  if (are_forms_of_one_function(candidate.name, best.name)) return alias_rank(candidate) > alias_rank(best);
   const std::string candidate_name = demangle(candidate.name);
   const std::string best_name = demangle(best.name);
   candidate.name = candidate_name;
