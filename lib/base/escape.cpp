@@ -91,16 +91,18 @@ void append_json_string(std::string& out, std::string_view text) {
   out += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 
+std::string in_quotes(std::string_view text) {
+  std::string out = "\"";
+  for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
+  return out + '"';
+}
+
 void append_csv_field(std::string& out, std::string_view text) {
   std::string field = printable(text);
-  if (field.find_first_of("=+-@") == 0) field.insert(0, 1, '\'');
-  if (field.find_first_of(",\"") == std::string::npos) {
-    out += field;
-    return;
-  }
-  out += '"';
-  for (const char letter : field) out.append(letter == '"' ? 2 : 1, letter);
-  out += '"';
+  const size_t first = field.find_first_not_of(' ');
+  if (field.size() > 1 && first != std::string::npos && first == field.find_first_of("=+-@"))
+    field = "'" + field;
+  out += field.find_first_of(",\"") == std::string::npos ? field : in_quotes(field);
 }
 
 }  // namespace perfsift

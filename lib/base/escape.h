@@ -17,6 +17,8 @@ std::string_view clip_to_width(std::string_view text, size_t width);
 
 // A quoted JSON string. Bytes that are not UTF-8 become U+FFFD.
 void append_json_string(std::string& out, std::string_view text);
+// In double quotes, with those inside doubled.
+std::string in_quotes(std::string_view text);
 // An RFC 4180 field of printable text. One that a spreadsheet would run as a formula gets a leading '.
 void append_csv_field(std::string& out, std::string_view text);
 

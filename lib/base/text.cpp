@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
@@ -49,7 +50,32 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+double parse_percent(std::string_view option, std::string_view typed) {
+  const std::string_view digits = typed.substr(0, typed.size() - (typed.ends_with('%') ? 1 : 0));
+  double value = -1;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  const bool is_in_range = value >= 0 && value <= 100;
+  if (end != digits.data() + digits.size() || !is_in_range)
+    fail("{}: '{}' is not a percentage from 0 to 100", option, typed);
+  return value;
+}
+
+std::string percent_text(double percent) {
+  // Nearly always the digits are plain to see, which is five times quicker than exact rounding.
+  const double hundredths = percent * 100;
+  const double nearest = std::nearbyint(hundredths);
+  if (std::signbit(percent) || !(hundredths < 1e9) || std::abs(hundredths - nearest) > 0.499)
+    return fmt::format("{:.2f}%", percent);
+  const auto digits = static_cast<unsigned>(nearest);
+  return std::to_string(digits / 100)
+      .append({'.', static_cast<char>('0' + digits / 10 % 10), static_cast<char>('0' + digits % 10), '%'});
+}
 
 std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid) {
   constexpr size_t most = 5;

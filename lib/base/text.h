@@ -15,6 +15,8 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 // Takes the first line off `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
+// Editors on Windows start UTF-8 files with one.
+std::string_view without_byte_order_mark(std::string_view text);
 std::string_view base_name(std::string_view path);
 
 // The number, if it is all of `text`.
@@ -25,6 +27,11 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
+
+// 0 to 100, with or without "%". Throws an Error that names `option` for anything else.
+double parse_percent(std::string_view option, std::string_view typed);
+// "12.34%", rounded as printf would.
+std::string percent_text(double percent);
 
 // The few of `valid` that are most like `typed`, best first.
 std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid);

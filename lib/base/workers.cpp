@@ -49,4 +49,13 @@ void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) co
   if (failure) std::rethrow_exception(failure);
 }
 
+void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
+  constexpr size_t run_size = 64;
+  const size_t runs_each = (size + run_size * count_ - 1) / (run_size * count_);
+  for_each(size <= run_size ? runs_each : runs_each * count_, [&](size_t turn, unsigned worker) {
+    const size_t first = (turn % count_ * runs_each + turn / count_) * run_size;
+    for (size_t index = first; index < std::min(first + run_size, size); ++index) task(index, worker);
+  });
+}
+
 }  // namespace perfsift

@@ -18,6 +18,10 @@ class Workers {
   // If tasks throw, the exception of the lowest index is rethrown.
   void for_each(size_t size, FunctionRef<void(size_t index, unsigned worker)> task) const;
 
+  // The same for many small tasks, in runs. Threads start far apart, so that where neighbours need the
+  // same lazily loaded thing, they do not all wait for it.
+  void for_each_spread(size_t size, FunctionRef<void(size_t index, unsigned worker)> task) const;
+
  private:
   unsigned count_;
 };

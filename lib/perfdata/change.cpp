@@ -40,6 +40,13 @@ KernelSymbol read_kernel_symbol(ByteReader& reader) {
 
 }  // namespace
 
+std::pair<int32_t, int32_t> task_of(const Change& change) {
+  if (const auto* map = std::get_if<Mmap>(&change.what)) return {map->pid, map->tid};
+  if (const auto* comm = std::get_if<Comm>(&change.what)) return {comm->pid, comm->tid};
+  if (const auto* edge = std::get_if<TaskEdge>(&change.what)) return {edge->pid, edge->tid};
+  return {change.stamp.pid, change.stamp.tid};
+}
+
 Stamp take_stamp(Record& record, const Event& event, std::endian order) {
   Stamp stamp{.misc = record.misc};
   if (!event.stamps_all_records()) return stamp;

@@ -71,6 +71,9 @@ struct Change {
   std::variant<Mmap, Comm, TaskEdge, KernelSymbol, Cgroup, ContextSwitch, Loss> what;
 };
 
+// The pid and tid that a change is about. In the records that perf makes up, the stamp does not say.
+std::pair<int32_t, int32_t> task_of(const Change& change);
+
 // Splits the stamp of `event` off the end of a record's body. Throws Error if the body is too short.
 Stamp take_stamp(Record& record, const Event& event, std::endian order);
 // `record` is without its stamp. Empty for the types that are no changes; throws Error for a damaged one.

@@ -1,0 +1,1 @@
+perfsift_library(profile USES perfdata symbols unwind)

@@ -1,0 +1,137 @@
+#include "profile/collector.h"
+
+namespace perfsift::profile {
+
+size_t hash_value(const StackNode& node) {
+  return uint64_t{node.caller.index()} << 32 | node.location.index();
+}
+
+size_t hash_value(const Detail& detail) {
+  const uint64_t branch =
+      hash_mix(detail.branch_cycles, uint64_t{detail.branch_from.index()} << 32 | detail.branch_to.index());
+  const uint64_t access = hash_mix(hash_mix(detail.weight, detail.data_source), detail.data.index());
+  return hash_mix(branch + access, Hash<std::string>()(detail.trace));
+}
+
+Collector::Collector(const Session& session, const LoadOptions& options, const SampleFilter& filter)
+    : session_(session),
+      options_(options),
+      filter_(filter),
+      has_details_(options.dimensions.weights || options.dimensions.data_addresses ||
+                   options.dimensions.data_sources || options.dimensions.traces),
+      resolver_(session) {
+  for (const perfdata::Event& event : session.header().events) events_.push_back({event});
+}
+
+void Collector::add(const Slice& slice) {
+  for (const perfdata::SampleRef& ref : slice.samples)
+    if (resolver_.visit(ref, slice) && filter_.keeps_time_and_cpu(resolver_.sample())) add_sample();
+}
+
+void Collector::add_sample() {
+  const perfdata::Sample& sample = resolver_.sample();
+  EventProfile& event = events_[sample.event.index()];
+  event.sampled += {sample.period, 1};
+  const bool is_kept = resolver_.is_task_kept_by(filter_);
+  EntryKey key;
+  if (is_kept) key = {context(), resolver_.count_sample()};
+  if (options_.dimensions.branches) {
+    add_branches(key, is_kept);
+    return;
+  }
+  const Cost cost{options_.cost_is_weight ? std::max<uint64_t>(sample.weight, 1) : sample.period, 1};
+  event.total += cost;
+  if (!is_kept) return;
+  if (options_.dimensions.stacks) key.stack = stack();
+  if (has_details_) key.detail = detail();
+  costs_[key] += cost;
+}
+
+void Collector::add_branches(EntryKey key, bool is_kept) {
+  const perfdata::Sample& sample = resolver_.sample();
+  for (size_t index = 0; index < sample.branch_count(); ++index) {
+    const perfdata::Branch branch = sample.branch(index);
+    if (branch.from == RuntimeAddress() && branch.to == RuntimeAddress()) continue;  // an unused slot
+    events_[sample.event.index()].total += {1, 1};
+    if (!is_kept) continue;
+    Detail detail{.branch_from = resolver_.locate_anywhere(branch.from),
+                  .branch_to = resolver_.locate_anywhere(branch.to),
+                  .branch_cycles = branch.cycles()};
+    if (branch.mispredicted() || branch.predicted()) detail.mispredicted = branch.mispredicted();
+    key.detail = details_.intern(detail);
+    costs_[key] += {1, 1};
+  }
+}
+
+ContextId Collector::context() {
+  const perfdata::Sample& sample = resolver_.sample();
+  const Dimensions& dimensions = options_.dimensions;
+  ContextKey key{sample.event, resolver_.task().name};
+  if (dimensions.threads || !key.comm) {
+    key.task = resolver_.task().task;
+    key.pid = sample.pid;
+    key.tid = sample.tid;
+  }
+  if (dimensions.cpus) key.cpu = sample.cpu;
+  if (dimensions.times) key.time = sample.time - sample.time % options_.time_quantum;
+  if (dimensions.cgroups) key.cgroup = sample.cgroup;
+  if (!last_context_ || contexts_[last_context_] != key) last_context_ = contexts_.intern(key);
+  return last_context_;
+}
+
+// Samples that follow each other share most of their outer frames, which then need no lookup.
+StackId Collector::stack() {
+  const std::span<const Sighting> frames = resolver_.stack(options_.max_stack);
+  const auto from_outside = [&](size_t depth) -> const Sighting& {
+    return frames[frames.size() - 1 - depth];
+  };
+  size_t depth = 0;
+  while (depth < std::min(frames.size(), last_stack_.size()) &&
+         last_stack_[depth].first == from_outside(depth))
+    ++depth;
+  last_stack_.resize(frames.size());
+  StackId stack = depth > 0 ? last_stack_[depth - 1].second : StackId();
+  for (; depth < frames.size(); ++depth) {
+    stack = stacks_.intern({resolver_.locate(from_outside(depth)), stack});
+    last_stack_[depth] = {from_outside(depth), stack};
+  }
+  return stack;
+}
+
+DetailId Collector::detail() {
+  const perfdata::Sample& sample = resolver_.sample();
+  const Dimensions& dimensions = options_.dimensions;
+  Detail detail;
+  if (dimensions.weights) {
+    detail.weight = sample.weight;
+    detail.instruction_latency = sample.instruction_latency;
+  }
+  if (dimensions.data_addresses) detail.data = resolver_.locate_anywhere(sample.data_address);
+  if (dimensions.data_sources) detail.data_source = sample.data_source;
+  if (dimensions.traces) detail.trace = resolver_.trace_text();
+  return details_.intern(detail);
+}
+
+Profile Collector::finish() {
+  const Machine& machine = session_.machine();
+  Profile profile{.events = std::move(events_),
+                  .locations = resolver_.locations(),
+                  .stacks = std::move(stacks_).values(),
+                  .details = std::move(details_).values()};
+  for (const ContextKey& key : contexts_.values()) {
+    Context& context = profile.contexts.emplace_back(Context{
+        .event = key.event, .comm = machine.name_of(key.comm, key.tid), .cpu = key.cpu, .time = key.time});
+    if (options_.dimensions.cgroups) context.cgroup = machine.cgroup_path(key.cgroup);
+    if (!options_.dimensions.threads) continue;
+    context.pid = key.pid;
+    context.tid = key.tid;
+    context.thread_name = machine.name_of(machine.last_name(key.task), key.tid);
+    context.process_name = machine.name_of(machine.last_name(machine.main_thread(key.task)), key.pid);
+  }
+  profile.entries.reserve(costs_.size());
+  for (const auto& [key, cost] : std::exchange(costs_, {}))
+    profile.entries.push_back({key.context, key.location, key.stack, key.detail, cost});
+  return profile;
+}
+
+}  // namespace perfsift::profile

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "profile/load.h"
+#include "profile/resolver.h"
+
+namespace perfsift::profile {
+
+// Sums up the slices that one thread is given, under ids of its own.
+class Collector {
+ public:
+  Collector(const Session& session, const LoadOptions& options, const SampleFilter& filter);
+
+  void add(const Slice& slice);
+  // Once the whole recording has been read: a profile of those slices, without sources and places.
+  Profile finish();
+  Coverage coverage() const { return resolver_.coverage(); }
+
+ private:
+  struct ContextKey {
+    EventId event;
+    NameId comm;
+    TaskId task;
+    int32_t pid = -1;
+    int32_t tid = -1;
+    int32_t cpu = -1;
+    uint64_t time = 0;
+    uint64_t cgroup = 0;
+
+    bool operator==(const ContextKey&) const = default;
+    friend size_t hash_value(const ContextKey& key) {
+      const uint64_t who =
+          hash_mix(key.comm.index(), uint64_t{key.event.index()} << 32 | static_cast<uint32_t>(key.tid));
+      return hash_mix(hash_mix(who, key.time + static_cast<uint32_t>(key.cpu)), key.cgroup);
+    }
+  };
+  struct EntryKey {
+    ContextId context;
+    LocationId location;
+    StackId stack;
+    DetailId detail;
+
+    bool operator==(const EntryKey&) const = default;
+    friend size_t hash_value(const EntryKey& key) {
+      return hash_mix(hash_mix(0, uint64_t{key.context.index()} << 32 | key.location.index()),
+                      uint64_t{key.detail.index()} << 32 | key.stack.index());
+    }
+  };
+
+  void add_sample();
+  void add_branches(EntryKey key, bool is_kept);
+  ContextId context();
+  StackId stack();
+  DetailId detail();
+
+  const Session& session_;
+  const LoadOptions& options_;
+  const SampleFilter& filter_;
+  const bool has_details_;
+  Resolver resolver_;
+  std::vector<EventProfile> events_;
+  Interner<ContextKey, ContextId> contexts_;
+  ContextId last_context_;
+  Interner<StackNode, StackId> stacks_;
+  std::vector<std::pair<Sighting, StackId>> last_stack_;  // outermost first
+  Interner<Detail, DetailId> details_;
+  HashMap<EntryKey, Cost> costs_;
+};
+
+size_t hash_value(const StackNode& node);
+size_t hash_value(const Detail& detail);
+
+}  // namespace perfsift::profile

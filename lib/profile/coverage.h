@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "symbols/binary.h"
+
+namespace perfsift::profile {
+
+class Session;
+
+// Why a stack lacks its outer frames.
+enum class Cut : uint8_t { None, StackCopy, NoRules, ChainLimit };
+
+// How much of a recording could be resolved, in samples.
+struct Coverage {
+  void add(const Coverage& other);
+
+  uint64_t samples = 0;
+  uint64_t damaged_samples = 0;
+  std::array<uint64_t, 4> by_cut{};
+  std::map<const symbols::Binary*, uint64_t> by_binary;
+};
+
+// What share of the stacks was cut and what cures it, a sentence for each cause from `least_share` up.
+std::vector<std::string> describe_cuts(const Coverage& coverage, double least_share);
+
+// What makes results from the session incomplete and what to do about it, a line each, starting with the
+// recording's name. Causes that touch less than 0.5% of the samples are left out, except stale binaries
+// and losses.
+std::vector<std::string> describe_gaps(const Session& session, const Coverage& coverage,
+                                       bool needs_debug_info);
+
+}  // namespace perfsift::profile

@@ -1,0 +1,195 @@
+#include "profile/load.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/radix_sort.h"
+#include "profile/collector.h"
+
+namespace perfsift::profile {
+namespace {
+
+using symbols::Binary;
+
+// One profile for each thread that took part.
+std::vector<Profile> collect(Profile::Source& source, Session& session, const LoadOptions& options,
+                             const Workers& workers) {
+  const SampleFilter filter(options.filter, session.header(), session.path());
+  const bool unwinds = options.dimensions.stacks &&
+                       std::ranges::any_of(session.header().events, &perfdata::Event::has_stack_copies);
+  std::vector<std::unique_ptr<Collector>> collectors(workers.count());
+  collectors[0] = std::make_unique<Collector>(session, options, filter);
+  session.replay(workers,
+                 {.slice_samples = unwinds ? size_t{128} : 4096,
+                  .wants_symbols = options.dimensions.symbols,
+                  .on_progress = options.on_progress},
+                 [&](const Slice& slice, unsigned worker) {
+                   if (!collectors[worker])
+                     collectors[worker] = std::make_unique<Collector>(session, options, filter);
+                   collectors[worker]->add(slice);
+                 });
+  std::vector<Profile> parts;
+  for (std::unique_ptr<Collector>& collector : collectors) {
+    if (!collector) continue;
+    source.coverage.add(collector->coverage());
+    parts.push_back(std::exchange(collector, nullptr)->finish());
+  }
+  return parts;
+}
+
+// Numbers the binaries in the order of the recordings. One file that several of them use gets one number.
+class BinaryRanks {
+ public:
+  explicit BinaryRanks(std::span<const Profile::Source> sources) {
+    std::map<std::tuple<symbols::BinaryKind, std::string_view, BuildId>, uint32_t> earlier;
+    for (const Profile::Source& source : sources) {
+      auto including_this = earlier;
+      const symbols::BinarySet& set = source.session->binaries();
+      for (size_t index = 0; index < set.size(); ++index) {
+        const Binary& binary = set[symbols::BinaryId(index)];
+        const symbols::BinaryIdentity& identity = binary.identity();
+        const std::tuple key{identity.kind, std::string_view(identity.path), identity.build_id};
+        const auto known = earlier.find(key);
+        const bool is_known = known != earlier.end() &&
+                              (!identity.build_id.empty() || identity.kind == symbols::BinaryKind::File);
+        ranks_[&binary] = is_known ? known->second : static_cast<uint32_t>(binaries_.size());
+        if (!is_known) binaries_.push_back(&binary);
+        including_this.emplace(key, ranks_[&binary]);
+      }
+      earlier = std::move(including_this);
+    }
+  }
+
+  uint32_t rank_of(const Binary* binary) const { return ranks_.at(binary); }
+  const Binary* operator[](uint32_t rank) const { return binaries_[rank]; }
+
+ private:
+  HashMap<const Binary*, uint32_t> ranks_ = {{nullptr, 0}};
+  std::vector<const Binary*> binaries_ = {nullptr};
+};
+
+// Fills `whole.locations`, and returns the new id of each location of the parts, one part after another.
+std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts) {
+  struct Ranked {
+    uint64_t offset;
+    uint32_t origin;
+    uint32_t rank : 24;
+    uint32_t mode : 4;
+    uint32_t role : 4;
+  };
+  const BinaryRanks ranks(whole.sources);
+  std::vector<Ranked> all;
+  for (Profile& part : parts)
+    for (const Location& location : std::exchange(part.locations, {}))
+      all.push_back({location.offset.value, static_cast<uint32_t>(all.size()),
+                     ranks.rank_of(location.binary) & 0xffffff, static_cast<uint32_t>(location.mode) & 15,
+                     static_cast<uint32_t>(location.role) & 15});
+  radix_sort(all, [](const Ranked& item) { return static_cast<uint64_t>(item.role << 4 | item.mode); });
+  radix_sort(all, [](const Ranked& item) { return item.offset; });
+  radix_sort(all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); });
+
+  std::vector<LocationId> ids(all.size());
+  for (const Ranked& item : all) {
+    const Location location{ranks[item.rank], FileOffset(item.offset), CpuMode(item.mode),
+                            Location::Role(item.role)};
+    if (whole.locations.empty() || whole.locations.back() != location) whole.locations.push_back(location);
+    ids[item.origin] = LocationId(whole.locations.size() - 1);
+  }
+  return ids;
+}
+
+// A recording may hold one name twice; its second event then meets the second of another recording.
+std::vector<EventId> merge_events(Profile& whole, const Profile& part) {
+  std::vector<EventId> ids;
+  std::vector<bool> taken(whole.events.size() + part.events.size());
+  for (const EventProfile& event : part.events) {
+    size_t index = ids.size();
+    const auto fits = [&] { return !taken[index] && whole.events[index].event.name == event.event.name; };
+    if (index >= whole.events.size() || !fits())
+      for (index = 0; index < whole.events.size() && !fits();) ++index;
+    taken[index] = true;
+    ids.emplace_back(index);
+    if (index == whole.events.size()) {
+      EventId& leader = whole.events.emplace_back(EventProfile{event.event}).event.group_leader;
+      if (leader) leader = ids[leader.index()];
+    }
+    whole.events[index].sampled += event.sampled;
+    whole.events[index].total += event.total;
+  }
+  return ids;
+}
+
+void append(Profile& whole, Profile part, std::span<const LocationId> locations) {
+  const std::vector<EventId> events = merge_events(whole, part);
+  const auto relocated = [&](LocationId id) { return id ? locations[id.index()] : id; };
+  const auto shifted = []<class Tag>(Id<Tag> id, size_t by) { return id ? Id<Tag>(id.index() + by) : id; };
+  for (const Entry& entry : part.entries)
+    whole.entries.push_back({shifted(entry.context, whole.contexts.size()), relocated(entry.location),
+                             shifted(entry.stack, whole.stacks.size()),
+                             shifted(entry.detail, whole.details.size()), entry.cost});
+  for (Context& context : part.contexts) {
+    context.event = events[context.event.index()];
+    whole.contexts.push_back(std::move(context));
+  }
+  for (const size_t first = whole.stacks.size(); const StackNode& node : part.stacks)
+    whole.stacks.push_back({relocated(node.location), shifted(node.caller, first)});
+  for (Detail& detail : part.details) {
+    for (LocationId* id : {&detail.data, &detail.branch_from, &detail.branch_to}) *id = relocated(*id);
+    whole.details.push_back(std::move(detail));
+  }
+}
+
+// The locations of one binary are together, so threads open different binaries at once. The kernel comes
+// last: another thread has been reading its symbols meanwhile.
+void find_places(Profile& profile, const Workers& workers) {
+  std::vector<std::pair<size_t, size_t>> runs;
+  for (size_t index = 0; index < profile.locations.size(); ++index) {
+    if (index == 0 || profile.locations[index].binary != profile.locations[index - 1].binary)
+      runs.emplace_back(index, index);
+    ++runs.back().second;
+  }
+  std::ranges::sort(runs, {}, [&](const auto& run) {
+    return std::pair{profile.locations[run.first].mode == CpuMode::Kernel, ~(run.second - run.first)};
+  });
+  workers.for_each(runs.size(), [&](size_t run, unsigned) {
+    for (size_t index = runs[run].first; index < runs[run].second; ++index)
+      profile.places[index] = find_place(profile.locations[index]);
+  });
+}
+
+}  // namespace
+
+Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptions& options,
+             const Workers& workers) {
+  Profile whole{.dimensions = options.dimensions};
+  for (const std::shared_ptr<Session>& session : sessions) whole.sources.push_back({session});
+  std::vector<std::vector<Profile>> parts_by_session(sessions.size());
+  const Workers share(std::max(1U, workers.count() / static_cast<unsigned>(sessions.size())));
+  workers.for_each(sessions.size(), [&](size_t index, unsigned) {
+    parts_by_session[index] = collect(whole.sources[index], *sessions[index], options, share);
+  });
+
+  std::vector<Profile> parts;
+  std::vector<size_t> first_locations = {0};
+  size_t entries = 0;
+  size_t stacks = 0;
+  for (std::vector<Profile>& of_session : parts_by_session) {
+    for (Profile& part : of_session) {
+      first_locations.push_back(first_locations.back() + part.locations.size());
+      entries += part.entries.size();
+      stacks += part.stacks.size();
+      parts.push_back(std::move(part));
+    }
+  }
+  whole.entries.reserve(entries);
+  whole.stacks.reserve(stacks);
+  const std::vector<LocationId> locations = merge_locations(whole, parts);
+  for (size_t index = 0; index < parts.size(); ++index)
+    append(whole, std::move(parts[index]), std::span(locations).subspan(first_locations[index]));
+
+  whole.places.resize(whole.locations.size());
+  if (options.dimensions.symbols) find_places(whole, workers);
+  return whole;
+}
+
+}  // namespace perfsift::profile

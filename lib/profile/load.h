@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "profile/filter.h"
+#include "profile/profile.h"
+#include "profile/session.h"
+
+namespace perfsift::profile {
+
+struct LoadOptions {
+  Dimensions dimensions;
+  // Its dsos and symbols are left to the profile's user (CodeFilter), since they apply to callers too.
+  FilterOptions filter;
+  uint64_t time_quantum = 100'000'000;  // nanoseconds
+  size_t max_stack = SIZE_MAX;
+  bool cost_is_weight = false;  // in place of the period, for memory samples
+  ProgressListener on_progress;
+};
+
+// Reads the sessions, which must be unread, in parallel and sums them up. Events with the same name are
+// one event, and so are binaries with the same path and build id.
+Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptions& options,
+             const Workers& workers);
+
+}  // namespace perfsift::profile

@@ -1,0 +1,90 @@
+#include "profile/location.h"
+
+#include <fmt/core.h>
+
+#include "base/hash.h"
+
+namespace perfsift::profile {
+namespace {
+
+using symbols::BinaryKind;
+
+constexpr std::string_view unknown_binary = "[unknown]";
+
+const dwarf::DebugInfo* debug_info_at(const Location& location, const Place& place) {
+  return place.address ? location.binary->debug_info() : nullptr;
+}
+
+}  // namespace
+
+size_t hash_value(const Location& location) {
+  return hash_mix(reinterpret_cast<uintptr_t>(location.binary) << 20 | static_cast<size_t>(location.role),
+                  location.offset.value);
+}
+
+Place find_place(const Location& location) {
+  if (location.binary == nullptr) return {};
+  const symbols::Binary& binary = *location.binary;
+  const bool is_return = location.role == Location::Role::ReturnAddress;
+  const std::optional<ElfAddress> inside = binary.elf_address(location.offset - (is_return ? 1 : 0));
+  if (!inside) return {};
+  const ElfAddress recorded = *inside + (is_return ? 1 : 0);
+  const symbols::Symbol* symbol = binary.symbol_at(*inside);
+  if (is_return && (symbol == nullptr || symbol->start + symbol->size == recorded)) {
+    // Not every frame was left by a call. The kernel's chains hold interrupted instructions too, and a
+    // signal handler returns to the start of a trampoline.
+    const symbols::Symbol* next = binary.symbol_at(recorded);
+    if (next != nullptr && (location.mode == CpuMode::Kernel || symbol == nullptr))
+      return {recorded, next, 0};
+  }
+  return {inside, symbol, symbol != nullptr ? recorded - symbol->start : 0};
+}
+
+std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Place& place) {
+  const dwarf::DebugInfo* debug_info = debug_info_at(location, place);
+  return debug_info != nullptr ? debug_info->frames_at(*place.address) : std::vector<dwarf::SourceFrame>();
+}
+
+dwarf::SourceLine source_line(const Location& location, const Place& place) {
+  const dwarf::DebugInfo* debug_info = debug_info_at(location, place);
+  return debug_info != nullptr ? debug_info->line_at(*place.address) : dwarf::SourceLine();
+}
+
+bool can_be_annotated(const Location& location, const Place& place) {
+  return place.address && location.binary->arch() != nullptr && location.binary->image() != nullptr &&
+         !location.binary->image()->bytes_at(*place.address).empty();
+}
+
+std::string_view name_of(CpuMode mode) {
+  static constexpr std::string_view names[] = {"unknown",    "kernel",       "user",
+                                               "hypervisor", "guest-kernel", "guest-user"};
+  return names[static_cast<size_t>(mode)];
+}
+
+char letter_of(CpuMode mode) { return "?k.Hgu"[static_cast<size_t>(mode)]; }
+
+std::string_view binary_name(const Location& location) {
+  return location.binary != nullptr ? std::string_view(location.binary->short_name()) : unknown_binary;
+}
+
+std::string_view binary_path(const Location& location) {
+  return location.binary != nullptr ? std::string_view(location.binary->identity().path) : unknown_binary;
+}
+
+std::optional<RuntimeAddress> fixed_address(const Location& location) {
+  if (location.binary == nullptr) return RuntimeAddress(location.offset.value);
+  const symbols::BinaryIdentity& identity = location.binary->identity();
+  if (identity.kind == BinaryKind::File || identity.kind == BinaryKind::Vdso) return std::nullopt;
+  return identity.load_address + location.offset.value;
+}
+
+uint64_t nameless_address(const Location& location) {
+  return fixed_address(location).value_or(RuntimeAddress(location.offset.value)).value;
+}
+
+std::string nameless_label(const Location& location) {
+  if (location.role == Location::Role::CutMark) return "[truncated]";
+  return fmt::format("0x{:016x}", nameless_address(location));
+}
+
+}  // namespace perfsift::profile

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dwarf/debug_info.h"
+#include "perfdata/format.h"
+#include "symbols/binary.h"
+
+namespace perfsift::profile {
+
+using perfdata::CpuMode;
+using LocationId = Id<struct Location>;
+
+// A place in a binary, the same in every process that maps it.
+struct Location {
+  enum class Role : uint8_t {
+    Exact,
+    ReturnAddress,  // it stands for the call that ends just before it
+    CutMark,        // no place: the outermost frame of a stack that was cut short
+  };
+
+  const symbols::Binary* binary = nullptr;  // null where nothing was mapped
+  FileOffset offset;                        // without a binary, the run-time address
+  CpuMode mode = CpuMode::Unknown;
+  Role role = Role::Exact;
+
+  bool operator==(const Location&) const = default;
+};
+size_t hash_value(const Location& location);
+
+// What a location's binary says about it.
+struct Place {
+  // Inside the instruction: for a return address, inside the call. Empty if the binary is not at hand.
+  std::optional<ElfAddress> address;
+  const symbols::Symbol* symbol = nullptr;
+  uint64_t symbol_offset = 0;  // of the location as it was recorded
+};
+Place find_place(const Location& location);
+// A recovered function has bounds, but no name to speak of.
+inline bool has_name(const Place& place) {
+  return place.symbol != nullptr && place.symbol->kind != symbols::SymbolKind::Recovered;
+}
+
+// The functions that were inlined at `place`, innermost first, then the one that holds them. Empty
+// without debug information.
+std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Place& place);
+dwarf::SourceLine source_line(const Location& location, const Place& place);
+
+// Whether its code is at hand and a plugin can decode it.
+bool can_be_annotated(const Location& location, const Place& place);
+
+// The letter in "[k]".
+char letter_of(CpuMode mode);
+// "kernel", "user" and so on.
+std::string_view name_of(CpuMode mode);
+// The short name of the binary, or "[unknown]".
+std::string_view binary_name(const Location& location);
+// Its recorded path, or "[unknown]".
+std::string_view binary_path(const Location& location);
+// Where the location ran, if that is the same in every process: all but files and the vDSO.
+std::optional<RuntimeAddress> fixed_address(const Location& location);
+
+// Its fixed address, or else its offset: what stands for a location that has no symbol.
+uint64_t nameless_address(const Location& location);
+// That number as 0x0000000000001234, or "[truncated]" for a cut mark.
+std::string nameless_label(const Location& location);
+
+}  // namespace perfsift::profile

@@ -1,0 +1,38 @@
+#include "profile/profile.h"
+
+#include "profile/session.h"
+
+namespace perfsift::profile {
+
+Dimensions& Dimensions::operator|=(const Dimensions& other) {
+  for (bool Dimensions::*member :
+       {&Dimensions::symbols, &Dimensions::threads, &Dimensions::cpus, &Dimensions::times,
+        &Dimensions::cgroups, &Dimensions::stacks, &Dimensions::branches, &Dimensions::weights,
+        &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces, &Dimensions::debug_info})
+    this->*member = this->*member || other.*member;
+  return *this;
+}
+
+const perfdata::Header& Profile::header() const { return sources.front().session->header(); }
+
+uint64_t Profile::lost_samples() const {
+  uint64_t lost = 0;
+  for (const Source& source : sources) lost += source.session->reader().statistics().lost_samples();
+  return lost;
+}
+
+Coverage Profile::coverage() const {
+  Coverage all;
+  for (const Source& source : sources) all.add(source.coverage);
+  return all;
+}
+
+std::vector<std::string> Profile::gaps() const {
+  std::vector<std::string> lines;
+  for (const Source& source : sources)
+    std::ranges::move(describe_gaps(*source.session, source.coverage, dimensions.debug_info),
+                      std::back_inserter(lines));
+  return lines;
+}
+
+}  // namespace perfsift::profile

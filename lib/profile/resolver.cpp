@@ -1,0 +1,215 @@
+#include "profile/resolver.h"
+
+#include "base/error.h"
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+#include "perfdata/tracepoints.h"
+#include "unwind/unwinder.h"
+
+namespace perfsift::profile {
+namespace {
+
+using Role = Location::Role;
+
+CpuMode mode_after(uint64_t marker) {
+  switch (marker) {
+    case perfdata::marker::kernel: return CpuMode::Kernel;
+    case perfdata::marker::user: return CpuMode::User;
+    case perfdata::marker::hypervisor: return CpuMode::Hypervisor;
+    case perfdata::marker::guest_kernel: return CpuMode::GuestKernel;
+    case perfdata::marker::guest_user: return CpuMode::GuestUser;
+    default: return CpuMode::Unknown;
+  }
+}
+
+unwind::Snapshot snapshot_of(const perfdata::Sample& sample, const perfdata::Event& event) {
+  const perfdata::Words& registers = sample.user_registers.values;
+  return {registers.order(), event.user_register_mask, registers.bytes(), sample.stack};
+}
+
+auto place_finder(Resolver& resolver) {
+  return [&resolver](RuntimeAddress address) {
+    const Location& location = resolver[resolver.locate({address, resolver.task().layout, CpuMode::User})];
+    return unwind::CodePlace{location.binary, location.offset};
+  };
+}
+
+}  // namespace
+
+Resolver::Resolver(const Session& session)
+    : session_(session), header_(session.header()), arch_(session.arch()), cache_(size_t{1} << cache_bits) {
+  if (arch_ != nullptr) unwinder_ = std::make_unique<unwind::Unwinder>(*arch_);
+}
+Resolver::~Resolver() = default;
+
+bool Resolver::visit(const perfdata::SampleRef& ref, const Slice& slice) {
+  const perfdata::Event& sampler = header_[ref.sampler()];
+  if (std::exchange(sampler_, &sampler) != &sampler) sample_ = {};
+  try {
+    sample_.decode(ref, sampler, header_.byte_order);
+  } catch (const Error&) {
+    ++coverage_.damaged_samples;
+    return false;
+  }
+  moment_ = ref.moment();
+  CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
+  if (cached.batch != slice.batch || cached.tid != sample_.tid || cached.pid != sample_.pid ||
+      !cached.state.valid.contains(moment_))
+    cached = {slice.batch, sample_.pid, sample_.tid,
+              session_.machine().state_at(sample_.pid, sample_.tid, moment_)};
+  task_ = &cached.state;
+  return true;
+}
+
+LocationId Resolver::count_sample() {
+  const LocationId location = locate(sighting_of(sample_.ip, sample_.mode()));
+  ++samples_by_location_[location.index()];
+  return location;
+}
+
+std::span<const Sighting> Resolver::stack(size_t max_depth) {
+  frames_.clear();
+  Cut cut = add_recorded_frames();
+  constexpr uint64_t abi_64 = 2;
+  const bool can_unwind = unwinder_ && sample_.user_registers.abi == abi_64;
+  if (sampler_->has_branch_call_stack()) {
+    add_branch_frames();
+  } else if (can_unwind && sampler_->has_stack_copies()) {
+    cut = add_unwound_frames();
+  } else if (can_unwind) {
+    add_link_register();
+  }
+  if (frames_.empty() && sampler_->has_call_chains())
+    frames_.push_back(sighting_of(sample_.ip, sample_.mode()));
+  ++coverage_.by_cut[static_cast<size_t>(cut)];
+  if (frames_.size() >= max_depth) {
+    frames_.resize(max_depth);
+  } else if (cut != Cut::None) {
+    frames_.push_back({.mode = CpuMode::User, .role = Role::CutMark});
+  }
+  return frames_;
+}
+
+Cut Resolver::add_recorded_frames() {
+  const perfdata::Words& chain = sample_.callchain;
+  frames_.resize(chain.size());
+  first_user_frame_ = SIZE_MAX;
+  size_t count = 0;
+  Sighting next = sighting_of({}, sample_.mode());
+  for (size_t index = 0; index < chain.size(); ++index) {
+    const uint64_t entry = chain[index];
+    if (entry < perfdata::marker::lowest) [[likely]] {
+      next.address = RuntimeAddress(entry);
+      frames_[count++] = next;
+      next.role = Role::ReturnAddress;
+    } else if (entry == perfdata::marker::user_deferred) {
+      break;  // the user frames never came
+    } else if (const CpuMode mode = mode_after(entry); mode != CpuMode::Unknown) {
+      next = sighting_of({}, mode);
+      if (mode == CpuMode::User) first_user_frame_ = std::min(first_user_frame_, count);
+    }
+  }
+  frames_.resize(count);
+  first_user_frame_ = std::min(first_user_frame_, count);
+  if (arch_ != nullptr) {
+    const isa::StackConvention& convention = arch_->stack_convention();
+    for (Sighting& frame : std::span(frames_).subspan(first_user_frame_))
+      frame.address = convention.without_signature(frame.address);
+  }
+  constexpr size_t usual_limit = 127;
+  return count == (sampler_->max_stack != 0 ? sampler_->max_stack : usual_limit) ? Cut::ChainLimit
+                                                                                 : Cut::None;
+}
+
+// The branch stack holds the calls that have not returned. Of the chain's user frames only the first is
+// sound.
+void Resolver::add_branch_frames() {
+  if (sample_.branch_count() == 0) return;
+  const auto add = [&](RuntimeAddress address) {
+    frames_.push_back(sighting_of(address, (*this)[locate_anywhere(address)].mode));
+  };
+  frames_.resize(std::min(frames_.size(), first_user_frame_ + 1));
+  if (frames_.size() == first_user_frame_)
+    add(sample_.mode() == CpuMode::User ? sample_.ip : sample_.branch(0).to);
+  for (size_t index = 0; index < sample_.branch_count(); ++index) add(sample_.branch(index).from);
+}
+
+Cut Resolver::add_unwound_frames() {
+  unwound_.clear();
+  const unwind::Ending ending =
+      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), unwound_);
+  if (unwound_.empty()) return Cut::None;
+  frames_.resize(first_user_frame_);
+  for (const RuntimeAddress address : unwound_) frames_.push_back(sighting_of(address, CpuMode::User));
+  if (ending == unwind::Ending::Complete) return Cut::None;
+  return ending == unwind::Ending::CopyTooShort ? Cut::StackCopy : Cut::NoRules;
+}
+
+// A function that has set up no frame has its caller in the link register, and not in the chain.
+void Resolver::add_link_register() {
+  if (first_user_frame_ == frames_.size()) return;
+  const auto second = frames_.begin() + static_cast<ptrdiff_t>(first_user_frame_) + 1;
+  const std::optional<RuntimeAddress> next =
+      second != frames_.end() ? std::optional(second->address) : std::nullopt;
+  const std::optional<RuntimeAddress> caller = unwinder_->caller_in_link_register(
+      snapshot_of(sample_, *sampler_), second[-1].address, place_finder(*this), next);
+  if (caller && caller != next)
+    frames_.insert(second, sighting_of(*caller, CpuMode::User, Role::ReturnAddress));
+}
+
+LocationId Resolver::locate_anywhere(RuntimeAddress address) {
+  const LocationId in_process = locate(sighting_of(address, CpuMode::User));
+  const bool is_high = address.value >> 63 != 0;
+  if ((*this)[in_process].binary != nullptr) return in_process;
+  const LocationId in_kernel = locate(sighting_of(address, CpuMode::Kernel));
+  return is_high || (*this)[in_kernel].binary != nullptr ? in_kernel : in_process;
+}
+
+LocationId Resolver::locate_slowly(const Sighting& sighting) {
+  const RuntimeAddress inside = sighting.address - (sighting.role == Role::ReturnAddress ? 1 : 0);
+  const Mapping* mapping = nullptr;
+  if (sighting.mode == CpuMode::Kernel) {
+    mapping = session_.machine().kernel().find(inside, moment_);
+  } else if (sighting.mode == CpuMode::User && sighting.role != Role::CutMark && task_->space != nullptr) {
+    mapping = task_->space->find(inside, moment_);
+    if (mapping == nullptr && task_->before_exec != nullptr)
+      mapping = task_->before_exec->find(inside, moment_);
+  }
+  const LocationId id = locations_.intern(
+      mapping != nullptr
+          ? Location{mapping->binary, mapping->offset_of(sighting.address), sighting.mode, sighting.role}
+          : Location{nullptr, FileOffset(sighting.address.value), sighting.mode, sighting.role});
+  samples_by_location_.resize(locations_.size());
+  return id;
+}
+
+std::string_view Resolver::trace_text() {
+  const perfdata::Event& event = header_[sample_.event];
+  if (event.type != perfdata::EventType::Tracepoint || &event != sampler_) return {};
+  if (!tracepoints_) {
+    const auto find_function =
+        [this](RuntimeAddress address) -> std::optional<perfdata::Tracepoints::KernelFunction> {
+      const Place place = find_place((*this)[locate(sighting_of(address, CpuMode::Kernel))]);
+      if (place.symbol == nullptr) return std::nullopt;
+      return {{std::string(place.symbol->raw_name), address - place.symbol_offset}};
+    };
+    tracepoints_ = std::make_unique<perfdata::Tracepoints>(header_.tracing_data, find_function);
+  }
+  return tracepoints_->format(event.config, sample_.raw);
+}
+
+Coverage Resolver::coverage() const {
+  Coverage coverage = coverage_;
+  const symbols::Binary* last = nullptr;
+  uint64_t* count = nullptr;
+  for (size_t index = 0; index < locations_.size(); ++index) {
+    coverage.samples += samples_by_location_[index];
+    const symbols::Binary* binary = locations()[index].binary;
+    if (binary == nullptr) continue;
+    if (std::exchange(last, binary) != binary) count = &coverage.by_binary[binary];
+    *count += samples_by_location_[index];
+  }
+  return coverage;
+}
+
+}  // namespace perfsift::profile

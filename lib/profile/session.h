@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <thread>
+
+#include "base/workers.h"
+#include "perfdata/reader.h"
+#include "profile/machine.h"
+#include "symbols/binary_set.h"
+
+namespace perfsift::profile {
+
+// A run of samples for one thread to work on.
+struct Slice {
+  size_t number = 0;  // counts from 0 through the recording
+  size_t batch = 0;   // what a thread has learnt from the machine holds while this stays the same
+  std::span<const perfdata::SampleRef> samples;
+  // In time order, the changes from the first sample up to the next slice's.
+  std::span<const perfdata::Change> changes;
+};
+
+// Gets the share that has been read, where it is known.
+using ProgressListener = std::function<void(std::optional<double>)>;
+
+struct ReplayOptions {
+  perfdata::SampleOrder order = perfdata::SampleOrder::Any;
+  size_t slice_samples = 4096;
+  // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
+  bool wants_symbols = true;
+  ProgressListener on_progress;
+};
+
+// One open recording with its machine and binaries.
+class Session {
+ public:
+  // Throws Error if `path` is no recording or a file in `search` cannot be used.
+  Session(const std::string& path, symbols::SearchOptions search);
+  ~Session();
+
+  const std::string& path() const { return path_; }
+  const perfdata::Header& header() const { return reader_.header(); }
+  const perfdata::Reader& reader() const { return reader_; }
+  const Machine& machine() const { return machine_; }
+  const symbols::BinarySet& binaries() const { return binaries_; }
+  // Null for a machine without a plugin.
+  const isa::Arch* arch() const;
+
+  // Reads the recording, once, and hands out its slices while the machine can answer for them.
+  void replay(const Workers& workers, const ReplayOptions& options,
+              FunctionRef<void(const Slice&, unsigned worker)> task);
+
+ private:
+  void preload_kernel(const perfdata::Batch& batch);
+
+  std::string path_;
+  perfdata::Reader reader_;
+  symbols::BinarySet binaries_;
+  Machine machine_;
+  std::jthread kernel_loader_;
+};
+
+}  // namespace perfsift::profile

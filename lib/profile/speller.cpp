@@ -1,0 +1,35 @@
+#include "profile/speller.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "symbols/names.h"
+
+namespace perfsift::profile {
+
+std::string_view Speller::spell(std::string_view raw_name) {
+  if (!naming_.demangle) return raw_name;
+  const auto [entry, is_new] = spelt_.try_emplace({raw_name.data(), raw_name.size()});
+  if (is_new)
+    entry->second =
+        naming_.shorten ? symbols::shorten(symbols::demangle(raw_name)) : symbols::demangle(raw_name);
+  return entry->second;
+}
+
+std::string Speller::function(const Location& location, const Place& place) {
+  return place.symbol != nullptr ? std::string(spell(place.symbol->raw_name)) : nameless_label(location);
+}
+
+std::string Speller::function_and_offset(const Location& location, const Place& place) {
+  if (place.symbol == nullptr) return nameless_label(location);
+  return fmt::format("{}+{:#x}", spell(place.symbol->raw_name), place.symbol_offset);
+}
+
+std::string Speller::source_label(const Location& location, const Place& place, dwarf::SourceLine line) {
+  if (!line.file.empty()) return fmt::format("{}:{}", base_name(line.file), line.line);
+  if (location.role == Location::Role::CutMark || has_name(place))
+    return function_and_offset(location, place);
+  return fmt::format("{}[{:x}]", binary_name(location), nameless_address(location));
+}
+
+}  // namespace perfsift::profile

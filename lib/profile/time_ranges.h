@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "perfdata/header.h"
+
+namespace perfsift::profile {
+
+// The spans that a --time option names, ends included. `whole` is called only for percentages.
+// Throws Error for anything else.
+std::vector<perfdata::TimeSpan> parse_time_ranges(std::string_view text,
+                                                  FunctionRef<perfdata::TimeSpan()> whole);
+
+// "100ms", "2s", "50us" or "10ns" in nanoseconds. Throws Error for anything else, or zero.
+uint64_t parse_duration(std::string_view text);
+
+// From the first sample to the last. Reads the recording if its header does not say.
+perfdata::TimeSpan sampled_span(const perfdata::Header& header, const std::string& path);
+
+}  // namespace perfsift::profile
