@@ -1,0 +1,26 @@
+#include "command.h"
+
+namespace perfsift::cmd {
+
+std::vector<std::unique_ptr<Command>> make_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_report());
+  commands.push_back(make_script());
+  commands.push_back(make_help());
+  return commands;
+}
+
+Option flag(std::string names, std::string help, bool& target, bool value) {
+  return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
+}
+
+Option text(std::string names, std::string value, std::string help, std::string& target) {
+  return {std::move(names), std::move(value), std::move(help),
+          [&target](const std::string& typed) { target = typed; }};
+}
+
+Option accepted(std::string names, std::string value, std::string why) {
+  return {std::move(names), std::move(value), std::move(why), [](const std::string&) {}};
+}
+
+}  // namespace perfsift::cmd

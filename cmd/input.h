@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/output.h"
+#include "command.h"
+#include "profile/load.h"
+#include "profile/speller.h"
+#include "terminal.h"
+
+namespace perfsift::cmd {
+
+// The options of every command that reads recordings, and the steps that follow from them.
+class Input {
+ public:
+  // -i, which may be repeated if `merges`.
+  Option path_option(bool merges);
+  // Where binaries are found; also -f, --jobs, --strict and --no-demangle.
+  OptionGroup symbol_options();
+  // Less --symbols, which commands spell differently: see `filter.symbols`.
+  OptionGroup filter_options();
+
+  // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
+  std::vector<std::string> paths() const;
+  std::shared_ptr<profile::Session> open(const std::string& path);
+  std::vector<std::shared_ptr<profile::Session>> open_all();
+  // With the filter and the progress line filled in.
+  profile::LoadOptions load_options(const profile::Dimensions& dimensions);
+  Workers workers() const { return Workers(jobs_); }
+
+  // Says on standard error what is incomplete, and then completes `output`. With --strict that is an Error,
+  // and a file does not appear.
+  void finish(Output& output, const std::vector<std::string>& gaps);
+
+  symbols::SearchOptions search;
+  profile::FilterOptions filter;
+  profile::Naming naming;
+  ProgressLine progress;
+
+ private:
+  std::vector<std::string> paths_;
+  unsigned jobs_ = 0;
+  bool strict_ = false;
+};
+
+// Where results go, and how they look there.
+class Destination {
+ public:
+  Option path_option();
+  Option colour_option();
+  Option short_names_option();
+
+  // Throws Error if the file cannot be made, or is one of `inputs`.
+  std::unique_ptr<Output> open(const std::vector<std::string>& inputs) const;
+  bool in_colour(const Output& output) const;
+  bool shortens_names(const Output& output, bool is_text) const {
+    return short_names_.value_or(is_text && output.is_terminal());
+  }
+
+ private:
+  std::string path_ = "-";
+  std::optional<bool> colour_;
+  std::optional<bool> short_names_;
+};
+
+}  // namespace perfsift::cmd

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "command.h"
+
+namespace perfsift::cmd {
+
+// Calls the options' setters, unless the arguments ask for help: then it returns false. As in perf, the
+// start of a long option stands for the whole. Throws Error for what it cannot understand.
+bool parse_arguments(const Manual& manual, std::span<const std::string> arguments);
+
+// "-i" and "--input"; for a negatable option, the --no- forms too.
+std::vector<std::string> spellings_of(const Option& option);
+
+}  // namespace perfsift::cmd

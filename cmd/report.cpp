@@ -1,0 +1,112 @@
+#include "report/report.h"
+
+#include "command.h"
+#include "input.h"
+#include "perfdata/open.h"
+#include "profile/time_ranges.h"
+#include "render/stdio.h"
+#include "report/csv.h"
+#include "report/json.h"
+#include "report/statistics.h"
+#include "report/text.h"
+#include "report_options.h"
+
+namespace perfsift::cmd {
+namespace {
+
+class ReportCommand final : public Command {
+ public:
+  Manual manual() override { return describe_report(arguments_, keys_); }
+
+  int run() override {
+    Input& input = arguments_.input;
+    const std::vector<std::shared_ptr<profile::Session>> sessions = input.open_all();
+    const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
+    const render::StdioPrinter print(*output, arguments_.destination.in_colour(*output));
+    if (arguments_.header_only || (arguments_.header && arguments_.format == ReportFormat::Text))
+      for (const auto& session : sessions)
+        for (const std::string& line : session->header().describe()) print(Row(line, Style::Faint));
+
+    if (arguments_.header_only) {
+      input.finish(*output, {});
+    } else if (arguments_.statistics) {
+      input.finish(*output, print_statistics(sessions, print));
+    } else {
+      build_report(sessions, *output);
+      write_report(*output, print);
+      input.finish(*output, profile_.gaps());
+    }
+    return 0;
+  }
+
+ private:
+  using Sessions = std::span<const std::shared_ptr<profile::Session>>;
+
+  std::vector<std::string> print_statistics(Sessions sessions, RowSink print) const {
+    std::vector<std::string> gaps;
+    for (const auto& session : sessions) {
+      session->replay(arguments_.input.workers(), {.wants_symbols = false},
+                      [](const profile::Slice&, unsigned) {});
+      report::write_statistics(session->header(), session->reader().statistics(), print);
+      std::ranges::move(describe_gaps(*session, {}, false), std::back_inserter(gaps));
+    }
+    return gaps;
+  }
+
+  void build_report(Sessions sessions, const Output& output) {
+    Input& input = arguments_.input;
+    report::Options options = arguments_.options;
+    options.filter = profile::CodeFilter(input.filter);
+    options.naming = input.naming;
+    options.naming.shorten =
+        arguments_.destination.shortens_names(output, arguments_.format == ReportFormat::Text);
+    if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
+    if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
+
+    std::vector<perfdata::Event> events;
+    for (const auto& session : sessions)
+      std::ranges::copy(session->header().events, std::back_inserter(events));
+    report::Plan plan =
+        report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
+
+    profile::LoadOptions load = input.load_options(plan.dimensions);
+    load.time_quantum = profile::parse_duration(arguments_.time_quantum);
+    load.max_stack = arguments_.max_stack;
+    load.cost_is_weight = plan.options.memory;
+    profile_ = profile::load(sessions, load, input.workers());
+    report_.emplace(profile_, std::move(plan), input.workers());
+    input.progress.clear();
+  }
+
+  void write_report(Output& output, RowSink print) {
+    switch (arguments_.format) {
+      case ReportFormat::Text: report::write_text(*report_, text_options(), print); break;
+      case ReportFormat::Json: report::write_json(*report_, output); break;
+      case ReportFormat::Csv: report::write_csv(*report_, output); break;
+    }
+  }
+
+  report::TextOptions text_options() const {
+    report::TextOptions text = arguments_.text;
+    const report::Options& options = report_->plan().options;
+    if (options.focus != report::Focus::None) return text;
+    const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {
+      if (values.size() == 1 && report_->plan().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
+    };
+    note_if_fixed("comm", profile::parse_name_list(arguments_.input.filter.comms));
+    note_if_fixed("dso", options.filter.dsos());
+    note_if_fixed("sym", options.filter.symbols());
+    return text;
+  }
+
+  ReportArguments arguments_;
+  sort::Keys keys_;
+  profile::Profile profile_;
+  std::optional<report::Report> report_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_report() { return std::make_unique<ReportCommand>(); }
+
+}  // namespace perfsift::cmd

@@ -1,0 +1,166 @@
+#include "report_options.h"
+
+namespace perfsift::cmd {
+namespace {
+
+using report::Focus;
+using report::GraphOptions;
+using report::Grouping;
+
+Topic key_topic(const sort::Keys& keys) {
+  Topic topic{"Sort keys and fields", "For -s and -F, with commas between."};
+  for (const sort::Key& key : keys.all())
+    topic.terms.emplace_back(
+        key.alias.empty() ? std::string(key.name) : fmt::format("{}, {}", key.name, key.alias), key.help);
+  for (const report::FigureName& figure : report::figure_names())
+    topic.terms.emplace_back(figure.name, figure.help);
+  return topic;
+}
+
+Option suggesting_keys(Option option, const sort::Keys& keys) {
+  for (const sort::Key& key : keys.all()) option.suggestions.emplace_back(key.name);
+  for (const report::FigureName& figure : report::figure_names())
+    option.suggestions.emplace_back(figure.name);
+  return option;
+}
+
+// As in perf, a list that is given twice grows.
+Option growing_list(std::string names, std::string value, std::string help, std::string& target) {
+  return {std::move(names), std::move(value), std::move(help),
+          [&target](const std::string& typed) { target += target.empty() ? typed : "," + typed; }};
+}
+
+OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
+  report::Options& options = arguments.options;
+  return {
+      "Rows and columns",
+      {arguments.input.path_option(true),
+       suggesting_keys(
+           growing_list("-s,--sort", "KEYS",
+                        "What tells rows apart. The default is comm,dso,sym, and +KEYS adds to it.",
+                        options.sort),
+           keys),
+       suggesting_keys(
+           growing_list("-F,--fields", "FIELDS",
+                        "The columns, which then give the order too. +FIELDS adds to the usual ones.",
+                        options.fields),
+           keys),
+       toggle("-H,--hierarchy", "A level for each key, in place of a column.", options.hierarchy),
+       flag("-n,--show-nr-samples", "Add the number of samples.", options.show_samples),
+       flag("--show-total-period", "Add the sum of their periods.", options.show_period),
+       flag("--show-cpu-utilization,--showcpuutilization", "Add the shares of kernel and user space.",
+            options.show_cpu_modes),
+       {.names = "--group",
+        .help =
+            "Show all events side by side, or each apart. By default only recorded groups are side by side.",
+        .set =
+            [&](const std::string& on) {
+              options.grouping = on == "1" ? Grouping::AllTogether : Grouping::Apart;
+            },
+        .is_negatable = true},
+       {"--percent-limit", "PERCENT", "Leave out rows and branches under this share.",
+        [&](const std::string& typed) { options.percent_limit = parse_percent("--percent-limit", typed); }},
+       choice("--percentage", "BASE",
+              "absolute (the default): 100% is the whole recording. relative: it is what the filters keep.",
+              options.percent_of_shown, {{"absolute", false}, {"relative", true}}),
+       text("--time-quantum", "LENGTH", "The step of the time key. The default is 100ms.",
+            arguments.time_quantum),
+       toggle("-b,--branch-stack",
+              "Count branches in place of samples, as is the default where they were recorded.",
+              options.branches),
+       flag("--mem-mode", "Weigh samples by their latency, and sort by the memory keys.", options.memory)}};
+}
+
+OptionGroup graph_options(ReportArguments& arguments) {
+  report::Options& options = arguments.options;
+  const auto focus_on = [&](Focus focus) {
+    return [&, focus](const std::string& name) {
+      if (options.focus != Focus::None) fail("give only one --callers or --callees");
+      if (name.empty()) fail("--callers and --callees need a function's name");
+      options.focus = focus;
+      arguments.input.filter.symbols = name;
+    };
+  };
+  return {"Call graphs",
+          {toggle("--children",
+                  "Add the cost of all that a row calls, as is the default where there are call chains.",
+                  options.children),
+           {"-g,--call-graph",
+            "[WORDS]",
+            "How to show them, with commas between: graph (the default), fractal, flat, folded or none; a "
+            "threshold in "
+            "percent (0.5), then perhaps a limit of chains; caller or callee first; function, address or "
+            "srcline to "
+            "tell frames apart; percent, period or count.",
+            [&](const std::string& typed) { options.graph.parse(typed); },
+            {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address",
+             "srcline", "percent", "period", "count"}},
+           {"-G,--inverted", "", "Callers first.",
+            [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }},
+           {"--callers", "SYMBOL", "Show who calls a function and at what cost, on one screen.",
+            focus_on(Focus::Callers)},
+           {"--callees", "SYMBOL", "Show what it calls.", focus_on(Focus::Callees)},
+           toggle("--inline", "Show inlined functions as frames, as is the default.", options.inline_frames),
+           number<size_t>("--max-stack", "Use only the innermost N frames.", arguments.max_stack),
+           text("-p,--parent", "REGEX", "The functions that the parent key looks for. It adds that key.",
+                options.parent_pattern),
+           flag("-x,--exclude-other", "With --parent, show only the samples under such a function.",
+                options.exclude_other)}};
+}
+
+OptionGroup output_options(ReportArguments& arguments) {
+  const auto set_widths = [&](const std::string& list) {
+    for (const std::string_view width : split(list, ',')) {
+      const auto columns = parse_integer<uint16_t>(width);
+      if (!columns) fail("--column-widths: '{}' is not a width", width);
+      arguments.text.widths.push_back(*columns);
+    }
+  };
+  return {
+      "Output",
+      {choice("--format", "FORMAT", "text (the default), json or csv.", arguments.format,
+              {{"text", ReportFormat::Text}, {"json", ReportFormat::Json}, {"csv", ReportFormat::Csv}}),
+       arguments.destination.path_option(),
+       accepted("--stdio", "", "Print text, as is the default."),
+       flag("-q,--quiet", "Leave out the lines that start with #.", arguments.text.quiet),
+       flag("-v,--verbose", "In call graphs, show each frame's binary, and an arrow if it can be annotated.",
+            arguments.text.verbose),
+       text("-t,--field-separator", "TEXT",
+            "Put TEXT between columns and pad nothing. A name that holds it is quoted.",
+            arguments.text.separator),
+       {"-w,--column-widths", "LIST", "The widths of the columns from the left; 0 is as wide as needed.",
+        set_widths},
+       arguments.destination.short_names_option(),
+       arguments.destination.colour_option(),
+       flag("--header", "Start with what the recording says about its machine and events.", arguments.header),
+       flag("--header-only", "Show only that.", arguments.header_only),
+       flag("--stats", "Show only the number of records of each type.", arguments.statistics)}};
+}
+
+}  // namespace
+
+Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
+  OptionGroup filters = arguments.input.filter_options();
+  filters.options.push_back(
+      text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
+  filters.options.push_back(
+      flag("-U,--hide-unresolved", "Only functions that have a name.", arguments.options.hide_unresolved));
+  return {.name = "report",
+          .summary = "show where the samples of a recording fell",
+          .arguments = "[OPTION]...",
+          .description =
+              "Sums up the samples by any sort keys, and prints the rows in the layout of perf report "
+              "--stdio, the "
+              "costliest first. Each event has its own table, and a sample weighs as much as its period.",
+          .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
+                     output_options(arguments), arguments.input.symbol_options()},
+          .topics = {key_topic(keys)},
+          .examples = {
+              {"The hottest functions, without call graphs",
+               "perfsift report --no-children -g none --percent-limit 1"},
+              {"Functions, and the instructions within each", "perfsift report -s sym,symoff --hierarchy"},
+              {"Who calls pow", "perfsift report --callers pow"},
+              {"Source lines, for a script", "perfsift report -s srcline --format json"}}};
+}
+
+}  // namespace perfsift::cmd

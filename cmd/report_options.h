@@ -1,0 +1,27 @@
+#pragma once
+
+#include "command.h"
+#include "input.h"
+#include "report/text.h"
+
+namespace perfsift::cmd {
+
+enum class ReportFormat : uint8_t { Text, Json, Csv };
+
+struct ReportArguments {
+  Input input;
+  Destination destination;
+  report::Options options;
+  report::TextOptions text;
+  ReportFormat format = ReportFormat::Text;
+  std::string time_quantum = "100ms";
+  size_t max_stack = SIZE_MAX;
+  bool header = false;
+  bool header_only = false;
+  bool statistics = false;
+};
+
+// Its options fill in `arguments`.
+Manual describe_report(ReportArguments& arguments, const sort::Keys& keys);
+
+}  // namespace perfsift::cmd

@@ -1,0 +1,107 @@
+#include "script/script.h"
+
+#include "base/escape.h"
+#include "command.h"
+#include "input.h"
+#include "script/fields.h"
+
+namespace perfsift::cmd {
+namespace {
+
+using script::AddressKind;
+
+class ScriptCommand final : public Command {
+ public:
+  Manual manual() override {
+    Topic fields{"Fields", "For -F. A line has them in this order, whatever the order of the list."};
+    for (const script::FieldInfo& field : script::field_infos())
+      fields.terms.emplace_back(field.name, field.help);
+    OptionGroup filters = input_.filter_options();
+    filters.options.push_back(
+        text("-S,--symbols", "LIST", "Only samples in these functions.", input_.filter.symbols));
+    return {.name = "script",
+            .summary = "print every sample of a recording in time order",
+            .arguments = "[OPTION]...",
+            .description =
+                "Prints the text of perf script, which flame graph tools and profile viewers read, or a JSON "
+                "object for "
+                "each sample. It writes as it reads.\n\n"
+                "An address in a mapped file prints as its offset into that file, so that a stripped binary "
+                "can be "
+                "resolved later. Kernel, JIT and unmapped addresses print as they ran.",
+            .groups = {content_options(), std::move(filters), input_.symbol_options()},
+            .topics = {std::move(fields)},
+            .examples = {{"Samples with their call chains", "perfsift script"},
+                         {"One line each, with addresses that addr2line takes",
+                          "perfsift script -G -F ip,dso,buildid --addr=elf"},
+                         {"With source lines", "perfsift script -F +srcline"},
+                         {"For a database", "perfsift script --format jsonl -o samples.jsonl"}}};
+  }
+
+  int run() override {
+    const std::vector<std::string> paths = input_.paths();
+    session_ = input_.open(paths[0]);
+    const std::unique_ptr<Output> output = destination_.open(paths);
+    if (header_only_) {
+      for (const std::string& line : session_->header().describe()) output->write(printable(line) + "\n");
+      input_.finish(*output, {});
+      return 0;
+    }
+    options_.filter = input_.filter;
+    options_.naming = input_.naming;
+    options_.naming.shorten = destination_.shortens_names(*output, !options_.as_json);
+    // Text that goes by on the terminal is progress enough.
+    if (!output->is_terminal()) options_.on_progress = input_.load_options({}).on_progress;
+    input_.finish(*output, script::write_script(*session_, options_, input_.workers(), *output));
+    return 0;
+  }
+
+ private:
+  OptionGroup content_options() {
+    Option fields{"-F,--fields", "FIELDS",
+                  "A list of fields, or +FIELD and -FIELD to change the default: "
+                  "comm,tid,cpu,time,period,event,ip,sym,symoff,dso, "
+                  "and trace for tracepoints. With hw:, sw:, trace: or raw: before it, only for such events.",
+                  [this](const std::string& list) { options_.fields.push_back(list); }};
+    for (const script::FieldInfo& field : script::field_infos()) fields.suggestions.emplace_back(field.name);
+    return {
+        "Content",
+        {input_.path_option(false), std::move(fields),
+         choice("--format", "FORMAT", "text (the default) or jsonl.", options_.as_json,
+                {{"text", false}, {"jsonl", true}}),
+         destination_.path_option(),
+         choice<std::optional<AddressKind>, AddressKind>(
+             "--addr", "KIND",
+             "offset: into the file. elf: as linked, which addr2line takes. runtime: as it ran. The default "
+             "is offset, "
+             "but runtime with brstack or --show-mmap-events, whose readers need that.",
+             options_.addresses,
+             {{"offset", AddressKind::Offset}, {"elf", AddressKind::Elf}, {"runtime", AddressKind::Runtime}}),
+         flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false),
+         toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
+                options_.inline_frames),
+         number<size_t>("--max-stack", "Show only the innermost N frames.", options_.max_stack),
+         flag("--full-source-path", "Show srcline with the file's folder.", options_.full_source_paths),
+         flag("--ns", "Show times to the nanosecond.", options_.nanoseconds),
+         destination_.short_names_option(),
+         flag("--header", "Start with what the recording says about its machine and events.",
+              options_.header),
+         flag("--header-only", "Show only that.", header_only_),
+         flag("--show-mmap-events", "Show maps as they are made.", options_.map_events),
+         flag("--show-task-events", "Show forks, execs, new names and exits.", options_.task_events),
+         flag("--show-switch-events", "Show context switches.", options_.switch_events),
+         flag("--show-lost-events", "Show where samples were lost.", options_.lost_events)}};
+  }
+
+  Input input_;
+  Destination destination_;
+  script::Options options_;
+  bool header_only_ = false;
+  std::shared_ptr<profile::Session> session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_script() { return std::make_unique<ScriptCommand>(); }
+
+}  // namespace perfsift::cmd

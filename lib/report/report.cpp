@@ -1,0 +1,103 @@
+#include "report/report.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace perfsift::report {
+namespace {
+
+using profile::EventId;
+
+std::vector<std::vector<EventId>> group_events(const profile::Profile& profile, Grouping grouping) {
+  std::map<EventId, std::vector<EventId>> by_leader;
+  for (size_t index = 0; index < profile.events.size(); ++index) {
+    const perfdata::Event& event = profile.events[index].event;
+    const bool has_samples = profile.events[index].sampled.samples > 0;
+    if (grouping == Grouping::AsRecorded && event.group_leader) {
+      by_leader[event.group_leader].emplace_back(index);
+    } else if (has_samples) {
+      by_leader[EventId(grouping == Grouping::AllTogether ? 0 : index)].emplace_back(index);
+    }
+  }
+  std::vector<std::vector<EventId>> groups;
+  for (auto& [leader, members] : by_leader)
+    if (std::ranges::any_of(members, [&](EventId event) { return profile[event].sampled.samples > 0; }))
+      groups.push_back(std::move(members));
+  return groups;
+}
+
+void add_rows_under(const Table& table, RowId parent, std::vector<RowId>& rows) {
+  for (const RowId row : table.rows_under(parent)) {
+    rows.push_back(row);
+    if (!table.is_leaf(row)) add_rows_under(table, row, rows);
+  }
+}
+
+}  // namespace
+
+Report::Report(const profile::Profile& profile, Plan plan, const Workers& workers)
+    : profile_(profile), plan_(std::move(plan)), workers_(workers), classifier_(profile, plan_, workers) {
+  const Adjacency entries_by_event(profile.events.size(), profile.entries.size(), [&](size_t entry) {
+    return profile[profile.entries[entry].context].event.index();
+  });
+  const std::vector<std::vector<EventId>> groups = group_events(profile, plan_.options.grouping);
+  std::vector<std::optional<Table>> tables(groups.size());
+  workers.for_each(groups.size(), [&](size_t index, unsigned) {
+    std::vector<std::span<const uint32_t>> entries;
+    for (const EventId event : groups[index]) entries.push_back(entries_by_event[event.index()]);
+    tables[index].emplace(profile, plan_, classifier_, groups[index], entries);
+  });
+  for (std::optional<Table>& table : tables) tables_.push_back(*std::move(table));
+  if (plan_.options.focus != Focus::None) check_focus();
+}
+
+void Report::check_focus() const {
+  for (size_t frame = 0; frame < classifier_.frames().size(); ++frame)
+    if (classifier_.keeps(FrameId(frame))) return;
+  profile::Speller speller;
+  HashSet<std::string> names;
+  for (const profile::Place& place : profile_.places) {
+    if (!has_name(place)) continue;
+    const std::string_view name = speller.spell(place.symbol->raw_name);
+    names.emplace(name.substr(0, name.find('(')));
+  }
+  const std::string typed = fmt::to_string(fmt::join(plan_.options.filter.symbols(), ","));
+  const std::vector<std::string> near = nearest_names(typed, std::vector(names.begin(), names.end()));
+  fail("no function '{}' is in any call chain{}", typed,
+       near.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(near, ", ")));
+}
+
+void Report::for_each_row(const Table& table, FunctionRef<void(RowId, const Graph&)> visit) const {
+  const std::vector<RowId> rows = rows_in_order(table);
+  if (!plan_.graphs) {
+    for (const RowId row : rows) visit(row, {});
+    return;
+  }
+  // Graphs are made in parallel, a few at a time: all of them at once may not fit in memory.
+  constexpr size_t rows_at_a_time = 256;
+  std::vector<GraphMaker> makers(workers_.count(), *table.graph_maker());
+  std::vector<Graph> graphs(rows_at_a_time);
+  for (size_t first = 0; first < rows.size(); first += rows_at_a_time) {
+    const std::span<const RowId> some =
+        std::span(rows).subspan(first, std::min(rows_at_a_time, rows.size() - first));
+    std::vector<size_t> with_graphs;
+    for (size_t index = 0; index < some.size(); ++index)
+      if (table.is_leaf(some[index]) && makers[0].may_have_graph(table.rank_cost(some[index], 0)))
+        with_graphs.push_back(index);
+    workers_.for_each(with_graphs.size(), [&](size_t position, unsigned worker) {
+      const size_t index = with_graphs[position];
+      graphs[index] = makers[worker].make(some[index], table.rank_cost(some[index], 0));
+    });
+    for (size_t index = 0; index < some.size(); ++index) visit(some[index], std::exchange(graphs[index], {}));
+  }
+}
+
+std::vector<RowId> rows_in_order(const Table& table) {
+  std::vector<RowId> rows;
+  add_rows_under(table, Rows::root, rows);
+  return rows;
+}
+
+}  // namespace perfsift::report

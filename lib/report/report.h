@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "report/table.h"
+
+namespace perfsift::report {
+
+// A profile, sorted into rows: what every format of `report` shows.
+class Report {
+ public:
+  // `profile` was loaded with plan.dimensions, and must outlive the report.
+  // Throws Error if the plan's focus matches no function.
+  Report(const profile::Profile& profile, Plan plan, const Workers& workers);
+  Report(const Report&) = delete;
+
+  const profile::Profile& profile() const { return profile_; }
+  const Plan& plan() const { return plan_; }
+  const Classifier& classifier() const { return classifier_; }
+  // One for each event or group that has samples.
+  const std::vector<Table>& tables() const { return tables_; }
+
+  // Gives the table's rows in the order of the text, each before those under it. `graph` may be empty.
+  void for_each_row(const Table& table, FunctionRef<void(RowId row, const Graph& graph)> visit) const;
+
+ private:
+  void check_focus() const;
+
+  const profile::Profile& profile_;
+  Plan plan_;
+  Workers workers_;
+  Classifier classifier_;
+  std::vector<Table> tables_;
+};
+
+// The rows that the table shows, each before those under it.
+std::vector<RowId> rows_in_order(const Table& table);
+
+}  // namespace perfsift::report

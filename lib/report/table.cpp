@@ -1,0 +1,141 @@
+#include "report/table.h"
+
+#include <algorithm>
+
+#include "base/radix_sort.h"
+
+namespace perfsift::report {
+namespace {
+
+using profile::CpuMode;
+
+std::optional<CpuMode> mode_of(Figure figure) {
+  switch (figure) {
+    case Figure::Kernel: return CpuMode::Kernel;
+    case Figure::User: return CpuMode::User;
+    case Figure::GuestKernel: return CpuMode::GuestKernel;
+    case Figure::GuestUser: return CpuMode::GuestUser;
+    default: return std::nullopt;
+  }
+}
+
+bool needs_modes(const Plan& plan) {
+  return std::ranges::any_of(plan.columns, [](const Field& field) {
+    return std::holds_alternative<Figure>(field) && mode_of(std::get<Figure>(field));
+  });
+}
+
+}  // namespace
+
+Table::Table(const profile::Profile& profile, const Plan& plan, const Classifier& classifier,
+             std::vector<profile::EventId> events, std::span<const std::span<const uint32_t>> entries)
+    : plan_(&plan),
+      classifier_(&classifier),
+      events_(std::move(events)),
+      rows_(classifier, plan.keys.size()),
+      costs_(events_.size()),
+      by_mode_(needs_modes(plan) ? events_.size() : 0) {
+  for (size_t event = 0; event < events_.size(); ++event) add_event(profile, event, entries[event]);
+  roll_up();
+  for (size_t event = 0; event < events_.size(); ++event)
+    totals_.push_back(plan.options.percent_of_shown ? costs(Rows::root, event).self
+                                                    : profile[events_[event]].total);
+  arrange();
+}
+
+void Table::add_event(const profile::Profile& profile, size_t event, std::span<const uint32_t> entries) {
+  std::vector<Costs>& costs = costs_[event];
+  const bool needs_tree = plan_->children || (plan_->graphs && event == 0);
+  std::vector<CallTree::Leaf> leaves;
+  for (const uint32_t index : entries) {
+    const profile::Entry& entry = profile.entries[index];
+    const Origin origin = classifier_->origin_of(entry);
+    if (plan_->options.exclude_other && !plan_->options.parent_pattern.empty() && !origin.parent) continue;
+    const RowId row = classifier_->keeps(origin.frame) ? rows_.leaf_of(origin) : RowId();
+    if (needs_tree) leaves.push_back({&entry, row});
+    if (!row) continue;
+    if (costs.size() < rows_.size()) costs.resize(rows_.size());
+    costs[row.index()].self += entry.cost;
+    if (by_mode_.empty()) continue;
+    by_mode_[event].resize(rows_.size());
+    by_mode_[event][row.index()][static_cast<size_t>(profile[entry.location].mode)] += entry.cost.period;
+  }
+  if (!needs_tree) return;
+
+  CallTree tree(profile, *plan_, *classifier_, std::move(leaves), rows_);
+  costs.resize(rows_.size());
+  for (size_t row = 0; row < tree.children_costs().size(); ++row)
+    costs[row].children = tree.children_costs()[row];
+  if (plan_->graphs && event == 0) tree_ = std::move(tree);
+}
+
+void Table::roll_up() {
+  for (std::vector<Costs>& costs : costs_) {
+    costs.resize(rows_.size());
+    for (size_t row = rows_.size() - 1; row > 0; --row)
+      costs[rows_[RowId(row)].parent.index()].self += costs[row].self;
+  }
+  for (auto& periods : by_mode_) {
+    periods.resize(rows_.size());
+    for (size_t row = rows_.size() - 1; row > 0; --row)
+      for (size_t mode = 0; mode < periods[row].size(); ++mode)
+        periods[rows_[RowId(row)].parent.index()][mode] += periods[row][mode];
+  }
+}
+
+uint64_t Table::figure(RowId row, size_t event, Figure figure) const {
+  if (const auto mode = mode_of(figure)) return by_mode_[event][row.index()][static_cast<size_t>(*mode)];
+  if (figure == Figure::Children) return costs(row, event).children.period;
+  return figure == Figure::Samples ? costs(row, event).self.samples : costs(row, event).self.period;
+}
+
+bool Table::is_shown(RowId row) const {
+  if (plan_->options.hierarchy ? row == Rows::root : !is_leaf(row)) return false;
+  for (size_t event = 0; event < events_.size(); ++event) {
+    const Cost cost = rank_cost(row, event);
+    if (cost.samples > 0 && percent_of(cost, totals_[event]) >= plan_->options.percent_limit.value_or(0))
+      return true;
+  }
+  return false;
+}
+
+bool Table::precedes(RowId a, RowId b) const {
+  for (const Field& field : plan_->order) {
+    std::strong_ordering order = std::strong_ordering::equal;
+    if (const Figure* cost = std::get_if<Figure>(&field)) {
+      for (size_t event = 0; event < events_.size() && order == 0; ++event)
+        order = figure(b, event, *cost) <=> figure(a, event, *cost);
+    } else if (const size_t key = std::get<size_t>(field); key < rows_[a].depth) {
+      order = classifier_->column(key).compare(rows_.value_id(a, key), rows_.value_id(b, key));
+    }
+    if (order != 0) return order < 0;
+  }
+  return false;
+}
+
+void Table::arrange() {
+  for (size_t row = 0; row < rows_.size(); ++row)
+    if (is_shown(RowId(row))) shown_.emplace_back(row);
+  if (plan_->options.hierarchy)
+    radix_sort(shown_, [&](RowId row) { return uint64_t{rows_[row].parent.index()}; });
+  for (auto first = shown_.begin(); first != shown_.end();) {
+    const auto end =
+        first + static_cast<ptrdiff_t>(
+                    rows_under(plan_->options.hierarchy ? rows_[*first].parent : Rows::root).size());
+    std::sort(std::exchange(first, end), end, [&](RowId a, RowId b) { return precedes(a, b); });
+  }
+}
+
+std::span<const RowId> Table::rows_under(RowId parent) const {
+  if (!plan_->options.hierarchy) return parent == Rows::root ? std::span(shown_) : std::span<const RowId>();
+  const auto found =
+      std::ranges::equal_range(shown_, parent, {}, [&](RowId row) { return rows_[row].parent; });
+  return {found.begin(), found.end()};
+}
+
+std::optional<GraphMaker> Table::graph_maker() const {
+  if (!tree_) return std::nullopt;
+  return GraphMaker(*tree_, *plan_, *classifier_, totals_[0]);
+}
+
+}  // namespace perfsift::report

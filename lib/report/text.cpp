@@ -1,0 +1,211 @@
+#include "report/text.h"
+
+#include <fmt/format.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "report/graph_text.h"
+
+namespace perfsift::report {
+namespace {
+
+constexpr size_t share_width = 8;
+constexpr size_t count_width = 12;
+constexpr size_t level_indent = 3;
+
+bool is_count(Figure figure) { return figure == Figure::Samples || figure == Figure::Period; }
+
+// "364 ", "2K", "13M".
+std::string rounded_count(uint64_t count) {
+  size_t unit = 0;
+  for (; count > 1000 && unit < 3; ++unit) count /= 1000;
+  return fmt::format("{}{}", count, " KMG"[unit]);
+}
+
+std::string title_of(const profile::Profile& profile, const Table& table, Grouping grouping) {
+  std::vector<std::string_view> names;
+  for (const profile::EventId event : table.events()) names.push_back(profile[event].event.name);
+  if (names.size() == 1) return fmt::format("event '{}'", names[0]);
+  if (grouping == Grouping::AllTogether) return fmt::format("events '{}'", fmt::join(names, ", "));
+  const std::string& group = profile[table.events()[0]].event.group_name;
+  return fmt::format("events '{} {{ {} }}'", group.empty() ? "anon group" : group, fmt::join(names, ", "));
+}
+
+}  // namespace
+
+TableText::TableText(const Report& report, const Table& table, TextOptions options)
+    : report_(report), table_(table), options_(std::move(options)) {
+  choose_columns();
+  for (size_t index = 0; index < std::min(columns_.size(), options_.widths.size()); ++index) {
+    if (options_.widths[index] == 0) continue;
+    columns_[index].width = options_.widths[index];
+    columns_[index].clips = true;
+  }
+  for (Column& column : columns_) {
+    if (column.clips || !std::holds_alternative<size_t>(column.field)) continue;
+    const sort::Value* last = nullptr;
+    for (const RowId row : table.rows_under(Rows::root))
+      if (const sort::Value& value = table.value(row, std::get<size_t>(column.field));
+          std::exchange(last, &value) != &value)
+        column.width = std::max(column.width, display_width(printable(value.decorated())));
+  }
+}
+
+void TableText::choose_columns() {
+  const Plan& plan = report_.plan();
+  const auto is_fixed = [&](const sort::Key* key) {
+    return std::ranges::any_of(options_.fixed_keys,
+                               [&](const auto& fixed) { return key->name == fixed.first; });
+  };
+  const bool hides_fixed = !std::ranges::all_of(plan.keys, is_fixed) && plan.options.fields.empty();
+  for (const Field& field : plan.columns) {
+    if (const Figure* figure = std::get_if<Figure>(&field)) {
+      const std::string heading(*figure == Figure::Self && plan.shows(Figure::Children)
+                                    ? "Self"
+                                    : figure_names()[static_cast<size_t>(*figure)].heading);
+      columns_.push_back({field, heading,
+                          std::max(heading.size(), (is_count(*figure) ? count_width : share_width) *
+                                                       table_.events().size())});
+    } else if (const sort::Key* key = plan.keys[std::get<size_t>(field)];
+               !plan.options.hierarchy && !(hides_fixed && is_fixed(key))) {
+      columns_.push_back({field, std::string(key->heading), key->heading.size()});
+    }
+  }
+}
+
+size_t TableText::hierarchy_indent() const {
+  return report_.plan().options.hierarchy ? level_indent * (report_.plan().keys.size() - 1) : 0;
+}
+
+void TableText::write_heading(RowSink sink) const {
+  write_titles(sink);
+  sink(Row("#", Style::Faint));
+  write_column_names(sink);
+}
+
+void TableText::write_titles(RowSink sink) const {
+  const auto say = [&](const std::string& text) { sink(Row("# " + text, Style::Faint)); };
+  const profile::Profile& profile = report_.profile();
+  const Plan& plan = report_.plan();
+  Cost sampled;
+  Cost total;
+  for (size_t event = 0; event < table_.events().size(); ++event) {
+    sampled += plan.options.percent_of_shown && !plan.dimensions.branches && !plan.options.memory
+                   ? table_.total(event)
+                   : profile[table_.events()[event]].sampled;
+    total += table_.total(event);
+  }
+  for (const auto& [key, value] : options_.fixed_keys)
+    say(fmt::format("{}: {}", key == "sym" ? "symbol" : key, value));
+  say(fmt::format("Samples: {} of {}", rounded_count(sampled.samples),
+                  title_of(profile, table_, plan.options.grouping)));
+  say(fmt::format("Event count (approx.): {}", sampled.period));
+  if (plan.dimensions.branches) say(fmt::format("Branches: {}", total.samples));
+  if (plan.options.memory) say(fmt::format("Total weight : {}", total.period));
+  if (plan.options.focus != Focus::None)
+    say(plan.options.focus == Focus::Callers ? "Under each function, its callers and theirs"
+                                             : "Under each function, what it calls");
+  for (const std::string& note : options_.notes) say(note);
+}
+
+void TableText::write_column_names(RowSink sink) const {
+  std::vector<std::string> names;
+  std::vector<std::string> rules;
+  for (const Column& column : columns_) {
+    const std::string_view heading = std::string_view(column.heading).substr(0, column.width);
+    if (!options_.separator.empty()) {
+      names.emplace_back(trim(column.heading));
+    } else if (std::holds_alternative<Figure>(column.field)) {
+      names.push_back(
+          fmt::format("{:>{}}", heading, column.width + (names.empty() ? hierarchy_indent() : 0)));
+    } else {
+      names.push_back(fmt::format("{:<{}}", heading, column.width));
+    }
+    rules.emplace_back(names.back().size(), '.');
+  }
+  if (report_.plan().options.hierarchy) {
+    std::vector<std::string_view> levels;
+    for (const sort::Key* key : report_.plan().keys) levels.push_back(trim(key->heading));
+    names.push_back(fmt::to_string(fmt::join(levels, " / ")));
+    rules = {fmt::to_string(fmt::join(rules, "..")), std::string(names.back().size(), '.')};
+  }
+  sink(Row(fmt::format("# {}", fmt::join(names, options_.separator.empty() ? "  " : options_.separator)),
+           Style::Heading));
+  if (!options_.separator.empty()) return;
+  sink(Row(fmt::format("# {}", fmt::join(rules, "  ")), Style::Faint));
+  sink(Row("#", Style::Faint));
+}
+
+void TableText::format_row(RowId row, Row& line) const {
+  const bool is_padded = options_.separator.empty();
+  const bool is_hierarchy = report_.plan().options.hierarchy;
+  line.clear();
+  if (is_hierarchy) line.add_blanks(level_indent * table_.level_of(row));
+  for (const Column& column : columns_) {
+    if (is_padded) line.add_blanks(2);
+    if (!is_padded && &column != columns_.data()) line.add(options_.separator);
+    if (const size_t* key = std::get_if<size_t>(&column.field)) {
+      add_value(line, row, *key, &column);
+    } else {
+      add_figure(line, row, column);
+    }
+  }
+  if (!is_hierarchy) return;
+  if (is_padded) line.add_blanks(2 + hierarchy_indent());
+  if (!columns_.empty()) line.add(options_.separator);
+  add_value(line, row, table_.level_of(row), nullptr);
+}
+
+void TableText::add_figure(Row& line, RowId row, const Column& column) const {
+  const Figure figure = std::get<Figure>(column.field);
+  const size_t events = table_.events().size();
+  for (size_t event = 0; event < events; ++event) {
+    const uint64_t amount = table_.figure(row, event, figure);
+    const double percent = percent_of(Cost{amount}, table_.total(event));
+    const std::string text = is_count(figure) ? fmt::to_string(amount) : percent_text(percent);
+    if (options_.separator.empty())
+      line.add_blanks(std::max(column.width / events, text.size()) - text.size());
+    if (event > 0) line.add(options_.separator);
+    line.add(text, is_count(figure) ? Style::Plain : style_of_percent(percent));
+  }
+}
+
+void TableText::add_value(Row& line, RowId row, size_t key, const Column* column) const {
+  std::string text = table_.value(row, key).decorated();
+  if (!options_.separator.empty()) {
+    // Quoted as in CSV, so that the name stays whole.
+    text = trim(text);
+    line.add(text.find(options_.separator) == std::string::npos ? text : in_quotes(text));
+  } else if (column == nullptr || (column == &columns_.back() && !column->clips)) {
+    line.add(text);
+  } else {
+    text = printable(text);
+    const std::string_view shown = clip_to_width(text, column->width);
+    line.add(shown).add_blanks(column->width - display_width(shown));
+  }
+}
+
+void write_text(const Report& report, const TextOptions& options, RowSink sink) {
+  if (!options.quiet) {
+    sink(Row("#", Style::Faint));
+    sink(Row(fmt::format("# Total Lost Samples: {}", report.profile().lost_samples()), Style::Faint));
+    for (const std::string& cut : describe_cuts(report.profile().coverage(), 0))
+      sink(Row("# " + cut, Style::Faint));
+    sink(Row("#", Style::Faint));
+  }
+  for (const Table& table : report.tables()) {
+    const TableText text(report, table, options);
+    if (!options.quiet) text.write_heading(sink);
+    Row line;
+    report.for_each_row(table, [&](RowId row, const Graph& graph) {
+      text.format_row(row, line);
+      sink(line);
+      write_graph(report, table, graph, options.verbose,
+                  [&](const Row& graph_line, const GraphNode*) { sink(graph_line); });
+    });
+    sink(Row());
+    sink(Row());
+  }
+}
+
+}  // namespace perfsift::report

@@ -1,0 +1,174 @@
+#include "script/writer.h"
+
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+
+namespace perfsift::script {
+namespace {
+
+using perfdata::RecordType;
+using profile::Location;
+
+// Texts are kept in blocks, and dropped all at once when there are too many: JIT code has no end of
+// addresses.
+constexpr size_t text_block_size = 256 << 10;
+constexpr size_t most_text_blocks = 128;
+
+bool is_wanted(RecordType type, const Options& options) {
+  switch (type) {
+    case RecordType::Mmap:
+    case RecordType::Mmap2: return options.map_events;
+    case RecordType::Comm:
+    case RecordType::Fork:
+    case RecordType::Exit: return options.task_events;
+    case RecordType::Switch:
+    case RecordType::SwitchCpuWide: return options.switch_events;
+    case RecordType::Lost: return options.lost_events;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+std::string Site::build_id() const {
+  if (location.binary == nullptr) return "";
+  const BuildId& recorded = location.binary->identity().build_id;
+  const elf::File* image = recorded.empty() ? location.binary->image() : nullptr;
+  return image != nullptr ? image->build_id().hex() : recorded.hex();
+}
+
+std::optional<FileOffset> Site::file_offset() const {
+  return fixed_address(location) ? std::nullopt : std::optional(location.offset);
+}
+
+Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), speller_(setup.options.naming) {
+  std::vector<Fields> distinct;
+  for (const Fields fields : setup.fields) {
+    memos_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
+    if (memos_of_event_.back() == distinct.size()) distinct.push_back(fields);
+  }
+  all_memos_.resize(distinct.size());
+}
+
+void Writer::write(const profile::Slice& slice, std::string& out) {
+  if (texts_.size() > most_text_blocks) {
+    all_memos_.assign(all_memos_.size(), {});
+    by_address_.clear();
+    texts_.clear();
+  }
+  std::span<const perfdata::Change> changes = slice.changes;
+  for (const perfdata::SampleRef& ref : slice.samples) {
+    for (; !changes.empty() && changes.front().moment <= ref.moment(); changes = changes.subspan(1))
+      write_change_if_wanted(changes.front(), out);
+    fields_ = setup_.fields[ref.event().index()];
+    if (fields_.empty() || !resolver_.visit(ref, slice) || !keeps_sample()) continue;
+    const profile::LocationId location = resolver_.count_sample();
+    if (!setup_.code_filter.keeps_all() && !keeps_code(location)) continue;
+    memos_ = &all_memos_[memos_of_event_[ref.event().index()]];
+    write_sample(fields_, location, out);
+  }
+  for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
+}
+
+bool Writer::keeps_sample() {
+  const perfdata::Sample& sample = resolver_.sample();
+  return setup_.sample_filter.keeps_time_and_cpu(sample) && resolver_.is_task_kept_by(setup_.sample_filter);
+}
+
+bool Writer::keeps_code(profile::LocationId location) {
+  kept_locations_.resize(resolver_.locations().size());
+  std::optional<bool>& is_kept = kept_locations_[location.index()];
+  const profile::CodeFilter& filter = setup_.code_filter;
+  const Location& where = resolver_[location];
+  if (!is_kept)
+    is_kept =
+        filter.keeps_binary(where) && (filter.symbols().empty() || filter.keeps(where, find_place(where)));
+  return *is_kept;
+}
+
+void Writer::write_change_if_wanted(const perfdata::Change& change, std::string& out) {
+  if (!is_wanted(change.type, setup_.options)) return;
+  const auto [pid, tid] = task_of(change);
+  // Samples cannot be understood without the maps from before them, or the kernel's.
+  const bool is_map = std::holds_alternative<perfdata::Mmap>(change.what);
+  if (!is_map && !setup_.sample_filter.keeps_time_and_cpu(change.stamp)) return;
+  if (pid != -1 && !setup_.sample_filter.keeps_task(pid, tid, name_at(change))) return;
+  write_change(change, setup_.fields[change.stamp.event.index()], out);
+}
+
+std::string Writer::name_at(const perfdata::Change& change) const {
+  const auto [pid, tid] = task_of(change);
+  const profile::Machine& machine = setup_.session.machine();
+  return machine.name_of(machine.state_at(pid, pid == -1 ? 0 : tid, change.moment).name, tid);
+}
+
+bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {
+  return fields.has(Field::Ip) && setup_.options.call_chains &&
+         setup_.session.header()[event].has_call_chains();
+}
+
+Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined) {
+  const Location& where = resolver_[location];
+  const bool is_in_file = !fixed_address(where);
+  const bool needs_place =
+      fields.has_any({Field::Sym, Field::SrcLine}) || (is_in_file && setup_.addresses == AddressKind::Elf);
+  Site site{where, needs_place ? find_place(where) : profile::Place(), address.value};
+  if (is_in_file && setup_.addresses == AddressKind::Offset) site.address = where.offset.value;
+  if (is_in_file && setup_.addresses == AddressKind::Elf && site.place.address)
+    site.address = site.place.symbol != nullptr
+                       ? (site.place.symbol->start + site.place.symbol_offset).value
+                       : site.place.address->value + (where.role == Location::Role::ReturnAddress ? 1 : 0);
+
+  std::vector<dwarf::SourceFrame> sources;
+  if (with_inlined && setup_.options.inline_frames && fields.has(Field::Sym))
+    sources = source_frames(where, site.place);
+  if (sources.empty())
+    sources.push_back(
+        {.position = fields.has(Field::SrcLine) ? source_line(where, site.place) : dwarf::SourceLine()});
+  for (const dwarf::SourceFrame& source : std::span(sources).first(sources.size() - 1))
+    site.frames.push_back({speller_.spell(source.function), true, source.position});
+  std::string_view function = where.role == Location::Role::CutMark ? "[truncated]" : "";
+  if (has_name(site.place)) function = speller_.spell(site.place.symbol->raw_name);
+  site.frames.push_back({function, false, sources.back().position});
+  return site;
+}
+
+std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAddress address,
+                                        Position position) {
+  std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
+  const auto format = [&] {
+    scratch_.clear();
+    write_site(site_at(location, address, fields_, position == Position::InChain), fields_, position,
+               scratch_);
+    return remember(scratch_);
+  };
+  const Location& where = resolver_[location];
+  const bool shows_runtime_address = setup_.addresses == AddressKind::Runtime ||
+                                     (setup_.addresses == AddressKind::Elf && !find_place(where).address);
+  if (shows_runtime_address && !fixed_address(where)) {
+    const auto [entry, is_new] = by_address_.try_emplace({&memos, location.index(), address.value});
+    if (is_new) entry->second = format();
+    return entry->second;
+  }
+  memos.resize(resolver_.locations().size());
+  return memos[location.index()] = format();
+}
+
+std::string_view Writer::remember(std::string_view text) {
+  if (texts_.empty() || texts_.back().size() + text.size() > texts_.back().capacity())
+    texts_.emplace_back().reserve(std::max(text_block_size, text.size()));
+  std::string& block = texts_.back();
+  return std::string_view(block.append(text)).substr(block.size() - text.size());
+}
+
+void for_each_register(const perfdata::Registers& registers, uint64_t mask, const isa::Arch* arch,
+                       FunctionRef<void(std::string_view, uint64_t)> visit) {
+  for (size_t index = 0; index < registers.values.size(); ++index, mask &= mask - 1) {
+    const auto number = static_cast<unsigned>(std::countr_zero(mask));
+    visit(arch != nullptr ? std::string(arch->stack_convention().register_name(number))
+                          : std::to_string(number),
+          registers.values[index]);
+  }
+}
+
+}  // namespace perfsift::script

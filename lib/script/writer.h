@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+
+#include "profile/resolver.h"
+#include "script/fields.h"
+#include "script/script.h"
+
+namespace perfsift::script {
+
+// What all threads' writers share.
+struct Setup {
+  const profile::Session& session;
+  const Options& options;
+  std::vector<Fields> fields;  // by event
+  AddressKind addresses;
+  profile::SampleFilter sample_filter;
+  profile::CodeFilter code_filter;
+};
+
+// One function at an address: the symbol, or one that was inlined there.
+struct NamedFrame {
+  std::string_view function;  // empty when unknown
+  bool is_inlined = false;
+  dwarf::SourceLine line;  // if the fields ask for it
+};
+
+// All that the fields can say about an address.
+struct Site {
+  const profile::Location& location;
+  profile::Place place;
+  uint64_t address = 0;            // of the chosen kind
+  std::vector<NamedFrame> frames;  // innermost first; never empty
+
+  std::string build_id() const;  // empty when unknown
+  // Into the binary's file, for a location that has one.
+  std::optional<FileOffset> file_offset() const;
+};
+
+// Turns slices into text, in a format that a subclass gives. Keep one for each thread.
+class Writer {
+ public:
+  explicit Writer(const Setup& setup);
+  virtual ~Writer() = default;
+
+  void write(const profile::Slice& slice, std::string& out);
+  profile::Coverage coverage() const { return resolver_.coverage(); }
+
+ protected:
+  // Where a site's text goes. It depends on nothing else but the fields, so it is made once.
+  enum class Position : uint8_t { Sampled, InChain };
+
+  // The sample is resolver().sample().
+  virtual void write_sample(Fields fields, profile::LocationId location, std::string& out) = 0;
+  virtual void write_change(const perfdata::Change& change, Fields fields, std::string& out) = 0;
+  virtual void write_site(const Site& site, Fields fields, Position position, std::string& out) = 0;
+
+  std::string_view site_text(profile::LocationId location, RuntimeAddress address, Position position) {
+    const std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
+    if (location.index() < memos.size() && memos[location.index()].data() != nullptr) [[likely]]
+      return memos[location.index()];
+    return make_site_text(location, address, position);
+  }
+  Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined);
+  bool shows_chain(Fields fields, perfdata::EventId event) const;
+  std::string name_at(const perfdata::Change& change) const;
+
+  const Setup& setup() const { return setup_; }
+  profile::Resolver& resolver() { return resolver_; }
+  profile::Speller& speller() { return speller_; }
+
+ private:
+  using Memos = std::array<std::vector<std::string_view>, 2>;  // by position and location
+
+  bool keeps_sample();
+  bool keeps_code(profile::LocationId location);
+  void write_change_if_wanted(const perfdata::Change& change, std::string& out);
+  std::string_view make_site_text(profile::LocationId location, RuntimeAddress address, Position position);
+  std::string_view remember(std::string_view text);
+
+  const Setup& setup_;
+  profile::Resolver resolver_;
+  profile::Speller speller_;
+  Fields fields_;
+  std::vector<size_t> memos_of_event_;  // events with the same fields share theirs
+  std::vector<Memos> all_memos_;
+  Memos* memos_ = nullptr;
+  // Run-time addresses differ between processes, so those texts go by address too.
+  HashMap<std::tuple<const void*, uint32_t, uint64_t>, std::string_view> by_address_;
+  std::deque<std::string> texts_;
+  std::string scratch_;
+  std::vector<std::optional<bool>> kept_locations_;
+};
+
+std::unique_ptr<Writer> make_text_writer(const Setup& setup);
+std::unique_ptr<Writer> make_json_writer(const Setup& setup);
+
+// Calls `visit` with the name and value of each sampled register.
+void for_each_register(const perfdata::Registers& registers, uint64_t mask, const isa::Arch* arch,
+                       FunctionRef<void(std::string_view name, uint64_t value)> visit);
+
+}  // namespace perfsift::script
