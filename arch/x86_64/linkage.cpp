@@ -11,6 +11,7 @@ namespace perfsift::arch::x86_64 {
 namespace {
 
 std::optional<isa::PltStub> match_stub(Bytes code, ElfAddress start) {
+  constexpr std::string_view push_immediate = "h";  // 0x68
   std::string_view rest = as_text(code);
   const auto take = [&](std::string_view opcode, size_t operand_size) {
     const bool found = rest.starts_with(opcode) && rest.size() >= opcode.size() + operand_size;
@@ -20,7 +21,7 @@ std::optional<isa::PltStub> match_stub(Bytes code, ElfAddress start) {
   const auto taken = [&] { return code.size() - rest.size(); };
   const auto operand = [&] { return load<int32_t>(code.data() + taken() - 4, std::endian::little); };
 
-  if (take("\xf3\x0f\x1e\xfa", 0) && take("\x68", 4))
+  if (take("\xf3\x0f\x1e\xfa", 0) && take(push_immediate, 4))
     return isa::PltStub{.start = start, .relocation_index = static_cast<uint32_t>(operand())};
   take("\x41\xbb", 4);
   take("\xf2", 0);
