@@ -14,7 +14,7 @@
 namespace perfsift::elf {
 
 // The address of zero-filled thread-local data is that of whatever follows it.
-bool Section::is_loaded() const { return (flags & SHF_ALLOC) && !((flags & SHF_TLS) && type == SHT_NOBITS); }
+bool Section::is_loaded() const { return (flags & SHF_ALLOC) && (type != SHT_NOBITS || !(flags & SHF_TLS)); }
 bool Section::is_code() const { return is_loaded() && (flags & SHF_EXECINSTR); }
 
 struct File::State {

@@ -13,9 +13,13 @@ Segment lay_out_module(std::span<Section> sections) {
     return section.is_code() && !section.name.starts_with(".init");
   };
 
-  for (Section& section : sections)
+  std::optional<uint64_t> certain_end;
+  for (Section& section : sections) {
+    // Some kernels grow this section as they load the module, which moves the code after it.
+    if (section.name == ".plt" && !certain_end) certain_end = end;
     if (is_lasting_code(section)) place(section);
-  const Segment code{.file_size = end, .memory_size = end, .executable = true};
+  }
+  const Segment code{.file_size = certain_end.value_or(end), .memory_size = end, .executable = true};
   for (Section& section : sections) {
     if (!section.is_loaded())
       section.address = ElfAddress();

@@ -40,6 +40,13 @@ std::unique_ptr<elf::File> Candidates::first_of(std::span<const std::string> pat
   return nullptr;
 }
 
+std::unique_ptr<elf::File> Candidates::first_with_code(std::span<const std::string> paths) {
+  return first_of(paths, [](const elf::File& file) {
+    const elf::Section* text = file.find_section(".text");
+    return !text || text->type != SHT_NOBITS;
+  });
+}
+
 bool Candidates::matches(const elf::File& file) {
   if (id_.empty() || file.build_id() == id_) return true;
   refuse(Problem::Kind::Stale,
@@ -56,11 +63,6 @@ Problem Candidates::problem(std::string_view missing, std::string_view advice) c
   Problem problem = refusal_.value_or(Problem{Problem::Kind::Missing, std::string(missing)});
   problem.message += fmt::format("; {}", advice);
   return problem;
-}
-
-bool has_code(const elf::File& file) {
-  const elf::Section* text = file.find_section(".text");
-  return !text || text->type != SHT_NOBITS;
 }
 
 }  // namespace perfsift::symbols

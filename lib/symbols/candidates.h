@@ -17,6 +17,8 @@ class Candidates {
   // The first that open() gives and `is_suitable` accepts.
   std::unique_ptr<elf::File> first_of(std::span<const std::string> paths,
                                       FunctionRef<bool(const elf::File&)> is_suitable);
+  // A separate debug file has the program's build id and sections, but not their bytes.
+  std::unique_ptr<elf::File> first_with_code(std::span<const std::string> paths);
   bool matches(const elf::File& file);
 
   // Why the first refused file was, else `missing`; followed by `advice`.
@@ -28,8 +30,5 @@ class Candidates {
   BuildId id_;
   std::optional<Problem> refusal_;
 };
-
-// False for a separate debug file, which has the program's build id and sections but not their bytes.
-bool has_code(const elf::File& file);
 
 }  // namespace perfsift::symbols

@@ -188,14 +188,15 @@ Located locate_kernel(const BinaryIdentity& binary, const Search& search) {
 
 Located locate_module(const BinaryIdentity& binary, const Search& search) {
   Candidates candidates(binary.build_id);
-  const auto is_module = [](const elf::File& file) { return file.type() == ET_REL && has_code(file); };
-  if (auto image = candidates.first_of(module_places(binary, search), is_module))
-    return {.image = std::move(image)};
-  if (auto names = module_names_from_kallsyms(binary, search))
-    return {.names = std::move(names), .origin = ElfAddress()};
-  if (const auto path = search.debuginfod().fetch(Debuginfod::Artifact::Executable, binary.build_id,
-                                                  base_name(binary.path)))
-    if (auto image = candidates.first_of({&*path, 1}, is_module)) return {.image = std::move(image)};
+  std::unique_ptr<elf::File> image = candidates.first_with_code(module_places(binary, search));
+  if (!image || !image->address_of(FileOffset()))
+    if (auto names = module_names_from_kallsyms(binary, search))
+      return {.names = std::move(names), .origin = ElfAddress()};
+  if (!image)
+    if (const auto path = search.debuginfod().fetch(Debuginfod::Artifact::Executable, binary.build_id,
+                                                    base_name(binary.path)))
+      image = candidates.open(*path);
+  if (image) return {.image = std::move(image)};
   return {.problem = candidates.problem(
               fmt::format("{}: not found", binary.path),
               "put the module under a --symfs folder, or give --kallsyms a copy from the recorded boot")};

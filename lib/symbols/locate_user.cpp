@@ -45,7 +45,7 @@ std::vector<std::string> places_without_build_id(const BinaryIdentity& binary, c
 std::unique_ptr<elf::File> open_through_process(const BinaryIdentity& binary) {
   const std::array places = {fmt::format("/proc/{}/root{}", binary.pid, without_deleted_mark(binary.path)),
                              fmt::format("/proc/{}/exe", binary.pid)};
-  return Candidates(binary.build_id).first_of(places, &has_code);
+  return Candidates(binary.build_id).first_with_code(places);
 }
 
 std::vector<std::string> jit_map_places(const BinaryIdentity& binary, const Search& search) {
@@ -83,8 +83,8 @@ std::string without_deleted_mark(std::string_view path) {
 Located locate_file(const BinaryIdentity& binary, const Search& search) {
   const BuildId& id = binary.build_id;
   Candidates candidates(id);
-  std::unique_ptr<elf::File> image = candidates.first_of(
-      id.empty() ? places_without_build_id(binary, search) : places_with_build_id(binary, search), &has_code);
+  std::unique_ptr<elf::File> image = candidates.first_with_code(
+      id.empty() ? places_without_build_id(binary, search) : places_with_build_id(binary, search));
   if (!image && !id.empty() && binary.pid > 0) image = open_through_process(binary);
   if (!image)
     if (const auto path =
@@ -107,7 +107,7 @@ Located locate_vdso(const BinaryIdentity& binary, const Search& search) {
   if (const std::string& symfs = search.options().symfs; !symfs.empty())
     places.push_back(symfs + "/" + binary.path);
   Candidates candidates(id);
-  if (auto image = candidates.first_of(places, &has_code)) return {.image = std::move(image)};
+  if (auto image = candidates.first_with_code(places)) return {.image = std::move(image)};
 
   // A 32-bit process on a 64-bit kernel has another vDSO than this one, and another name for it.
   if (!id.empty() || (binary.path == "[vdso]" && search.is_running_kernel())) {

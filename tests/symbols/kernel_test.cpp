@@ -198,6 +198,17 @@ TEST_F(KernelSymbols, AModuleLooksLinked) {
   EXPECT_NE(as_text(image.bytes_at(rare.start)), as_text(image.find_section(".text.unlikely")->stored));
 }
 
+TEST_F(KernelSymbols, CodeThatTheKernelMovesIsNotNamedFromTheFile) {
+  write(
+      "module.s",
+      ".text; before: .skip 16; .section .plt, \"a\"; .byte 0; .section .text.late, \"ax\"; after: .skip 64");
+  run("cc -c module.s -o module.ko");
+  options.symfs = path("");
+  fat.path = "/module.ko";
+  EXPECT_EQ(name_at(open(fat), FileOffset(15)), "before");
+  EXPECT_EQ(name_at(open(fat), FileOffset(32)), "");
+}
+
 TEST_F(KernelSymbols, ModulesAreLaidOutAsTheKernelLoadedThem) {
   REQUIRE_SHARED();
   REQUIRE_TOOL("zstd");
