@@ -113,7 +113,7 @@ TEST_F(ElfFile, InflatesSections) {
   const auto plain = File::open(path("spin"));
   for (const std::string format : {"zlib-gabi", "zlib-gnu", "zstd"}) {
     // binutils has zstd from 2.40 on.
-    if (attempt("objcopy --compress-debug-sections=" + format + " spin " + format).status != 0 &&
+    if (attempt(fmt::format("objcopy --compress-debug-sections={0} spin {0}", format)).status != 0 &&
         format == "zstd")
       continue;
     const auto packed = File::open(path(format));

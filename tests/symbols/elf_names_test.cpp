@@ -1,3 +1,4 @@
+#include <random>
 #include <thread>
 
 #include "base/error.h"
@@ -183,6 +184,26 @@ TEST_F(ElfSymbols, NamesPltStubsOfOtherArchitectures) {
     for (const std::string& stub : stubs)
       EXPECT_EQ(name_at(binary, ElfAddress(std::stoull(stub, nullptr, 16) + 8)), split(stub, ' ')[1]);
   }
+}
+
+TEST_F(ElfSymbols, ADamagedFileGivesOnlySymbolsThatHoldTheAddress) {
+  run("cp $FIXTURES/s390x/symfs/opt/workload/libmix.so .");
+  const std::string original = read("libmix.so");
+  std::mt19937 random(1);
+  size_t functions = 0;
+  for (int round = 0; round < 300; ++round) {
+    std::string bytes = original;
+    if (round % 4 == 0) bytes[17] = 1;  // ET_REL
+    for (int change = 0; change < 15; ++change) bytes[random() % bytes.size()] = static_cast<char>(random());
+    BinarySet set({}, {});
+    const Binary& binary = set[set.intern({.path = write("damaged", bytes)})];
+    functions += binary.functions().size();
+    for (ElfAddress address; address.value < 0x2100; address = address + 24) {
+      const Symbol* symbol = binary.symbol_at(address);
+      ASSERT_TRUE(!symbol || (symbol->holds(address) && !symbol->raw_name.empty())) << round;
+    }
+  }
+  EXPECT_GT(functions, 500);
 }
 
 TEST_F(ElfSymbols, ThreadsAgreeWithTheListOfFunctions) {

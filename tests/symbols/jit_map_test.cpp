@@ -47,8 +47,7 @@ TEST_F(JitMaps, EqualsPaintingTheLinesInOrder) {
 TEST_F(JitMaps, ReadsEverySpelling) {
   for (const char* text :
        {"a0 1f f g", "\r\n\r\na0 1f f g\r\n\r\n", "0x00000000000000a0 0x000000000000001f f g\n",
-        "\xef\xbb\xbf"
-        "A0\t1F\tf g \n",
+        "\uFEFFA0\t1F\tf g \n",
         "junk\n  a0  1f  f g\na0 1\nffffffffffffffff 200 wraps\n100000000000000a0 5 too long\na0"}) {
     const Binary& map = map_of(text);
     EXPECT_EQ(name_at(map, FileOffset(0xa0)), "f g") << text;

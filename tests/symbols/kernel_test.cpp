@@ -201,7 +201,7 @@ TEST_F(KernelSymbols, AModuleLooksLinked) {
 TEST_F(KernelSymbols, CodeThatTheKernelMovesIsNotNamedFromTheFile) {
   write(
       "module.s",
-      ".text; before: .skip 16; .section .plt, \"a\"; .byte 0; .section .text.late, \"ax\"; after: .skip 64");
+      R"(.text; before: .skip 16; .section .plt, "a"; .byte 0; .section .text.late, "ax"; after: .skip 64)");
   run("cc -c module.s -o module.ko");
   options.symfs = path("");
   fat.path = "/module.ko";
