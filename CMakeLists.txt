@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(perfsift VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Fast, exact reports from Linux perf recordings")
 
-option(PERFSIFT_TESTS "Build the tests" ON)
+option(PERFSIFT_TESTS "Build the tests" OFF)
 option(PERFSIFT_WERROR "Treat warnings as errors" OFF)
 set(PERFSIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
