@@ -86,7 +86,8 @@ Reference References::resolve(const isa::Instruction& instruction) const {
   if (instruction.target_kind == TargetKind::Immediate && image_.type() == ET_EXEC) {
     const bool is_round = target.value % 0x1000 == 0 || (target.value + 1) % 0x1000 == 0;
     const bool in_code = section != nullptr && section->is_code();
-    if ((reference.offset != 0 || reference.kind == Kind::Section) && (is_round || in_code)) return {};
+    const bool is_inside = reference.offset != 0 || reference.kind == Kind::Section;
+    if (in_code ? is_inside || is_round : is_inside && is_round) return {};
   }
   return reference;
 }

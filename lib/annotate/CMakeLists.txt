@@ -1,0 +1,1 @@
+perfsift_library(annotate USES disasm profile LINKS dep::iberty)

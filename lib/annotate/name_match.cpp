@@ -1,0 +1,85 @@
+#include "annotate/name_match.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "symbols/name_match.h"
+#include "symbols/names.h"
+
+namespace perfsift::annotate {
+namespace {
+
+enum class Fit : uint8_t { None, Stem, Close, Whole };
+
+// The last identifier before any arguments. A mangled name holds it as it is, so most need no demangling.
+std::string_view last_identifier(std::string_view typed) {
+  typed = typed.substr(0, typed.find_first_of("(<[.@ {"));
+  typed.remove_prefix(typed.find_last_of(":~") + 1);
+  return typed.starts_with("operator") || typed.starts_with("basic_") || typed == "allocator" ? "" : typed;
+}
+
+Fit name_fit(std::string_view raw_name, std::string_view typed, std::string_view identifier) {
+  if (raw_name == typed) return Fit::Whole;
+  if (raw_name.find(identifier) == std::string_view::npos) return Fit::None;
+  const std::string name = symbols::demangle(raw_name);
+  if (name == typed) return Fit::Whole;
+  if (!symbols::answers_to(name, typed)) return Fit::None;
+  return symbols::demangle_without_parameters(raw_name) == typed ? Fit::Close : Fit::Stem;
+}
+
+// A report calls a sample in code without bounds by its file offset, and all else by its ELF address.
+Fit address_fit(const Subject& subject, ElfAddress address) {
+  if (subject.raw_name.empty()) {
+    const auto as_offset = subject.binary->elf_address(FileOffset(address.value));
+    if (as_offset && std::ranges::count(subject.hits, *as_offset, &Hit::address) > 0) return Fit::Whole;
+  }
+  if (!subject.extent.holds(address)) return Fit::None;
+  return subject.is_named ? Fit::Stem : subject.extent.start == address ? Fit::Whole : Fit::Close;
+}
+
+}  // namespace
+
+std::optional<ElfAddress> parse_address(std::string_view typed) {
+  const auto number = typed.starts_with("0x") ? parse_integer<uint64_t>(typed.substr(2), 16) : std::nullopt;
+  return number ? std::optional(ElfAddress(*number)) : std::nullopt;
+}
+
+std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::string_view typed) {
+  const std::optional<ElfAddress> address = parse_address(typed);
+  const std::string_view identifier = last_identifier(typed);
+  std::vector<size_t> matches;
+  Fit best = Fit::Stem;
+  for (size_t index = 0; index < subjects.size(); ++index) {
+    const Fit fit = address ? address_fit(subjects[index], *address)
+                            : name_fit(subjects[index].raw_name, typed, identifier);
+    if (fit > best) matches.clear();
+    best = std::max(best, fit);
+    if (fit == best) matches.push_back(index);
+  }
+  return matches;
+}
+
+void fail_no_function(std::string_view typed, std::string_view where, std::span<const Subject> subjects) {
+  constexpr size_t most = 5;
+  std::vector<std::string> names;
+  for (const Subject& subject : subjects)
+    if (subject.is_named && !parse_address(typed))
+      names.push_back(symbols::demangle_without_parameters(subject.raw_name));
+
+  // A name that only lacks its scope comes before one that is misspelt.
+  std::vector<std::string> near;
+  const auto add = [&](const std::string& name) {
+    if (near.size() < most && std::ranges::count(near, name) == 0) near.push_back(name);
+  };
+  const std::string tail = "::" + std::string(typed);
+  for (const std::string& name : names)
+    if (name.ends_with(tail)) add(name);
+  for (const std::string& name : nearest_names(typed.substr(0, typed.find('(')), names)) add(name);
+
+  std::string message = fmt::format("no function '{}' {}", typed, where);
+  for (const std::string& name : near) message += (&name == near.data() ? "; the nearest are " : ", ") + name;
+  throw Error(message);
+}
+
+}  // namespace perfsift::annotate
