@@ -26,8 +26,7 @@ BinaryId BinarySet::intern(const BinaryIdentity& identity) {
     return std::tuple(binary.build_id, binary.kind, binary.load_address, std::string_view(binary.path));
   };
   if (const auto known = state_->ids.find(key_of(identity)); known != state_->ids.end()) return known->second;
-  if (identity.kind == BinaryKind::Kernel && !identity.path.starts_with("[guest"))
-    state_->search.set_kernel_build_id(identity.build_id);
+  if (identity.kind == BinaryKind::Kernel) state_->search.set_kernel_build_id(identity.build_id);
   const BinaryId id(size());
   state_->ids.emplace(key_of(state_->binaries.emplace_back(identity, state_->search).identity()), id);
   return id;

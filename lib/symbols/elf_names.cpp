@@ -95,9 +95,9 @@ class ElfNames final : public NameSource {
   const std::vector<NamedStub>& stubs() const {
     return stubs_.get([&] {
       if (!arch_ || image_.type() == ET_REL) return std::vector<NamedStub>();
-      return name_plt_stubs(image_, *arch_, [&](ElfAddress address) {
-        const std::optional<Symbol> symbol = find_in_tables(address);
-        return symbol && symbol->start == address ? std::string(symbol->raw_name) : name_by_address(address);
+      return name_plt_stubs(image_, *arch_, [&](ElfAddress resolver) {
+        const std::string_view name = code().ifunc_resolved_by(resolver);
+        return name.empty() ? name_by_address(resolver) : std::string(name);
       });
     });
   }

@@ -13,8 +13,7 @@ namespace {
 class JitMap final : public NameSource {
  public:
   JitMap(std::string text, const std::string& path) : text_(std::move(text)) {
-    std::string_view rest = text_;
-    skip_byte_order_mark(rest);
+    std::string_view rest = without_byte_order_mark(text_);
     const bool is_blank = rest.find_first_not_of(" \t\r\n") == std::string_view::npos;
     lines_.reserve(rest.size() / 32);
     while (!rest.empty()) {

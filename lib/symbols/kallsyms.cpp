@@ -68,9 +68,7 @@ Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) 
   if (origin == Origin::Kernel) return;
   std::string& text = text_.emplace_back(file_.read_all());
   if (elf::is_packed_file(bytes_of(text))) text = as_text(elf::unpack_file(bytes_of(text), path()));
-  std::string_view lines = text;
-  skip_byte_order_mark(lines);
-  parse(lines);
+  parse(without_byte_order_mark(text));
   is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
   if (!std::ranges::is_sorted(core_, {}, &Entry::address))

@@ -15,11 +15,6 @@ constexpr void skip_field_separators(std::string_view& line) {
   while (!line.empty() && is_field_separator(line.front())) line.remove_prefix(1);
 }
 
-// Some editors start a file with one.
-constexpr void skip_byte_order_mark(std::string_view& text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-}
-
 // Takes a hex number, with or without 0x, and the separators around it. One must follow.
 inline std::optional<uint64_t> take_hex_field(std::string_view& line) {
   static constexpr auto digit_values = [] {

@@ -49,8 +49,6 @@ class KernelLocator {
       : binary_(binary), search_(search), located_{.origin = ElfAddress(binary.load_address.value)} {}
 
   Located locate() && {
-    if (binary_.path.starts_with("[guest"))
-      return fail_as(Problem::Kind::Missing, "guest kernels get no names");
     if (search_.given_vmlinux())
       use_given_vmlinux();
     else if (is_anchored())

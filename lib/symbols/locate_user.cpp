@@ -82,6 +82,12 @@ std::string without_deleted_mark(std::string_view path) {
 
 Located locate_file(const BinaryIdentity& binary, const Search& search) {
   const BuildId& id = binary.build_id;
+  if (id.empty() && binary.pid > 0 && search.options().symfs.empty() && search.is_from_another_machine())
+    return {.problem =
+                Problem{Problem::Kind::Missing,
+                        fmt::format("{}: recorded on {} without a build id; put that machine's file under a "
+                                    "--symfs folder, or use --symfs / if this one's is the same",
+                                    binary.path, search.host().hostname)}};
   Candidates candidates(id);
   std::unique_ptr<elf::File> image = candidates.first_with_code(
       id.empty() ? places_without_build_id(binary, search) : places_with_build_id(binary, search));

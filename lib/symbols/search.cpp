@@ -29,7 +29,7 @@ void require_folder(const std::string& path) {
 Search::Search(SearchOptions options, RecordedHost host)
     : options_(std::move(options)), host_(std::move(host)), debuginfod_(options_.on_download) {
   if (!options_.symfs.empty()) require_folder(options_.symfs);
-  while (options_.symfs.ends_with('/')) options_.symfs.pop_back();
+  while (options_.symfs.size() > 1 && options_.symfs.ends_with('/')) options_.symfs.pop_back();
   if (!options_.kallsyms.empty())
     given_kallsyms_ =
         std::make_unique<Kallsyms>(FileDescriptor::open(options_.kallsyms), Kallsyms::Origin::Copy);
@@ -62,6 +62,12 @@ bool Search::is_running_kernel() const {
   const RecordedHost running = running_host();
   return host_.hostname == running.hostname && host_.os_release == running.os_release &&
          host_.arch == running.arch;
+}
+
+bool Search::is_from_another_machine() const {
+  const RecordedHost running = running_host();
+  return !host_.hostname.empty() && !host_.os_release.empty() && host_.hostname != running.hostname &&
+         host_.os_release != running.os_release;
 }
 
 std::vector<std::string> Search::cache_paths(const BuildId& id, std::string_view entry) const {

@@ -22,6 +22,8 @@ class Search {
   // The recorded one; else the running kernel's, if the recording is from it.
   BuildId kernel_build_id() const;
   bool is_running_kernel() const;
+  // A container has another host name and a rebooted machine may have another release, but not both.
+  bool is_from_another_machine() const;
 
   // Where perf's build-id caches would keep `entry` ("elf", "debug", "vdso", "kallsyms") of this binary.
   std::vector<std::string> cache_paths(const BuildId& id, std::string_view entry) const;

@@ -17,13 +17,12 @@ bool is_meaningful_label(const elf::Symbol& label) {
          !label.name.starts_with('$') && !label.name.starts_with(".L");
 }
 
-// Of two names for one address, the one that ranks higher here is shown, and then the longer one. That is
-// perf's choice, except that an ifunc goes before its resolver, so that its PLT stub has the right name.
+// Of two names for one address, perf shows the one that ranks higher here, and then the longer one.
 auto alias_rank(const elf::Symbol& symbol) {
   const auto underscores =
       static_cast<int64_t>(std::min(symbol.name.find_first_not_of('_'), symbol.name.size()));
   return std::tuple(!symbol.name.empty(), symbol.type != STT_NOTYPE, symbol.binding != STB_WEAK,
-                    symbol.binding == STB_GLOBAL, -underscores, symbol.type == STT_GNU_IFUNC);
+                    symbol.binding == STB_GLOBAL, -underscores);
 }
 
 // Most C++ aliases are the two forms of a constructor (C1, C2) or destructor (D1, D2), which read the same.
@@ -140,6 +139,18 @@ std::vector<Symbol> SymbolIndex::all(EndOfUnsized end_of_unsized) const {
   for (size_t group = 0; group < groups_.size(); ++group)
     if (const auto symbol = symbol_of(group, end_of_unsized)) symbols.push_back(*symbol);
   return symbols;
+}
+
+std::string_view SymbolIndex::ifunc_resolved_by(ElfAddress resolver) const {
+  const auto group = std::ranges::lower_bound(groups_, resolver, {}, &Group::start);
+  if (group == groups_.end() || group->start != resolver) return {};
+  std::optional<elf::Symbol> best;
+  for (const Entry& entry : entries_of(group - groups_.begin()))
+    if (const elf::Symbol alias = read(entry);
+        alias.type == STT_GNU_IFUNC && (!best || is_better_alias(alias, *best)))
+      best = alias;
+  // Some linkers keep only the resolver's own name.
+  return best ? best->name : best_alias(group - groups_.begin()).name;
 }
 
 ElfAddress SymbolIndex::next_start(ElfAddress address) const {

@@ -21,6 +21,8 @@ class SymbolIndex {
   // The innermost symbol that holds `address`.
   std::optional<Symbol> find(ElfAddress address, EndOfUnsized end_of_unsized) const;
   std::vector<Symbol> all(EndOfUnsized end_of_unsized) const;
+  // Empty if no symbol starts there.
+  std::string_view ifunc_resolved_by(ElfAddress resolver) const;
   // The first start of a symbol above `address`, or the highest address.
   ElfAddress next_start(ElfAddress address) const;
 

@@ -67,10 +67,17 @@ TEST_F(RecordedNames, ProgramDeletedBeforeItRan) {
   EXPECT_THAT(hottest(), AllOf(HasSubstr("spin (deleted)"), EndsWith("[.] hot")));
 }
 
+// A timer seldom stops in a stub, but a page fault does once the pages before main are dropped.
 TEST_F(RecordedNames, PltStub) {
-  write("a.c", "long labs(long); int main(void) { for (long i = 0; i < 30000000; i++) labs(i); }");
+  write("a.c", R"(#include <stdlib.h>
+                  #include <sys/mman.h>
+                  extern char __executable_start[];
+                  __attribute__((aligned(65536))) int main(void) {
+                    madvise(__executable_start, (char*)main - __executable_start, MADV_DONTNEED);
+                    return labs(0);
+                  })");
   run("cc -fno-builtin -fcf-protection -Wl,-z,ibtplt a.c -o a || cc -fno-builtin a.c -o a");
-  record("./a");
+  run("$PERF record -q -N --no-bpf-event -e page-faults:u -c 1 ./a");
   EXPECT_THAT(run("perfsift report -q -s sym"), HasSubstr("[.] labs@plt\n"));
 }
 

@@ -115,6 +115,18 @@ TEST_F(FileSearch, LooksUnderSymfs) {
   EXPECT_THAT([&] { open(recorded); }, testing::ThrowsMessage<Error>(HasSubstr("absent: No such file")));
 }
 
+TEST_F(FileSearch, WithoutABuildIdAnotherMachinesPathNeedsSymfs) {
+  build();
+  recorded = {.path = recorded.path, .pid = INT32_MAX};
+  host = running_host();
+  host.hostname = "a container";
+  EXPECT_EQ(name_of_hot(), "hot");
+  host.os_release = "0.1";
+  EXPECT_THAT(problem_of(open(recorded)), AllOf(StartsWith("Missing"), HasSubstr("--symfs /")));
+  options.symfs = "/";
+  EXPECT_EQ(name_of_hot(), "hot");
+}
+
 TEST_F(FileSearch, FindsTheProgramOfALiveProcess) {
   BinaryIdentity own = identity_of("/proc/self/exe");
   own.path = "/only/in/its/container";
