@@ -24,6 +24,8 @@ class JitMap final : public NameSource {
       if (start && size && *start + *size > *start && !name.empty())
         lines_.push_back({ElfAddress(*start), *size, name});
     }
+    if (lines_.size() == 1 && lines_[0].raw_name.find('\r') != std::string_view::npos)
+      fail("{}: its lines end in a bare carriage return", path);
     if (lines_.empty() && !is_blank)
       fail("{}: not a JIT map, whose lines are \"START SIZE name\" in hex", path);
     cut_into_pieces();
