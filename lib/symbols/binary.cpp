@@ -104,9 +104,11 @@ struct Binary::State {
     return located().image ? isa::find_arch(located().image->machine()) : nullptr;
   }
 
-  const NameSource* names() const {
+  const NameSource* names() const { return located().names ? located().names.get() : image_names(); }
+
+  const NameSource* image_names() const {
     const Located& found = located();
-    if (found.names || !found.image) return found.names.get();
+    if (!found.image) return nullptr;
     const auto make = [&] {
       // Names alone are worth a download only when the binary has none.
       const bool has_names =
@@ -143,7 +145,10 @@ std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
 
 const Symbol* Binary::symbol_at(ElfAddress address) const {
   const NameSource* names = state_->names();
-  const std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
+  std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
+  // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
+  if (symbol && symbol->kind == SymbolKind::Data && image() && state_->located().names)
+    symbol = state_->image_names()->find(address);
   return symbol ? state_->found_symbols.keep(*symbol) : nullptr;
 }
 

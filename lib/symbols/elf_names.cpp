@@ -55,7 +55,9 @@ class ElfNames final : public NameSource {
   std::optional<Symbol> find(ElfAddress address) const override {
     const elf::Section* section = image_.section_at(address);
     if (!section) return find_import(address);
-    if (!section->is_code()) return data().find(address, [](ElfAddress, ElfAddress limit) { return limit; });
+    // What follows a label in data, such as __bss_start, need not belong to it.
+    if (!section->is_code())
+      return data().find(address, [](ElfAddress start, ElfAddress) { return start + 1; });
     if (has_named_stubs(section)) {
       const NamedStub* stub = range_holding(stubs(), address);
       return stub ? std::optional(symbol_of(*stub)) : std::nullopt;

@@ -73,6 +73,12 @@ TEST_F(ElfSymbols, FindsData) {
   for (const Symbol& function : binary.functions()) EXPECT_NE(function.kind, SymbolKind::Data);
 }
 
+TEST_F(ElfSymbols, ADataLabelNamesOnlyItsOwnAddress) {
+  const Binary& binary = assemble(".data; table: .skip 64");
+  EXPECT_EQ(name_at(binary, address_in("lib.so", "table")), "table");
+  EXPECT_EQ(name_at(binary, address_in("lib.so", "table") + 1), "");
+}
+
 TEST_F(ElfSymbols, ChoosesAmongAliasesAsPerfDoes) {
   const Binary& binary = assemble(R"(
     .macro name n; .type \n, %function; \n: .size \n, 16; .endm

@@ -125,6 +125,7 @@ TEST_F(KernelSymbols, ElfAddressesAreThoseOfVmlinux) {
 
   options.kallsyms = write("kallsyms", small_kallsyms);
   expect_schedule(0x100);
+  EXPECT_EQ(name_at_offset(0x1000008), "") << "data goes by the vmlinux, which has no jiffies";
 }
 
 TEST_F(KernelSymbols, RefusesTheWrongVmlinux) {
