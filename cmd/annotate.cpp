@@ -21,6 +21,7 @@ class AnnotateCommand final : public Command {
   annotate::Selection select_from_binary();
   annotate::Selection select_from_recording();
   void load(bool with_stacks);
+  void find_places(bool in_kernel);
   std::vector<std::string> gaps(const annotate::Selection& selection);
 
   Input input_;
@@ -85,7 +86,7 @@ OptionGroup AnnotateCommand::cost_options() {
               "that is only in call chains.",
               children_),
        text("--caller", "SYMBOL", "Only the samples that came through this function.", cost_options_.caller),
-       accepted("--group", "", "every event always has its column")}};
+       accepted("--group", "", "Give each event a column, as is always done.")}};
 }
 
 OptionGroup AnnotateCommand::source_options() {
@@ -126,8 +127,8 @@ OptionGroup AnnotateCommand::layout_options() {
        destination_.path_option(),
        destination_.colour_option(),
        destination_.short_names_option(),
-       accepted("--stdio,--stdio2", "", "text is the default"),
-       accepted("--skip-missing", "", "code that is not at hand is always skipped, with a warning")}};
+       accepted("--stdio,--stdio2", "", "Print text, as is the default."),
+       accepted("--skip-missing", "", "Skip code that is not at hand, as is always done.")}};
 }
 
 Manual AnnotateCommand::manual() {
@@ -168,9 +169,25 @@ annotate::Selection AnnotateCommand::select_from_binary() {
 }
 
 void AnnotateCommand::load(bool with_stacks) {
-  profile_ = profile::load(input_.open_all(), input_.load_options({.symbols = true, .stacks = with_stacks}),
+  // The kernel's names are slow to read, so without -k a symbol is sought there last.
+  const bool defers_kernel =
+      !request_.symbol.empty() && cost_options_.caller.empty() && input_.search.vmlinux.empty();
+  profile_ = profile::load(input_.open_all(),
+                           input_.load_options({.symbols = !defers_kernel, .stacks = with_stacks}),
                            input_.workers());
+  if (defers_kernel) find_places(false);
   costs_ = annotate::CostIndex(profile_, cost_options_);
+  if (!defers_kernel || annotate::has_cost(costs_, request_)) return;
+  find_places(true);
+  costs_ = annotate::CostIndex(profile_, cost_options_);
+}
+
+void AnnotateCommand::find_places(bool in_kernel) {
+  input_.workers().for_each_spread(profile_.locations.size(), [&](size_t index, unsigned) {
+    const profile::Location& location = profile_.locations[index];
+    if ((location.mode == profile::CpuMode::Kernel) == in_kernel)
+      profile_.places[index] = profile::find_place(location);
+  });
 }
 
 annotate::Selection AnnotateCommand::select_from_recording() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "arch/aarch64/encoding.h"
@@ -115,7 +116,7 @@ class PageFlow {
     for (size_t reg = 0; reg < known.size(); ++reg) {
       if (known[reg] == no_page || known[reg] == other[reg]) continue;
       if (other[reg] != no_page && page(known[reg]) == page(other[reg])) {
-        twins_.emplace_back(known[reg], other[reg]);
+        twins_.emplace(known[reg], other[reg]);
         continue;
       }
       known[reg] = no_page;
@@ -181,8 +182,8 @@ class PageFlow {
     set_target(instructions_[index]);
     if (instructions_[source].target_kind != isa::TargetKind::None) return;
     set_target(instructions_[source]);
-    for (const auto& [kept, twin] : twins_)
-      if (kept == source) set_target(instructions_[twin]);
+    for (auto twin = twins_.lower_bound({source, 0}); twin != twins_.end() && twin->first == source; ++twin)
+      set_target(instructions_[twin->second]);
   }
 
   Bytes code_;
@@ -193,7 +194,7 @@ class PageFlow {
   std::vector<size_t> pending_;
   std::optional<PageRegisters> at_indirect_jumps_;
   // Two adrp of one page whose paths join. The first stands for both from there on.
-  std::vector<std::pair<uint32_t, uint32_t>> twins_;
+  std::set<std::pair<uint32_t, uint32_t>> twins_;
 };
 
 }  // namespace

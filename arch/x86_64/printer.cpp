@@ -205,13 +205,24 @@ class ZydisPrinter final : public isa::Printer {
   }
 
  private:
+  // objdump shows some operands that Zydis counts as hidden, and no register for a long nop.
   Operands shown_operands() {
     const ZydisDecodedInstruction& decoded = decoder_.instruction();
-    const bool string = decoded.meta.category == ZYDIS_CATEGORY_STRINGOP ||
-                        decoded.meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
-    const Operands operands = string ? decoder_.all_operands() : decoder_.visible_operands();
-    const size_t limit = string ? 2 : decoded.mnemonic == ZYDIS_MNEMONIC_NOP ? 1 : operands.size();
-    return operands.first(std::min(limit, operands.size()));
+    const auto first = [&](size_t count) {
+      const Operands all = decoder_.all_operands();
+      return all.first(std::min(count, all.size()));
+    };
+    switch (decoded.mnemonic) {
+      case ZYDIS_MNEMONIC_NOP: return first(1);
+      case ZYDIS_MNEMONIC_BLENDVPD:
+      case ZYDIS_MNEMONIC_BLENDVPS:
+      case ZYDIS_MNEMONIC_PBLENDVB:
+      case ZYDIS_MNEMONIC_SHA256RNDS2: return first(3);
+      default: break;
+    }
+    const bool is_string = decoded.meta.category == ZYDIS_CATEGORY_STRINGOP ||
+                           decoded.meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
+    return is_string ? first(2) : decoder_.visible_operands();
   }
 
   isa::Syntax syntax_;

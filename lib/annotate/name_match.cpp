@@ -1,9 +1,13 @@
 #include "annotate/name_match.h"
 
+#include <elf.h>
+
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "elf/symbols.h"
 #include "symbols/name_match.h"
 #include "symbols/names.h"
 
@@ -38,6 +42,31 @@ Fit address_fit(const Subject& subject, ElfAddress address) {
   return subject.is_named ? Fit::Stem : subject.extent.start == address ? Fit::Whole : Fit::Close;
 }
 
+// The binary shows one name for each address, so others for the same code are only in its tables.
+std::optional<ElfAddress> address_of_alias(const symbols::Binary& binary, std::string_view name) {
+  const elf::File* file = binary.image();
+  if (file == nullptr) return std::nullopt;
+  for (const int type : {SHT_DYNSYM, SHT_SYMTAB}) {
+    const elf::SymbolTable table(*file, file->find_section_of_type(type));
+    for (size_t index = 0; index < table.size(); ++index)
+      if (const elf::Symbol symbol = table[index];
+          symbol.defined && symbol.type == STT_FUNC && symbol.name == name)
+        return symbol.address;
+  }
+  return std::nullopt;
+}
+
+std::vector<size_t> match_aliases(std::span<const Subject> subjects, std::string_view typed) {
+  std::map<const symbols::Binary*, std::optional<ElfAddress>> addresses;
+  std::vector<size_t> matches;
+  for (size_t index = 0; index < subjects.size(); ++index) {
+    const auto [entry, added] = addresses.try_emplace(subjects[index].binary);
+    if (added) entry->second = address_of_alias(*entry->first, typed);
+    if (entry->second == subjects[index].extent.start) matches.push_back(index);
+  }
+  return matches;
+}
+
 }  // namespace
 
 std::optional<ElfAddress> parse_address(std::string_view typed) {
@@ -57,7 +86,7 @@ std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::strin
     best = std::max(best, fit);
     if (fit == best) matches.push_back(index);
   }
-  return matches;
+  return matches.empty() && !address ? match_aliases(subjects, typed) : matches;
 }
 
 void fail_no_function(std::string_view typed, std::string_view where, std::span<const Subject> subjects) {
@@ -67,7 +96,7 @@ void fail_no_function(std::string_view typed, std::string_view where, std::span<
     if (subject.is_named && !parse_address(typed))
       names.push_back(symbols::demangle_without_parameters(subject.raw_name));
 
-  // A name that only lacks its scope comes before one that is misspelt.
+  // A name that only lacks its scope comes first, then one that is misspelt, then one typed in part.
   std::vector<std::string> near;
   const auto add = [&](const std::string& name) {
     if (near.size() < most && std::ranges::count(near, name) == 0) near.push_back(name);
@@ -76,6 +105,8 @@ void fail_no_function(std::string_view typed, std::string_view where, std::span<
   for (const std::string& name : names)
     if (name.ends_with(tail)) add(name);
   for (const std::string& name : nearest_names(typed.substr(0, typed.find('(')), names)) add(name);
+  for (const std::string& name : names)
+    if (name.find(typed) != std::string::npos) add(name);
 
   std::string message = fmt::format("no function '{}' {}", typed, where);
   for (const std::string& name : near) message += (&name == near.data() ? "; the nearest are " : ", ") + name;

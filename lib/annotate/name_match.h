@@ -8,8 +8,8 @@ namespace perfsift::annotate {
 std::optional<ElfAddress> parse_address(std::string_view typed);
 
 // The indexes of those that `typed` names best. In falling order, it may be: a whole name, mangled or not;
-// a name without its parameters; one without template arguments, version or a suffix such as .isra.0.
-// An address names what holds it, and code without a symbol before all else.
+// a name without its parameters; one without template arguments, version or a suffix such as .isra.0; an
+// alias. An address names what holds it, and code without a symbol before all else.
 std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::string_view typed);
 
 // Throws Error: there is no function `typed` `where`, and these of `subjects` come nearest.

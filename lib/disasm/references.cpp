@@ -76,6 +76,9 @@ Reference References::resolve(const isa::Instruction& instruction) const {
     if (const Reference code = symbol_reference(target); code.kind != Kind::None) return code;
 
   const elf::Section* section = image_.section_at(target);
+  // The end of a table may be the end of its section.
+  if (section == nullptr && instruction.target_kind == TargetKind::Address)
+    section = image_.section_at(target - 1);
   Reference reference;
   if (section != nullptr && is_got(*section)) reference = slot_reference(instruction);
   if (reference.kind == Kind::None) reference = symbol_reference(target);

@@ -118,6 +118,12 @@ TEST_F(AnnotateBinary, FindsCxxFunctionsByShortNames) {
   EXPECT_THAT(refusal("--binary program app::sumary"), HasSubstr("app::summary"));
 }
 
+TEST_F(AnnotateBinary, FindsAFunctionByAnyOfItsNames) {
+  write("a.c", "int first(void) { return 1; }\nint second(void) __attribute__((alias(\"first\")));\n");
+  run("gcc -shared -fPIC a.c -o program");
+  EXPECT_EQ(show("first"), show("second"));
+}
+
 TEST_F(AnnotateBinary, RefusesWhatIsNoProgram) {
   write("text", "not a program");
   run("mkfifo pipe");
