@@ -67,12 +67,23 @@ std::optional<FrameRules> read_rules(Dwarf_CFI* table, ElfAddress address,
   return rules;
 }
 
+// libdw uses the search table only if it comes first. gold puts it last, and libdw then sorts every entry
+// anew, which takes 70 ms for libLLVM.
+ElfView view_of_eh_frame(const elf::File& image) {
+  if (!image.find_section(".eh_frame")) return ElfView(image.bytes());
+  std::vector<NamedSection> sections;
+  for (const std::string_view name : {".eh_frame_hdr", ".eh_frame"})
+    if (const Bytes bytes = section_bytes(image, name); !bytes.empty())
+      sections.push_back({name, bytes, image.find_section(name)->address});
+  return {image, sections};
+}
+
 }  // namespace
 
 struct CallFrames::Tables {
   const elf::File* image;
   std::function<const elf::File*()> debug_file;
-  ElfPointer elf{nullptr, elf_end};
+  std::optional<ElfView> view;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> eh_frame{nullptr, dwarf_cfi_end};
   std::optional<Handle> debug_frame;
   bool sought_debug_frame = false;
@@ -91,10 +102,9 @@ struct CallFrames::Tables {
 
 CallFrames::CallFrames(const elf::File* image, std::function<const elf::File*()> debug_file)
     : tables_(std::make_unique<Tables>(Tables{image, std::move(debug_file)})) {
-  // libdw would read a kernel module's .eh_frame without its relocations.
-  if (!image || image->type() == ET_REL) return;
-  tables_->elf = open_with_libelf(image->bytes());
-  tables_->eh_frame.reset(dwarf_getcfi_elf(tables_->elf.get()));
+  if (!image) return;
+  tables_->view = view_of_eh_frame(*image);
+  tables_->eh_frame.reset(dwarf_getcfi_elf(tables_->view->get()));
 }
 
 CallFrames::~CallFrames() = default;

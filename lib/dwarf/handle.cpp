@@ -1,5 +1,7 @@
 #include "dwarf/handle.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace perfsift::dwarf {
@@ -20,9 +22,9 @@ std::vector<uint8_t> placeholder_image(const elf::File& like, std::span<const Na
       for (unsigned i = 0; i < size; ++i)
         image.push_back(static_cast<uint8_t>(value >> 8 * (big ? size - 1 - i : i)));
   };
-  const auto put_section = [&](size_t name, uint32_t type, size_t offset, size_t size) {
+  const auto put_section = [&](size_t name, uint32_t type, ElfAddress address, size_t offset, size_t size) {
     put({name, type}, 4);
-    put({0, 0, offset, size}, word);
+    put({0, address.value, offset, size}, word);
     put({0, 0}, 4);
     put({1, 0}, word);
   };
@@ -40,9 +42,9 @@ std::vector<uint8_t> placeholder_image(const elf::File& like, std::span<const Na
   std::string names(1, '\0');
   for (const NamedSection& section : sections) (names += section.name) += '\0';
   image.resize(image.size() + entry_size);
-  put_section(0, SHT_STRTAB, header_size + count * entry_size, names.size());
+  put_section(0, SHT_STRTAB, {}, header_size + count * entry_size, names.size());
   for (size_t name = 1; const NamedSection& section : sections) {
-    put_section(name, SHT_PROGBITS, 0, 1);
+    put_section(name, SHT_PROGBITS, section.address, 0, 1);
     name += section.name.size() + 1;
   }
   image.insert(image.end(), names.begin(), names.end());
@@ -64,27 +66,38 @@ Bytes section_bytes(const elf::File& file, std::string_view name) {
   }
 }
 
-ElfPointer open_with_libelf(Bytes image) {
-  elf_version(EV_CURRENT);
-  return {elf_memory(const_cast<char*>(as_text(image).data()), image.size()), elf_end};
+Bytes bytes_named(std::span<const NamedSection> sections, std::string_view name) {
+  const auto found = std::ranges::find(sections, name, &NamedSection::name);
+  return found == sections.end() ? Bytes() : found->bytes;
 }
 
-Handle::Handle(const elf::File& like, std::span<const NamedSection> sections)
-    : headers_(placeholder_image(like, sections)), elf_(open_with_libelf(headers_)) {
+void ElfView::open(Bytes image) {
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_memory(const_cast<char*>(as_text(image).data()), image.size()));
+}
+
+ElfView::ElfView(Bytes whole_file) { open(whole_file); }
+
+ElfView::ElfView(const elf::File& like, std::span<const NamedSection> sections)
+    : headers_(placeholder_image(like, sections)) {
+  open(headers_);
   for (size_t index = 2; const NamedSection& section : sections) {
     const Bytes bytes = section.name.ends_with("_str") ? whole_strings(section.bytes) : section.bytes;
-    if (section.name == ".debug_info") entries_ = bytes;
-    if (section.name == ".debug_types") type_entries_ = bytes;
-    Elf_Scn* placeholder = elf_getscn(elf_.get(), index++);
-    // Which of the two libdw asks for depends on its version.
+    Elf_Scn* placeholder = elf_getscn(get(), index++);
+    // Which of the two libdw asks for depends on the section and on its version.
     for (Elf_Data* data : {elf_getdata(placeholder, nullptr), elf_rawdata(placeholder, nullptr)}) {
-      if (!data) return;
+      if (!data) continue;
       data->d_buf = const_cast<uint8_t*>(bytes.data());
       data->d_size = bytes.size();
     }
   }
-  dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
 }
+
+Handle::Handle(const elf::File& like, std::span<const NamedSection> sections)
+    : entries_(bytes_named(sections, ".debug_info")),
+      type_entries_(bytes_named(sections, ".debug_types")),
+      view_(like, sections),
+      dwarf_(dwarf_begin_elf(view_.get(), DWARF_C_READ, nullptr), dwarf_end) {}
 
 std::optional<Dwarf_Die> Handle::entry_at(const void* addr) const {
   for (const auto& [bytes, find] :

@@ -16,17 +16,33 @@ Bytes section_bytes(const elf::File& file, std::string_view name);
 struct NamedSection {
   std::string_view name;
   Bytes bytes;
+  ElfAddress address;
 };
 
-using ElfPointer = std::unique_ptr<Elf, int (*)(Elf*)>;
-// Null if libelf rejects `image`, which must outlive the result.
-ElfPointer open_with_libelf(Bytes image);
+// Empty if there is no such section.
+Bytes bytes_named(std::span<const NamedSection> sections, std::string_view name);
+
+// A libelf handle on bytes that must outlive it.
+class ElfView {
+ public:
+  explicit ElfView(Bytes whole_file);
+  // A file of just these sections, in this order. `like` gives the machine, class and byte order.
+  ElfView(const elf::File& like, std::span<const NamedSection> sections);
+
+  // Null if libelf rejects the bytes.
+  Elf* get() const { return elf_.get(); }
+
+ private:
+  void open(Bytes image);
+
+  std::vector<uint8_t> headers_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+};
 
 // A libdw handle, for one thread at a time, that sees the given sections and no others. It shares their
 // bytes with every other handle, so nothing is inflated twice or copied, and libdw never opens a file.
 class Handle {
  public:
-  // `like` gives the machine, class and byte order.
   Handle(const elf::File& like, std::span<const NamedSection> sections);
 
   // Null if libdw finds nothing to read. Its functions accept that and fail.
@@ -35,11 +51,10 @@ class Handle {
   std::optional<Dwarf_Die> entry_at(const void* addr) const;
 
  private:
-  std::vector<uint8_t> headers_;
   Bytes entries_;
   Bytes type_entries_;
-  ElfPointer elf_;
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
+  ElfView view_;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
 };
 
 }  // namespace perfsift::dwarf

@@ -114,8 +114,8 @@ void Reader::for_each_range(Dwarf_Die entry, FunctionRef<void(AddressRange)> vis
   Dwarf_Attribute list;
   if (const SplitUnit* split = split_unit_of(entry.cu); split && dwarf_attr(&entry, DW_AT_ranges, &list)) {
     if (is_dwarf5(entry.cu)) {
-      const auto start =
-          start_of_split_list(list, split->section(".debug_rnglists"), *split, store_.file().byte_order());
+      const auto start = start_of_split_list(list, bytes_named(split->sections, ".debug_rnglists"), *split,
+                                             store_.file().byte_order());
       if (!start) return;
       cursor = *start;
     } else {
@@ -136,8 +136,8 @@ std::vector<LocationEntry> Reader::locations(Dwarf_Attribute attribute) const {
   ListCursor cursor;
   const bool is_list = attribute.form == DW_FORM_loclistx || attribute.form == DW_FORM_sec_offset;
   if (const SplitUnit* split = split_unit_of(attribute.cu); split && is_list && is_dwarf5(attribute.cu)) {
-    const auto start =
-        start_of_split_list(attribute, split->section(".debug_loclists"), *split, store_.file().byte_order());
+    const auto start = start_of_split_list(attribute, bytes_named(split->sections, ".debug_loclists"), *split,
+                                           store_.file().byte_order());
     if (!start) return {};
     cursor = *start;
   }

@@ -79,11 +79,6 @@ std::vector<NamedSection> sections_in_object(const elf::File& object) {
 
 }  // namespace
 
-Bytes SplitUnit::section(std::string_view name) const {
-  const auto found = std::ranges::find(sections, name, &NamedSection::name);
-  return found == sections.end() ? Bytes() : found->bytes;
-}
-
 std::optional<SplitUnit> SplitFiles::find(const Skeleton& skeleton) const {
   const auto& package = package_.get([&] { return finder_(binary_path_ + ".dwp", {}); });
   const std::string name(skeleton.file_name);

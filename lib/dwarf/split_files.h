@@ -24,8 +24,6 @@ struct SplitUnit {
   std::vector<NamedSection> sections;
   uint64_t root_offset = 0;
   ElfAddress base;
-
-  Bytes section(std::string_view name) const;
 };
 
 // Finds the split units of one binary. Safe to share between threads.
