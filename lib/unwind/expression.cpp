@@ -59,10 +59,12 @@ class StackMachine {
   void run_named(const dwarf::Operation& operation) {
     switch (operation.code) {
       case DW_OP_nop: break;
-      case DW_OP_call_frame_cfa: push(inputs_.cfa); break;
+      case DW_OP_call_frame_cfa: push_input(inputs_.cfa); break;
       case DW_OP_bregx: push_register(operation.first, operation.second); break;
-      case DW_OP_deref: push(inputs_.read_memory(pop(), 8)); break;
-      case DW_OP_deref_size: push(inputs_.read_memory(pop(), static_cast<uint8_t>(operation.first))); break;
+      case DW_OP_deref: push_input(inputs_.read_memory(pop(), 8)); break;
+      case DW_OP_deref_size:
+        push_input(inputs_.read_memory(pop(), static_cast<uint8_t>(operation.first)));
+        break;
       case DW_OP_dup: push(peek(0)); break;
       case DW_OP_over: push(peek(1)); break;
       case DW_OP_pick: push(peek(operation.first)); break;
@@ -91,8 +93,11 @@ class StackMachine {
   void push(std::optional<uint64_t> value) {
     if (check(value && size_ < values_.size())) values_[size_++] = *value;
   }
+  void push_input(Word value) {
+    if (check(static_cast<bool>(value))) push(*value);
+  }
   void push_register(uint64_t number, uint64_t offset) {
-    push(inputs_.read_register(static_cast<uint32_t>(number)));
+    push_input(inputs_.read_register(static_cast<uint32_t>(number)));
     push(pop() + offset);
   }
   uint64_t peek(uint64_t depth) { return check(depth < size_) ? values_[size_ - 1 - depth] : 0; }
@@ -110,25 +115,24 @@ class StackMachine {
 
 }  // namespace
 
-std::optional<uint64_t> evaluate(std::span<const dwarf::Operation> expression,
-                                 const ExpressionInputs& inputs) {
+Word evaluate(std::span<const dwarf::Operation> expression, const ExpressionInputs& inputs) {
   constexpr unsigned max_steps = 256;
   constexpr uint64_t branch_size = 3;
   StackMachine machine(inputs);
   unsigned steps = 0;
   for (auto next = expression.begin(); next != expression.end();) {
-    if (++steps > max_steps || machine.failed()) return std::nullopt;
+    if (++steps > max_steps || machine.failed()) return {};
     const dwarf::Operation& operation = *next++;
     if (operation.code != DW_OP_skip && operation.code != DW_OP_bra) {
       machine.run(operation);
     } else if (operation.code == DW_OP_skip || machine.pop() != 0) {
       const uint64_t target = operation.offset + branch_size + static_cast<int16_t>(operation.first);
       next = std::ranges::find(expression, target, &dwarf::Operation::offset);
-      if (next == expression.end() && target <= expression.back().offset) return std::nullopt;
+      if (next == expression.end() && target <= expression.back().offset) return {};
     }
   }
   const uint64_t result = machine.pop();
-  return machine.failed() ? std::nullopt : std::optional(result);
+  return machine.failed() ? Word() : Word(result);
 }
 
 }  // namespace perfsift::unwind

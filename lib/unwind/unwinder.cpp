@@ -6,11 +6,10 @@
 #include "symbols/binary.h"
 #include "unwind/expression.h"
 #include "unwind/rules.h"
+#include "unwind/word.h"
 
 namespace perfsift::unwind {
 namespace {
-
-using Word = std::optional<uint64_t>;
 
 // More than the largest copy, 64 KB, can hold.
 constexpr size_t max_frames = 8200;
@@ -70,6 +69,7 @@ class Unwinder::Walk {
     if (!stack_pointer) return Ending::NoRules;
     copy_start_ = *stack_pointer;
     floor_ = copy_start_;
+    prefetch();
 
     trail_.clear();
     trail_.push_back(
@@ -86,7 +86,7 @@ class Unwinder::Walk {
   }
 
   std::optional<RuntimeAddress> caller_in_link_register(RuntimeAddress innermost, Word next_in_chain) {
-    const Word link = convention_.link_register ? sampled(*convention_.link_register) : std::nullopt;
+    const Word link = convention_.link_register ? sampled(*convention_.link_register) : Word();
     if (!link) return std::nullopt;
     const CodePlace place = find_(innermost);
     const Rule rule = state_.rules.rule_at(place);
@@ -99,6 +99,19 @@ class Unwinder::Walk {
   }
 
  private:
+  // Each read of the copy waits for memory, and tells where the next one is. The outer frames are mostly
+  // where they were in the previous sample, so they can all be fetched at once.
+  void prefetch() const {
+    constexpr size_t innermost_bytes = 512;
+    constexpr size_t cache_line = 64;
+    for (size_t offset = 0; offset < std::min(innermost_bytes, snapshot_.stack.size()); offset += cache_line)
+      __builtin_prefetch(&snapshot_.stack[offset]);
+    for (const Frame& frame : trail_) {
+      const uint64_t offset = *frame.cfa + convention_.chain_return_address_at - copy_start_;
+      if (offset < snapshot_.stack.size()) __builtin_prefetch(&snapshot_.stack[offset]);
+    }
+  }
+
   // Adds the caller of the last frame to the trail and makes its rule the current one, or ends the walk.
   std::optional<Ending> step() {
     const size_t level = trail_.size() - 1;
@@ -126,7 +139,7 @@ class Unwinder::Walk {
     if (is_signal) {
       // A handler may have a stack of its own, but on one stack the walk must go up.
       if (!caller.stack_pointer) return failure();
-      if (*caller.stack_pointer >= copy_start_ && caller.stack_pointer <= frame.stack_pointer)
+      if (*caller.stack_pointer >= copy_start_ && *caller.stack_pointer <= *frame.stack_pointer)
         return Ending::NoRules;
       floor_ = *caller.stack_pointer;
       caller.place = find_(RuntimeAddress(caller.program_counter));
@@ -181,7 +194,7 @@ class Unwinder::Walk {
       return infer_cfa(level);
     if (!rule_.is_guess()) [[likely]]
       return cfa;
-    if (*cfa % 8 != 0) return std::nullopt;
+    if (*cfa % 8 != 0) return {};
     // A back chain holds the caller's stack pointer.
     return rule_.cfa.kind == Recipe::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
                                                            : *cfa;
@@ -190,7 +203,7 @@ class Unwinder::Walk {
   // When the rule's base register was lost further in, the other one may do.
   Word infer_cfa(size_t level) {
     const Frame& frame = trail_[level];
-    if (rule_.is_guess() || rule_.cfa.kind != Recipe::Kind::RegisterPlus) return std::nullopt;
+    if (rule_.is_guess() || rule_.cfa.kind != Recipe::Kind::RegisterPlus) return {};
     // A function that has saved a frame record points at it.
     if (rule_.cfa.base == convention_.stack_pointer && frame.frame_pointer &&
         rule_.frame_pointer.kind == Recipe::Kind::SavedAtCfa &&
@@ -201,9 +214,10 @@ class Unwinder::Walk {
     if (rule_.cfa.base == convention_.frame_pointer && frame.stack_pointer &&
         rule_.stack_pointer.kind == Recipe::Kind::SavedAtCfa) {
       const uint64_t cfa = *frame.stack_pointer + rule_.cfa.offset;
-      if (read(cfa + rule_.stack_pointer.offset) == cfa - convention_.cfa_above_stack_pointer) return cfa;
+      if (read(cfa + rule_.stack_pointer.offset) == Word(cfa - convention_.cfa_above_stack_pointer))
+        return cfa;
     }
-    return std::nullopt;
+    return {};
   }
 
   // gcc leaves a rule in force after an epilogue has popped the register back.
@@ -214,29 +228,32 @@ class Unwinder::Walk {
 
   bool is_popped(const Recipe& recipe, uint32_t number, size_t level) {
     const Frame& frame = trail_[level];
-    if (recipe.kind == Recipe::Kind::SavedAtCfa) return *frame.cfa + recipe.offset < frame.stack_pointer;
+    const auto is_below_stack = [&](uint64_t slot) {
+      return frame.stack_pointer && slot < *frame.stack_pointer;
+    };
+    if (recipe.kind == Recipe::Kind::SavedAtCfa) return is_below_stack(*frame.cfa + recipe.offset);
     // In a realigned frame, the frame pointer's rule is relative to itself.
     if (recipe.kind != Recipe::Kind::SavedAtExpression || number != convention_.frame_pointer ||
         rule_.kind == Rule::Kind::SignalFrame)
       return false;
     const Word slot = rare_value_of({Recipe::Kind::Expression, 0, recipe.offset}, level);
-    return slot && (slot < frame.stack_pointer || slot >= frame.cfa);
+    return slot && (is_below_stack(*slot) || *slot >= *frame.cfa);
   }
 
   [[gnu::always_inline]] Word value_of(const Recipe& recipe, size_t level) {
     const Frame& frame = trail_[level];
     switch (recipe.kind) {
-      case Recipe::Kind::RegisterPlus: return plus(register_at(recipe.base, level), recipe.offset);
-      case Recipe::Kind::CfaPlus: return plus(frame.cfa, recipe.offset);
-      case Recipe::Kind::SavedAtCfa: return read(plus(frame.cfa, recipe.offset));
-      case Recipe::Kind::Unknown: return std::nullopt;
+      case Recipe::Kind::RegisterPlus: return register_at(recipe.base, level).plus(recipe.offset);
+      case Recipe::Kind::CfaPlus: return frame.cfa.plus(recipe.offset);
+      case Recipe::Kind::SavedAtCfa: return read(frame.cfa.plus(recipe.offset));
+      case Recipe::Kind::Unknown: return {};
       default: return rare_value_of(recipe, level);
     }
   }
 
   [[gnu::noinline]] Word rare_value_of(const Recipe& recipe, size_t level) {
     if (recipe.kind == Recipe::Kind::SavedAtRegister)
-      return read(plus(register_at(recipe.base, level), recipe.offset));
+      return read(register_at(recipe.base, level).plus(recipe.offset));
     const Word value =
         evaluate(state_.rules.expression(recipe),
                  {trail_[level].cfa, [&](uint32_t number) { return register_at(number, level); },
@@ -253,7 +270,7 @@ class Unwinder::Walk {
   [[gnu::noinline]] Word other_register_at(uint32_t number, size_t level) {
     if (number == convention_.program_counter) return trail_[level].program_counter;
     for (; level > 0; --level) {
-      if (register_rules_left_ == 0) return std::nullopt;
+      if (register_rules_left_ == 0) return {};
       --register_rules_left_;
       const Recipe recipe = state_.rules.register_at(trail_[level - 1].place, number);
       if (recipe != Recipe::in_register(number)) return preserved_value(recipe, number, level - 1);
@@ -264,24 +281,22 @@ class Unwinder::Walk {
   Word sampled(uint32_t number) const {
     const uint64_t bit = number < state_.mask_bits.size() ? state_.mask_bits[number] : 0;
     const size_t index = std::popcount(snapshot_.register_mask & (bit - 1));
-    if (!(snapshot_.register_mask & bit) || index >= snapshot_.registers.size() / 8) return std::nullopt;
+    if (!(snapshot_.register_mask & bit) || index >= snapshot_.registers.size() / 8) return {};
     return load<uint64_t>(&snapshot_.registers[index * 8], snapshot_.byte_order);
   }
 
-  static Word plus(Word value, int32_t offset) { return value ? Word(*value + offset) : std::nullopt; }
-
   Word read(Word address) {
-    if (!address) return std::nullopt;
+    if (!address) return {};
     const uint64_t offset = *address - copy_start_;
     if (offset < snapshot_.stack.size() && snapshot_.stack.size() - offset >= 8) [[likely]]
       return load<uint64_t>(&snapshot_.stack[offset], snapshot_.byte_order);
     is_past_copy_ |= offset < max_stack_size;
-    return std::nullopt;
+    return {};
   }
 
   Word read_part(uint64_t address, unsigned size) {
-    const Word word = size >= 1 && size <= 8 ? read(address) : std::nullopt;
-    if (!word) return std::nullopt;
+    const Word word = size >= 1 && size <= 8 ? read(address) : Word();
+    if (!word) return {};
     const unsigned unused = 64 - 8 * size;
     return snapshot_.byte_order == std::endian::big ? *word >> unused : *word << unused >> unused;
   }
@@ -310,7 +325,7 @@ std::optional<RuntimeAddress> Unwinder::caller_in_link_register(const Snapshot& 
                                                                 RuntimeAddress innermost, PlaceFinder find,
                                                                 std::optional<RuntimeAddress> next_in_chain) {
   return Walk(*state_, snapshot, find)
-      .caller_in_link_register(innermost, next_in_chain ? Word(next_in_chain->value) : std::nullopt);
+      .caller_in_link_register(innermost, next_in_chain ? Word(next_in_chain->value) : Word());
 }
 
 }  // namespace perfsift::unwind
