@@ -14,11 +14,10 @@ std::optional<uint64_t> run_expression(std::vector<dwarf::Operation> operations)
     operation.offset = offset;
     offset += operation.code == DW_OP_skip || operation.code == DW_OP_bra ? 3 : 1;
   }
-  return evaluate(operations, {0x500,
-                               [](uint32_t number) {
-                                 return number < 32 ? std::optional<uint64_t>(0x1000 * number) : std::nullopt;
-                               },
-                               [](uint64_t address, unsigned) { return std::optional(address + 1); }});
+  const Word result = evaluate(
+      operations, {0x500, [](uint32_t number) { return number < 32 ? Word(0x1000 * number) : Word(); },
+                   [](uint64_t address, unsigned) { return Word(address + 1); }});
+  return result ? std::optional(*result) : std::nullopt;
 }
 
 TEST(Expression, FindsTheFrameOfAPltStubBeforeAndAfterItsPush) {
