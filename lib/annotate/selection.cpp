@@ -102,6 +102,7 @@ Selection select(const CostIndex& costs, const Request& request) {
   if (binaries.empty()) fail("no samples in the chosen binaries");
 
   std::vector<Subject> subjects = subjects_with_cost(costs, request);
+  if (request.stable && !request.symbol.empty() && !parse_address(request.symbol)) subjects.clear();
   if (!request.symbol.empty())
     return keep_those_with_code(
         find_symbol(std::move(subjects), binaries, request.symbol, "in the recording"), request);

@@ -136,6 +136,17 @@ TEST_F(AnnotateRecording, HasAColumnForEachEvent) {
   EXPECT_GT(cost_of(hot, "samples", 1), 10U);
 }
 
+TEST_F(AnnotateRecording, StableTextHasOverloadsWithoutSamples) {
+  REQUIRE_PERF();
+  write("a.cpp",
+        "volatile long sink;\nvoid work(long) {}\nvoid work(int n) { while (n--) sink = n; }\nint main() { "
+        "work(30000000); }\n");
+  run("g++ -O0 a.cpp -o program");
+  record("./program");
+  EXPECT_EQ(functions("work").size(), 1U);
+  EXPECT_EQ(annotate("--stable work"), annotate("--stable --binary program work"));
+}
+
 TEST_F(AnnotateRecording, RecursionCountsASampleOnce) {
   REQUIRE_PERF();
   write("a.c",
