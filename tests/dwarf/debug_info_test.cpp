@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "base/workers.h"
 #include "debugged.h"
+#include "dwarf/call_frames.h"
+#include "symbols/binary_set.h"
 
 namespace perfsift::test {
 namespace {
@@ -80,6 +82,8 @@ INSTANTIATE_TEST_SUITE_P(Builds, AgainstLlvm,
                                          Build{"GccNotPie", "gcc", "-no-pie"},
                                          Build{"Clang5", "clang", "-gdwarf-5"},
                                          Build{"Clang4", "clang", "-gdwarf-4"},
+                                         Build{"Clang32Bit", "clang",
+                                               "-m32 -fPIC -shared -nostdlib -fuse-ld=lld", "true", "ld.lld"},
                                          Build{"ClangLinesOnly", "clang", "-gline-tables-only"},
                                          Build{"ClangLto", "clang", "-flto -fuse-ld=lld", "true", "ld.lld"}),
                          testing::PrintToStringParamName());
@@ -144,6 +148,22 @@ TEST_F(DebugInfoTest, NamesTheFunctionAndItsInlinedCall) {
   EXPECT_EQ(frames[0].position, (dwarf::SourceLine{source, 8}));
   EXPECT_EQ(frames[1].position, (dwarf::SourceLine{source, 12}));
   EXPECT_TRUE(spin.info->frames_at(ElfAddress(0)).empty());
+}
+
+// As in a kernel module, whose code starts at address 0 and whose DWARF needs relocating.
+TEST_F(DebugInfoTest, AnUnlinkedFileHasFramesAndCallFrameRules) {
+  run("gcc -O1 -g -c $PROGRAMS/spin.c");
+  symbols::BinarySet binaries({}, {});
+  const symbols::Binary& module = binaries[binaries.intern({.path = path("spin.o")})];
+  const auto [start, end] = bounds_of("spin.o", "hot");
+  ASSERT_EQ(start.value, 0U);
+  const std::vector<dwarf::SourceFrame> frames = module.debug_info()->frames_at(start + (end - start) / 2);
+  ASSERT_EQ(frames.size(), 2U);
+  EXPECT_EQ(frames[0].function, "inl");
+  EXPECT_EQ(frames[1].position.line, 12U);
+  dwarf::CallFrames call_frames(module.image(), [] { return nullptr; });
+  EXPECT_TRUE(call_frames.rules_at(end - 1));
+  EXPECT_FALSE(call_frames.rules_at(end + 0x1000));
 }
 
 TEST_F(DebugInfoTest, AStaleOrBlockingDwoGivesLinesButNoFunctions) {

@@ -107,7 +107,8 @@ class SingleStep : public Sandbox, public testing::WithParamInterface<std::strin
 };
 
 TEST_P(SingleStep, EveryInstructionHasItsTrueStack) {
-  for (const auto& [word, tool] : {std::pair("clang", "clang"), {"=lld", "ld.lld"}, {"=mold", "mold"}}) {
+  for (const auto& [word, tool] :
+       {std::pair("clang", "clang"), {"=lld", "ld.lld"}, {"=gold", "ld.gold"}, {"=mold", "mold"}}) {
     if (GetParam().find(word) == std::string::npos) continue;
     REQUIRE_TOOL(tool);
   }
@@ -152,7 +153,8 @@ TEST_P(SingleStep, EveryInstructionHasItsTrueStack) {
 
 INSTANTIATE_TEST_SUITE_P(Builds, SingleStep,
                          testing::Values("gcc -O2 -Wl,-z,lazy", "gcc -O0 -no-pie -Wl,-z,now",
-                                         "gcc -O2 -static", "gcc -O2 -fcf-protection -Wl,-z,ibtplt,-z,now",
+                                         "gcc -O2 -static", "gcc -O2 -fuse-ld=gold -Wl,-z,now",
+                                         "gcc -O2 -fcf-protection -Wl,-z,ibtplt,-z,now",
                                          "gcc -O2 -g -fno-asynchronous-unwind-tables -Wl,-z,now",
                                          "clang -O2 -fuse-ld=lld -Wl,-z,now",
                                          "gcc -O2 -fuse-ld=mold -Wl,-z,now"));
