@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "command.h"
+#include "export/export.h"
 #include "input.h"
 #include "perfdata/open.h"
 #include "profile/time_ranges.h"
@@ -13,6 +14,16 @@
 
 namespace perfsift::cmd {
 namespace {
+
+std::optional<exports::Format> export_format(ReportFormat format) {
+  switch (format) {
+    case ReportFormat::Folded: return exports::Format::Folded;
+    case ReportFormat::FlameGraph: return exports::Format::FlameGraph;
+    case ReportFormat::Pprof: return exports::Format::Pprof;
+    case ReportFormat::Firefox: return exports::Format::Firefox;
+    default: return std::nullopt;
+  }
+}
 
 class ReportCommand final : public Command {
  public:
@@ -31,6 +42,9 @@ class ReportCommand final : public Command {
       input.finish(*output, {});
     } else if (arguments_.statistics) {
       input.finish(*output, print_statistics(sessions, print));
+    } else if (const auto format = export_format(arguments_.format)) {
+      export_stacks(*format, sessions, *output);
+      input.finish(*output, stacks_->profile().gaps());
     } else {
       build_report(sessions, *output);
       write_report(*output, print);
@@ -53,13 +67,33 @@ class ReportCommand final : public Command {
     return gaps;
   }
 
-  void build_report(Sessions sessions, const Output& output) {
-    Input& input = arguments_.input;
+  report::Options report_options(const Output& output) const {
+    const Input& input = arguments_.input;
     report::Options options = arguments_.options;
     options.filter = profile::CodeFilter(input.filter);
     options.naming = input.naming;
     options.naming.shorten =
         arguments_.destination.shortens_names(output, arguments_.format == ReportFormat::Text);
+    return options;
+  }
+
+  void export_stacks(exports::Format format, Sessions sessions, Output& output) {
+    if (format == exports::Format::Pprof && output.is_terminal())
+      fail("--format pprof is not text: give -o FILE");
+    Input& input = arguments_.input;
+    const report::Options options = report_options(output);
+    profile::LoadOptions load = input.load_options({});
+    load.max_stack = arguments_.max_stack;
+    exports::prepare_load(format, options, load);
+    stacks_.emplace(profile::load(sessions, load, input.workers()), options, exports::grain_of(format),
+                    input.workers());
+    input.progress.clear();
+    exports::write(format, *stacks_, options, output);
+  }
+
+  void build_report(Sessions sessions, const Output& output) {
+    Input& input = arguments_.input;
+    report::Options options = report_options(output);
     if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
     if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
 
@@ -80,9 +114,9 @@ class ReportCommand final : public Command {
 
   void write_report(Output& output, RowSink print) {
     switch (arguments_.format) {
-      case ReportFormat::Text: report::write_text(*report_, text_options(), print); break;
       case ReportFormat::Json: report::write_json(*report_, output); break;
       case ReportFormat::Csv: report::write_csv(*report_, output); break;
+      default: report::write_text(*report_, text_options(), print);
     }
   }
 
@@ -103,6 +137,7 @@ class ReportCommand final : public Command {
   sort::Keys keys_;
   profile::Profile profile_;
   std::optional<report::Report> report_;
+  std::optional<exports::Stacks> stacks_;
 };
 
 }  // namespace

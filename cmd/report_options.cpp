@@ -118,8 +118,17 @@ OptionGroup output_options(ReportArguments& arguments) {
   };
   return {
       "Output",
-      {choice("--format", "FORMAT", "text (the default), json or csv.", arguments.format,
-              {{"text", ReportFormat::Text}, {"json", ReportFormat::Json}, {"csv", ReportFormat::Csv}}),
+      {choice("--format", "FORMAT",
+              "text (the default), json or csv. For whole stacks: folded (for flamegraph.pl), flamegraph (an "
+              "HTML page), pprof or firefox.",
+              arguments.format,
+              {{"text", ReportFormat::Text},
+               {"json", ReportFormat::Json},
+               {"csv", ReportFormat::Csv},
+               {"folded", ReportFormat::Folded},
+               {"flamegraph", ReportFormat::FlameGraph},
+               {"pprof", ReportFormat::Pprof},
+               {"firefox", ReportFormat::Firefox}}),
        arguments.destination.path_option(),
        accepted("--stdio", "", "Print text, as is the default."),
        flag("-q,--quiet", "Leave out the lines that start with #.", arguments.text.quiet),
@@ -160,6 +169,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                "perfsift report --no-children -g none --percent-limit 1"},
               {"Functions, and the instructions within each", "perfsift report -s sym,symoff --hierarchy"},
               {"Who calls pow", "perfsift report --callers pow"},
+              {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
               {"Source lines, for a script", "perfsift report -s srcline --format json"}}};
 }
 

@@ -6,7 +6,7 @@
 
 namespace perfsift::cmd {
 
-enum class ReportFormat : uint8_t { Text, Json, Csv };
+enum class ReportFormat : uint8_t { Text, Json, Csv, Folded, FlameGraph, Pprof, Firefox };
 
 struct ReportArguments {
   Input input;

@@ -10,10 +10,11 @@ namespace perfsift::profile {
 std::string_view Speller::spell(std::string_view raw_name) {
   if (!naming_.demangle) return raw_name;
   const auto [entry, is_new] = spelt_.try_emplace({raw_name.data(), raw_name.size()});
-  if (is_new)
-    entry->second =
-        naming_.shorten ? symbols::shorten(symbols::demangle(raw_name)) : symbols::demangle(raw_name);
-  return entry->second;
+  std::string& name = entry->second;
+  if (!is_new) return name;
+  name = naming_.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name);
+  if (naming_.shorten) name = symbols::shorten(name);
+  return name;
 }
 
 std::string Speller::function(const Location& location, const Place& place) {

@@ -10,6 +10,7 @@ namespace perfsift::profile {
 struct Naming {
   bool demangle = true;
   bool shorten = false;  // fold template arguments and parameter lists
+  bool parameters = true;
 };
 
 // Spells function names, each once. Keep one for each thread.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/output.h"
+#include "export/stacks.h"
+
+namespace perfsift::exports {
+
+// The Firefox Profiler's processed format, with a track for each thread and event. `stacks` has
+// Grain::Address, and its profile tells threads and times apart.
+void write_firefox(std::string_view title, const Stacks& stacks, Output& output);
+
+}  // namespace perfsift::exports

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "base/hash.h"
+#include "base/output.h"
+#include "export/stacks.h"
+
+namespace perfsift::exports {
+
+// The boxes of one event's flame graph. Once anything is added to Side::Before, the page colours each box
+// by its change, and can take the widths from either side.
+class FlameGraph {
+ public:
+  using BoxId = Id<struct Box>;
+  static constexpr BoxId root{0};
+
+  enum class Side : uint8_t { After, Before };
+
+  // Callees of one box with equal labels are one box.
+  struct Label {
+    std::string name;
+    std::string binary;
+    CodeKind kind = CodeKind::Unknown;
+
+    auto operator<=>(const Label&) const = default;
+  };
+
+  // With `is_time`, periods are nanoseconds.
+  FlameGraph(std::string title, bool is_time);
+
+  BoxId callee(BoxId caller, const Label& label) { return callee(caller, labels_.intern(label)); }
+  // The cost of stacks that end in `box`. `scale` is 1/N for the mean of N runs.
+  void add(BoxId box, Cost cost, Side side = Side::After, double scale = 1);
+  // All of a series, under its threads' names. `stacks` has Grain::Function. `relabel` may change each
+  // label, to make it match that of another build.
+  void add(const Stacks& stacks, const Series& series, Side side, double scale,
+           FunctionRef<void(Label&)> relabel);
+
+  // What the page reads.
+  std::string json() const;
+
+ private:
+  using LabelId = Id<Label>;
+  struct Amount {
+    double period = 0;
+    double samples = 0;
+  };
+  struct Node {
+    BoxId caller;
+    LabelId label;
+    std::array<Amount, 2> own = {};  // by Side
+  };
+
+  BoxId callee(BoxId caller, LabelId label);
+
+  std::string title_;
+  bool is_time_;
+  bool compares_ = false;
+  Interner<Label, LabelId> labels_;
+  std::vector<Node> boxes_;
+  HashMap<uint64_t, BoxId> callees_;
+};
+
+size_t hash_value(const FlameGraph::Label& label);
+
+// One HTML page that needs no other file. It has a menu if there are several graphs.
+void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs, Output& output);
+// A graph for each event. `stacks` has Grain::Function.
+void write_flame_page(std::string_view title, const Stacks& stacks, Output& output);
+
+}  // namespace perfsift::exports

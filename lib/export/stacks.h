@@ -1,0 +1,75 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "export/code.h"
+#include "report/options.h"
+
+namespace perfsift::exports {
+
+using profile::Cost;
+using CallId = Id<struct Call>;
+using ThreadId = Id<struct Thread>;
+
+// A frame and, through `caller`, those outside it.
+struct Call {
+  CallId caller;
+  SiteId site;
+};
+
+// All but `comm` is filled only if the profile tells threads apart.
+struct Thread {
+  int32_t pid = -1;
+  int32_t tid = -1;
+  std::string comm;  // at the time of the sample
+  std::string name;
+  std::string process_name;
+};
+
+// The samples that have all this in common.
+struct Sample {
+  ThreadId thread;
+  CallId stack;       // the innermost frame, which is always the sampled instruction's
+  uint64_t time = 0;  // if the profile tells times apart
+  Cost cost;
+};
+
+// An event that has samples.
+struct Series {
+  std::string name;      // the event's; a second one of that name ends in " #2"
+  bool is_time = false;  // periods are nanoseconds
+  Cost total;
+  std::vector<Sample> samples;  // by thread, time and stack
+};
+
+// A profile as symbolized stacks, which every export is written from. All its tables are in order of
+// value, and so the same in every run.
+class Stacks {
+ public:
+  // `profile` was loaded with the dimensions `symbols` and `stacks`. Of `options`, the names, the inlined
+  // frames and the filters count; the filters choose samples by their own function, and cut no stack.
+  Stacks(profile::Profile profile, const report::Options& options, Grain grain, const Workers& workers);
+
+  const profile::Profile& profile() const { return profile_; }
+  const Code& code() const { return code_; }
+  const std::vector<Series>& series() const { return series_; }
+  // A call comes after its caller.
+  const std::vector<Call>& calls() const { return calls_; }
+  const Call& operator[](CallId id) const { return calls_[id.index()]; }
+  const Thread& operator[](ThreadId id) const { return threads_[id.index()]; }
+  const Function& function_of(CallId id) const { return code_[code_[(*this)[id].site].function]; }
+
+ private:
+  std::vector<ThreadId> collect_threads();
+  std::vector<CallId> collect_calls();
+  void collect_samples(bool cost_is_weight);
+
+  profile::Profile profile_;
+  Code code_;
+  std::vector<Thread> threads_;
+  std::vector<Call> calls_;
+  std::vector<Series> series_;
+};
+
+}  // namespace perfsift::exports
