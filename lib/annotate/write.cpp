@@ -14,16 +14,16 @@ void write_listings(const Workspace& workspace, std::span<const Subject> subject
                     const Append& append) {
   struct alignas(64) Desk {
     std::optional<Formatter> formatter;
-    std::string text;
   };
   std::vector<Desk> desks(workers.count());
   OrderedWriter writer(output);
   workers.for_each(subjects.size(), [&](size_t index, unsigned worker) {
-    Desk& desk = desks[worker];
-    if (!desk.formatter) desk.formatter.emplace(options);
-    if (index > 0) desk.text += separator;
-    append(*desk.formatter, Listing(workspace, subjects[index]), desk.text);
-    writer.submit(index, desk.text);
+    writer.write(index, [&](std::string& text) {
+      Desk& desk = desks[worker];
+      if (!desk.formatter) desk.formatter.emplace(options);
+      if (index > 0) text += separator;
+      append(*desk.formatter, Listing(workspace, subjects[index]), text);
+    });
   });
 }
 

@@ -7,13 +7,21 @@
 #include <cwchar>
 #include <nlohmann/json.hpp>
 
+#include "base/bytes.h"
+
 namespace perfsift {
 namespace {
 
+// Eight bytes at a time: every byte of every report passes through here.
 bool is_plain_ascii(std::string_view text) {
-  bool plain = true;
-  for (const char letter : text) plain &= static_cast<unsigned char>(letter - ' ') < 95;
-  return plain;
+  constexpr uint64_t ones = 0x0101010101010101;
+  uint64_t outside = 0;  // a top bit for a byte below 0x20, or from 0x7f up
+  for (; text.size() >= 8; text.remove_prefix(8)) {
+    const auto word = load<uint64_t>(bytes_of(text).data(), std::endian::native);
+    outside |= word | (word - 0x20 * ones) | (word + ones);
+  }
+  for (const unsigned char byte : text) outside |= static_cast<uint8_t>(byte | (byte - 0x20) | (byte + 1));
+  return (outside & 0x80 * ones) == 0;
 }
 
 struct Character {

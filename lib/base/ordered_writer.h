@@ -1,28 +1,37 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "base/output.h"
 
 namespace perfsift {
 
-// Writes pieces of text that threads finish in any order by their numbers, which count from 0.
+// Writes pieces of text that threads make at once in the order of their numbers, which count from 0.
 class OrderedWriter {
  public:
   explicit OrderedWriter(Output& output) : output_(output) {}
 
-  // Leaves `text` empty, with room from an earlier piece. Waits while the output is blocked.
-  void submit(size_t number, std::string& text);
+  // `make` appends the piece to an empty string. Pieces must be started in order, as Workers::for_each does:
+  // a thread that is far ahead waits for the others. After an exception nothing more is written.
+  void write(size_t number, FunctionRef<void(std::string&)> make);
 
  private:
+  std::string start(size_t number);
+  void finish(size_t number, std::string text);
+
   Output& output_;
   std::mutex mutex_;
+  std::condition_variable has_room_;
   size_t next_ = 0;
   std::map<size_t, std::string> early_;
+  size_t early_bytes_ = 0;
   std::vector<std::string> spare_;
+  bool has_failed_ = false;
 };
 
 }  // namespace perfsift

@@ -44,6 +44,6 @@ std::string_view Row::text() const {
   return std::string_view(text_).substr(0, text_.find_last_not_of(' ') + 1);
 }
 
-size_t Row::width() const { return display_width(text_); }
+size_t Row::width(size_t start) const { return display_width(std::string_view(text_).substr(start)); }
 
 }  // namespace perfsift

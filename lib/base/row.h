@@ -37,7 +37,10 @@ class Row {
   std::string_view text() const;
   // The parts of text() that are not plain, in order.
   const std::vector<Span>& spans() const { return spans_; }
-  size_t width() const;
+  // In bytes, with trailing blanks.
+  size_t size() const { return text_.size(); }
+  // In columns, of the text from byte `start` on.
+  size_t width(size_t start = 0) const;
 
  private:
   std::string text_;

@@ -1,7 +1,6 @@
 #include "perfdata/deferred_chains.h"
 
 #include <algorithm>
-#include <deque>
 
 namespace perfsift::perfdata {
 namespace {
@@ -37,11 +36,12 @@ bool DeferredChains::applies_to(const Event& event) {
   return event.has(field::callchain) && event.flags.get(defer_callchain) != 0;
 }
 
-void DeferredChains::note_sample(const Sample& sample, uint64_t time) {
-  if (const auto cookie = cookie_of(sample)) {
-    uint64_t& first = chains_[{sample.tid, *cookie}].first_sample;
-    first = std::min(first, time);
-  }
+bool DeferredChains::note_sample(const Sample& sample, uint64_t time) {
+  const std::optional<uint64_t> cookie = cookie_of(sample);
+  if (!cookie) return false;
+  uint64_t& first = chains_[{sample.tid, *cookie}].first_sample;
+  first = std::min(first, time);
+  return true;
 }
 
 void DeferredChains::note_frames(int32_t tid, uint64_t time, ByteReader body) {
@@ -62,25 +62,29 @@ std::optional<uint64_t> DeferredChains::oldest_waiting() const {
   return oldest;
 }
 
-Block DeferredChains::complete(std::span<SampleRef> samples, uint64_t horizon, const Header& header) {
-  const auto copies = std::make_shared<std::deque<std::vector<uint8_t>>>();
-  for (SampleRef& ref : samples) {
-    if (!applies_to(header[ref.sampler()])) continue;
-    Sample sample;
-    sample.decode(ref, header[ref.sampler()], header.byte_order);
-    const auto cookie = cookie_of(sample);
-    const auto chain = cookie ? chains_.find(std::pair{sample.tid, *cookie}) : chains_.end();
-    if (chain == chains_.end()) continue;
-    ref.record =
-        copies->emplace_back(with_user_frames(ref.record, sample.callchain, chain->second.frames)).data();
-  }
+void DeferredChains::complete(Run& run, const SampleIndex& index) const {
+  if (chains_.empty()) return;
+  const Header& header = index.header();
+  const Event& sampler = header[index.event_of_sample(record_at(run.records.data(), header.byte_order).body)];
+  if (!applies_to(sampler)) return;
+  Sample sample;
+  sample.decode({.record = run.records.data()}, sampler, header.byte_order);
+  const std::optional<uint64_t> cookie = cookie_of(sample);
+  const auto chain = cookie ? chains_.find(std::pair{sample.tid, *cookie}) : chains_.end();
+  if (chain == chains_.end()) return;
+  const auto copy = std::make_shared<std::vector<uint8_t>>(
+      with_user_frames(run.records.data(), sample.callchain, chain->second.frames));
+  run.records = *copy;
+  run.block = copy;
+}
+
+void DeferredChains::forget_before(uint64_t time) {
   erase_if(chains_, [&](const auto& entry) {
-    return entry.second.arrival.value_or(entry.second.first_sample) <= horizon;
+    return entry.second.arrival.value_or(entry.second.first_sample) < time;
   });
   // A thread is still sampled for a moment after its exit.
   constexpr uint64_t grace = 1'000'000'000;
-  erase_if(exits_, [&](const auto& entry) { return entry.second + grace <= horizon; });
-  return copies;
+  erase_if(exits_, [&](const auto& entry) { return entry.second + grace < time; });
 }
 
 }  // namespace perfsift::perfdata

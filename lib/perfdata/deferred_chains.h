@@ -4,9 +4,8 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "perfdata/header.h"
-#include "perfdata/sample.h"
-#include "perfdata/source.h"
+#include "perfdata/batch.h"
+#include "perfdata/sample_index.h"
 
 namespace perfsift::perfdata {
 
@@ -17,7 +16,8 @@ class DeferredChains {
   // Whether a sample of the event can be waiting for user frames.
   static bool applies_to(const Event& event);
 
-  void note_sample(const Sample& sample, uint64_t time);
+  // False if the sample has no cookie.
+  bool note_sample(const Sample& sample, uint64_t time);
   // `body` is without its stamp. Throws Error if it is damaged.
   void note_frames(int32_t tid, uint64_t time, ByteReader body);
   // No frames will come for that thread.
@@ -25,9 +25,10 @@ class DeferredChains {
 
   // The time of the oldest sample whose frames may still come.
   std::optional<uint64_t> oldest_waiting() const;
-  // Points the samples at copies that have their user frames, and returns the block of those copies.
-  // All records up to `horizon` have been seen, and these are the last samples up to there.
-  Block complete(std::span<SampleRef> samples, uint64_t horizon, const Header& header);
+  // If the run is a sample whose user frames have come, makes it a copy that has them.
+  void complete(Run& run, const SampleIndex& index) const;
+  // No sample before `time` is left to complete.
+  void forget_before(uint64_t time);
 
  private:
   struct Chain {

@@ -6,9 +6,9 @@
 
 namespace perfsift::perfdata {
 
-const uint8_t* RecordStream::next_from_new_bytes() {
+Bytes RecordStream::next_from_new_bytes() {
   while (damage_.empty()) {
-    if (const uint8_t* record = take_whole(*current_)) return record;
+    if (const Bytes record = take_whole(*current_); !record.empty()) return record;
     const Bytes unread = current_->unread();
     if (unread.size() >= record_header_size && load<uint16_t>(&unread[6], order_) < record_header_size) {
       stop("a record has an impossible size");
@@ -22,7 +22,7 @@ const uint8_t* RecordStream::next_from_new_bytes() {
       break;
     }
   }
-  return nullptr;
+  return {};
 }
 
 void RecordStream::unpack(const Record& record) {
@@ -48,8 +48,6 @@ std::vector<uint8_t> RecordStream::take_payload(uint64_t size) {
 }
 
 void RecordStream::skip_payload(uint64_t size) {
-  // Only the block that the payload starts in can hold samples.
-  const size_t blocks_to_keep = blocks_.size() + 1;
   while (size > current_->unread().size()) {
     size -= current_->unread().size();
     current_->consume(current_->unread().size());
@@ -57,20 +55,11 @@ void RecordStream::skip_payload(uint64_t size) {
       stop("the last record is incomplete");
       return;
     }
-    if (blocks_.size() > blocks_to_keep) blocks_.pop_back();
   }
   current_->consume(size);
 }
 
-std::vector<Block> RecordStream::take_blocks() {
-  std::vector<Block> blocks = std::exchange(blocks_, {});
-  blocks.push_back(outer_->block());
-  if (inner_) blocks.push_back(inner_->block());
-  return blocks;
-}
-
 bool RecordStream::extend(Source& source) {
-  const Block before = source.block();
   const size_t size_before = source.unread().size();
   bool extended = false;
   try {
@@ -79,7 +68,6 @@ bool RecordStream::extend(Source& source) {
     if (&source == outer_.get()) throw;
     stop(error.what());
   }
-  if (source.block() != before) blocks_.push_back(before);
   if (&source == outer_.get()) fetched_ += source.unread().size() - size_before;
   return extended;
 }

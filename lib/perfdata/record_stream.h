@@ -16,12 +16,12 @@ class RecordStream {
   RecordStream(std::unique_ptr<Source> source, std::endian order)
       : outer_(std::move(source)), order_(order) {}
 
-  // The start of the next whole record, or null at the end. It stays valid while blocks() are held.
-  const uint8_t* next() {
-    if (const uint8_t* record = take_whole(*current_)) [[likely]]
-      return record;
-    return next_from_new_bytes();
+  // The next whole record, or nothing at the end. It stays valid while its block() is held.
+  Bytes next() {
+    const Bytes record = take_whole(*current_);
+    return record.empty() ? next_from_new_bytes() : record;
   }
+  const Block& block() const { return current_->block(); }
 
   // For the record just returned, if it is compressed: its records come next.
   void unpack(const Record& record);
@@ -30,23 +30,21 @@ class RecordStream {
   void skip_payload(uint64_t size);
 
   // Nothing more can be read without perhaps waiting for a writer.
-  bool is_drained() const { return outer_->unread().empty(); }
-  // Every block that has come into use since the last call, and those that are still in use.
-  std::vector<Block> take_blocks();
+  bool is_drained() const { return current_ == outer_.get() && outer_->unread().empty(); }
   uint64_t bytes_read() const { return fetched_ - outer_->unread().size(); }
   // Why the records ended early; empty if they did not.
   const std::string& damage() const { return damage_; }
 
  private:
-  const uint8_t* take_whole(Source& source) const {
+  Bytes take_whole(Source& source) const {
     const Bytes unread = source.unread();
-    if (unread.size() < record_header_size) return nullptr;
+    if (unread.size() < record_header_size) return {};
     const size_t size = load<uint16_t>(&unread[6], order_);
-    if (size < record_header_size || size > unread.size()) return nullptr;
+    if (size < record_header_size || size > unread.size()) return {};
     source.consume(size);
-    return unread.data();
+    return unread.first(size);
   }
-  const uint8_t* next_from_new_bytes();
+  Bytes next_from_new_bytes();
   bool extend(Source& source);
   void stop(std::string_view cause);
 
@@ -54,7 +52,6 @@ class RecordStream {
   std::unique_ptr<ZstdSource> inner_;
   Source* current_ = outer_.get();
   std::endian order_;
-  std::vector<Block> blocks_;
   uint64_t fetched_ = outer_->unread().size();
   std::string damage_;
 };

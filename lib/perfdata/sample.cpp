@@ -106,7 +106,7 @@ void Sample::decode(const SampleRef& ref, const Event& of, std::endian order) {
   ByteReader reader(record.body, order, "a sample");
   const SampleLayout& layout = of.layout;
   const uint8_t* fixed = reader.bytes(layout.size).data();
-  event = ref.event();
+  event = ref.event;
   misc = record.misc;
   period = ref.period;
   if (layout.ip != SampleLayout::absent) ip = RuntimeAddress(load<uint64_t>(fixed + layout.ip, order));

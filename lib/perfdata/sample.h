@@ -12,37 +12,19 @@ namespace perfsift::perfdata {
 // A record's place in the order of all records: by time, and by place in the file among equal times.
 struct Moment {
   uint64_t time = 0;
-  uint64_t changes_before = 0;
+  uint64_t sequence = 0;
 
   auto operator<=>(const Moment&) const = default;
   static constexpr Moment never() { return {UINT64_MAX, UINT64_MAX}; }
 };
 
 // A sample that has been found but not decoded.
-class SampleRef {
- public:
-  SampleRef(uint64_t placed_time, uint32_t changes_before, EventId event, EventId sampler, uint64_t weight,
-            const uint8_t* start)
-      : time(placed_time),
-        period(weight),
-        record(start),
-        changes_before_(changes_before),
-        event_(static_cast<uint16_t>(event.index())),
-        sampler_(static_cast<uint16_t>(sampler.index())) {}
-
-  Moment moment() const { return {time, changes_before_}; }
-  EventId event() const { return EventId(event_); }
-  // The event that wrote the record: under leader sampling, the leader.
-  EventId sampler() const { return EventId(sampler_); }
-
-  uint64_t time;  // for ordering only
-  uint64_t period;
-  const uint8_t* record;
-
- private:
-  uint32_t changes_before_;
-  uint16_t event_;
-  uint16_t sampler_;
+struct SampleRef {
+  Moment moment;
+  EventId event;
+  EventId sampler;  // the event that wrote the record: under leader sampling, the leader
+  uint64_t period = 0;
+  const uint8_t* record = nullptr;
 };
 
 // Who and when: all samples say it, and the other records do at their end.

@@ -1,55 +1,96 @@
 #include "perfdata/time_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace perfsift::perfdata {
 namespace {
 
-// A stable sort that is quick for a few long runs, which is what the buffers of a few CPUs give.
-void merge_runs(std::vector<SampleRef>& samples) {
-  const auto earlier = [](const SampleRef& a, const SampleRef& b) { return a.time < b.time; };
-  std::vector<std::vector<SampleRef>::iterator> bounds = {samples.begin()};
-  while (bounds.back() != samples.end())
-    bounds.push_back(std::is_sorted_until(bounds.back(), samples.end(), earlier));
-  const size_t runs = bounds.size() - 1;
-  for (size_t width = 1; width < runs; width *= 2)
-    for (size_t first = 0; first + width < runs; first += 2 * width)
-      std::inplace_merge(bounds[first], bounds[first + width], bounds[std::min(first + 2 * width, runs)],
-                         earlier);
+template <class Item>
+void push_in_order(std::vector<Item>& heap, Item item, Moment Item::*moment) {
+  heap.push_back(std::move(item));
+  std::ranges::push_heap(heap, std::greater(), moment);
 }
+
+template <class Item>
+Item pop_earliest(std::vector<Item>& heap, Moment Item::*moment) {
+  std::ranges::pop_heap(heap, std::greater(), moment);
+  Item earliest = std::move(heap.back());
+  heap.pop_back();
+  return earliest;
+}
+
+bool reaches(const Run& run, Moment moment) { return Moment{run.last_time, run.start.sequence} >= moment; }
 
 }  // namespace
 
-void TimeQueue::push_change(Change change, uint64_t placed_time) {
-  change.moment = {placed_time, ++change_count_};
-  changes_.push_back(std::move(change));
+void TimeQueue::push_lone_sample(Bytes record, const Block& block, uint64_t time, EventId counted_event,
+                                 uint64_t increase) {
+  close_run();
+  open_ = {{time, sequence_++}, time, record, block, work_of(record), counted_event, increase};
+  close_run();
 }
 
-void TimeQueue::hold(std::vector<Block> blocks) { held_.push_back({latest_, std::move(blocks)}); }
+void TimeQueue::push_change(Change change, uint64_t time) {
+  close_run();
+  change.moment = {time, sequence_++};
+  push_in_order(changes_, std::move(change), &Change::moment);
+}
 
-void TimeQueue::take(uint64_t time, SampleOrder order, Batch& batch) {
-  batch.horizon = time;
-  batch.samples.clear();
-  auto kept = samples_.begin();
-  for (const SampleRef& sample : samples_) {
-    if (sample.time <= time) {
-      batch.samples.push_back(sample);
-    } else {
-      *kept++ = sample;
+void TimeQueue::advance(uint64_t time) {
+  close_run();
+  horizon_ = std::max(horizon_, time);
+}
+
+bool TimeQueue::has_any_until(uint64_t time) {
+  close_run();
+  const Moment end = end_of(time);
+  return (!waiting_.empty() && waiting_.front().start < end) ||
+         (!changes_.empty() && changes_.front().moment < end) ||
+         (!begun_.empty() && taken_until_.time < time);
+}
+
+void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(Run&)> prepare) {
+  close_run();
+  const Moment end = end_of(time);
+  const auto next_start = [&] { return waiting_.empty() ? end : std::min(end, waiting_.front().start); };
+  batch.runs = std::exchange(begun_, {});
+  batch.windows.clear();
+  std::vector<uint32_t> reaching;
+  for (uint32_t number = 0; number < batch.runs.size(); ++number) reaching.push_back(number);
+
+  size_t batch_work = 0;
+  do {
+    Window& window = batch.windows.emplace_back(Window{taken_until_, end, reaching});
+    // A run is walked by each window that it reaches into, so a window starts as many as it inherits.
+    for (size_t work = 0;
+         next_start() < end && (work < size.window || window.runs.size() < 2 * reaching.size());) {
+      window.runs.push_back(static_cast<uint32_t>(batch.runs.size()));
+      Run& run = batch.runs.emplace_back(pop_earliest(waiting_, &Run::start));
+      prepare(run);
+      work += run.work;
+      batch_work += run.work;
     }
-  }
-  samples_.erase(kept, samples_.end());
-  if (order == SampleOrder::ByTime) merge_runs(batch.samples);
+    taken_until_ = window.until = next_start();
+    // In the order of the file, the runs of one CPU follow each other.
+    std::ranges::sort(window.runs, {}, [&](uint32_t number) { return batch.runs[number].start.sequence; });
+    reaching = window.runs;
+    std::erase_if(reaching, [&](uint32_t number) { return !reaches(batch.runs[number], taken_until_); });
+  } while (taken_until_ < end && batch_work < size.batch);
 
-  std::ranges::sort(changes_, {}, &Change::moment);
-  const auto later = std::ranges::upper_bound(changes_, Moment{time, UINT64_MAX}, {}, &Change::moment);
-  batch.changes.assign(std::move_iterator(changes_.begin()), std::move_iterator(later));
-  changes_.erase(changes_.begin(), later);
+  for (const uint32_t number : reaching) begun_.push_back(batch.runs[number]);
+  batch.changes.clear();
+  while (!changes_.empty() && changes_.front().moment < taken_until_)
+    batch.changes.push_back(pop_earliest(changes_, &Change::moment));
+}
 
-  // Blocks that stay held here outlive the batch: they leave with a later one.
-  batch.blocks.clear();
-  for (; !held_.empty() && held_.front().until <= time; held_.pop_front())
-    std::ranges::move(held_.front().blocks, std::back_inserter(batch.blocks));
+void TimeQueue::open_run(Bytes record, const Block& block, uint64_t time) {
+  close_run();
+  open_ = {{time, sequence_++}, time, record.first(0), block};
+}
+
+void TimeQueue::close_run() {
+  if (!open_.records.empty()) push_in_order(waiting_, std::exchange(open_, {}), &Run::start);
 }
 
 }  // namespace perfsift::perfdata

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <deque>
 #include <vector>
 
-#include "perfdata/reader.h"
+#include "perfdata/batch.h"
 
 namespace perfsift::perfdata {
 
 // Holds records back until none that is older can come. perf writes each CPU's buffer in turn, so a file
-// is only roughly in order.
+// is only roughly in order. Samples stay where they are, and only their runs are sorted.
 class TimeQueue {
  public:
   // A record that comes after its time has passed takes effect at once.
@@ -17,33 +16,50 @@ class TimeQueue {
     latest_ = std::max(latest_, time);
     return time;
   }
-  void push_sample(uint64_t placed_time, EventId event, EventId sampler, uint64_t period,
-                   const uint8_t* record) {
-    samples_.emplace_back(placed_time, change_count_, event, sampler, period, record);
+
+  // `record` is in `block`, and its time has been placed.
+  void push_sample(Bytes record, const Block& block, uint64_t time) {
+    if (record.data() != open_.records.data() + open_.records.size() || time < open_.last_time ||
+        open_.work >= run_work || block != open_.block) [[unlikely]]
+      open_run(record, block, time);
+    open_.records = {open_.records.data(), open_.records.size() + record.size()};
+    open_.last_time = time;
+    open_.work += work_of(record);
   }
-  void push_change(Change change, uint64_t placed_time);
-  // Keeps the blocks until all that has been pushed so far is out.
-  void hold(std::vector<Block> blocks);
+  // As a run of its own. See Run for the last two.
+  void push_lone_sample(Bytes record, const Block& block, uint64_t time, EventId counted_event,
+                        uint64_t increase);
+  void push_change(Change change, uint64_t time);
+
+  // Most of a stack copy is never looked at.
+  static uint32_t work_of(Bytes record) {
+    return static_cast<uint32_t>(std::min<size_t>(record.size(), 1024));
+  }
 
   uint64_t latest() const { return latest_; }
-  size_t sample_count() const { return samples_.size(); }
+  size_t run_count() const { return waiting_.size(); }
   // Promises that all records up to `time` have been pushed.
-  void advance(uint64_t time) { horizon_ = std::max(horizon_, time); }
+  void advance(uint64_t time);
   uint64_t horizon() const { return horizon_; }
+  // Whether a batch up to `time` would have anything in it.
+  bool has_any_until(uint64_t time);
 
-  // Moves all up to `time` into `batch`.
-  void take(uint64_t time, SampleOrder order, Batch& batch);
+  // Fills `batch` with what comes next, up to `time` at most. `prepare` sees each run once, before its use.
+  void take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(Run&)> prepare);
 
  private:
-  struct Held {
-    uint64_t until;
-    std::vector<Block> blocks;
-  };
+  static constexpr uint32_t run_work = 8 << 10;
 
-  std::vector<SampleRef> samples_;
-  std::vector<Change> changes_;
-  std::deque<Held> held_;
-  uint32_t change_count_ = 0;
+  void open_run(Bytes record, const Block& block, uint64_t time);
+  void close_run();
+  Moment end_of(uint64_t time) const { return std::max(taken_until_, Moment{time, sequence_}); }
+
+  Run open_;
+  std::vector<Run> waiting_;     // a heap, by start
+  std::vector<Run> begun_;       // partly taken
+  std::vector<Change> changes_;  // a heap, by moment
+  Moment taken_until_;
+  uint64_t sequence_ = 1;
   uint64_t horizon_ = 0;
   uint64_t latest_ = 0;
 };

@@ -15,14 +15,9 @@ using symbols::Binary;
 std::vector<Profile> collect(Profile::Source& source, Session& session, const LoadOptions& options,
                              const Workers& workers) {
   const SampleFilter filter(options.filter, session.header(), session.path());
-  const bool unwinds = options.dimensions.stacks &&
-                       std::ranges::any_of(session.header().events, &perfdata::Event::has_stack_copies);
   std::vector<std::unique_ptr<Collector>> collectors(workers.count());
   collectors[0] = std::make_unique<Collector>(session, options, filter);
-  session.replay(workers,
-                 {.slice_samples = unwinds ? size_t{128} : 4096,
-                  .wants_symbols = options.dimensions.symbols,
-                  .on_progress = options.on_progress},
+  session.replay(workers, {.wants_symbols = options.dimensions.symbols, .on_progress = options.on_progress},
                  [&](const Slice& slice, unsigned worker) {
                    if (!collectors[worker])
                      collectors[worker] = std::make_unique<Collector>(session, options, filter);

@@ -43,7 +43,7 @@ Resolver::Resolver(const Session& session)
 Resolver::~Resolver() = default;
 
 bool Resolver::visit(const perfdata::SampleRef& ref, const Slice& slice) {
-  const perfdata::Event& sampler = header_[ref.sampler()];
+  const perfdata::Event& sampler = header_[ref.sampler];
   if (std::exchange(sampler_, &sampler) != &sampler) sample_ = {};
   try {
     sample_.decode(ref, sampler, header_.byte_order);
@@ -51,7 +51,7 @@ bool Resolver::visit(const perfdata::SampleRef& ref, const Slice& slice) {
     ++coverage_.damaged_samples;
     return false;
   }
-  moment_ = ref.moment();
+  moment_ = ref.moment;
   CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
   if (cached.batch != slice.batch || cached.tid != sample_.tid || cached.pid != sample_.pid ||
       !cached.state.valid.contains(moment_))
@@ -68,7 +68,6 @@ LocationId Resolver::count_sample() {
 }
 
 std::span<const Sighting> Resolver::stack(size_t max_depth) {
-  frames_.clear();
   Cut cut = add_recorded_frames();
   constexpr uint64_t abi_64 = 2;
   const bool can_unwind = unwinder_ && sample_.user_registers.abi == abi_64;
@@ -92,7 +91,7 @@ std::span<const Sighting> Resolver::stack(size_t max_depth) {
 
 Cut Resolver::add_recorded_frames() {
   const perfdata::Words& chain = sample_.callchain;
-  frames_.resize(chain.size());
+  frames_.resize(chain.size());  // not cleared first, so that only new room is filled
   first_user_frame_ = SIZE_MAX;
   size_t count = 0;
   Sighting next = sighting_of({}, sample_.mode());

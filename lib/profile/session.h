@@ -16,8 +16,7 @@ struct Slice {
   size_t number = 0;  // counts from 0 through the recording
   size_t batch = 0;   // what a thread has learnt from the machine holds while this stays the same
   std::span<const perfdata::SampleRef> samples;
-  // In time order, the changes from the first sample up to the next slice's.
-  std::span<const perfdata::Change> changes;
+  std::span<const perfdata::Change> changes;  // of the same time, in order
 };
 
 // Gets the share that has been read, where it is known.
@@ -25,7 +24,7 @@ using ProgressListener = std::function<void(std::optional<double>)>;
 
 struct ReplayOptions {
   perfdata::SampleOrder order = perfdata::SampleOrder::Any;
-  size_t slice_samples = 4096;
+  size_t slice_work = 128 << 10;  // about the bytes of records in a slice
   // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
   bool wants_symbols = true;
   ProgressListener on_progress;
@@ -51,7 +50,7 @@ class Session {
               FunctionRef<void(const Slice&, unsigned worker)> task);
 
  private:
-  void preload_kernel(const perfdata::Batch& batch);
+  void preload_kernel();
 
   std::string path_;
   perfdata::Reader reader_;

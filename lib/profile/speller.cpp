@@ -9,10 +9,10 @@ namespace perfsift::profile {
 
 std::string_view Speller::spell(std::string_view raw_name) {
   if (!naming_.demangle) return raw_name;
-  const auto [entry, is_new] = spelt_.try_emplace({raw_name.data(), raw_name.size()});
-  std::string& name = entry->second;
-  if (!is_new) return name;
-  name = naming_.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name);
+  const auto [index, is_new] = indexes_.try_emplace({raw_name.data(), raw_name.size()}, spelt_.size());
+  if (!is_new) return spelt_[index->second];
+  std::string& name = spelt_.emplace_back(naming_.parameters ? symbols::demangle(raw_name)
+                                                             : symbols::demangle_without_parameters(raw_name));
   if (naming_.shorten) name = symbols::shorten(name);
   return name;
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <string>
 
+#include "base/hash.h"
 #include "profile/location.h"
 
 namespace perfsift::profile {
@@ -29,7 +30,8 @@ class Speller {
 
  private:
   Naming naming_;
-  std::map<std::pair<const char*, size_t>, std::string> spelt_;
+  HashMap<std::pair<const void*, size_t>, uint32_t> indexes_;
+  std::deque<std::string> spelt_;
 };
 
 }  // namespace perfsift::profile

@@ -87,9 +87,9 @@ TimeSpan sampled_span(const perfdata::Header& header, const std::string& path) {
     fail("{}: a pipe does not say how long it is; give --time in seconds", perfdata::display_name(path));
   TimeSpan span{UINT64_MAX, 0};
   perfdata::Reader reader(path);
-  for (perfdata::Batch batch; reader.next(batch, perfdata::SampleOrder::Any);)
-    for (const perfdata::SampleRef& sample : batch.samples)
-      span = {std::min(span.first, sample.time), std::max(span.last, sample.time)};
+  for (perfdata::Batch batch; reader.next(batch);)
+    for (const perfdata::Run& run : batch.runs)
+      span = {std::min(span.first, run.start.time), std::max(span.last, run.last_time)};
   return {std::min(span.first, span.last), span.last};
 }
 

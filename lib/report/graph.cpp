@@ -179,7 +179,7 @@ Cost GraphMaker::branch_out(size_t first, uint32_t depth, double least_period) {
             [&](const Branch& a, const Branch& b) {
               return a.node.cost != b.node.cost
                          ? a.node.cost < b.node.cost
-                         : classifier_.labels().compare(a.node.label, b.node.label) > 0;
+                         : classifier_.labels().rank(a.node.label) > classifier_.labels().rank(b.node.label);
             });
   return all;
 }

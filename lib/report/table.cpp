@@ -99,31 +99,28 @@ bool Table::is_shown(RowId row) const {
   return false;
 }
 
-bool Table::precedes(RowId a, RowId b) const {
-  for (const Field& field : plan_->order) {
-    std::strong_ordering order = std::strong_ordering::equal;
-    if (const Figure* cost = std::get_if<Figure>(&field)) {
-      for (size_t event = 0; event < events_.size() && order == 0; ++event)
-        order = figure(b, event, *cost) <=> figure(a, event, *cost);
-    } else if (const size_t key = std::get<size_t>(field); key < rows_[a].depth) {
-      order = classifier_->column(key).compare(rows_.value_id(a, key), rows_.value_id(b, key));
-    }
-    if (order != 0) return order < 0;
-  }
-  return false;
-}
-
+// Stable sorts, from the field that matters least.
 void Table::arrange() {
+  std::vector<std::pair<uint64_t, RowId>> ranked;
   for (size_t row = 0; row < rows_.size(); ++row)
-    if (is_shown(RowId(row))) shown_.emplace_back(row);
-  if (plan_->options.hierarchy)
-    radix_sort(shown_, [&](RowId row) { return uint64_t{rows_[row].parent.index()}; });
-  for (auto first = shown_.begin(); first != shown_.end();) {
-    const auto end =
-        first + static_cast<ptrdiff_t>(
-                    rows_under(plan_->options.hierarchy ? rows_[*first].parent : Rows::root).size());
-    std::sort(std::exchange(first, end), end, [&](RowId a, RowId b) { return precedes(a, b); });
+    if (is_shown(RowId(row))) ranked.emplace_back(0, row);
+  const auto sort_by = [&](FunctionRef<uint64_t(RowId)> rank_of) {
+    for (auto& [rank, row] : ranked) rank = rank_of(row);
+    radix_sort(ranked, [](const auto& item) { return item.first; });
+  };
+  for (auto field = plan_->order.rbegin(); field != plan_->order.rend(); ++field) {
+    if (const size_t* key = std::get_if<size_t>(&*field)) {
+      sort_by([&](RowId row) {
+        return *key < rows_[row].depth ? classifier_->column(*key).rank(rows_.value_id(row, *key)) : 0;
+      });
+      continue;
+    }
+    for (size_t event = events_.size(); event-- > 0;)
+      sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(*field)); });
   }
+  if (plan_->options.hierarchy) sort_by([&](RowId row) { return rows_[row].parent.index(); });
+  shown_.reserve(ranked.size());
+  for (const auto& [rank, row] : ranked) shown_.push_back(row);
 }
 
 std::span<const RowId> Table::rows_under(RowId parent) const {

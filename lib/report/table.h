@@ -51,7 +51,6 @@ class Table {
   void add_event(const profile::Profile& profile, size_t event, std::span<const uint32_t> entries);
   void roll_up();
   bool is_shown(RowId row) const;
-  bool precedes(RowId a, RowId b) const;
   void arrange();
 
   const Plan* plan_;

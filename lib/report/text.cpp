@@ -43,11 +43,17 @@ TableText::TableText(const Report& report, const Table& table, TextOptions optio
   }
   for (Column& column : columns_) {
     if (column.clips || !std::holds_alternative<size_t>(column.field)) continue;
-    const sort::Value* last = nullptr;
-    for (const RowId row : table.rows_under(Rows::root))
-      if (const sort::Value& value = table.value(row, std::get<size_t>(column.field));
-          std::exchange(last, &value) != &value)
-        column.width = std::max(column.width, display_width(printable(value.decorated())));
+    HashSet<const sort::Value*> seen;
+    Row cell;
+    for (const RowId row : table.rows_under(Rows::root)) {
+      const sort::Value& value = table.value(row, std::get<size_t>(column.field));
+      // Escapes make a byte four columns at most.
+      constexpr size_t most_decoration = 24;
+      if (4 * value.text.size() + most_decoration <= column.width || !seen.insert(&value).second) continue;
+      cell.clear();
+      value.add_to(cell);
+      column.width = std::max(column.width, cell.width());
+    }
   }
 }
 
@@ -171,17 +177,23 @@ void TableText::add_figure(Row& line, RowId row, const Column& column) const {
 }
 
 void TableText::add_value(Row& line, RowId row, size_t key, const Column* column) const {
-  std::string text = table_.value(row, key).decorated();
-  if (!options_.separator.empty()) {
-    // Quoted as in CSV, so that the name stays whole.
-    text = trim(text);
-    line.add(text.find(options_.separator) == std::string::npos ? text : in_quotes(text));
-  } else if (column == nullptr || (column == &columns_.back() && !column->clips)) {
-    line.add(text);
-  } else {
-    text = printable(text);
-    const std::string_view shown = clip_to_width(text, column->width);
+  const sort::Value& value = table_.value(row, key);
+  if (options_.separator.empty() && (column == nullptr || !column->clips)) {
+    const size_t start = line.size();
+    value.add_to(line);
+    if (column != nullptr && column != &columns_.back())
+      line.add_blanks(column->width - std::min(column->width, line.width(start)));
+    return;
+  }
+  Row cell;
+  value.add_to(cell);
+  if (options_.separator.empty()) {
+    const std::string_view shown = clip_to_width(cell.text(), column->width);
     line.add(shown).add_blanks(column->width - display_width(shown));
+  } else {
+    // Quoted as in CSV, so that the name stays whole.
+    const std::string text(trim(cell.text()));
+    line.add(text.find(options_.separator) == std::string::npos ? text : in_quotes(text));
   }
 }
 

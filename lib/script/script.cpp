@@ -26,35 +26,26 @@ std::vector<std::string> write_script(profile::Session& session, const Options& 
   if (options.header && !options.as_json)
     for (const std::string& line : header.describe()) output.write(printable(line) + "\n");
 
-  // A slice's text should stay in the cache.
-  const bool has_long_samples = std::ranges::any_of(header.events, [](const perfdata::Event& event) {
-    return event.has_call_chains() || event.has_branches();
-  });
-  struct Thread {
-    std::unique_ptr<Writer> writer;
-    std::string text;
-  };
-  std::vector<Thread> threads(workers.count());
+  // A slice's text, which is many times its records, should stay in the cache.
+  constexpr size_t slice_work = 24 << 10;
+  std::vector<std::unique_ptr<Writer>> writers(workers.count());
   OrderedWriter ordered(output);
   session.replay(workers,
                  {.order = perfdata::SampleOrder::ByTime,
-                  .slice_samples = has_long_samples ? size_t{128} : 2048,
+                  .slice_work = slice_work,
                   .wants_symbols = all.has(Field::Sym),
                   .on_progress = options.on_progress},
                  [&](const profile::Slice& slice, unsigned worker) {
-                   Thread& thread = threads[worker];
-                   if (!thread.writer)
-                     thread.writer = options.as_json ? make_json_writer(setup) : make_text_writer(setup);
-                   // On the stack, where it shares no cache line with another thread's.
-                   std::string text = std::move(thread.text);
-                   thread.writer->write(slice, text);
-                   ordered.submit(slice.number, text);
-                   thread.text = std::move(text);
+                   ordered.write(slice.number, [&](std::string& text) {
+                     if (!writers[worker])
+                       writers[worker] = options.as_json ? make_json_writer(setup) : make_text_writer(setup);
+                     writers[worker]->write(slice, text);
+                   });
                  });
 
   profile::Coverage coverage;
-  for (const Thread& thread : threads)
-    if (thread.writer) coverage.add(thread.writer->coverage());
+  for (const std::unique_ptr<Writer>& writer : writers)
+    if (writer) coverage.add(writer->coverage());
   return describe_gaps(session, coverage, all.has(Field::SrcLine));
 }
 

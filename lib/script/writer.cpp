@@ -58,13 +58,13 @@ void Writer::write(const profile::Slice& slice, std::string& out) {
   }
   std::span<const perfdata::Change> changes = slice.changes;
   for (const perfdata::SampleRef& ref : slice.samples) {
-    for (; !changes.empty() && changes.front().moment <= ref.moment(); changes = changes.subspan(1))
+    for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
-    fields_ = setup_.fields[ref.event().index()];
+    fields_ = setup_.fields[ref.event.index()];
     if (fields_.empty() || !resolver_.visit(ref, slice) || !keeps_sample()) continue;
     const profile::LocationId location = resolver_.count_sample();
     if (!setup_.code_filter.keeps_all() && !keeps_code(location)) continue;
-    memos_ = &all_memos_[memos_of_event_[ref.event().index()]];
+    memos_ = &all_memos_[memos_of_event_[ref.event.index()]];
     write_sample(fields_, location, out);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);

@@ -1,6 +1,7 @@
 #include "sort/column.h"
 
 #include "base/hash.h"
+#include "base/radix_sort.h"
 
 namespace perfsift::sort {
 
@@ -64,14 +65,28 @@ Column::Column(const Key& key, const profile::Profile& profile, const profile::F
     values_[index] =
         key.identify != nullptr ? key.describe(subject(position, worker)) : std::move(described[position]);
   });
+  rank_values();
 }
 
-std::strong_ordering Column::compare(ValueId a, ValueId b) const {
-  if (a == b) return std::strong_ordering::equal;
-  const Value& first = (*this)[a];
-  const Value& second = (*this)[b];
-  return std::tie(first.order, first.text, first.mode, a) <=>
-         std::tie(second.order, second.text, second.mode, b);
+void Column::rank_values() {
+  struct Item {
+    uint64_t order;
+    uint32_t index;
+  };
+  std::vector<Item> items;
+  items.reserve(values_.size());
+  for (const Value& value : values_) items.push_back({value.order, static_cast<uint32_t>(items.size())});
+  radix_sort(items, [](const Item& item) { return item.order; });
+  for (auto first = items.begin(); first != items.end();) {
+    const auto end =
+        std::find_if(first, items.end(), [&](const Item& item) { return item.order != first->order; });
+    std::sort(std::exchange(first, end), end, [&](const Item& a, const Item& b) {
+      return std::tie(values_[a.index].text, values_[a.index].mode, a.index) <
+             std::tie(values_[b.index].text, values_[b.index].mode, b.index);
+    });
+  }
+  ranks_.resize(items.size());
+  for (uint32_t rank = 0; rank < items.size(); ++rank) ranks_[items[rank].index] = rank;
 }
 
 }  // namespace perfsift::sort

@@ -20,13 +20,16 @@ class Column {
   ValueId of(uint32_t subject) const { return ids_[subject]; }
   const Value& operator[](ValueId id) const { return values_[id.index()]; }
   size_t size() const { return values_.size(); }
-  // The same order in every run.
-  std::strong_ordering compare(ValueId a, ValueId b) const;
+  // The value's place among all, the same in every run.
+  uint32_t rank(ValueId id) const { return ranks_[id.index()]; }
 
  private:
+  void rank_values();
+
   const Key* key_;
   std::vector<ValueId> ids_;
   std::vector<Value> values_;
+  std::vector<uint32_t> ranks_;
 };
 
 }  // namespace perfsift::sort

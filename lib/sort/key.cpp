@@ -4,10 +4,11 @@
 
 namespace perfsift::sort {
 
-std::string Value::decorated() const {
-  std::string shown(indent, ' ');
-  if (mode) shown += {'[', profile::letter_of(*mode), ']', ' '};
-  return shown.append(text).append(is_inlined ? " (inlined)" : "");
+void Value::add_to(Row& line) const {
+  line.add_blanks(indent);
+  if (mode) line.add(std::string{'[', profile::letter_of(*mode), ']', ' '});
+  line.add(text);
+  if (is_inlined) line.add(" (inlined)", Style::Faint);
 }
 
 Keys::Keys() {

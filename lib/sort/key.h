@@ -5,6 +5,7 @@
 #include <deque>
 #include <string>
 
+#include "base/row.h"
 #include "profile/frames.h"
 #include "profile/speller.h"
 
@@ -38,7 +39,7 @@ struct Value {
   uint8_t indent = 0;                         // blanks before it that line up numbers
 
   // As the text report shows it.
-  std::string decorated() const;
+  void add_to(Row& line) const;
 };
 
 // What tells one value from another, where that is not its text or is cheaper to get.

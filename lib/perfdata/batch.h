@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "perfdata/change.h"
+#include "perfdata/source.h"
+
+namespace perfsift::perfdata {
+
+class SampleIndex;
+
+// Sample records that lie one after another, and in time order.
+struct Run {
+  Moment start;  // a sample that seems older came late, and counts as of this time
+  uint64_t last_time = 0;
+  Bytes records;
+  Block block;
+  uint32_t work = 0;  // about the bytes that will be looked at
+  // For a counter that was read with another event's sample: its event and its increase.
+  EventId counted_event;
+  uint64_t increase = 0;
+};
+
+// The samples from one moment up to another: one thread's piece of work.
+struct Window {
+  Moment from;
+  Moment until;
+  std::vector<uint32_t> runs;  // those of the batch that reach into it
+};
+
+enum class SampleOrder : uint8_t { Any, ByTime };
+
+// All that happened in one span of time. Each batch starts where the one before ended.
+struct Batch {
+  // Replaces `samples`. Threads may call it at once.
+  void find_samples(const Window& window, SampleOrder order, std::vector<SampleRef>& samples) const;
+  std::span<const Change> changes_in(const Window& window) const;
+
+  std::vector<Change> changes;  // in order
+  std::vector<Window> windows;  // in order, and never none
+  std::vector<Run> runs;
+  bool has_met_kernel_samples = false;  // in this batch, before it or a little after it
+  const SampleIndex* index = nullptr;
+};
+
+// In units of Run::work.
+struct BatchSize {
+  size_t window = 128 << 10;
+  size_t batch = 4 << 20;
+};
+
+}  // namespace perfsift::perfdata

@@ -1,0 +1,31 @@
+#include "perfdata/sample_index.h"
+
+namespace perfsift::perfdata {
+
+SampleIndex::SampleIndex(const Header& header)
+    : header_(header),
+      id_offset_(header.events.size() > 1 ? header.events[0].layout.id : SampleLayout::absent) {
+  for (size_t index = 0; index < header.events.size(); ++index) {
+    const Event& event = header.events[index];
+    for (const uint64_t id : event.ids) events_[id] = EventId(index);
+    has_times_ &= event.has(field::time) && event.stamps_all_records();
+  }
+}
+
+EventId SampleIndex::event_of_stamped(Bytes body) const {
+  const Event& first = header_.events[0];
+  if (id_offset_ == SampleLayout::absent || !first.stamps_all_records()) return EventId(0);
+  const int words_after =
+      first.has(field::identifier) ? 0 : std::popcount(first.sample_type & (field::stream_id | field::cpu));
+  const EventId event = event_at(body, body.size() - 8 * static_cast<size_t>(words_after + 1));
+  return event ? event : EventId(0);
+}
+
+EventId SampleIndex::event_at(Bytes body, size_t id_offset) const {
+  if (id_offset > body.size() || body.size() - id_offset < 8) return {};
+  const auto id = load<uint64_t>(&body[id_offset], header_.byte_order);
+  const EventId event = event_with_id(id);
+  return !event && id == 0 ? EventId(0) : event;  // perf leaves the id of records that it makes up at zero
+}
+
+}  // namespace perfsift::perfdata

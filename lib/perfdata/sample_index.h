@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/hash.h"
+#include "perfdata/header.h"
+
+namespace perfsift::perfdata {
+
+// Tells which event a record belongs to, and when a sample happened, without decoding the rest.
+class SampleIndex {
+ public:
+  explicit SampleIndex(const Header& header);
+
+  const Header& header() const { return header_; }
+  // None for a sample that is damaged, or of an unknown event.
+  EventId event_of_sample(Bytes body) const {
+    const EventId event = id_offset_ == SampleLayout::absent ? EventId(0) : event_at(body, id_offset_);
+    return event && body.size() >= header_[event].layout.size ? event : EventId();
+  }
+  // For a record that ends in a stamp.
+  EventId event_of_stamped(Bytes body) const;
+  EventId event_with_id(uint64_t id) const {
+    const auto found = events_.find(id);
+    return found != events_.end() ? found->second : EventId();
+  }
+
+  // Without a time on every record the order of the file is all there is, and every time counts as 0.
+  uint64_t usable_time(uint64_t time) const { return has_times_ && time != UINT64_MAX ? time : 0; }
+  uint64_t time_of(Bytes body, const Event& event) const {
+    return usable_time(word(body, event.layout.time, 0));
+  }
+  uint64_t period_of(Bytes body, const Event& event) const {
+    return word(body, event.layout.period, event.period_or_frequency);
+  }
+
+ private:
+  uint64_t word(Bytes body, uint8_t offset, uint64_t otherwise) const {
+    return offset == SampleLayout::absent ? otherwise : load<uint64_t>(&body[offset], header_.byte_order);
+  }
+  EventId event_at(Bytes body, size_t id_offset) const;
+
+  const Header& header_;
+  HashMap<uint64_t, EventId> events_;
+  uint8_t id_offset_;  // the events of one recording agree on it; absent if there is only one
+  bool has_times_ = true;
+};
+
+}  // namespace perfsift::perfdata
