@@ -3,6 +3,7 @@ project(perfsift VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Fast, exact reports from Linux perf recordings")
 
 option(PERFSIFT_TESTS "Build the tests" OFF)
+option(PERFSIFT_FUZZERS "Build the fuzzers, as scripts/fuzz does" OFF)
 option(PERFSIFT_WERROR "Treat warnings as errors" OFF)
 set(PERFSIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -43,4 +44,7 @@ endforeach()
 if(PERFSIFT_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PERFSIFT_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()

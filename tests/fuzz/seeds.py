@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+"""seeds.py FOLDER: writes small first inputs to FOLDER/seeds/NAME, and their binaries to FOLDER/jail."""
+import collections
+import pathlib
+import re
+import shutil
+import struct
+import subprocess
+import sys
+
+TESTS = pathlib.Path(__file__).resolve().parent.parent
+FOLDER = pathlib.Path(sys.argv[1]).resolve()
+SHARED = TESTS.parent.parent / "shared/recordings"
+LARGEST = 48 << 10
+
+
+def shell(command):
+    """What the command prints. A missing tool costs only its seeds."""
+    return subprocess.run(command, shell=True, cwd=FOLDER / "scratch", capture_output=True).stdout
+
+
+def seed(fuzzer, name, data):
+    (FOLDER / "seeds" / fuzzer).mkdir(parents=True, exist_ok=True)
+    if data:
+        (FOLDER / "seeds" / fuzzer / name).write_bytes(data[:LARGEST])
+
+
+def few_records(records, order):
+    """The first few of each type."""
+    kept, seen, at = b"", collections.Counter(), 0
+    while at + 8 <= len(records):
+        kind, mode, size = struct.unpack_from(order + "IHH", records, at)
+        if size < 8:
+            break
+        if kind in (66, 71):  # tracing data and hardware traces follow their record
+            size += struct.unpack_from(order + ("I" if kind == 66 else "Q"), records, at + 8)[0]
+        seen[kind, mode & 7] += 1
+        if seen[kind, mode & 7] <= {9: 5, 64: 9, 80: 30, 10: 8}.get(kind, 2) and len(kept) + size < LARGEST / 2:
+            kept += records[at:at + size]
+        at += size
+    return kept
+
+
+def thinned(data):
+    order = "<" if data[8] else ">"
+    header_size, = struct.unpack_from(order + "Q", data, 8)
+    if header_size == 16:
+        return data[:16] + few_records(data[16:], order)
+    start, size = struct.unpack_from(order + "QQ", data, 40)
+    records = few_records(data[start:start + size], order)
+    out = bytearray(data[:start] + records)
+    struct.pack_into(order + "Q", out, 48, len(records))
+    features = sum(bin(byte).count("1") for byte in data[72:104]) if header_size > 72 else 0
+    sections = b""
+    for index in range(features):
+        offset, length = struct.unpack_from(order + "QQ", data, start + size + 16 * index)
+        section = data[offset:offset + length] if length < 2000 or index == 0 else b""
+        out += struct.pack(order + "QQ", start + len(records) + 16 * features + len(sections), len(section))
+        sections += section
+    return bytes(out + sections)
+
+
+def recordings():
+    found = {f"{path.parent.name}-{path.name}": path.read_bytes() for path in TESTS.glob("fixtures/*/*.data")}
+    found |= {path.stem: shell(f"zstd -dc {path}") for path in SHARED.glob("public/*.zst")}
+    for index, options in enumerate(["--call-graph dwarf,512 -d -W", "-g -z", "-g --switch-events --all-cgroups -I"]):
+        record = f"perf record -q -N --no-bpf-event -e cpu-clock -F 300 {options}"
+        found[f"own-{index}"] = shell(f"{record} ../jail/opt/demo/ledger >/dev/null && cat perf.data")
+        found[f"own-pipe-{index}"] = shell(f"{record} -o - ../jail/opt/demo/ledger")
+    for name, data in found.items():
+        if len(data) > 104:
+            seed("recording", name, thinned(data))
+
+
+def binaries():
+    inlines = TESTS / "programs/inlines"
+    small = "-O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,--build-id"
+    for index, compiler in enumerate(
+            ["gcc -gdwarf-5", "gcc -gdwarf-4", "gcc -gdwarf-2", "gcc -g -gdwarf64", "gcc -g -fdebug-types-section",
+             "gcc -g -gz", "gcc -g -fno-asynchronous-unwind-tables -fno-exceptions", "gcc -g -gsplit-dwarf",
+             "clang -gdwarf-5", "clang -gdwarf-4", "clang -g -fuse-ld=lld --target=aarch64-linux-gnu"]):
+        for source in (inlines / "second.cpp", inlines / "plain.c", TESTS / "programs/stalls.c"):
+            out = FOLDER / f"jail/{source.stem}-{index}"
+            seed("dwarf", out.name, shell(f"{compiler} {small} {source} -o {out} && cat {out}"))
+    for path in [*TESTS.glob("fixtures/*/symfs/opt/workload/*"), TESTS / "fixtures/demo/opt/demo/ledger"]:
+        name = "-".join(path.parts[-5:])
+        seed("dwarf", name, path.read_bytes() if path.stat().st_size < LARGEST else None)
+        seed("elf", name, shell(f"llvm-objcopy -g {path} out && cat out"))
+
+    operands = TESTS / "programs/operands.c"
+    for index, compiler in enumerate(["gcc", "gcc -s", "gcc -fcf-protection -Wl,-z,now,-z,ibtplt", "gcc -c", "gcc -m32",
+                                      "clang -fuse-ld=lld", "clang -c --target=aarch64-linux-gnu",
+                                      "clang -c --target=s390x-linux-gnu"]):
+        for source in (operands, inlines / "plain.c"):
+            seed("elf", f"{source.stem}-{index}", shell(f"{compiler} {small} {source} -o out && cat out"))
+    shell(f"gcc {small} {operands} -o plain && objcopy --only-keep-debug plain mini && xz -f mini")
+    seed("elf", "mini-debug-info", shell("objcopy -S --add-section .gnu_debugdata=mini.xz plain out && cat out"))
+    for packer in ("xz", "zstd", "gzip"):
+        seed("elf", packer, shell(f"{packer} -c plain"))
+
+
+def texts():
+    kallsyms = (b"0000000000000000 A percpu\nffffffff81000000 T _text\nffffffff81000100 t idle\nffffffff81000200 T _etext\n"
+                b"ffffffff82000000 d data\nffffffffc0000000 t fat_get\t[fat]\r\nffffffffc0000040 b cache\t[fat]")
+    seed("symbol_list", "kallsyms", kallsyms)
+    seed("symbol_list", "jit", b"\xef\xbb\xbf1000 80 JS:*f a.js:1\r\n0x1040 0x10 inner\n\n1000 20 Lx;::run")
+    names = shell("nm -D $(gcc -print-file-name=libstdc++.so)").split()[2::300]
+    for mangling in ("", "-C symbol-mangling-version=v0"):
+        names += shell(f"rustc {mangling} --emit obj {TESTS}/programs/generic.rs -o out && nm -j out").split()[:40]
+    for index, name in enumerate(names):
+        seed("name", str(index), name)
+    for group in pathlib.Path("/sys/kernel/tracing/events").glob("*/"):
+        for path in sorted(group.glob("*/format"))[:3]:
+            text = re.sub(rb"ID: \d+", b"ID: 1", path.read_bytes())
+            if len(text) < 3000:
+                seed("tracepoint", path.parent.name, text + b"\0\1\0\0\0" + b"\x40\0\4\0" * 40)
+
+
+(FOLDER / "scratch").mkdir(parents=True, exist_ok=True)
+for root in [*TESTS.glob("fixtures/*/symfs/opt"), TESTS / "fixtures/demo/opt"]:
+    shutil.copytree(root, FOLDER / "jail/opt", dirs_exist_ok=True)
+recordings()
+binaries()
+texts()
