@@ -35,7 +35,8 @@ void add_number(std::string& out, std::string_view name, Integer number) {
 }
 
 void add_address(std::string& out, std::string_view name, uint64_t address) {
-  append_format(start_member(out, name), "\"{:#x}\"", address);
+  append_hex(start_member(out, name) += "\"0x", address);
+  out += '"';
 }
 
 // Makes an object or an array of the items from `start` on.

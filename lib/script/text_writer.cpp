@@ -3,8 +3,6 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "base/escape.h"
 #include "base/format.h"
 #include "perfdata/data_source.h"
@@ -16,23 +14,40 @@ namespace {
 
 using perfdata::Sample;
 
-// A text that is made anew only when its key differs from the last.
-template <class Key>
-class Recent {
- public:
-  template <class Make>
-  const std::string& get(const Key& key, const Make& make) {
-    if (key_ != key) [[unlikely]] {
-      key_ = key;
-      text_.clear();
-      make(text_);
-    }
-    return text_;
+// Writes the digits of `number` over the text that ends at `end`.
+void overwrite_with_digits(char* end, uint64_t number) {
+  static constexpr auto pairs = [] {
+    std::array<char, 200> table{};
+    for (size_t index = 0; index < table.size(); ++index)
+      table[index] = static_cast<char>('0' + (index % 2 == 0 ? index / 20 : index / 2 % 10));
+    return table;
+  }();
+  for (; number >= 10; number /= 100) {
+    std::memcpy(end -= 2, &pairs[2 * (number % 100)], 2);
+    if (number < 100) return;
   }
+  end[-1] = static_cast<char>('0' + number);
+}
 
- private:
-  std::optional<Key> key_;
-  std::string text_;
+// How a thread's lines start during one second, with zeros where the fraction and the period go.
+struct LineStart {
+  struct Key {
+    uint64_t second = UINT64_MAX;
+    profile::NameId name;
+    perfdata::EventId event;
+    int32_t pid = 0;
+    int32_t tid = 0;
+    int32_t cpu = 0;
+    uint16_t misc = 0;
+    uint16_t period_width = 0;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Key key;
+  std::string text;
+  size_t fraction_end = 0;
+  size_t period_end = 0;
 };
 
 std::string page_size_text(uint64_t size) {
@@ -59,17 +74,7 @@ class TextWriter final : public Writer {
     using enum Field;
     const Sample& sample = resolver().sample();
     const bool with_chain = shows_chain(fields, sample.event);
-    const profile::NameId name = resolver().task().name;
-    // Up to the fraction of the second, a thread's lines start alike.
-    const uint64_t second = sample.time / 1'000'000'000;
-    out += starts_[static_cast<uint32_t>(sample.tid) % starts_.size()].get(
-        {second, name, sample.event, sample.pid, sample.tid, sample.cpu, fields.has(Misc) ? sample.misc : 0},
-        [&](std::string& text) {
-          write_start(sample, setup().session.machine().name_of(name, sample.tid), fields, with_chain, text);
-        });
-    if (fields.has(Time)) write_fraction(sample.time, out);
-    out += cause_.get({sample.event, sample.period},
-                      [&](std::string& text) { write_cause(sample, fields, text); });
+    write_line_start(sample, fields, with_chain, out);
 
     if (fields.has_any({Trace, Addr, DataSource, Weight, InstructionLatency, RetireLatency, Cgroup}))
       write_data(sample, fields, out);
@@ -86,20 +91,57 @@ class TextWriter final : public Writer {
     out += '\n';
   }
 
+  void write_line_start(const Sample& sample, Fields fields, bool with_chain, std::string& out) {
+    constexpr uint64_t least_wide_period = 10'000'000'000;
+    const LineStart::Key key{
+        sample.time / 1'000'000'000,
+        resolver().task().name,
+        sample.event,
+        sample.pid,
+        sample.tid,
+        sample.cpu,
+        fields.has(Field::Misc) ? sample.misc : uint16_t{0},
+        static_cast<uint16_t>(sample.period < least_wide_period ? 10
+                                                                : fmt::format_int(sample.period).size())};
+    LineStart& start =
+        starts_[(static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % starts_.size()];
+    if (start.key != key) [[unlikely]] {
+      start = {key};
+      write_stamp(sample, setup().session.machine().name_of(key.name, sample.tid), fields, with_chain,
+                  start.text);
+      start.fraction_end = start.text.size() - 2;
+      if (fields.has(Field::Period)) start.text.append(key.period_width + 1, ' ');
+      start.period_end = start.text.size() - 1;
+      if (fields.has(Field::Event)) {
+        const std::string& name = header_[sample.event].name;
+        start.text.append(event_width_ - name.size(), ' ').append(printable(name)).append(": ");
+      }
+    }
+    out += start.text;
+    char* line = out.data() + out.size() - start.text.size();
+    if (fields.has(Field::Time)) overwrite_with_digits(line + start.fraction_end, fraction_of(sample.time));
+    if (fields.has(Field::Period)) overwrite_with_digits(line + start.period_end, sample.period);
+  }
+
+  uint64_t fraction_of(uint64_t time) const {
+    return setup().options.nanoseconds ? time % 1'000'000'000 : time % 1'000'000'000 / 1000;
+  }
+
   void write_change(const perfdata::Change& change, Fields fields, std::string& out) override {
     const profile::Machine& machine = setup().session.machine();
     const perfdata::Stamp& stamp = change.stamp;
     const std::string name =
         stamp.tid > 0 ? machine.name_of(machine.state_at(stamp.pid, stamp.tid, change.moment).name, stamp.tid)
                       : name_at(change);
-    write_start(stamp, name, fields, false, out);
-    if (fields.has(Field::Time)) write_fraction(stamp.time, out);
+    write_stamp(stamp, name, fields, false, out);
+    if (fields.has(Field::Time)) overwrite_with_digits(&out[out.size() - 2], fraction_of(stamp.time));
     append_printable(out, describe(change));
     out += '\n';
   }
 
-  static void write_start(const perfdata::Stamp& stamp, std::string_view name, Fields fields, bool with_chain,
-                          std::string& out) {
+  // With zeros for the fraction of the second.
+  void write_stamp(const perfdata::Stamp& stamp, std::string_view name, Fields fields, bool with_chain,
+                   std::string& out) const {
     if (fields.has(Field::Comm)) append_format(out, "{:>{}} ", printable(name), with_chain ? 0 : 16);
     if (fields.has(Field::Pid) && fields.has(Field::Tid)) {
       append_format(out, "{:7}/{:<7} ", stamp.pid, stamp.tid);
@@ -109,25 +151,8 @@ class TextWriter final : public Writer {
     if (fields.has(Field::Cpu)) append_format(out, "[{:03}] ", stamp.cpu);
     if (fields.has(Field::Misc))
       append_format(out, "{:6}", " KUHGg"[static_cast<size_t>(perfdata::mode_of(stamp.misc))]);
-    if (fields.has(Field::Time)) append_format(out, "{:5}.", stamp.time / 1'000'000'000);
-  }
-
-  void write_fraction(uint64_t time, std::string& out) const {
-    // With a leading 1 that is then left off, the zeros are there without padding.
-    const auto nanoseconds = static_cast<uint32_t>(time % 1'000'000'000);
-    std::array<char, 16> text;
-    char* end = fmt::format_to(
-        text.data(), FMT_COMPILE("{}: "),
-        setup().options.nanoseconds ? 1'000'000'000 + nanoseconds : 1'000'000 + nanoseconds / 1000);
-    out.append(text.data() + 1, static_cast<size_t>(end - text.data()) - 1);
-  }
-
-  void write_cause(const Sample& sample, Fields fields, std::string& out) const {
-    if (fields.has(Field::Period)) append_format(out, "{:10} ", sample.period);
-    if (!fields.has(Field::Event)) return;
-    const std::string& name = header_[sample.event].name;
-    append_printable(out.append(event_width_ - name.size(), ' '), name);
-    out += ": ";
+    if (fields.has(Field::Time))
+      append_format(out, "{:5}.{:0{}}: ", stamp.time / 1'000'000'000, 0, setup().options.nanoseconds ? 9 : 6);
   }
 
   void write_data(const Sample& sample, Fields fields, std::string& out) {
@@ -156,7 +181,7 @@ class TextWriter final : public Writer {
 
   void write_site(const Site& site, Fields fields, Position position, std::string& out) override {
     for (const NamedFrame& frame : site.frames) {
-      append_format(out, "{}{:16x}", position == Position::InChain ? '\t' : ' ', site.address);
+      append_hex(out += position == Position::InChain ? '\t' : ' ', site.address, 16);
       write_names(site, frame, fields, out);
       if (fields.has(Field::SrcLine)) {
         const bool is_whole = setup().options.full_source_paths && !frame.line.file.empty();
@@ -171,7 +196,7 @@ class TextWriter final : public Writer {
 
   static void write_function(const Site& site, const NamedFrame& frame, bool with_offset, std::string& out) {
     append_printable(out, frame.function.empty() ? "[unknown]" : frame.function);
-    if (with_offset && has_name(site.place)) append_format(out, "+{:#x}", site.place.symbol_offset);
+    if (with_offset && has_name(site.place)) append_hex(out += "+0x", site.place.symbol_offset);
   }
 
   static void write_names(const Site& site, const NamedFrame& frame, Fields fields, std::string& out) {
@@ -223,14 +248,8 @@ class TextWriter final : public Writer {
   }
 
   void write_branch_end(RuntimeAddress address, Fields fields, std::string& out) {
-    const auto write_number = [&](uint64_t number) {
-      std::array<char, 16> digits;
-      out.append("0x").append(
-          digits.data(),
-          static_cast<size_t>(std::to_chars(digits.begin(), digits.end(), number, 16).ptr - digits.data()));
-    };
     if (fields.has(Field::BranchStack)) {
-      write_number(address.value);
+      append_hex(out += "0x", address.value);
     } else if (fields.has(Field::BranchStackSym)) {
       const profile::LocationId location = resolver().locate_anywhere(address);
       const auto [name, is_new] = branch_ends_.try_emplace(location);
@@ -240,7 +259,7 @@ class TextWriter final : public Writer {
       }
       out += name->second;
     } else {
-      write_number(resolver()[resolver().locate_anywhere(address)].offset.value);
+      append_hex(out += "0x", resolver()[resolver().locate_anywhere(address)].offset.value);
     }
     if (fields.has(Field::Dso)) {
       append_printable(out += '(', binary_path(resolver()[resolver().locate_anywhere(address)]));
@@ -251,10 +270,7 @@ class TextWriter final : public Writer {
 
   const perfdata::Header& header_;
   size_t event_width_ = 0;
-  std::array<Recent<std::tuple<uint64_t, profile::NameId, perfdata::EventId, int32_t, int32_t, int32_t, int>>,
-             64>
-      starts_;
-  Recent<std::pair<perfdata::EventId, uint64_t>> cause_;
+  std::array<LineStart, 256> starts_;
   HashMap<profile::LocationId, std::string> branch_ends_;
 };
 

@@ -122,14 +122,15 @@ Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Field
   std::vector<dwarf::SourceFrame> sources;
   if (with_inlined && setup_.options.inline_frames && fields.has(Field::Sym))
     sources = source_frames(where, site.place);
-  if (sources.empty())
-    sources.push_back(
-        {.position = fields.has(Field::SrcLine) ? source_line(where, site.place) : dwarf::SourceLine()});
-  for (const dwarf::SourceFrame& source : std::span(sources).first(sources.size() - 1))
-    site.frames.push_back({speller_.spell(source.function), true, source.position});
+  dwarf::SourceLine line =
+      sources.empty() && fields.has(Field::SrcLine) ? source_line(where, site.place) : dwarf::SourceLine();
+  for (const dwarf::SourceFrame& source : sources) {
+    line = source.position;
+    if (&source != &sources.back()) site.frames.push_back({speller_.spell(source.function), true, line});
+  }
   std::string_view function = where.role == Location::Role::CutMark ? "[truncated]" : "";
   if (has_name(site.place)) function = speller_.spell(site.place.symbol->raw_name);
-  site.frames.push_back({function, false, sources.back().position});
+  site.frames.push_back({function, false, line});
   return site;
 }
 
@@ -150,7 +151,7 @@ std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAdd
     if (is_new) entry->second = format();
     return entry->second;
   }
-  memos.resize(resolver_.locations().size());
+  if (location.index() >= memos.size()) memos.resize(2 * resolver_.locations().size());
   return memos[location.index()] = format();
 }
 

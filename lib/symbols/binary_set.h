@@ -4,9 +4,12 @@
 #include <memory>
 #include <string>
 
+#include "base/lazy.h"
 #include "symbols/binary.h"
 
 namespace perfsift::symbols {
+
+class Kallsyms;
 
 struct DownloadProgress {
   std::string_view name;  // of the binary
@@ -24,6 +27,9 @@ struct SearchOptions {
   bool force = false;          // accept JIT maps that another user owns
   // Called now and then while debuginfod fetches a file, by one thread at a time.
   std::function<void(const DownloadProgress&)> on_download;
+  // Copies of these options share the running kernel's list, which is slow to read.
+  std::shared_ptr<Lazy<std::shared_ptr<const Kallsyms>>> running_kallsyms =
+      std::make_shared<Lazy<std::shared_ptr<const Kallsyms>>>();
 };
 
 // The machine that made the recording, to tell whether the running kernel and its vDSO are the same

@@ -1,6 +1,7 @@
 #include "symbols/kallsyms.h"
 
 #include "base/error.h"
+#include "base/radix_sort.h"
 #include "base/text.h"
 #include "elf/compression.h"
 #include "symbols/line_fields.h"
@@ -17,17 +18,20 @@ constexpr uint64_t smallest_page = 4096;
 class Kallsyms::Names final : public NameSource {
  public:
   // `end` is that of a module, which is wholly read by now.
-  Names(const Kallsyms& list, const Entries& entries, uint64_t shift, std::optional<RuntimeAddress> end)
-      : list_(list), entries_(entries), shift_(shift), end_(end) {}
+  Names(const Kallsyms& list, Pages& pages, uint64_t shift, std::optional<RuntimeAddress> end)
+      : list_(list), pages_(pages), shift_(shift), end_(end) {}
 
   std::optional<Symbol> find(ElfAddress address) const override {
     const RuntimeAddress listed(address.value - shift_);
     const auto lock = list_.lock_in_turn();
-    while ((entries_.empty() || entries_.back().address <= listed) && list_.read_more()) {
+    while ((pages_.empty() || pages_.back().first.address <= listed) && list_.read_more()) {
     }
-    const auto above = std::ranges::upper_bound(entries_, listed, {}, &Entry::address);
-    if (above == entries_.begin()) return std::nullopt;
-    const Symbol symbol = symbol_of(above - 1);
+    const auto after =
+        std::ranges::upper_bound(pages_, listed, {}, [](const Page& page) { return page.first.address; });
+    if (after == pages_.begin()) return std::nullopt;
+    const Entries& entries = entries_of(after[-1]);
+    const Symbol symbol =
+        symbol_of(after - 1, std::ranges::upper_bound(entries, listed, {}, &Entry::address) - 1);
     return symbol.holds(address) ? std::optional(symbol) : std::nullopt;
   }
 
@@ -36,9 +40,12 @@ class Kallsyms::Names final : public NameSource {
     while (list_.read_more()) {
     }
     std::vector<Symbol> symbols;
-    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry)
-      if (const Symbol symbol = symbol_of(entry); entry->is_code && symbol.size != 0)
-        symbols.push_back(symbol);
+    for (auto page = pages_.begin(); page != pages_.end(); ++page) {
+      const Entries& entries = entries_of(*page);
+      for (auto entry = entries.begin(); entry != entries.end(); ++entry)
+        if (const Symbol symbol = symbol_of(page, entry); entry->is_code && symbol.size != 0)
+          symbols.push_back(symbol);
+    }
     return symbols;
   }
 
@@ -50,16 +57,18 @@ class Kallsyms::Names final : public NameSource {
   }
 
  private:
-  Symbol symbol_of(const Entries::const_iterator& entry) const {
+  Symbol symbol_of(const Pages::iterator& page, Entries::const_iterator entry) const {
+    const Entry* next = entry + 1 != page->entries.end() ? &entry[1]
+                        : page + 1 != pages_.end()       ? &page[1].first
+                                                         : nullptr;
     RuntimeAddress end = end_.value_or(entry->address + smallest_page);
-    if (const auto next = entry + 1; next != entries_.end())
-      end = end_ ? std::min(end, next->address) : next->address;
+    if (next != nullptr) end = end_ ? std::min(end, next->address) : next->address;
     return {ElfAddress(entry->address.value + shift_), std::max(end, entry->address) - entry->address,
             entry->name, entry->is_code ? SymbolKind::Function : SymbolKind::Data};
   }
 
   const Kallsyms& list_;
-  const Entries& entries_;
+  Pages& pages_;
   uint64_t shift_;
   std::optional<RuntimeAddress> end_;
 };
@@ -68,11 +77,9 @@ Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) 
   if (origin == Origin::Kernel) return;
   std::string& text = text_.emplace_back(file_.read_all());
   if (elf::is_packed_file(bytes_of(text))) text = as_text(elf::unpack_file(bytes_of(text), path()));
-  parse(without_byte_order_mark(text));
+  add_mixed_page(without_byte_order_mark(text));
   is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
-  if (!std::ranges::is_sorted(core_, {}, &Entry::address))
-    std::ranges::stable_sort(core_, {}, &Entry::address);
 }
 
 // A plain mutex would let the preloading thread take it again and again while a lookup waits.
@@ -95,11 +102,49 @@ bool Kallsyms::read_more() const {
       text_.emplace_back(std::move(unfinished_line_.append(as_text(Bytes(buffer).first(size)))));
   const size_t whole = is_complete_ ? text.size() : text.rfind('\n') + 1;
   unfinished_line_ = text.substr(whole);
-  parse(text.substr(0, whole));
+  if (text.find('[') == std::string_view::npos) {
+    add_core_page(text.substr(0, whole));
+  } else {
+    add_mixed_page(text.substr(0, whole));
+    is_past_code_ = true;
+  }
   return true;
 }
 
-void Kallsyms::parse(std::string_view text) const {
+void Kallsyms::add_core_page(std::string_view text) const {
+  std::string_view module;
+  const std::optional<Entry> first = take_entry(text, module);
+  if (!first) return;
+  if (!first->is_code && !core_.empty() && core_.back().first.is_code) is_past_code_ = true;
+  core_.push_back({*first, text});
+}
+
+void Kallsyms::add_mixed_page(std::string_view text) const {
+  Page core;
+  std::string_view module;
+  while (const std::optional<Entry> entry = take_entry(text, module)) {
+    if (!module.empty()) modules_[module].resize(1);
+    (module.empty() ? core : modules_[module][0]).entries.push_back(*entry);
+  }
+  if (core.entries.empty()) return;
+  put_in_order(core);
+  core_.push_back(std::move(core));
+}
+
+void Kallsyms::put_in_order(Page& page) {
+  radix_sort(page.entries, [](const Entry& entry) { return entry.address.value; });
+  page.first = page.entries.front();
+}
+
+const Kallsyms::Entries& Kallsyms::entries_of(Page& page) {
+  if (!page.entries.empty()) return page.entries;
+  page.entries.push_back(page.first);
+  std::string_view module;
+  while (const std::optional<Entry> entry = take_entry(page.unparsed, module)) page.entries.push_back(*entry);
+  return page.entries;
+}
+
+std::optional<Kallsyms::Entry> Kallsyms::take_entry(std::string_view& text, std::string_view& module) {
   while (!text.empty()) {
     std::string_view line = take_line(text);
     const std::optional<uint64_t> address = take_hex_field(line);
@@ -109,35 +154,35 @@ void Kallsyms::parse(std::string_view text) const {
     if (!is_code && type != 'd' && type != 'b' && type != 'r') continue;
 
     std::string_view name = trim(line.substr(2));
-    Entries* entries = &core_;
+    module = {};
     if (const size_t bracket = name.ends_with(']') ? name.rfind('[') : std::string_view::npos;
         bracket != std::string_view::npos) {
-      entries = &modules_[name.substr(bracket + 1, name.size() - bracket - 2)];
+      module = name.substr(bracket + 1, name.size() - bracket - 2);
       name = trim(name.substr(0, bracket));
     }
-    if (name.empty() || name.starts_with('$')) continue;
-    entries->push_back({RuntimeAddress(*address), name, is_code});
-    if (name == "_etext") is_past_code_ = true;
+    if (!name.empty() && !name.starts_with('$')) return Entry{RuntimeAddress(*address), name, is_code};
   }
+  return std::nullopt;
 }
 
-bool Kallsyms::hides_addresses() const {
-  const auto lock = lock_in_turn();
-  // Per-CPU data may come first, from address 0, but no code is there.
-  for (size_t index = 0;; ++index) {
-    while (index == core_.size())
-      if (!read_more()) return true;
-    if (core_[index].is_code) return core_[index].address == RuntimeAddress();
-  }
-}
-
-std::optional<RuntimeAddress> Kallsyms::address_of(std::string_view name) const {
+std::optional<RuntimeAddress> Kallsyms::find_in_core(FunctionRef<bool(const Entry&)> matches) const {
   const auto lock = lock_in_turn();
   for (size_t index = 0;; ++index) {
     while (index == core_.size())
       if (!read_more()) return std::nullopt;
-    if (core_[index].name == name) return core_[index].address;
+    for (const Entry& entry : entries_of(core_[index]))
+      if (matches(entry)) return entry.address;
   }
+}
+
+bool Kallsyms::hides_addresses() const {
+  // Per-CPU data may come first, from address 0, but no code is there.
+  return find_in_core([](const Entry& entry) { return entry.is_code; }).value_or(RuntimeAddress()) ==
+         RuntimeAddress();
+}
+
+std::optional<RuntimeAddress> Kallsyms::address_of(std::string_view name) const {
+  return find_in_core([&](const Entry& entry) { return entry.name == name; });
 }
 
 std::unique_ptr<NameSource> Kallsyms::core_names(uint64_t shift) const {
@@ -151,11 +196,11 @@ std::unique_ptr<NameSource> Kallsyms::module_names(std::string_view module, Runt
   }
   const auto found = modules_.find(module);
   if (found == modules_.end()) return nullptr;
-  Entries& entries = found->second;
-  std::ranges::stable_sort(entries, {}, &Entry::address);
+  put_in_order(found->second[0]);
+  const Entries& entries = found->second[0].entries;
   const auto first_code = std::ranges::find_if(entries, &Entry::is_code);
   if (first_code == entries.end() || first_code->address - start >= smallest_page) return nullptr;
-  return std::make_unique<Names>(*this, entries, -start.value, start + size);
+  return std::make_unique<Names>(*this, found->second, -start.value, start + size);
 }
 
 }  // namespace perfsift::symbols

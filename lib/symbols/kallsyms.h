@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/file.h"
+#include "base/function_ref.h"
 #include "symbols/name_source.h"
 
 namespace perfsift::symbols {
@@ -39,12 +40,25 @@ class Kallsyms {
     std::string_view name;
     bool is_code;
   };
-  using Entries = std::deque<Entry>;
+  using Entries = std::vector<Entry>;
+  // A part of the core, or one module. Few of the core's are ever looked at, so they are parsed on demand.
+  struct Page {
+    Entry first;
+    std::string_view unparsed;
+    Entries entries;
+  };
+  using Pages = std::deque<Page>;
 
   std::unique_lock<std::mutex> lock_in_turn() const;
   // These need the lock. read_more() is false at the end.
   bool read_more() const;
-  void parse(std::string_view text) const;
+  void add_core_page(std::string_view text) const;
+  void add_mixed_page(std::string_view text) const;
+  static void put_in_order(Page& page);
+  static const Entries& entries_of(Page& page);
+  // Takes lines off `text` up to one with a symbol of code or data, and sets `module` to its module's name.
+  static std::optional<Entry> take_entry(std::string_view& text, std::string_view& module);
+  std::optional<RuntimeAddress> find_in_core(FunctionRef<bool(const Entry&)> matches) const;
 
   FileDescriptor file_;
   mutable std::mutex queue_mutex_;
@@ -53,8 +67,8 @@ class Kallsyms {
   mutable std::string unfinished_line_;
   mutable bool is_complete_ = false;
   mutable bool is_past_code_ = false;
-  mutable Entries core_;
-  mutable std::map<std::string_view, Entries> modules_;
+  mutable Pages core_;
+  mutable std::map<std::string_view, Pages> modules_;
 };
 
 }  // namespace perfsift::symbols

@@ -94,8 +94,8 @@ const Kallsyms* Search::cached_kallsyms() const {
 
 const Kallsyms* Search::running_kallsyms() const {
   if (!is_running_kernel()) return nullptr;
-  return running_kallsyms_
-      .get([] { return open_kallsyms_if_usable("/proc/kallsyms", Kallsyms::Origin::Kernel); })
+  return options_.running_kallsyms
+      ->get([] { return open_kallsyms_if_usable("/proc/kallsyms", Kallsyms::Origin::Kernel); })
       .get();
 }
 

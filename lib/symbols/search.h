@@ -45,7 +45,6 @@ class Search {
   std::shared_ptr<const elf::File> given_vmlinux_;
   std::unique_ptr<Kallsyms> given_kallsyms_;
   Lazy<std::unique_ptr<Kallsyms>> cached_kallsyms_;
-  Lazy<std::unique_ptr<Kallsyms>> running_kallsyms_;
   Lazy<BuildId> running_kernel_id_;
   mutable std::mutex mutex_;
   BuildId recorded_kernel_id_;
