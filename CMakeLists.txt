@@ -35,7 +35,7 @@ include(scripts/cmake/library.cmake)
 # In the order of the layers: a folder may use only those before it.
 foreach(folder lib/base lib/perfdata lib/elf lib/isa arch lib/dwarf lib/symbols lib/unwind lib/profile
                lib/disasm lib/datatype lib/sort lib/script lib/annotate lib/report lib/export lib/diff
-               lib/render cmd)
+               lib/render lib/pager cmd)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

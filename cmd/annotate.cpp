@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "command.h"
 #include "input.h"
+#include "pager/browse.h"
 #include "render/stdio.h"
 
 namespace perfsift::cmd {
@@ -28,6 +29,7 @@ class AnnotateCommand final : public Command {
   Destination destination_;
   std::string binary_path_;
   bool as_json_ = false;
+  bool pages_ = false;
   std::optional<bool> children_;
   annotate::Request request_;
   annotate::CostOptions cost_options_;
@@ -127,7 +129,8 @@ OptionGroup AnnotateCommand::layout_options() {
        destination_.path_option(),
        destination_.colour_option(),
        destination_.short_names_option(),
-       accepted("--stdio,--stdio2", "", "Print text, as is the default."),
+       destination_.pager_option(),
+       destination_.no_pager_option("--stdio,--stdio2"),
        accepted("--skip-missing", "", "Skip code that is not at hand, as is always done.")}};
 }
 
@@ -195,7 +198,7 @@ annotate::Selection AnnotateCommand::select_from_recording() {
   cost_options_.children = children_.value_or(false);
   // Call chains are slow to read and seldom needed, so a file is read again if they turn out to be.
   const bool may_need_chains = !request_.symbol.empty() && !children_ && !options_.stable;
-  load(cost_options_.needs_stacks() ||
+  load(cost_options_.needs_stacks() || pages_ ||
        (may_need_chains && !std::ranges::all_of(input_.paths(), is_regular_file)));
   if (may_need_chains && annotate::has_call_chains(profile_) && !annotate::has_cost(costs_, request_)) {
     cost_options_.children = true;
@@ -222,6 +225,7 @@ int AnnotateCommand::run() {
   const std::unique_ptr<Output> output =
       destination_.open(binary_path_.empty() ? input_.paths() : std::vector{binary_path_});
   request_.stable = options_.stable;
+  pages_ = destination_.wants_pager(*output, !as_json_);
   annotate::Selection selection = binary_path_.empty() ? select_from_recording() : select_from_binary();
 
   options_.naming = input_.naming;
@@ -229,10 +233,13 @@ int AnnotateCommand::run() {
   source_search_.symfs = input_.search.symfs;
   workspace_.emplace(costs_.columns(), source_search_);
   input_.progress.clear();
+  const bool in_colour = destination_.in_colour(*output);
   if (as_json_) {
     annotate::write_json(*workspace_, selection.subjects, options_, input_.workers(), *output);
-  } else {
-    const bool in_colour = destination_.in_colour(*output);
+  } else if (!pages_ ||
+             !pager::browse_annotations(profile_, selection.subjects,
+                                        {options_, cost_options_.caller, source_search_, workspace_->hooks()},
+                                        in_colour)) {
     annotate::write_text(
         *workspace_, selection.subjects, options_, input_.workers(),
         [&](std::string& text, const Row& row) { render::append_row(text, row, in_colour); }, *output);

@@ -125,6 +125,21 @@ Option Destination::short_names_option() {
                 short_names_);
 }
 
+Option Destination::pager_option() {
+  return flag("--tui",
+              "Browse the text in a pager, where h lists the keys. Without a terminal it is printed.",
+              pager_);
+}
+
+Option Destination::no_pager_option(std::string names) {
+  return flag(std::move(names), "Print text, as is the default.", pager_, false);
+}
+
+bool Destination::wants_pager(const Output& output, bool is_text) const {
+  if (pager_ && !is_text) fail("--tui shows text, and takes no other --format");
+  return pager_ && output.is_terminal();
+}
+
 std::unique_ptr<Output> Destination::open(const std::vector<std::string>& inputs) const {
   std::error_code ignored;
   for (const std::string& input : inputs)

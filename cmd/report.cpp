@@ -3,6 +3,7 @@
 #include "command.h"
 #include "export/export.h"
 #include "input.h"
+#include "pager/browse.h"
 #include "perfdata/open.h"
 #include "profile/time_ranges.h"
 #include "render/stdio.h"
@@ -33,6 +34,7 @@ class ReportCommand final : public Command {
     Input& input = arguments_.input;
     const std::vector<std::shared_ptr<profile::Session>> sessions = input.open_all();
     const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
+    const bool pages = arguments_.destination.wants_pager(*output, arguments_.format == ReportFormat::Text);
     const render::StdioPrinter print(*output, arguments_.destination.in_colour(*output));
     if (arguments_.header_only || (arguments_.header && arguments_.format == ReportFormat::Text))
       for (const auto& session : sessions)
@@ -46,8 +48,8 @@ class ReportCommand final : public Command {
       export_stacks(*format, sessions, *output);
       input.finish(*output, stacks_->profile().gaps());
     } else {
-      build_report(sessions, *output);
-      write_report(*output, print);
+      build_report(sessions, *output, pages);
+      if (!pages || !browse(*output)) write_report(*output, print);
       input.finish(*output, profile_.gaps());
     }
     return 0;
@@ -91,7 +93,7 @@ class ReportCommand final : public Command {
     exports::write(format, *stacks_, options, output);
   }
 
-  void build_report(Sessions sessions, const Output& output) {
+  void build_report(Sessions sessions, const Output& output, bool for_pager) {
     Input& input = arguments_.input;
     report::Options options = report_options(output);
     if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
@@ -104,12 +106,20 @@ class ReportCommand final : public Command {
         report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
 
     profile::LoadOptions load = input.load_options(plan.dimensions);
+    if (for_pager) load.dimensions |= pager::report_dimensions;
     load.time_quantum = profile::parse_duration(arguments_.time_quantum);
     load.max_stack = arguments_.max_stack;
     load.cost_is_weight = plan.options.memory;
     profile_ = profile::load(sessions, load, input.workers());
     report_.emplace(profile_, std::move(plan), input.workers());
     input.progress.clear();
+  }
+
+  bool browse(const Output& output) const {
+    return pager::browse_report(*report_, text_options(),
+                                {.options = {.naming = report_->plan().options.naming},
+                                 .sources = {.symfs = arguments_.input.search.symfs}},
+                                arguments_.destination.in_colour(output));
   }
 
   void write_report(Output& output, RowSink print) {

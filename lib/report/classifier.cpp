@@ -113,6 +113,12 @@ Origin Classifier::origin_of(const profile::Entry& entry) const {
           FrameTable::whole(entry.location)};
 }
 
+void Classifier::keep_only_binary(std::string_view name) {
+  kept_.resize(frames_.size(), 1);
+  for (size_t index = 0; index < kept_.size(); ++index)
+    if (binary_name(profile_[frames_[FrameId(index)].location]) != name) kept_[index] = 0;
+}
+
 std::vector<uint32_t> Classifier::frames_in_use(bool with_stacks) const {
   std::vector<bool> is_used(frames_.size());
   for (const profile::Entry& entry : profile_.entries)

@@ -31,6 +31,8 @@ class Classifier {
 
   Origin origin_of(const profile::Entry& entry) const;
   bool keeps(FrameId frame) const { return kept_.empty() || kept_[frame.index()] != 0; }
+  // Narrows the filters to the binaries with that short name.
+  void keep_only_binary(std::string_view name);
 
  private:
   std::vector<uint32_t> frames_in_use(bool with_stacks) const;

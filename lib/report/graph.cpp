@@ -150,7 +150,7 @@ Cost GraphMaker::branch_out(size_t first, uint32_t depth, double least_period) {
   if (!std::ranges::is_sorted(fresh, {}, &Cursor::label)) std::ranges::sort(fresh, {}, &Cursor::label);
   const size_t known = pending_.size();
   Cost all;
-  std::pair<Cost, uint32_t> costliest;
+  std::tuple<Cost, uint32_t, uint32_t> costliest;
   for (size_t index = first; index < cursors_.size(); ++index) {
     const Cursor& cursor = cursors_[index];
     if (index == first || cursor.label != cursors_[index - 1].label) {
@@ -158,9 +158,11 @@ Cost GraphMaker::branch_out(size_t first, uint32_t depth, double least_period) {
       costliest = {};
     }
     Branch& branch = pending_.back();
-    if (const std::pair rank{cursor.cost, ~cursor.frame.index()}; rank > costliest) {
+    if (const std::tuple rank{cursor.cost, ~cursor.frame.index(), ~tree_[cursor.node].call_site.index()};
+        rank > costliest) {
       costliest = rank;
       branch.node.frame = cursor.frame;
+      branch.node.call_site = tree_[cursor.node].call_site;
     }
     branch.node.cost += cursor.cost;
     ++branch.end;

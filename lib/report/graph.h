@@ -9,6 +9,7 @@ namespace perfsift::report {
 struct GraphNode {
   sort::ValueId label;  // in Classifier::labels()
   FrameId frame;        // for a caller, at a call
+  FrameId call_site;    // where the function that calls this one does so
   uint32_t depth = 0;
   Cost cost;
   Cost onward;  // the part of `cost` that goes on to further frames, shown or not

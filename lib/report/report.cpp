@@ -39,18 +39,33 @@ void add_rows_under(const Table& table, RowId parent, std::vector<RowId>& rows) 
 
 Report::Report(const profile::Profile& profile, Plan plan, const Workers& workers)
     : profile_(profile), plan_(std::move(plan)), workers_(workers), classifier_(profile, plan_, workers) {
-  const Adjacency entries_by_event(profile.events.size(), profile.entries.size(), [&](size_t entry) {
-    return profile[profile.entries[entry].context].event.index();
+  make_tables();
+  if (plan_.options.focus != Focus::None) check_focus();
+}
+
+Report::Report(const Report& whole, Zoom zoom)
+    : profile_(whole.profile_),
+      plan_(whole.plan_),
+      zoom_(std::move(zoom)),
+      workers_(whole.workers_),
+      classifier_(whole.classifier_) {
+  if (!zoom_.binary.empty()) classifier_.keep_only_binary(zoom_.binary);
+  make_tables();
+}
+
+void Report::make_tables() {
+  const Adjacency entries_by_event(profile_.events.size(), profile_.entries.size(), [&](size_t entry) {
+    const profile::Context& context = profile_[profile_.entries[entry].context];
+    return (zoom_.keeps(context) ? context.event : EventId()).index();
   });
-  const std::vector<std::vector<EventId>> groups = group_events(profile, plan_.options.grouping);
+  const std::vector<std::vector<EventId>> groups = group_events(profile_, plan_.options.grouping);
   std::vector<std::optional<Table>> tables(groups.size());
-  workers.for_each(groups.size(), [&](size_t index, unsigned) {
+  workers_.for_each(groups.size(), [&](size_t index, unsigned) {
     std::vector<std::span<const uint32_t>> entries;
     for (const EventId event : groups[index]) entries.push_back(entries_by_event[event.index()]);
-    tables[index].emplace(profile, plan_, classifier_, groups[index], entries);
+    tables[index].emplace(profile_, plan_, classifier_, groups[index], entries);
   });
   for (std::optional<Table>& table : tables) tables_.push_back(*std::move(table));
-  if (plan_.options.focus != Focus::None) check_focus();
 }
 
 void Report::check_focus() const {

@@ -6,16 +6,28 @@
 
 namespace perfsift::report {
 
+// A part of a report to show alone, as --tid and --dsos would. An empty member keeps all.
+struct Zoom {
+  std::optional<int32_t> thread;
+  std::string binary;  // the short name
+
+  bool keeps(const profile::Context& context) const { return !thread || context.tid == *thread; }
+  bool operator==(const Zoom&) const = default;
+};
+
 // A profile, sorted into rows: what every format of `report` shows.
 class Report {
  public:
   // `profile` was loaded with plan.dimensions, and must outlive the report.
   // Throws Error if the plan's focus matches no function.
   Report(const profile::Profile& profile, Plan plan, const Workers& workers);
+  // It has the same tables as `whole`, which must outlive it, and takes over its names.
+  Report(const Report& whole, Zoom zoom);
   Report(const Report&) = delete;
 
   const profile::Profile& profile() const { return profile_; }
   const Plan& plan() const { return plan_; }
+  const Zoom& zoom() const { return zoom_; }
   const Classifier& classifier() const { return classifier_; }
   // One for each event or group that has samples.
   const std::vector<Table>& tables() const { return tables_; }
@@ -24,10 +36,12 @@ class Report {
   void for_each_row(const Table& table, FunctionRef<void(RowId row, const Graph& graph)> visit) const;
 
  private:
+  void make_tables();
   void check_focus() const;
 
   const profile::Profile& profile_;
   Plan plan_;
+  Zoom zoom_;
   Workers workers_;
   Classifier classifier_;
   std::vector<Table> tables_;

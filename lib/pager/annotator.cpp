@@ -1,0 +1,59 @@
+#include "pager/annotator.h"
+
+#include <algorithm>
+
+#include "annotate/name_match.h"
+#include "annotate/selection.h"
+#include "base/error.h"
+
+namespace perfsift::pager {
+
+using annotate::Subject;
+
+Annotator::Annotator(const profile::Profile& profile, AnnotatorSetup setup)
+    : profile_(profile),
+      options_(setup.options),
+      has_children_(profile.dimensions.stacks && annotate::has_call_chains(profile)),
+      sums_(std::async(std::launch::async, [this, setup = std::move(setup)] {
+        return std::make_unique<Sums>(profile_, annotate::CostOptions{has_children_, setup.caller}, setup);
+      })) {}
+
+Subject Annotator::subject_at(const symbols::Binary& binary, ElfAddress address) const {
+  if (!disasm::has_code(binary)) throw Error(annotate::describe_missing_code(binary));
+  std::optional<Subject> subject = sums_.get()->costs.subject_at(binary, address);
+  if (!subject) fail("{} has no code at {:#x}", binary.short_name(), address.value);
+  return *std::move(subject);
+}
+
+Subject Annotator::subject_at(profile::LocationId location) const {
+  const symbols::Binary* binary = profile_[location].binary;
+  const std::optional<ElfAddress> address = profile_.place(location).address;
+  if (binary == nullptr) fail("cannot annotate {}: it is in no binary", nameless_label(profile_[location]));
+  if (!address && disasm::has_code(*binary))
+    fail("{} has no code at {}", binary->short_name(), nameless_label(profile_[location]));
+  return subject_at(*binary, address.value_or(ElfAddress()));
+}
+
+std::optional<Subject> Annotator::find_import(const symbols::Binary& importer,
+                                              std::string_view raw_name) const {
+  std::vector<Subject> others;
+  for (const Subject& subject : sums_.get()->costs.subjects())
+    if (subject.binary != &importer && subject.is_named && !subject.raw_name.ends_with("@plt") &&
+        disasm::has_code(*subject.binary))
+      others.push_back({subject.binary, subject.extent, subject.raw_name, true});
+  const std::vector<size_t> matches =
+      annotate::match_subjects(others, raw_name.substr(0, raw_name.find('@')));
+  return matches.empty() ? std::nullopt : std::optional(others[matches[0]]);
+}
+
+std::unique_ptr<annotate::Listing> Annotator::list(Subject subject) const {
+  const Sums& sums = *sums_.get();
+  const auto known = std::ranges::find_if(sums.costs.subjects(), [&](const Subject& other) {
+    return other.binary == subject.binary && other.extent.start == subject.extent.start &&
+           other.extent.size == subject.extent.size;
+  });
+  if (known != sums.costs.subjects().end()) subject = *known;
+  return std::make_unique<annotate::Listing>(sums.workspace, std::move(subject));
+}
+
+}  // namespace perfsift::pager

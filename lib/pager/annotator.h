@@ -1,0 +1,54 @@
+#pragma once
+
+#include <future>
+
+#include "annotate/cost_index.h"
+#include "annotate/listing.h"
+#include "annotate/options.h"
+
+namespace perfsift::pager {
+
+struct AnnotatorSetup {
+  annotate::Options options;
+  std::string caller;  // as in annotate::CostOptions
+  annotate::SourceSearch sources;
+  annotate::Hooks hooks;
+};
+
+// What all annotation views of a profile share. It sums up the costs on another thread, while the user
+// reads the first screen.
+class Annotator {
+ public:
+  // `profile` has symbols, and outlives this.
+  Annotator(const profile::Profile& profile, AnnotatorSetup setup);
+
+  // Keys change them, for the listings to come too.
+  annotate::Options& options() { return options_; }
+  bool has_children() const { return has_children_; }
+
+  // Both throw an Error that says why there is no code.
+  annotate::Subject subject_at(const symbols::Binary& binary, ElfAddress address) const;
+  annotate::Subject subject_at(profile::LocationId location) const;
+  // The function with a cost that an import of `importer` leads to.
+  std::optional<annotate::Subject> find_import(const symbols::Binary& importer,
+                                               std::string_view raw_name) const;
+  // The subject's costs are replaced by those found here.
+  std::unique_ptr<annotate::Listing> list(annotate::Subject subject) const;
+
+ private:
+  struct Sums {
+    Sums(const profile::Profile& profile, const annotate::CostOptions& options, AnnotatorSetup setup)
+        : costs(profile, options),
+          workspace(costs.columns(), std::move(setup.sources), std::move(setup.hooks)) {}
+
+    annotate::CostIndex costs;
+    annotate::Workspace workspace;
+  };
+
+  const profile::Profile& profile_;
+  annotate::Options options_;
+  bool has_children_;
+  std::shared_future<std::unique_ptr<Sums>> sums_;
+};
+
+}  // namespace perfsift::pager

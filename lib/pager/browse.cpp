@@ -1,0 +1,29 @@
+#include "pager/browse.h"
+
+#include "pager/annotation_view.h"
+#include "pager/pager.h"
+#include "pager/report_view.h"
+
+namespace perfsift::pager {
+
+bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
+                   bool in_colour) {
+  const std::unique_ptr<Terminal> terminal = report.tables().empty() ? nullptr : Terminal::open(in_colour);
+  if (!terminal) return false;
+  Annotator annotator(report.profile(), std::move(setup));
+  ReportView::Shared shared{report, text, annotator};
+  Pager(*terminal).run(std::make_unique<ReportView>(shared));
+  return true;
+}
+
+bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
+                        AnnotatorSetup setup, bool in_colour) {
+  const std::unique_ptr<Terminal> terminal = subjects.empty() ? nullptr : Terminal::open(in_colour);
+  if (!terminal) return false;
+  Annotator annotator(profile, std::move(setup));
+  Pager(*terminal).run(
+      std::make_unique<AnnotationView>(annotator, std::vector(subjects.begin(), subjects.end())));
+  return true;
+}
+
+}  // namespace perfsift::pager

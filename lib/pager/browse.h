@@ -1,0 +1,19 @@
+#pragma once
+
+// Both return when the user quits. They return false at once if there is no terminal for a pager, or
+// nothing to show in it.
+
+#include "pager/annotator.h"
+#include "report/text.h"
+
+namespace perfsift::pager {
+
+// What a report's profile must be loaded with, besides the plan's dimensions.
+constexpr profile::Dimensions report_dimensions{.symbols = true, .threads = true};
+
+bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
+                   bool in_colour);
+bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
+                        AnnotatorSetup setup, bool in_colour);
+
+}  // namespace perfsift::pager

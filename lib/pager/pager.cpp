@@ -1,0 +1,139 @@
+#include "pager/pager.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/text.h"
+
+namespace perfsift::pager {
+
+void Pager::run(std::unique_ptr<View> first) {
+  open(std::move(first));
+  while (!has_quit_) {
+    draw();
+    const std::optional<std::string> key = terminal_.read_key();
+    if (!key) return;
+    if (key->empty()) continue;
+    message_.clear();
+    try {
+      if (typed_) {
+        type(*key);
+      } else {
+        press(*key);
+      }
+    } catch (const Error& error) {
+      message_ = error.what();
+    }
+    closed_.reset();
+  }
+}
+
+void Pager::go_back() {
+  if (views_.size() == 1) return;
+  closed_ = std::move(views_.back());
+  views_.pop_back();
+  views_.back()->resume();
+}
+
+std::vector<Binding> Pager::bindings() {
+  Viewport& viewport = views_.back()->viewport();
+  std::vector<Binding> all = views_.back()->bindings(*this);
+  all.insert(all.end(), {{"Down j", "Next line", [&] { viewport.move(1); }},
+                         {"Up k", "Previous line", [&] { viewport.move(-1); }},
+                         {"PageDown Space Ctrl-F", "Next page", [&] { viewport.turn_pages(1); }},
+                         {"PageUp b Ctrl-B", "Previous page", [&] { viewport.turn_pages(-1); }},
+                         {"Home g", "First line", [&] { viewport.move_to({}); }},
+                         {"End G", "Last line", [&] { viewport.move_to_end(); }},
+                         {"Right", "Scroll right", [&] { viewport.scroll_sideways(1); }},
+                         {"Left", "Scroll left", [&] { viewport.scroll_sideways(-1); }},
+                         {"/", "Search; case counts if there is a capital", [this] { typed_.emplace(); }},
+                         {"n", "Next match", [this] { find(true); }},
+                         {"N", "Previous match", [this] { find(false); }},
+                         {"Escape Backspace", "Go back", [this] { go_back(); }},
+                         {"q", "Close this view", [this] { views_.size() == 1 ? quit() : go_back(); }},
+                         {"Q", "Quit", [this] { quit(); }},
+                         {"h ?", "List the keys", [this] { show_help(); }}});
+  return all;
+}
+
+void Pager::press(const std::string& key) {
+  for (const Binding& binding : bindings()) {
+    if (std::ranges::count(split(binding.keys, ' '), key) == 0) continue;
+    binding.act();
+    return;
+  }
+}
+
+void Pager::type(const std::string& key) {
+  std::string& typed = *typed_;
+  if (key == "Enter") {
+    if (!typed.empty()) searched_ = printable(typed);
+    typed_.reset();
+    find(true);
+  } else if (key == "Escape" || (key == "Backspace" && typed.empty())) {
+    typed_.reset();
+  } else if (key == "Backspace") {
+    while (typed.size() > 1 && (typed.back() & 0xc0) == 0x80) typed.pop_back();
+    typed.pop_back();
+  } else if (key == "Space") {
+    typed += ' ';
+  } else if (key.size() == 1 || (key[0] & 0x80) != 0) {
+    typed += key;
+  }
+}
+
+void Pager::find(bool forward) {
+  if (searched_.empty()) fail("nothing to search for; press / first");
+  if (!views_.back()->viewport().find(searched_, forward)) fail("'{}' not found", searched_);
+}
+
+void Pager::show_help() {
+  constexpr size_t help_column = 24;
+  std::vector<Row> rows;
+  std::set<std::string_view> listed;
+  for (const Binding& binding : bindings())
+    if (listed.insert(binding.keys).second)
+      rows.push_back(Row(binding.keys, Style::Name).pad_to(help_column).add(binding.help));
+  open(std::make_unique<TextView>("Keys", std::move(rows)));
+}
+
+Row Pager::status_line(size_t width) const {
+  if (typed_) {
+    const Row prompt("/" + *typed_ + "_");
+    return slice(prompt, prompt.width() - std::min(prompt.width(), width), width);
+  }
+  if (!message_.empty()) return slice(Row(message_), 0, width);
+  constexpr std::string_view hint = "  h: help";
+  const size_t room = width - std::min(width, hint.size());
+  return slice(slice(Row(views_.back()->status()), 0, room).pad_to(room).add(hint), 0, width);
+}
+
+void Pager::draw() {
+  const auto [height, width] = terminal_.size();
+  View& view = *views_.back();
+  Viewport& viewport = view.viewport();
+  const size_t gutter_width = std::min(view.gutter_width(), width);
+  std::vector<ScreenLine> screen;
+  const auto add = [&, room = width - gutter_width](std::string_view gutter, const Row& row, bool is_cursor) {
+    Row line(clip_to_width(gutter, gutter_width), Style::Label);
+    screen.push_back({line.pad_to(gutter_width).add(slice(row, viewport.left(), room)), is_cursor});
+  };
+
+  // In a low window the heading gives way, its column names last.
+  const std::vector<Row> heading = view.heading();
+  const std::span<const Row> pinned = std::span(heading).last(std::min(heading.size(), height / 3));
+  const size_t last = std::max<size_t>(height, 1) - 1;
+  const std::vector<Position>& shown = viewport.lay_out(last - pinned.size(), width - gutter_width);
+  for (const Row& row : pinned) add("", row, false);
+  for (const Position position : shown) {
+    const std::string_view gutter = view.gutter(position);
+    add(gutter, viewport.document().line(position), position == viewport.cursor());
+  }
+  screen.resize(last);
+  screen.push_back({status_line(width), true});
+  terminal_.show(screen);
+}
+
+}  // namespace perfsift::pager
