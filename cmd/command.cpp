@@ -7,6 +7,7 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_report());
   commands.push_back(make_script());
   commands.push_back(make_annotate());
+  commands.push_back(make_diff());
   commands.push_back(make_help());
   return commands;
 }

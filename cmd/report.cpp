@@ -105,12 +105,12 @@ class ReportCommand final : public Command {
     report::Plan plan =
         report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
 
-    profile::LoadOptions load = input.load_options(plan.dimensions);
-    if (for_pager) load.dimensions |= pager::report_dimensions;
-    load.time_quantum = profile::parse_duration(arguments_.time_quantum);
-    load.max_stack = arguments_.max_stack;
-    load.cost_is_weight = plan.options.memory;
-    profile_ = profile::load(sessions, load, input.workers());
+    load_ = input.load_options(plan.dimensions);
+    if (for_pager) load_.dimensions |= pager::report_dimensions;
+    load_.time_quantum = profile::parse_duration(arguments_.time_quantum);
+    load_.max_stack = arguments_.max_stack;
+    load_.cost_is_weight = plan.options.memory;
+    profile_ = profile::load(sessions, load_, input.workers());
     report_.emplace(profile_, std::move(plan), input.workers());
     input.progress.clear();
   }
@@ -124,7 +124,7 @@ class ReportCommand final : public Command {
 
   void write_report(Output& output, RowSink print) {
     switch (arguments_.format) {
-      case ReportFormat::Json: report::write_json(*report_, output); break;
+      case ReportFormat::Json: report::write_json(*report_, load_, output); break;
       case ReportFormat::Csv: report::write_csv(*report_, output); break;
       default: report::write_text(*report_, text_options(), print);
     }
@@ -145,6 +145,7 @@ class ReportCommand final : public Command {
 
   ReportArguments arguments_;
   sort::Keys keys_;
+  profile::LoadOptions load_;
   profile::Profile profile_;
   std::optional<report::Report> report_;
   std::optional<exports::Stacks> stacks_;

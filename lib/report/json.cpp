@@ -2,25 +2,55 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "report/summary.h"
 
 namespace perfsift::report {
 namespace {
 
+// The options that left samples or frames out.
+std::vector<std::string> filters_of(const Options& options, const profile::LoadOptions& load) {
+  const profile::FilterOptions& filter = load.filter;
+  const bool is_focused = options.focus != Focus::None;
+  const std::pair<bool, std::string_view> uses[] = {
+      {!filter.comms.empty(), "--comms"},
+      {!filter.dsos.empty(), "--dsos"},
+      {!filter.symbols.empty() && !is_focused, "--symbols"},
+      {!filter.pids.empty(), "--pid"},
+      {!filter.tids.empty(), "--tid"},
+      {!filter.cpus.empty(), "--cpu"},
+      {!filter.times.empty(), "--time"},
+      {is_focused, options.focus == Focus::Callers ? "--callers" : "--callees"},
+      {options.hide_unresolved, "--hide-unresolved"},
+      {options.exclude_other && !options.parent_pattern.empty(), "--exclude-other"},
+      {load.max_stack != SIZE_MAX && load.dimensions.stacks, "--max-stack"}};
+  std::vector<std::string> names;
+  for (const auto& [is_used, name] : uses)
+    if (is_used) names.emplace_back(name);
+  return names;
+}
+
 // Writes as it goes, a row to a line, since a document of a large report would not fit in memory.
 class JsonWriter {
  public:
-  JsonWriter(const Report& report, Output& output) : report_(report), plan_(report.plan()), output_(output) {}
+  JsonWriter(const Report& report, const profile::LoadOptions& load, Output& output)
+      : report_(report),
+        plan_(report.plan()),
+        output_(output),
+        filters_(filters_of(plan_.options, load)),
+        has_stacks_(plan_.children && !plan_.keys.empty() && filters_.empty() &&
+                    plan_.options.percent_limit.value_or(0) == 0) {}
 
   void write() {
-    append_format(text_, R"({{"format":"perfsift-report","version":{},"keys":[)", json_version);
-    for (const sort::Key* key : plan_.keys) {
-      separate();
-      append_json_string(text_, key->name);
-    }
-    append_format(text_, R"(],"hierarchy":{},"children":{},"percent_limit":{},"lost_samples":{},"events":[)",
-                  plan_.options.hierarchy, plan_.children, plan_.options.percent_limit.value_or(0),
-                  report_.profile().lost_samples());
-    for (const Table& table : report_.tables()) add_event(table);
+    append_format(text_, R"({{"format":"perfsift-report","version":{})", json_version);
+    std::vector<std::string> keys;
+    for (const sort::Key* key : plan_.keys) keys.emplace_back(key->name);
+    add_list("keys", keys);
+    append_format(text_, R"(,"hierarchy":{},"children":{},"percent_limit":{})", plan_.options.hierarchy,
+                  plan_.children, plan_.options.percent_limit.value_or(0));
+    add_list("filters", filters_);
+    add_provenance(provenance_of(report_));
+    text_ += R"(,"events":[)";
+    for (const EventSummary& event : summarize_events(report_)) add_event(event);
     text_ += "]}\n";
     output_.write(text_);
   }
@@ -42,28 +72,64 @@ class JsonWriter {
                   cost.samples, cost.period);
   }
 
-  void add_event(const Table& table) {
-    const profile::EventProfile& event = report_.profile()[table.events()[0]];
+  void add_list(std::string_view name, std::span<const std::string> values) {
+    append_format(text_, R"(,"{}":[)", name);
+    for (const std::string& value : values) {
+      separate();
+      append_json_string(text_, value);
+    }
+    text_ += ']';
+  }
+
+  void add_provenance(const Provenance& provenance) {
+    text_ += R"(,"settings":{)";
+    for (const auto& [name, value] : provenance.settings) add_member(name, value);
+    append_format(text_, R"(}},"recordings":{},"lost_samples":{})", provenance.recordings, provenance.lost_samples);
+    add_member("arch", provenance.arch);
+    add_member("cpu", provenance.cpu);
+    add_list("warnings", provenance.warnings);
+  }
+
+  void add_event(const EventSummary& event) {
     separate();
     text_ += "\n{";
-    add_member("name", event.event.name);
-    add_member("unit", plan_.dimensions.branches ? "branches"
-                       : plan_.options.memory    ? "weight"
-                       : event.event.is_timer()  ? "nanoseconds"
-                                                 : "events");
+    add_member("name", event.name);
+    add_member("measures", event.measures);
+    add_member("unit", event.unit);
     append_format(text_, R"(,"samples":{},"period":{},"total":{},"rows":[)", event.sampled.samples,
-                  event.sampled.period, table.total(0).period);
+                  event.sampled.period, event.table != nullptr ? event.table->total(0).period : 0);
+    if (event.table != nullptr) add_rows(*event.table);
+    if (has_stacks_) text_ += R"(],"stacks":[)";
+    if (has_stacks_ && event.table != nullptr) add_stacks(*event.table);
+    text_ += "]}";
+  }
+
+  void add_rows(const Table& table) {
     size_t open_levels = 0;
+    size_t leaves = 0;
     report_.for_each_row(table, [&](RowId row, const Graph& graph) {
       close_lists(open_levels, plan_.options.hierarchy ? table.level_of(row) : 0);
       add_row(table, row, graph);
+      if (has_stacks_ && table.is_leaf(row)) append_format(text_, R"(,"id":{})", leaves++);
       open_levels += table.is_leaf(row) ? 0 : 1;
       text_ += table.is_leaf(row) ? "}" : R"(,"rows":[)";
-      output_.write(std::string_view(text_).substr(0, text_.size() - 1));
-      text_.erase(0, text_.size() - 1);
+      pass_on();
     });
     close_lists(open_levels, 0);
-    text_ += "]}";
+  }
+
+  void add_stacks(const Table& table) {
+    for (const StackFrame& frame : list_stacks(report_, table)) {
+      separate();
+      append_format(text_, "{}[{},{},{},{}]", frame.depth == 0 ? "\n" : "", frame.depth, frame.row,
+                    frame.cost.samples, frame.cost.period);
+      pass_on();
+    }
+  }
+
+  void pass_on() {
+    output_.write(std::string_view(text_).substr(0, text_.size() - 1));
+    text_.erase(0, text_.size() - 1);
   }
 
   void close_lists(size_t& open, size_t depth) {
@@ -116,11 +182,15 @@ class JsonWriter {
   const Report& report_;
   const Plan& plan_;
   Output& output_;
+  std::vector<std::string> filters_;
+  bool has_stacks_;
   std::string text_;  // never empty: separate() looks at its last character
 };
 
 }  // namespace
 
-void write_json(const Report& report, Output& output) { JsonWriter(report, output).write(); }
+void write_json(const Report& report, const profile::LoadOptions& load, Output& output) {
+  JsonWriter(report, load, output).write();
+}
 
 }  // namespace perfsift::report

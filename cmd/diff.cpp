@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "diff/baseline.h"
+#include "diff/stable_names.h"
+#include "diff/write.h"
+#include "diff_options.h"
+#include "perfdata/open.h"
+#include "render/stdio.h"
+
+namespace perfsift::cmd {
+namespace {
+
+class DiffCommand final : public Command {
+ public:
+  Manual manual() override { return describe_diff(arguments_, keys_); }
+
+  int run() override {
+    settle_files();
+    settle_options();
+    const std::unique_ptr<Output> output = arguments_.destination.open(paths_);
+    const diff::Options& options = arguments_.options;
+    matching_ = diff::match(read_runs(), arguments_.base_files.size(), options);
+    comparison_ = diff::compare(matching_, options);
+    std::vector<diff::CodeChange> code;
+    if (!arguments_.annotate.empty()) code = diff::compare_code(code_, matching_, options);
+    arguments_.input.progress.clear();
+    try {
+      write(code, *output);
+      arguments_.input.finish(*output, matching_.warnings);
+    } catch (const OutputClosed&) {
+      // A reader that has seen enough must not turn a failure into a pass.
+      if (!comparison_.fails()) throw;
+    }
+    return comparison_.fails() ? 1 : 0;
+  }
+
+ private:
+  void settle_files() {
+    std::vector<std::string>& base = arguments_.base_files;
+    std::vector<std::string>& newer = arguments_.new_files;
+    const std::vector<std::string>& files = arguments_.files;
+    if (base.empty() && newer.empty()) {
+      if (files.size() > 2) fail("diff takes two files; for several runs, use --base FILE... --new FILE...");
+      base = {files.empty() ? "perf.data.old" : files[0]};
+      newer = {files.size() < 2 ? "perf.data" : files[1]};
+    } else if (!files.empty()) {
+      fail("{}: put it after --base or --new", files[0]);
+    } else if (base.empty() || newer.empty()) {
+      fail("--base and --new each need at least one file");
+    }
+    // A run that counts twice would make its side look steadier than it is.
+    std::error_code ignored;
+    for (const std::vector<std::string>* side : {&base, &newer}) {
+      for (auto path = side->begin(); path != side->end(); ++path)
+        if (std::any_of(side->begin(), path, [&](const std::string& other) {
+              return std::filesystem::equivalent(*path, other, ignored);
+            }))
+          fail("{}: it is given twice for one side", *path);
+      paths_.insert(paths_.end(), side->begin(), side->end());
+    }
+    if (std::ranges::count(paths_, "-") > 1) fail("standard input can be only one of the runs");
+  }
+
+  void settle_options() {
+    diff::Options& options = arguments_.options;
+    if (options.keys.empty()) options.keys = {keys_.find("dso"), keys_.find("sym")};
+    options.filter = arguments_.input.filter;
+    if (!arguments_.annotate.empty()) {
+      if (arguments_.format == DiffFormat::FlameGraph) fail("--annotate has no flame graph");
+      if (!options.filter.symbols.empty()) fail("give either --annotate or --symbols");
+      options.filter.symbols = arguments_.annotate;
+    }
+    report::Options& reading = arguments_.reading;
+    reading.sort = fmt::to_string(fmt::join(diff::keys_to_read(options), ","));
+    reading.children = options.children || arguments_.format == DiffFormat::FlameGraph;
+    reading.graph.mode = report::GraphOptions::Mode::None;
+    reading.grouping = report::Grouping::Apart;
+  }
+
+  std::vector<diff::Run> read_runs() {
+    const Workers workers = arguments_.input.workers();
+    const Workers share((workers.count() + static_cast<unsigned>(paths_.size()) - 1) /
+                        static_cast<unsigned>(paths_.size()));
+    std::vector<diff::Run> runs(paths_.size());
+    code_.resize(paths_.size());
+    workers.for_each(paths_.size(), [&](size_t index, unsigned) {
+      const std::optional<std::string> baseline = diff::read_if_baseline(paths_[index]);
+      runs[index] = baseline ? read_baseline(*baseline, index) : read_recording(index, share);
+      diff::make_names_stable(runs[index]);
+    });
+    return runs;
+  }
+
+  diff::Run read_baseline(std::string_view text, size_t index) const {
+    const std::string name = perfdata::display_name(paths_[index]);
+    diff::Run run = diff::parse_baseline(text, name, *arguments_.reading.children);
+    const profile::FilterOptions& filter = arguments_.options.filter;
+    if (!arguments_.annotate.empty())
+      fail("{}: a baseline has no instructions; --annotate needs recordings", name);
+    if (!(filter.pids + filter.tids + filter.cpus + filter.times).empty())
+      fail("{}: --pid, --tid, --cpu and --time need recordings, and this is a baseline", name);
+    return run;
+  }
+
+  diff::Run read_recording(size_t index, const Workers& workers) {
+    Input& input = arguments_.input;
+    const std::string name = perfdata::display_name(paths_[index]);
+    const std::shared_ptr<profile::Session> session = input.open(paths_[index]);
+    report::Plan plan = report::make_plan(arguments_.reading, keys_, session->header().events, name);
+    profile::LoadOptions load = input.load_options(plan.dimensions);
+    // Rows are filtered once they have been matched, when a renamed command has one name.
+    if (arguments_.annotate.empty()) load.filter.comms.clear();
+    const profile::Profile profile = profile::load(std::span(&session, 1), load, workers);
+    try {
+      if (!arguments_.annotate.empty())
+        code_[index] = diff::code_of(profile, arguments_.annotate, arguments_.options, arguments_.syntax, {});
+    } catch (const Error& error) {
+      fail("{}: {}", name, error.what());
+    }
+    return diff::run_of(report::Report(profile, std::move(plan), workers), name);
+  }
+
+  void write(std::span<const diff::CodeChange> code, Output& output) const {
+    const DiffFormat format = arguments_.format;
+    const diff::View view{arguments_.percent_limit.value_or(format == DiffFormat::Json ? 0 : 0.5),
+                          arguments_.destination.shortens_names(output, format == DiffFormat::Text), code};
+    switch (format) {
+      case DiffFormat::Text:
+        diff::write_text(comparison_, view,
+                         render::StdioPrinter(output, arguments_.destination.in_colour(output)));
+        break;
+      case DiffFormat::Markdown: diff::write_markdown(comparison_, view, output); break;
+      case DiffFormat::Json: diff::write_json(comparison_, view, output); break;
+      case DiffFormat::FlameGraph: diff::write_flame_graph(matching_, arguments_.options, output); break;
+    }
+  }
+
+  DiffArguments arguments_;
+  sort::Keys keys_;
+  std::vector<std::string> paths_;  // the base's first
+  std::vector<diff::RunCode> code_;
+  diff::Matching matching_;
+  diff::Comparison comparison_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_diff() { return std::make_unique<DiffCommand>(); }
+
+}  // namespace perfsift::cmd

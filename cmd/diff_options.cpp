@@ -1,0 +1,139 @@
+#include "diff_options.h"
+
+namespace perfsift::cmd {
+namespace {
+
+Option file_list(std::string names, std::string help, std::vector<std::string>& paths) {
+  return {.names = std::move(names),
+          .value = "FILE",
+          .help = std::move(help),
+          .set = [&paths](const std::string& path) { paths.push_back(path); },
+          .takes_many = true};
+}
+
+template <class Number>
+Option percentage(const std::string& name, std::string help, Number& target) {
+  return {name, "PERCENT", std::move(help),
+          [name, &target](const std::string& typed) { target = parse_percent(name, typed); }};
+}
+
+Option diff_sort_option(diff::Options& options, const sort::Keys& keys) {
+  std::vector<std::string> names;
+  for (const sort::Key& key : keys.all())
+    if (!key.needs.times) names.emplace_back(key.name);
+  const auto add = [&options, &keys, names](const std::string& typed) {
+    const std::string list = typed.starts_with('+') ? "dso,sym," + typed.substr(1) : typed;
+    for (const std::string_view name : split(list, ',')) {
+      const sort::Key* key = keys.find(name);
+      if (key == nullptr) fail_unknown("sort key", name, names);
+      if (key->needs.times) fail("two runs have no times in common; --time compares the same part of each");
+      if (std::ranges::count(options.keys, key) == 0) options.keys.push_back(key);
+    }
+  };
+  return {"-s,--sort", "KEYS",
+          "What tells rows apart: the keys of report. The default is dso,sym, and +KEYS adds to it.", add,
+          names};
+}
+
+OptionGroup diff_subject_options(DiffArguments& arguments, const sort::Keys& keys) {
+  diff::Options& options = arguments.options;
+  return {
+      "What to compare",
+      {file_list("FILES", "The base and the new run. The defaults are perf.data.old and perf.data.",
+                 arguments.files),
+       file_list("--base", "Runs of the old version: all the files up to the next option.",
+                 arguments.base_files),
+       file_list("--new", "Runs of the new version, likewise.", arguments.new_files),
+       diff_sort_option(options, keys),
+       toggle("--children", "Count all that a row calls. The default is its own cost.", options.children),
+       flag("--shares", "Compare shares of each run's total, for runs that did different amounts of work.",
+            options.shares),
+       text("-e,--event", "NAME",
+            "Only this event. By default all are compared, and each run must have them all.", options.event),
+       text("--annotate", "SYMBOL",
+            "Only this function, with the instructions of both versions. It needs recordings.",
+            arguments.annotate),
+       toggle("--inline", "Count inlined functions as frames, as is the default.",
+              arguments.reading.inline_frames),
+       text("-p,--parent", "REGEX", "The functions that the parent key looks for.",
+            arguments.reading.parent_pattern)}};
+}
+
+OptionGroup diff_verdict_options(diff::Options& options) {
+  const auto set_confidence = [&](const std::string& typed) {
+    options.confidence = parse_percent("--confidence", typed);
+    if (options.confidence < 50 || options.confidence == 100)
+      fail("--confidence: '{}' is not from 50% to under 100%", typed);
+  };
+  return {"Verdicts",
+          {percentage(
+               "--fail-above",
+               "Exit with 1 if the total, or a row that matters to it, is surely slower by more than this.",
+               options.fail_above),
+           percentage("--min-effect", "The least change that is called one. The default is 3%.",
+                      options.min_effect),
+           {"--confidence", "PERCENT", "How sure all the intervals are together. The default is 95%.",
+            set_confidence}}};
+}
+
+OptionGroup diff_output_options(DiffArguments& arguments) {
+  return {
+      "Output",
+      {choice("--format", "FORMAT",
+              "text (the default), markdown, json, or flamegraph: an HTML page coloured by change.",
+              arguments.format,
+              {{"text", DiffFormat::Text},
+               {"markdown", DiffFormat::Markdown},
+               {"json", DiffFormat::Json},
+               {"flamegraph", DiffFormat::FlameGraph}}),
+       arguments.destination.path_option(),
+       percentage("--percent-limit",
+                  "Leave out rows under this share, unless they changed. The default is 0.5, and 0 for json.",
+                  arguments.percent_limit),
+       choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
+                           arguments.syntax, {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}}),
+       arguments.destination.short_names_option(), arguments.destination.colour_option(),
+       accepted("--stdio", "", "Print text, as is the default.")}};
+}
+
+}  // namespace
+
+Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
+  OptionGroup filters = arguments.input.filter_options();
+  filters.options.push_back(
+      text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
+  // Rows are matched by their demangled names.
+  OptionGroup reading = arguments.input.symbol_options();
+  std::erase_if(reading.options, [](const Option& option) { return option.names == "--demangle"; });
+  return {.name = "diff",
+          .summary = "tell what became slower or faster between two versions",
+          .arguments = "[OPTION]... [OLD [NEW]] | --base FILE... --new FILE...",
+          .description =
+              "Compares what each function cost in runs of the same work. A run is a recording, or the "
+              "baseline that report "
+              "--format json saved of one, which needs no binary. Rows are matched by name, so builds and "
+              "folders may differ.\n\n"
+              "Give five runs a side, taken in turns: only the differences between runs of one version tell "
+              "how much of a change is noise.",
+          .groups = {diff_subject_options(arguments, keys), diff_verdict_options(arguments.options),
+                     std::move(filters), diff_output_options(arguments), std::move(reading)},
+          .topics =
+              {{"Reading the result",
+                "Each row has its mean cost in a run of each side, and the change with its confidence "
+                "interval. The intervals allow for the number of rows.",
+                {{"slower, faster",
+                  "The interval is all on that side of zero, and the change is at least the minimum effect."},
+                 {"unchanged", "The whole interval is within the minimum effect."},
+                 {"inconclusive", "Neither: more runs, or longer ones, would tell."},
+                 {"(fails)",
+                  "It makes --fail-above exit with 1. A row does if its interval is all above the limit and "
+                  "it adds 1% to the total, not counting cost that moved to it from renamed or inlined "
+                  "functions."}}}},
+          .examples = {
+              {"The last two recordings", "perfsift diff"},
+              {"A check for CI", "perfsift diff --fail-above 5% --base old?.data --new new?.data"},
+              {"Keep a run after its binary is gone", "perfsift report --format json -o base.json"},
+              {"What the compiler did to one function", "perfsift diff --annotate parse old.data new.data"}}};
+}
+
+}  // namespace perfsift::cmd

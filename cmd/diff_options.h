@@ -1,0 +1,30 @@
+#pragma once
+
+#include "command.h"
+#include "diff/options.h"
+#include "input.h"
+#include "isa/instruction.h"
+#include "report/options.h"
+
+namespace perfsift::cmd {
+
+enum class DiffFormat : uint8_t { Text, Markdown, Json, FlameGraph };
+
+struct DiffArguments {
+  Input input;
+  Destination destination;
+  std::vector<std::string> files;
+  std::vector<std::string> base_files;
+  std::vector<std::string> new_files;
+  diff::Options options;
+  report::Options reading;  // how recordings become rows
+  std::optional<double> percent_limit;
+  std::string annotate;
+  isa::Syntax syntax = isa::Syntax::Default;
+  DiffFormat format = DiffFormat::Text;
+};
+
+// Its options fill in `arguments`.
+Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys);
+
+}  // namespace perfsift::cmd

@@ -1,0 +1,1 @@
+perfsift_library(diff USES report annotate export LINKS nlohmann_json::nlohmann_json)

@@ -1,0 +1,204 @@
+#include "diff/code.h"
+
+#include <fmt/core.h>
+
+#include "annotate/selection.h"
+#include "base/error.h"
+#include "diff/alignment.h"
+#include "diff/stable_names.h"
+
+namespace perfsift::diff {
+namespace {
+
+using annotate::StableLine;
+
+// A function as all the runs of one side have it.
+struct Version {
+  std::string name;
+  std::span<const StableLine> lines;
+  std::vector<double> costs;
+};
+
+bool has_same_text(const RunCode::Function& a, const RunCode::Function& b) {
+  const auto text = [](const StableLine& line) { return std::tie(line.label, line.mnemonic, line.operands); };
+  return a.name == b.name && std::ranges::equal(a.lines, b.lines, {}, text, text);
+}
+
+std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range, const Matching& matching,
+                                 const Options& options) {
+  const MatchedEvent& event = matching.events[0];
+  std::vector<const RunCode::Function*> models;
+  std::vector<Version> versions;
+  for (size_t run = range.first; run < range.second; ++run) {
+    const Sampling& sampling = event.runs[run].sampling;
+    const auto column = static_cast<size_t>(std::ranges::find(runs[run].events, event.measures) - runs[run].events.begin());
+    const size_t known = models.size();
+    for (const RunCode::Function& function : runs[run].functions) {
+      const auto index = static_cast<size_t>(
+          std::ranges::find_if(models, [&](const auto* model) { return has_same_text(*model, function); }) - models.begin());
+      if (index == models.size()) {
+        if (std::ranges::count(std::span(models).first(known), function.name, &RunCode::Function::name) > 0)
+          fail("{} and {} are of one side, and have different code for {}", matching.run_names[range.first],
+               matching.run_names[run], function.name);
+        models.push_back(&function);
+        versions.push_back({function.name, function.lines, std::vector<double>(function.lines.size())});
+      }
+      for (size_t line = 0; line < function.lines.size() && column < runs[run].events.size(); ++line) {
+        const annotate::Costs& costs = function.lines[line].costs[column];
+        versions[index].costs[line] += measure_row(options.children ? costs.children : costs.self, sampling, options.shares).value /
+                                       static_cast<double>(range.second - range.first);
+      }
+    }
+  }
+  return versions;
+}
+
+// Without the number of a jump's label, which shifts with every label before it.
+std::string unnumbered_text(const StableLine& line) {
+  const std::string_view operands = line.operands;
+  const size_t size = line.target_label != 0 ? operands.find_last_not_of("0123456789") + 1 : operands.size();
+  return operands.empty() ? line.mnemonic : fmt::format("{:<7} {}", line.mnemonic, operands.substr(0, size));
+}
+
+class CodeAligner {
+ public:
+  CodeAligner(const Version& before, const Version& after) : sides_{&before, &after} {
+    Interner<std::string, Id<std::string>> words;
+    for (const size_t side : {0, 1}) {
+      for (const StableLine& line : sides_[side]->lines) {
+        texts_[side].push_back(words.intern(unnumbered_text(line)).index());
+        mnemonics_[side].push_back(words.intern(line.mnemonic).index());
+      }
+    }
+    IndexPair next;
+    for (const IndexPair& same : align(texts_[0], texts_[1])) {
+      add_gap(next, same);
+      slots_.push_back({{same.first, same.second}});
+      next = {same.first + 1, same.second + 1};
+    }
+    add_gap(next, {before.lines.size(), after.lines.size()});
+    number_labels();
+  }
+
+  std::vector<CodeLine> lines() const {
+    std::vector<CodeLine> lines;
+    for (const Slot& slot : slots_) {
+      const size_t first = lines.size();
+      if (slot.has(0)) lines.push_back({CodeLine::Kind::Removed, 0, text_of(slot, 0), sides_[0]->costs[slot.lines[0]], 0});
+      if (slot.has(1)) {
+        std::string text = text_of(slot, 1);
+        if (slot.has(0) && lines.back().text == text) {
+          lines.back().kind = CodeLine::Kind::Same;
+        } else {
+          lines.push_back({CodeLine::Kind::Added, 0, std::move(text)});
+        }
+        lines.back().after = sides_[1]->costs[slot.lines[1]];
+      }
+      lines[first].label = slot.label;
+    }
+    return lines;
+  }
+
+ private:
+  static constexpr size_t absent = SIZE_MAX;
+  // The instructions that take each other's place.
+  struct Slot {
+    bool has(size_t side) const { return lines[side] != absent; }
+
+    std::array<size_t, 2> lines;
+    uint32_t label = 0;
+  };
+
+  // Between equal instructions, those that differ only in their operands still go together.
+  void add_gap(IndexPair start, IndexPair end) {
+    IndexPair next = start;
+    const auto add_lone_lines = [&](IndexPair stop) {
+      while (next.first < stop.first) slots_.push_back({{next.first++, absent}});
+      while (next.second < stop.second) slots_.push_back({{absent, next.second++}});
+    };
+    for (const IndexPair& alike : align(std::span(mnemonics_[0]).first(end.first).subspan(start.first),
+                                        std::span(mnemonics_[1]).first(end.second).subspan(start.second))) {
+      add_lone_lines({start.first + alike.first, start.second + alike.second});
+      slots_.push_back({{next.first++, next.second++}});
+    }
+    add_lone_lines(end);
+  }
+
+  uint32_t own_label(const Slot& slot, size_t side) const {
+    return slot.has(side) ? sides_[side]->lines[slot.lines[side]].label : 0;
+  }
+
+  // Where a jump's target was replaced, the first of the new instructions has the label of the first old one.
+  void number_labels() {
+    uint32_t count = 0;
+    uint32_t of_replaced = 0;
+    for (size_t index = 0; index < slots_.size(); ++index) {
+      Slot& slot = slots_[index];
+      const bool takes_over = !slot.has(0) && of_replaced != 0;
+      if (!takes_over && (own_label(slot, 0) != 0 || own_label(slot, 1) != 0)) slot.label = ++count;
+      for (const size_t side : {0, 1}) labels_[side][own_label(slot, side)] = takes_over ? of_replaced : slot.label;
+      if (slot.has(1)) of_replaced = 0;
+      if (!slot.has(1) && (index == 0 || slots_[index - 1].has(1))) of_replaced = slot.label;
+    }
+  }
+
+  std::string text_of(const Slot& slot, size_t side) const {
+    const StableLine& line = sides_[side]->lines[slot.lines[side]];
+    const auto label = labels_[side].find(line.target_label);
+    const bool has_label = line.target_label != 0 && label != labels_[side].end();
+    return unnumbered_text(line) + (has_label ? std::to_string(label->second) : "");
+  }
+
+  std::array<const Version*, 2> sides_;
+  std::array<std::vector<uint32_t>, 2> texts_;
+  std::array<std::vector<uint32_t>, 2> mnemonics_;
+  std::vector<Slot> slots_;
+  std::array<HashMap<uint32_t, uint32_t>, 2> labels_;  // from a version's own numbers
+};
+
+}  // namespace
+
+RunCode code_of(const profile::Profile& profile, const std::string& symbol, const Options& options,
+                isa::Syntax syntax, const annotate::Hooks& hooks) {
+  const annotate::CostIndex costs(profile, {.children = options.children});
+  const annotate::Workspace workspace(costs.columns(), {}, hooks);
+  annotate::Speller speller({});
+  RunCode code;
+  for (const annotate::Column& column : costs.columns()) code.events.push_back(report::what_it_measures(*column.event));
+  const annotate::Request request{.symbol = symbol, .binaries = profile::CodeFilter(options.filter)};
+  for (const annotate::Subject& subject : annotate::select(costs, request).subjects)
+    code.functions.push_back(
+        {speller.name_of(subject), stable_lines(annotate::Listing(workspace, subject), {.syntax = syntax})});
+  return code;
+}
+
+size_t CodeChange::count(CodeLine::Kind kind) const {
+  return static_cast<size_t>(std::ranges::count(lines, kind, &CodeLine::kind));
+}
+
+std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching, const Options& options) {
+  std::vector<Version> before = versions_of(runs, {0, matching.base_runs}, matching, options);
+  std::vector<Version> after = versions_of(runs, {matching.base_runs, runs.size()}, matching, options);
+  const bool is_only_choice = before.size() == 1 && after.size() == 1;
+  std::vector<CodeChange> changes;
+  const auto pair_up = [&](FunctionRef<bool(const std::string&, const std::string&)> belong_together) {
+    for (auto newer = after.begin(); newer != after.end();) {
+      const auto older = std::ranges::find_if(before, [&](const Version& version) { return belong_together(version.name, newer->name); });
+      if (older == before.end()) {
+        ++newer;
+        continue;
+      }
+      changes.push_back({newer->name, CodeAligner(*older, *newer).lines()});
+      before.erase(older);
+      newer = after.erase(newer);
+    }
+  };
+  pair_up([&](const std::string& a, const std::string& b) { return a == b || is_only_choice; });
+  pair_up([](const std::string& a, const std::string& b) { return stable_function(a) == stable_function(b); });
+  const Version nothing;
+  for (const Version& version : before) changes.push_back({version.name, CodeAligner(version, nothing).lines()});
+  for (const Version& version : after) changes.push_back({version.name, CodeAligner(nothing, version).lines()});
+  return changes;
+}
+
+}  // namespace perfsift::diff

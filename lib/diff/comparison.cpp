@@ -1,0 +1,156 @@
+#include "diff/comparison.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace perfsift::diff {
+namespace {
+
+// The total's part of the chance of a false alarm. The rows divide the rest in proportion to their cost, which
+// says nothing about their change: so a thousand tiny rows do not blunt the test of a large one.
+constexpr double totals_part_of_error = 0.25;
+// A row's change must also be this part of the minimum effect on the total.
+constexpr double least_part_of_total_effect = 0.1;
+// For --fail-above, a row matters if it adds this percentage to the total.
+constexpr double percent_that_matters = 1;
+
+class EventComparer {
+ public:
+  EventComparer(const MatchedEvent& event, size_t base_runs, const Options& options, double error_rate)
+      : event_(event),
+        base_runs_(base_runs),
+        options_(options),
+        error_rate_(error_rate),
+        min_effect_(std::min(options.min_effect, options.fail_above.value_or(100)) / 100) {}
+
+  EventChange compare() const {
+    std::vector<std::vector<Cost>> costs;  // by run and row
+    std::vector<Cost> totals;
+    for (const MatchedEvent::OfRun& run : event_.runs) {
+      costs.push_back(options_.children ? children_costs(run.stacks, run.row_of, event_.rows.size()) : run.self);
+      totals.push_back(kept_cost(run));
+    }
+    EventChange change{event_.name, event_.unit, estimate_row(totals, error_rate_ * totals_part_of_error, false)};
+    change.total.verdict = judge(change.total.estimate, min_effect_ * change.total.estimate.before);
+    const Estimate whole = options_.shares ? estimate_row(totals, error_rate_, true).estimate : change.total.estimate;
+
+    std::vector<uint64_t> weights(event_.rows.size());
+    for (const std::vector<Cost>& of_run : costs)
+      for (size_t row = 1; row < weights.size(); ++row) weights[row] += of_run[row].period;
+    const auto all_weights = static_cast<double>(std::reduce(weights.begin(), weights.end()));
+    std::vector<Cost> by_run(costs.size());
+    for (size_t row = 1; row < weights.size(); ++row) {
+      if (weights[row] == 0) continue;
+      for (size_t run = 0; run < costs.size(); ++run) by_run[run] = costs[run][row];
+      const double part = (1 - totals_part_of_error) * static_cast<double>(weights[row]) / all_weights;
+      RowChange& result = change.rows.emplace_back(estimate_row(by_run, error_rate_ * part, options_.shares));
+      const Estimate& estimate = result.estimate;
+      result.names = event_.rows[row];
+      result.verdict = judge(estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before));
+      result.share = 100 * std::max(whole.before > 0 ? estimate.before / whole.before : 0,
+                                    whole.after > 0 ? estimate.after / whole.after : 0);
+    }
+    std::ranges::sort(change.rows, {}, [](const RowChange& row) {
+      return std::tuple<Verdict, double, const Names&>(std::min(row.verdict, Verdict::Inconclusive),
+                                                       -std::abs(row.estimate.change()), row.names);
+    });
+    if (options_.fail_above) mark_failures(change, whole.before);
+    return change;
+  }
+
+ private:
+  Cost kept_cost(const MatchedEvent::OfRun& run) const {
+    if (!options_.children) return run.sampling.total - run.self[MatchedEvent::dropped];
+    std::vector<uint32_t> is_kept = run.row_of;
+    for (uint32_t& row : is_kept) row = row != MatchedEvent::dropped ? 1 : 0;
+    return children_costs(run.stacks, is_kept, 2)[1];
+  }
+
+  RowChange estimate_row(std::span<const Cost> by_run, double error_rate, bool as_share) const {
+    RowChange row{.share = 100};
+    std::vector<Measurement> measurements;
+    measurements.reserve(by_run.size());
+    row.values.reserve(by_run.size());
+    for (size_t run = 0; run < by_run.size(); ++run)
+      row.values.push_back(measurements.emplace_back(measure_row(by_run[run], event_.runs[run].sampling, as_share)).value);
+    row.estimate = estimate_change(std::span(measurements).first(base_runs_), std::span(measurements).subspan(base_runs_),
+                                   error_rate);
+    if (row.estimate.before == 0 && row.estimate.after > 0) row.presence = Presence::New;
+    if (row.estimate.after == 0 && row.estimate.before > 0) row.presence = Presence::Vanished;
+    return row;
+  }
+
+  // Cost that only moved fails nothing. A rename makes one row vanish and another appear, inlining makes
+  // one vanish and its caller grow, and splitting makes one shrink and another appear.
+  void mark_failures(EventChange& change, double whole) const {
+    const double limit = *options_.fail_above / 100;
+    const auto is_over = [&](const RowChange& row, double excused) {
+      return row.verdict == Verdict::Slower && row.estimate.low - excused > limit * row.estimate.before;
+    };
+    change.total.fails = !options_.shares && is_over(change.total, 0);
+
+    double vanished = 0;
+    double shrunk = 0;
+    for (const RowChange& row : change.rows) {
+      if (options_.children) break;  // a caller's cost has what moved beneath it on both sides
+      if (row.presence == Presence::Vanished) vanished += row.estimate.before;
+      if (row.presence == Presence::Both && row.verdict == Verdict::Faster) shrunk -= row.estimate.change();
+    }
+    const auto draw = [](double& pool, double wanted) {
+      const double drawn = std::min(pool, wanted);
+      pool -= drawn;
+      return drawn;
+    };
+    for (const Presence presence : {Presence::New, Presence::Both}) {
+      for (RowChange& row : change.rows) {
+        if (row.presence != presence || (presence == Presence::New ? options_.children : row.verdict != Verdict::Slower))
+          continue;
+        double excused = draw(vanished, row.estimate.change());
+        if (presence == Presence::New) excused += draw(shrunk, row.estimate.change() - excused);
+        row.fails = is_over(row, excused) &&
+                    row.estimate.change() - excused >= std::min(limit, percent_that_matters / 100) * whole;
+      }
+    }
+  }
+
+  const MatchedEvent& event_;
+  size_t base_runs_;
+  const Options& options_;
+  double error_rate_;
+  double min_effect_;
+};
+
+std::optional<std::string> caveat_on_runs(size_t base_runs, size_t new_runs) {
+  if (base_runs + new_runs < least_runs_for_variance)
+    return fmt::format(
+        "{} cannot tell a change from the noise between runs. The intervals assume that runs vary by {:.0f}%, so small "
+        "changes stay inconclusive and a noisier machine can fake large ones. Give five interleaved runs each to "
+        "--base and --new.",
+        base_runs == new_runs ? "One run a side" : "A side with one run", 100 * assumed_deviation);
+  if (base_runs == 1 || new_runs == 1)
+    return "One side has one run, which is taken to vary as those of the other side do.";
+  if (std::min(base_runs, new_runs) < 4) return "So few runs give wide intervals; five a side tell more.";
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Comparison::fails() const {
+  return std::ranges::any_of(events, [](const EventChange& event) {
+    return event.total.fails || std::ranges::any_of(event.rows, &RowChange::fails);
+  });
+}
+
+Comparison compare(const Matching& matching, const Options& options) {
+  Comparison comparison{options, matching.run_names, matching.base_runs, {}, matching.notes};
+  const double error_rate = (1 - options.confidence / 100) / static_cast<double>(matching.events.size());
+  for (const MatchedEvent& event : matching.events)
+    comparison.events.push_back(EventComparer(event, matching.base_runs, options, error_rate).compare());
+  if (std::optional<std::string> caveat = caveat_on_runs(comparison.base_runs, comparison.new_runs()))
+    comparison.notes.insert(comparison.notes.begin(), *std::move(caveat));
+  return comparison;
+}
+
+}  // namespace perfsift::diff

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "diff/matching.h"
+
+namespace perfsift::diff {
+
+enum class Presence : uint8_t { Both, New, Vanished };
+
+struct RowChange {
+  Names names;
+  Estimate estimate;
+  Verdict verdict = Verdict::Inconclusive;
+  Presence presence = Presence::Both;
+  double share = 0;    // of the total, in percent, on the side where it is larger
+  bool fails = false;  // --fail-above
+  std::vector<double> values;  // by run
+
+  bool has_changed() const { return verdict == Verdict::Slower || verdict == Verdict::Faster; }
+};
+
+struct EventChange {
+  std::string name;
+  std::string unit;  // of the total, and of the rows unless they are shares
+  RowChange total;
+  // Slower ones first, then faster ones, then the rest, each by the size of its change.
+  std::vector<RowChange> rows;
+};
+
+struct Comparison {
+  bool fails() const;
+  size_t new_runs() const { return run_names.size() - base_runs; }
+
+  Options options;
+  std::vector<std::string> run_names;
+  size_t base_runs = 0;
+  std::vector<EventChange> events;
+  std::vector<std::string> notes;
+};
+
+Comparison compare(const Matching& matching, const Options& options);
+
+}  // namespace perfsift::diff

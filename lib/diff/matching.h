@@ -1,0 +1,44 @@
+#pragma once
+
+#include "diff/options.h"
+#include "diff/run.h"
+#include "diff/statistics.h"
+
+namespace perfsift::diff {
+
+// One event's rows, numbered alike in all runs.
+struct MatchedEvent {
+  // The row of all that the filters leave out.
+  static constexpr uint32_t dropped = 0;
+
+  struct OfRun {
+    Sampling sampling;
+    std::vector<Cost> self;  // by row
+    std::vector<report::StackFrame> stacks;
+    std::vector<uint32_t> row_of;  // for the rows of `stacks`
+  };
+
+  std::string name;
+  std::string measures;
+  std::string unit;
+  std::vector<Names> rows;
+  std::vector<OfRun> runs;
+};
+
+struct Matching {
+  std::vector<std::string> run_names;
+  size_t base_runs = 0;  // those come first
+  bool has_stacks = false;
+  std::vector<MatchedEvent> events;
+  std::vector<std::string> notes;     // on how to read the result
+  std::vector<std::string> warnings;  // what is incomplete in the inputs
+};
+
+// The keys to read a recording with: the user's, those that the filters need, and those that help to match.
+std::vector<std::string> keys_to_read(const Options& options);
+
+// The runs have stable names, and the first `base_runs` are the base. Throws Error if they cannot be
+// compared, or one of them cannot answer.
+Matching match(std::vector<Run> runs, size_t base_runs, const Options& options);
+
+}  // namespace perfsift::diff

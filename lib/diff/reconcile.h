@@ -1,0 +1,25 @@
+#pragma once
+
+// Gives the same names to the same code in different runs, where no name alone says that it is the same.
+
+#include <map>
+
+#include "diff/run.h"
+
+namespace perfsift::diff {
+
+struct Reconciled {
+  // By key, the binaries and commands that took a later run's name.
+  std::map<std::string, std::map<std::string, std::string>> new_names;
+  std::vector<std::string> notes;
+};
+
+// Finds binaries and commands that were renamed, and takes the names off functions of a binary that the
+// other side has stripped. The runs have stable names, and the first `base_runs` are the base. It looks
+// at no other keys than `keys`, so that the further keys of a baseline make no difference.
+Reconciled reconcile(std::span<Run> runs, size_t base_runs, std::span<const std::string> keys);
+
+// The key that says more about `key`'s values: sym for dso, and dso for sym. Empty if there is none.
+std::string_view companion_of(std::string_view key);
+
+}  // namespace perfsift::diff

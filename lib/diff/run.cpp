@@ -1,0 +1,55 @@
+#include "diff/run.h"
+
+#include "diff/baseline.h"
+
+namespace perfsift::diff {
+
+std::optional<size_t> Run::find_key(std::string_view key) const {
+  const auto found = std::ranges::find(keys, key);
+  return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;
+}
+
+Run run_of(const report::Report& report, std::string name) {
+  Run run{.name = std::move(name), .has_stacks = report.plan().children};
+  for (const sort::Key* key : report.plan().keys) run.keys.emplace_back(key->name);
+  for (const report::EventSummary& summary : summarize_events(report)) {
+    RunEvent& event = run.events.emplace_back(
+        RunEvent{as_saved(summary.name), as_saved(summary.measures), summary.unit, summary.sampled});
+    if (summary.table == nullptr) continue;
+    for (const report::RowId id : rows_in_order(*summary.table)) {
+      RunRow& row = event.rows.emplace_back(RunRow{.self = summary.table->costs(id, 0).self});
+      row.names.reserve(run.keys.size());
+      for (size_t key = 0; key < run.keys.size(); ++key)
+        row.names.push_back(as_saved(summary.table->value(id, key).text));
+    }
+    if (run.has_stacks) event.stacks = list_stacks(report, *summary.table);
+  }
+  run.provenance = provenance_of(report);
+  return run;
+}
+
+std::vector<Cost> children_costs(std::span<const report::StackFrame> stacks, std::span<const uint32_t> row_of,
+                                 size_t rows) {
+  struct OpenFrame {
+    uint32_t row;
+    Cost before;  // of all the stacks ahead of it in the list
+  };
+  std::vector<Cost> costs(rows);
+  std::vector<uint32_t> times_on_path(rows);
+  std::vector<OpenFrame> path;
+  Cost so_far;
+  const auto return_to = [&](size_t depth) {
+    for (; path.size() > depth; path.pop_back())
+      if (--times_on_path[path.back().row] == 0) costs[path.back().row] += so_far - path.back().before;
+  };
+  for (const report::StackFrame& frame : stacks) {
+    return_to(frame.depth);
+    path.push_back({row_of[frame.row], so_far});
+    ++times_on_path[path.back().row];
+    so_far += frame.cost;
+  }
+  return_to(0);
+  return costs;
+}
+
+}  // namespace perfsift::diff

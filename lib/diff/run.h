@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/summary.h"
+
+namespace perfsift::diff {
+
+using profile::Cost;
+
+// A row's value for each key.
+using Names = std::vector<std::string>;
+
+struct RunRow {
+  Names names;
+  Cost self;
+};
+
+struct RunEvent {
+  std::string name;
+  std::string measures;
+  std::string unit;
+  Cost sampled;
+  std::vector<RunRow> rows;
+  std::vector<report::StackFrame> stacks;
+};
+
+// One execution of the workload, from its recording or from the baseline that was saved of it.
+struct Run {
+  std::optional<size_t> find_key(std::string_view key) const;
+
+  std::string name;  // for messages
+  report::Provenance provenance;
+  std::vector<std::string> keys;
+  bool has_stacks = false;
+  std::vector<RunEvent> events;
+};
+
+// The report must be flat, have a table for each event, and hide no rows. It gives stacks if it has
+// children costs.
+Run run_of(const report::Report& report, std::string name);
+
+// By row, the cost of the stacks that hold it, each once. `row_of` takes the rows of `stacks` to those of
+// the result, which are below `rows`.
+std::vector<Cost> children_costs(std::span<const report::StackFrame> stacks, std::span<const uint32_t> row_of,
+                                 size_t rows);
+
+}  // namespace perfsift::diff

@@ -1,0 +1,185 @@
+#include "diff/stable_names.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "symbols/names.h"
+
+namespace perfsift::diff {
+namespace {
+
+constexpr size_t nowhere = std::string_view::npos;
+constexpr std::string_view digits = "0123456789";
+constexpr std::string_view hex_digits = "0123456789abcdef";
+
+bool consists_of(std::string_view text, std::string_view letters) {
+  return !text.empty() && text.find_first_not_of(letters) == nowhere;
+}
+
+bool is_address(std::string_view text) { return text.starts_with("0x") && consists_of(text.substr(2), hex_digits); }
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+// The compiler's copies and pieces of a function are that function. An OpenMP body or a coroutine's resume
+// part is not, so it keeps its suffix.
+bool is_clone_word(std::string_view word) {
+  return is_one_of(word, {"isra", "constprop", "part", "cold", "llvm", "lto_priv", "localalias", "__uniq", "__part",
+                          "specialized", "clone", "warm", "eh", "argprom", "argelim", "retelim"});
+}
+
+void drop_clone_suffixes(std::string& name) {
+  constexpr std::string_view opening = " [clone ";
+  for (size_t at = 0; name.ends_with(']') && (at = name.rfind(opening)) != nowhere;) {
+    name.pop_back();
+    name.erase(at, opening.size());
+    // "f(int) [clone .a] [clone .b]" becomes "f(int).a.b", as the name of a C function would be.
+    if (at > 0 && name[at - 1] == ']' && name.rfind(opening) != nowhere) name.erase(at - 1, 1) += ']';
+  }
+  for (size_t dot = 0; (dot = name.rfind('.')) != nowhere && dot > 0;) {
+    const std::string_view last = std::string_view(name).substr(dot + 1);
+    if (!consists_of(last, digits) && !is_clone_word(last)) break;
+    name.resize(dot);
+  }
+}
+
+// Rust's "::h0123456789abcdef" reaches here in JIT maps, and BPF programs have a hash of their code.
+void drop_hashes(std::string& name) {
+  constexpr size_t hash_size = 16;
+  const auto has_hash_at = [&](size_t at) {
+    return at + hash_size <= name.size() && consists_of(std::string_view(name).substr(at, hash_size), hex_digits);
+  };
+  if (const size_t at = name.rfind("::h"); at != nowhere && at + 3 + hash_size == name.size() && has_hash_at(at + 3))
+    name.resize(at);
+  constexpr std::string_view bpf = "bpf_prog_";
+  if (name.starts_with(bpf) && has_hash_at(bpf.size())) name.erase(bpf.size() - 1, hash_size + 1);
+}
+
+// The JVM numbers a lambda's class in order of creation, and adds its address: "A$$Lambda$14/0x00007f10.run".
+void drop_lambda_numbers(std::string& name) {
+  constexpr std::string_view mark = "$$Lambda";
+  for (size_t at = 0; (at = name.find(mark, at)) != nowhere;) {
+    at += mark.size();
+    size_t end = std::min(name.find_first_not_of("$0123456789", at), name.size());
+    if (name.compare(end, 3, "/0x") == 0 || name.compare(end, 3, ".0x") == 0)
+      end = std::min(name.find_first_not_of(hex_digits, end + 3), name.size());
+    name.erase(at, end - at);
+  }
+}
+
+// V8 writes "JS:*sum /app/a.js:3:14", with a mark for the tier. An edit above a function moves its line, so
+// that stays only where there is no name.
+std::optional<std::string> stable_javascript(std::string_view name) {
+  const size_t colon = name.find(':');
+  if (colon == nowhere || name.substr(colon).starts_with("::") ||
+      !is_one_of(name.substr(0, colon), {"JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"}))
+    return std::nullopt;
+  name.remove_prefix(std::min(name.find_first_not_of("*~^+'", colon + 1), name.size()));
+  const size_t blank = std::min({name.find(" /"), name.find(" file:")}) != nowhere
+                           ? std::min(name.find(" /"), name.find(" file:"))
+                           : name.rfind(' ');
+  if (blank == nowhere) return "JS:" + std::string(name);
+  std::string_view file = base_name(name.substr(blank + 1));
+  for (int part = 0; part < 2 && blank > 0; ++part)
+    if (const size_t at = file.rfind(':'); at != nowhere && consists_of(file.substr(at + 1), digits))
+      file = file.substr(0, at);
+  return std::string("JS:").append(name.substr(0, blank + 1)).append(file);
+}
+
+// CPython's trampolines are "py::sum:/app/a.py".
+void drop_python_folder(std::string& name) {
+  if (const size_t path = name.find(":/"); name.starts_with("py::") && path != nowhere)
+    name.erase(path + 1, name.rfind('/') - path);
+}
+
+std::string_view without_offset(std::string_view text) {
+  const size_t plus = text.rfind('+');
+  return plus != nowhere && is_address(text.substr(plus + 1)) ? text.substr(0, plus) : text;
+}
+
+// "function+0x12", perhaps with more after a blank.
+std::string stable_instruction(std::string_view text) {
+  const size_t plus = text.rfind("+0x");
+  std::string function = stable_function(text.substr(0, plus));
+  return plus == nowhere || function == unnamed ? function : function.append(text.substr(plus));
+}
+
+// "file.c:12"; without a line, "function+0x12" or "binary[1234]".
+std::string stable_line(std::string_view text) {
+  if (const std::string_view function = without_offset(text); function != text) return stable_function(function);
+  const size_t open = text.rfind('[');
+  if (open == nowhere || open == 0 || !text.ends_with(']') ||
+      !consists_of(text.substr(open + 1, text.size() - open - 2), hex_digits))
+    return std::string(text);
+  return stable_binary(text.substr(0, open)).append(" ").append(unnamed);
+}
+
+// A thread that never had a name is ":1234".
+std::string stable_command(std::string_view name) {
+  return std::string(name.starts_with(':') && consists_of(name.substr(1), "-0123456789") ? unnamed : name);
+}
+
+// "1234:name".
+std::string stable_task(std::string_view text) { return stable_command(text.substr(text.find(':') + 1)); }
+
+using Stabilizer = std::string (*)(std::string_view);
+
+Stabilizer stabilizer_of(std::string_view key) {
+  if (is_one_of(key, {"sym", "parent", "symbol_from", "symbol_to"})) return stable_function;
+  if (key.starts_with("symoff") || is_one_of(key, {"addr_from", "addr_to", "symbol_daddr"}))
+    return stable_instruction;
+  if (key.starts_with("dso")) return stable_binary;
+  if (key.starts_with("srcline")) return stable_line;
+  if (is_one_of(key, {"pid", "tid", "tgid"})) return stable_task;
+  return key == "comm" ? stable_command : nullptr;
+}
+
+}  // namespace
+
+std::string stable_function(std::string_view name) {
+  if (is_address(name)) return std::string(unnamed);
+  if (std::optional<std::string> script = stable_javascript(name)) return *std::move(script);
+  std::string stable = symbols::demangle(name);
+  const bool is_stub = stable.ends_with("@plt");
+  if (const size_t at = stable.find('@'); at != nowhere && at > 0 && stable.find_first_of(" /:", at) == nowhere)
+    stable.resize(at);
+  drop_clone_suffixes(stable);
+  drop_hashes(stable);
+  drop_lambda_numbers(stable);
+  drop_python_folder(stable);
+  return is_stub && !stable.ends_with("@plt") ? stable + "@plt" : stable;
+}
+
+std::string stable_binary(std::string_view name) {
+  const bool is_injected = name.starts_with("jitted-") && name.ends_with(".so");
+  return std::string(name.starts_with("[JIT]") || is_injected ? "[JIT]" : name);
+}
+
+std::string without_version(std::string_view file_name) {
+  constexpr size_t least_hash_size = 7;
+  std::string stem;
+  while (!file_name.empty()) {
+    const std::string_view piece = file_name.substr(0, file_name.find_first_of("-_.", 1));
+    file_name.remove_prefix(piece.size());
+    const std::string_view word = piece.substr(piece.size() > 1 && piece[1] == 'v' ? 2 : 1);
+    const bool is_version = consists_of(word, digits) || (word.size() >= least_hash_size && consists_of(word, hex_digits));
+    if (stem.empty() || !is_version) {
+      stem += piece;
+    } else if (piece[0] == '.' && stem.find_last_not_of(digits) != nowhere) {
+      stem.resize(stem.find_last_not_of(digits) + 1);  // the 3 of python3.11
+    }
+  }
+  return stem;
+}
+
+void make_names_stable(Run& run) {
+  for (size_t key = 0; key < run.keys.size(); ++key) {
+    const Stabilizer stabilize = stabilizer_of(run.keys[key]);
+    if (stabilize == nullptr) continue;
+    for (RunEvent& event : run.events)
+      for (RunRow& row : event.rows) row.names[key] = stabilize(row.names[key]);
+  }
+}
+
+}  // namespace perfsift::diff

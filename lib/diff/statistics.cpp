@@ -1,0 +1,99 @@
+#include "diff/statistics.h"
+
+#include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
+
+namespace perfsift::diff {
+namespace {
+
+double square(double number) { return number * number; }
+
+struct SideSummary {
+  explicit SideSummary(std::span<const Measurement> runs) : count(static_cast<double>(runs.size())) {
+    for (const Measurement& run : runs) {
+      mean.value += run.value;
+      mean.sampling_variance += run.sampling_variance / count;
+      mean.may_be_less_by += run.may_be_less_by / count;
+      mean.may_be_more_by += run.may_be_more_by / count;
+    }
+    mean.value /= count;
+    if (runs.size() == 1) return;
+    for (const Measurement& run : runs) variance += square(run.value - mean.value) / (count - 1);
+  }
+
+  // A few runs may agree by luck, but they cannot truly vary less than their samples do.
+  double variance_of_mean() const { return std::max(variance, mean.sampling_variance) / count; }
+
+  double count;
+  Measurement mean;
+  double variance = 0;
+};
+
+// Welch and Satterthwaite's.
+double degrees_of_freedom(const SideSummary& a, const SideSummary& b) {
+  if (a.count == 1 || b.count == 1) return a.count + b.count - 2;
+  return square(a.variance_of_mean() + b.variance_of_mean()) /
+         (square(a.variance_of_mean()) / (a.count - 1) + square(b.variance_of_mean()) / (b.count - 1));
+}
+
+double half_width(SideSummary before, SideSummary after, double error_rate) {
+  using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>,
+                                               boost::math::policies::digits10<7>>;
+  const double tail = std::max(error_rate / 2, 1e-15);
+  const auto standard_error = [&] { return std::sqrt(before.variance_of_mean() + after.variance_of_mean()); };
+  if (before.count + after.count < least_runs_for_variance) {
+    for (SideSummary* side : {&before, &after})
+      side->variance =
+          std::max(side->variance, side->mean.sampling_variance + square(assumed_deviation * side->mean.value));
+    return -quantile(boost::math::normal_distribution<double, Policy>(), tail) * standard_error();
+  }
+  // A lone run is taken to vary as those of the other side do, and more if it costs more.
+  for (const auto& [lone, other] : {std::pair{&before, &after}, {&after, &before}})
+    if (lone->count == 1 && other->mean.value > 0)
+      lone->variance = other->variance * std::max(1.0, lone->mean.value / other->mean.value);
+  if (standard_error() == 0) return 0;
+  const boost::math::students_t_distribution<double, Policy> distribution(degrees_of_freedom(before, after));
+  return -quantile(distribution, tail) * standard_error();
+}
+
+}  // namespace
+
+Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) {
+  if (run.total.period == 0 || run.total.samples == 0) return {};
+  const auto total = static_cast<double>(run.total.period);
+  const auto period = static_cast<double>(cost.period);
+  const double rest = std::max(0.0, 1 - period / total);
+  // The binomial variance of its samples, and one sample more: a row that has none may have had bad luck.
+  const double variance = square(period) / static_cast<double>(std::max<uint64_t>(cost.samples, 1)) * rest +
+                          square(total / static_cast<double>(run.total.samples));
+  const double whole = 1 + run.lost_per_kept;
+  const double scale = as_share ? 100 / total / whole : 1;
+  return {.value = period * whole * scale,
+          .sampling_variance = run.is_exact ? 0 : variance * square(whole * scale),
+          .may_be_less_by = period * run.lost_per_kept * scale,
+          .may_be_more_by = total * rest * run.lost_per_kept * scale};
+}
+
+Estimate estimate_change(std::span<const Measurement> before, std::span<const Measurement> after,
+                         double error_rate) {
+  const SideSummary old_side(before);
+  const SideSummary new_side(after);
+  const double change = new_side.mean.value - old_side.mean.value;
+  const double width = half_width(old_side, new_side, error_rate);
+  const double low = change - width - new_side.mean.may_be_less_by - old_side.mean.may_be_more_by;
+  const double high = change + width + new_side.mean.may_be_more_by + old_side.mean.may_be_less_by;
+  return {old_side.mean.value, new_side.mean.value, low, high};
+}
+
+std::string_view name_of(Verdict verdict) {
+  static constexpr std::string_view names[] = {"slower", "faster", "inconclusive", "unchanged"};
+  return names[static_cast<size_t>(verdict)];
+}
+
+Verdict judge(const Estimate& estimate, double margin) {
+  if (estimate.low > 0 && estimate.change() >= margin) return Verdict::Slower;
+  if (estimate.high < 0 && estimate.change() <= -margin) return Verdict::Faster;
+  return estimate.low >= -margin && estimate.high <= margin ? Verdict::Unchanged : Verdict::Inconclusive;
+}
+
+}  // namespace perfsift::diff

@@ -1,0 +1,48 @@
+#pragma once
+
+// What a report says besides its rows so that it can be compared with another. `report --format json`
+// stores it, and `diff` takes it from there or straight from a report.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "report/report.h"
+
+namespace perfsift::report {
+
+struct Provenance {
+  uint64_t recordings = 0;  // how many were summed up
+  uint64_t lost_samples = 0;
+  std::string arch;
+  std::string cpu;
+  // The options that change what rows are called or what they cost, by name.
+  std::map<std::string, std::string> settings;
+  std::vector<std::string> warnings;
+};
+
+Provenance provenance_of(const Report& report);
+
+// The same for events that count the same thing, whatever perf's version, precision and rate.
+std::string what_it_measures(const perfdata::Event& event);
+
+struct EventSummary {
+  std::string name;
+  std::string measures;
+  std::string unit;
+  Cost sampled;
+  const Table* table = nullptr;  // null without samples
+};
+// Those with samples come first. The report's tables must have one event each (Grouping::Apart).
+std::vector<EventSummary> summarize_events(const Report& report);
+
+// A frame of the merged stacks. In a list, each is followed by its callees.
+struct StackFrame {
+  uint32_t depth = 0;
+  uint32_t row = 0;  // counts the leaves of rows_in_order()
+  Cost cost;         // of the stacks that end here
+};
+// The report must have children costs, and hide no rows.
+std::vector<StackFrame> list_stacks(const Report& report, const Table& table);
+
+}  // namespace perfsift::report
