@@ -22,4 +22,10 @@ class Id {
   uint32_t index_ = UINT32_MAX;
 };
 
+// Two ids as one key. A struct of the two is slower: it is written in halves and then read whole.
+template <class High, class Low>
+constexpr uint64_t pair_of(Id<High> high, Id<Low> low) {
+  return uint64_t{high.index()} << 32 | low.index();
+}
+
 }  // namespace perfsift

@@ -27,20 +27,26 @@ void Batch::find_samples(const Window& window, SampleOrder order, std::vector<Sa
   samples.clear();
   for (const uint32_t number : window.runs) {
     const Run& run = runs[number];
-    for (Bytes rest = run.records; !rest.empty();) {
-      const uint8_t* start = rest.data();
-      const Bytes body = record_at(start, header.byte_order).body;
-      rest = rest.subspan(record_header_size + body.size());
+    // The times that a sample of this run has within the window.
+    const uint64_t first_time = window.from.time + (run.start.sequence < window.from.sequence ? 1 : 0);
+    const uint64_t end_time =
+        window.until.time +
+        (run.start.sequence < window.until.sequence && window.until.time != UINT64_MAX ? 1 : 0);
+    const uint8_t* end = run.records.data() + run.records.size();
+    for (const uint8_t* next = run.records.data(); next != end;) {
+      const uint8_t* record = next;
+      const Bytes body = record_at(record, header.byte_order).body;
+      next = body.data() + body.size();
       const EventId sampler = index->event_of_sample(body);
-      const Moment moment{std::max(index->time_of(body, header[sampler]), run.start.time),
-                          run.start.sequence};
-      if (moment >= window.until) break;
-      if (moment < window.from) continue;
-      if (run.counted_event) {
-        samples.push_back({moment, run.counted_event, sampler, run.increase, start});
-      } else {
-        samples.push_back({moment, sampler, sampler, index->period_of(body, header[sampler]), start});
-      }
+      const uint64_t time = std::max(index->time_of(body, header[sampler]), run.start.time);
+      if (time >= end_time) break;
+      if (time < first_time) continue;
+      SampleRef& sample = samples.emplace_back();
+      sample.moment = {time, run.start.sequence};
+      sample.event = run.counted_event ? run.counted_event : sampler;
+      sample.sampler = sampler;
+      sample.period = run.counted_event ? run.increase : index->period_of(body, header[sampler]);
+      sample.record = record;
     }
   }
   if (order == SampleOrder::ByTime) merge_sequences(samples);

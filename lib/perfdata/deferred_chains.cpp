@@ -68,7 +68,7 @@ void DeferredChains::complete(Run& run, const SampleIndex& index) const {
   const Event& sampler = header[index.event_of_sample(record_at(run.records.data(), header.byte_order).body)];
   if (!applies_to(sampler)) return;
   Sample sample;
-  sample.decode({.record = run.records.data()}, sampler, header.byte_order);
+  if (!sample.decode({.record = run.records.data()}, sampler, header.byte_order)) return;
   const std::optional<uint64_t> cookie = cookie_of(sample);
   const auto chain = cookie ? chains_.find(std::pair{sample.tid, *cookie}) : chains_.end();
   if (chain == chains_.end()) return;

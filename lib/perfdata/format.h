@@ -101,6 +101,8 @@ constexpr uint64_t cgroup = 1 << 21;
 constexpr uint64_t data_page_size = 1 << 22;
 constexpr uint64_t code_page_size = 1 << 23;
 constexpr uint64_t weight_struct = 1 << 24;
+// Those that come first in a sample.
+constexpr uint64_t of_fixed_size = identifier | ip | tid | time | addr | id | stream_id | cpu | period;
 }  // namespace field
 
 // Call-chain entries from `lowest` up are no addresses: they say whose frames follow.

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/error.h"
+
 namespace perfsift::perfdata {
 namespace {
 
@@ -99,26 +101,15 @@ std::string_view Branch::speculation_name() const {
   return names[flags.get(24, 2)];
 }
 
-void Sample::decode(const SampleRef& ref, const Event& of, std::endian order) {
-  constexpr uint64_t fixed_fields = field::identifier | field::ip | field::tid | field::time | field::addr |
-                                    field::id | field::stream_id | field::cpu | field::period;
-  const Record record = record_at(ref.record, order);
-  ByteReader reader(record.body, order, "a sample");
-  const SampleLayout& layout = of.layout;
-  const uint8_t* fixed = reader.bytes(layout.size).data();
-  event = ref.event;
-  misc = record.misc;
-  period = ref.period;
-  if (layout.ip != SampleLayout::absent) ip = RuntimeAddress(load<uint64_t>(fixed + layout.ip, order));
-  if (layout.tid != SampleLayout::absent) {
-    pid = load<int32_t>(fixed + layout.tid, order);
-    tid = load<int32_t>(fixed + layout.tid + 4, order);
+bool Sample::decode_rest(const uint8_t* record, const Event& of, std::endian order) {
+  ByteReader reader(record_at(record, order).body, order, "a sample");
+  try {
+    reader.skip(of.layout.size);
+    decode_tail(*this, reader, of);
+  } catch (const Error&) {
+    return false;
   }
-  if (layout.time != SampleLayout::absent) time = load<uint64_t>(fixed + layout.time, order);
-  if (layout.addr != SampleLayout::absent)
-    data_address = RuntimeAddress(load<uint64_t>(fixed + layout.addr, order));
-  if (layout.cpu != SampleLayout::absent) cpu = load<int32_t>(fixed + layout.cpu, order);
-  if (of.has(~fixed_fields)) decode_tail(*this, reader, of);
+  return true;
 }
 
 Branch Sample::branch(size_t index) const {

@@ -74,8 +74,25 @@ struct Registers {
 
 // A decoded sample. Fields that its event lacks keep their defaults, so reuse one only within an event.
 struct Sample : Stamp {
-  // `of` is the sampler. Throws Error if the record is shorter than its fields.
-  void decode(const SampleRef& ref, const Event& of, std::endian order);
+  // `of` is the sampler, whose fields of fixed size the record is known to hold. False if it is shorter than
+  // the other fields.
+  bool decode(const SampleRef& ref, const Event& of, std::endian order) {
+    const uint8_t* body = ref.record + record_header_size;
+    const auto read = [&]<class T>(uint8_t offset, T& member, size_t skip = 0) {
+      if (offset != SampleLayout::absent) member = load<T>(body + offset + skip, order);
+    };
+    event = ref.event;
+    period = ref.period;
+    misc = load<uint16_t>(ref.record + 4, order);
+    read(of.layout.ip, ip.value);
+    read(of.layout.tid, pid);
+    read(of.layout.tid, tid, 4);
+    read(of.layout.time, time);
+    read(of.layout.addr, data_address.value);
+    read(of.layout.cpu, cpu);
+    return !of.has(~field::of_fixed_size) || decode_rest(ref.record, of, order);
+  }
+  bool decode_rest(const uint8_t* record, const Event& of, std::endian order);
 
   CpuMode mode() const { return mode_of(misc); }
   size_t branch_count() const { return branch_words.size() / 3; }

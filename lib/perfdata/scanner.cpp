@@ -147,9 +147,7 @@ bool Scanner::scan_buffers(size_t work) {
 void Scanner::handle_linked_sample(Bytes record, const Block& block, EventId sampler, uint64_t time) {
   const Event& event = header()[sampler];
   Sample sample;
-  try {
-    sample.decode({.record = record.data()}, event, order());
-  } catch (const Error&) {
+  if (!sample.decode({.record = record.data()}, event, order())) {
     ++statistics_.damaged_records;
     return;
   }

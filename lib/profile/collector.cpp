@@ -2,13 +2,8 @@
 
 namespace perfsift::profile {
 
-size_t hash_value(const StackNode& node) {
-  return uint64_t{node.caller.index()} << 32 | node.location.index();
-}
-
 size_t hash_value(const Detail& detail) {
-  const uint64_t branch =
-      hash_mix(detail.branch_cycles, uint64_t{detail.branch_from.index()} << 32 | detail.branch_to.index());
+  const uint64_t branch = hash_mix(detail.branch_cycles, pair_of(detail.branch_from, detail.branch_to));
   const uint64_t access = hash_mix(hash_mix(detail.weight, detail.data_source), detail.data.index());
   return hash_mix(branch + access, Hash<std::string>()(detail.trace));
 }
@@ -19,6 +14,8 @@ Collector::Collector(const Session& session, const LoadOptions& options, const S
       filter_(filter),
       has_details_(options.dimensions.weights || options.dimensions.data_addresses ||
                    options.dimensions.data_sources || options.dimensions.traces),
+      has_fine_contexts_(options.dimensions.threads || options.dimensions.cpus || options.dimensions.times ||
+                         options.dimensions.cgroups),
       resolver_(session) {
   for (const perfdata::Event& event : session.header().events) events_.push_back({event});
 }
@@ -28,45 +25,58 @@ void Collector::add(const Slice& slice) {
     if (resolver_.visit(ref, slice) && filter_.keeps_time_and_cpu(resolver_.sample())) add_sample();
 }
 
-void Collector::add_sample() {
+[[gnu::always_inline]] inline void Collector::add_sample() {
   const perfdata::Sample& sample = resolver_.sample();
   EventProfile& event = events_[sample.event.index()];
   event.sampled += {sample.period, 1};
   const bool is_kept = resolver_.is_task_kept_by(filter_);
-  EntryKey key;
-  if (is_kept) key = {context(), resolver_.count_sample()};
+  const ContextId who = is_kept ? context() : ContextId();
+  const LocationId where = is_kept ? resolver_.count_sample() : LocationId();
   if (options_.dimensions.branches) {
-    add_branches(key, is_kept);
+    add_branches(who, where);
     return;
   }
   const Cost cost{options_.cost_is_weight ? std::max<uint64_t>(sample.weight, 1) : sample.period, 1};
   event.total += cost;
   if (!is_kept) return;
-  if (options_.dimensions.stacks) key.stack = stack();
-  if (has_details_) key.detail = detail();
-  costs_[key] += cost;
+  const StackId frames = options_.dimensions.stacks ? stack() : StackId();
+  add_cost(who, where, frames, has_details_ ? detail() : DetailId(), cost);
 }
 
-void Collector::add_branches(EntryKey key, bool is_kept) {
+inline void Collector::add_cost(ContextId context, LocationId location, StackId stack, DetailId detail,
+                                Cost cost) {
+  if (location.index() >= firsts_.size()) firsts_.resize(2 * location.index() + 1);
+  Entry& first = firsts_[location.index()];
+  if (!first.context) first = {context, location, stack, detail};
+  const bool is_first =
+      first.context == context && pair_of(first.stack, first.detail) == pair_of(stack, detail);
+  (is_first ? first.cost : costs_[{pair_of(context, location), pair_of(stack, detail)}]) += cost;
+}
+
+// Without a context, they count only toward the total.
+void Collector::add_branches(ContextId context, LocationId location) {
   const perfdata::Sample& sample = resolver_.sample();
   for (size_t index = 0; index < sample.branch_count(); ++index) {
     const perfdata::Branch branch = sample.branch(index);
     if (branch.from == RuntimeAddress() && branch.to == RuntimeAddress()) continue;  // an unused slot
     events_[sample.event.index()].total += {1, 1};
-    if (!is_kept) continue;
+    if (!context) continue;
     Detail detail{.branch_from = resolver_.locate_anywhere(branch.from),
                   .branch_to = resolver_.locate_anywhere(branch.to),
                   .branch_cycles = branch.cycles()};
     if (branch.mispredicted() || branch.predicted()) detail.mispredicted = branch.mispredicted();
-    key.detail = details_.intern(detail);
-    costs_[key] += {1, 1};
+    add_cost(context, location, {}, details_.intern(detail), {1, 1});
   }
 }
 
-ContextId Collector::context() {
+[[gnu::always_inline]] inline ContextId Collector::context() {
   const perfdata::Sample& sample = resolver_.sample();
   const Dimensions& dimensions = options_.dimensions;
-  ContextKey key{sample.event, resolver_.task().name};
+  const NameId name = resolver_.task().name;
+  if (!has_fine_contexts_ && name && last_context_ && contexts_[last_context_].comm == name &&
+      contexts_[last_context_].event == sample.event) [[likely]]
+    return last_context_;
+  ContextKey key{sample.event, name};
   if (dimensions.threads || !key.comm) {
     key.task = resolver_.task().task;
     key.pid = sample.pid;
@@ -92,7 +102,10 @@ StackId Collector::stack() {
   last_stack_.resize(frames.size());
   StackId stack = depth > 0 ? last_stack_[depth - 1].second : StackId();
   for (; depth < frames.size(); ++depth) {
-    stack = stacks_.intern({resolver_.locate(from_outside(depth)), stack});
+    const LocationId location = resolver_.locate(from_outside(depth));
+    const auto [known, is_new] = stack_ids_.try_emplace(pair_of(stack, location), stacks_.size());
+    if (is_new) stacks_.push_back({location, stack});
+    stack = known->second;
     last_stack_[depth] = {from_outside(depth), stack};
   }
   return stack;
@@ -116,7 +129,7 @@ Profile Collector::finish() {
   const Machine& machine = session_.machine();
   Profile profile{.events = std::move(events_),
                   .locations = resolver_.locations(),
-                  .stacks = std::move(stacks_).values(),
+                  .stacks = std::move(stacks_),
                   .details = std::move(details_).values()};
   for (const ContextKey& key : contexts_.values()) {
     Context& context = profile.contexts.emplace_back(Context{
@@ -128,9 +141,12 @@ Profile Collector::finish() {
     context.thread_name = machine.name_of(machine.last_name(key.task), key.tid);
     context.process_name = machine.name_of(machine.last_name(machine.main_thread(key.task)), key.pid);
   }
-  profile.entries.reserve(costs_.size());
+  std::erase_if(firsts_, [](const Entry& entry) { return !entry.context; });
+  profile.entries = std::move(firsts_);
+  profile.entries.reserve(profile.entries.size() + costs_.size());
   for (const auto& [key, cost] : std::exchange(costs_, {}))
-    profile.entries.push_back({key.context, key.location, key.stack, key.detail, cost});
+    profile.entries.push_back({ContextId(key.first >> 32), LocationId(key.first), StackId(key.second >> 32),
+                               DetailId(key.second), cost});
   return profile;
 }
 

@@ -33,21 +33,11 @@ class Collector {
       return hash_mix(hash_mix(who, key.time + static_cast<uint32_t>(key.cpu)), key.cgroup);
     }
   };
-  struct EntryKey {
-    ContextId context;
-    LocationId location;
-    StackId stack;
-    DetailId detail;
-
-    bool operator==(const EntryKey&) const = default;
-    friend size_t hash_value(const EntryKey& key) {
-      return hash_mix(hash_mix(0, uint64_t{key.context.index()} << 32 | key.location.index()),
-                      uint64_t{key.detail.index()} << 32 | key.stack.index());
-    }
-  };
+  using EntryKey = std::pair<uint64_t, uint64_t>;  // context and location; stack and detail
 
   void add_sample();
-  void add_branches(EntryKey key, bool is_kept);
+  void add_branches(ContextId context, LocationId location);
+  void add_cost(ContextId context, LocationId location, StackId stack, DetailId detail, Cost cost);
   ContextId context();
   StackId stack();
   DetailId detail();
@@ -56,17 +46,19 @@ class Collector {
   const LoadOptions& options_;
   const SampleFilter& filter_;
   const bool has_details_;
+  const bool has_fine_contexts_;  // they tell more apart than event and command
   Resolver resolver_;
   std::vector<EventProfile> events_;
   Interner<ContextKey, ContextId> contexts_;
   ContextId last_context_;
-  Interner<StackNode, StackId> stacks_;
+  std::vector<StackNode> stacks_;
+  HashMap<uint64_t, StackId> stack_ids_;                  // by caller and location
   std::vector<std::pair<Sighting, StackId>> last_stack_;  // outermost first
   Interner<Detail, DetailId> details_;
-  HashMap<EntryKey, Cost> costs_;
+  std::vector<Entry> firsts_;      // by location; most locations have only one entry
+  HashMap<EntryKey, Cost> costs_;  // the others
 };
 
-size_t hash_value(const StackNode& node);
 size_t hash_value(const Detail& detail);
 
 }  // namespace perfsift::profile

@@ -68,8 +68,6 @@ struct Context {
 struct StackNode {
   LocationId location;
   StackId caller;
-
-  bool operator==(const StackNode&) const = default;
 };
 
 // What only some recordings say about a sample.

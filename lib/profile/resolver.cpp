@@ -1,6 +1,5 @@
 #include "profile/resolver.h"
 
-#include "base/error.h"
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
 #include "perfdata/tracepoints.h"
@@ -37,34 +36,17 @@ auto place_finder(Resolver& resolver) {
 }  // namespace
 
 Resolver::Resolver(const Session& session)
-    : session_(session), header_(session.header()), arch_(session.arch()), cache_(size_t{1} << cache_bits) {
-  if (arch_ != nullptr) unwinder_ = std::make_unique<unwind::Unwinder>(*arch_);
+    : session_(session), header_(session.header()), cache_(size_t{1} << cache_bits) {
+  if (const isa::Arch* arch = session.arch()) {
+    convention_ = &arch->stack_convention();
+    unwinder_ = std::make_unique<unwind::Unwinder>(*arch);
+  }
 }
 Resolver::~Resolver() = default;
 
-bool Resolver::visit(const perfdata::SampleRef& ref, const Slice& slice) {
-  const perfdata::Event& sampler = header_[ref.sampler];
-  if (std::exchange(sampler_, &sampler) != &sampler) sample_ = {};
-  try {
-    sample_.decode(ref, sampler, header_.byte_order);
-  } catch (const Error&) {
-    ++coverage_.damaged_samples;
-    return false;
-  }
-  moment_ = ref.moment;
-  CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
-  if (cached.batch != slice.batch || cached.tid != sample_.tid || cached.pid != sample_.pid ||
-      !cached.state.valid.contains(moment_))
-    cached = {slice.batch, sample_.pid, sample_.tid,
-              session_.machine().state_at(sample_.pid, sample_.tid, moment_)};
-  task_ = &cached.state;
-  return true;
-}
-
-LocationId Resolver::count_sample() {
-  const LocationId location = locate(sighting_of(sample_.ip, sample_.mode()));
-  ++samples_by_location_[location.index()];
-  return location;
+void Resolver::find_task(CachedTask& cached, const Slice& slice) const {
+  cached = {sample_.pid, slice.batch, sample_.tid,
+            session_.machine().state_at(sample_.pid, sample_.tid, ref_->moment)};
 }
 
 std::span<const Sighting> Resolver::stack(size_t max_depth) {
@@ -84,7 +66,7 @@ std::span<const Sighting> Resolver::stack(size_t max_depth) {
   if (frames_.size() >= max_depth) {
     frames_.resize(max_depth);
   } else if (cut != Cut::None) {
-    frames_.push_back({.mode = CpuMode::User, .role = Role::CutMark});
+    frames_.emplace_back(RuntimeAddress(), LayoutId(), CpuMode::User, Role::CutMark);
   }
   return frames_;
 }
@@ -100,7 +82,7 @@ Cut Resolver::add_recorded_frames() {
     if (entry < perfdata::marker::lowest) [[likely]] {
       next.address = RuntimeAddress(entry);
       frames_[count++] = next;
-      next.role = Role::ReturnAddress;
+      next.set_role(Role::ReturnAddress);
     } else if (entry == perfdata::marker::user_deferred) {
       break;  // the user frames never came
     } else if (const CpuMode mode = mode_after(entry); mode != CpuMode::Unknown) {
@@ -110,11 +92,9 @@ Cut Resolver::add_recorded_frames() {
   }
   frames_.resize(count);
   first_user_frame_ = std::min(first_user_frame_, count);
-  if (arch_ != nullptr) {
-    const isa::StackConvention& convention = arch_->stack_convention();
+  if (convention_ != nullptr && !convention_->address_widths.empty())
     for (Sighting& frame : std::span(frames_).subspan(first_user_frame_))
-      frame.address = convention.without_signature(frame.address);
-  }
+      frame.address = convention_->without_signature(frame.address);
   constexpr size_t usual_limit = 127;
   return count == (sampler_->max_stack != 0 ? sampler_->max_stack : usual_limit) ? Cut::ChainLimit
                                                                                  : Cut::None;
@@ -164,20 +144,21 @@ LocationId Resolver::locate_anywhere(RuntimeAddress address) {
   return is_high || (*this)[in_kernel].binary != nullptr ? in_kernel : in_process;
 }
 
-LocationId Resolver::locate_slowly(const Sighting& sighting) {
-  const RuntimeAddress inside = sighting.address - (sighting.role == Role::ReturnAddress ? 1 : 0);
+LocationId Resolver::locate_slowly(Sighting sighting) {
+  const RuntimeAddress inside = sighting.address - (sighting.role() == Role::ReturnAddress ? 1 : 0);
   const Mapping* mapping = nullptr;
-  if (sighting.mode == CpuMode::Kernel) {
-    mapping = session_.machine().kernel().find(inside, moment_);
-  } else if (sighting.mode == CpuMode::User && sighting.role != Role::CutMark && task_->space != nullptr) {
-    mapping = task_->space->find(inside, moment_);
+  if (sighting.mode() == CpuMode::Kernel) {
+    mapping = session_.machine().kernel().find(inside, ref_->moment);
+  } else if (sighting.mode() == CpuMode::User && sighting.role() != Role::CutMark &&
+             task_->space != nullptr) {
+    mapping = task_->space->find(inside, ref_->moment);
     if (mapping == nullptr && task_->before_exec != nullptr)
-      mapping = task_->before_exec->find(inside, moment_);
+      mapping = task_->before_exec->find(inside, ref_->moment);
   }
   const LocationId id = locations_.intern(
       mapping != nullptr
-          ? Location{mapping->binary, mapping->offset_of(sighting.address), sighting.mode, sighting.role}
-          : Location{nullptr, FileOffset(sighting.address.value), sighting.mode, sighting.role});
+          ? Location{mapping->binary, mapping->offset_of(sighting.address), sighting.mode(), sighting.role()}
+          : Location{nullptr, FileOffset(sighting.address.value), sighting.mode(), sighting.role()});
   samples_by_location_.resize(locations_.size());
   return id;
 }

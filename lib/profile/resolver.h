@@ -14,6 +14,9 @@
 namespace perfsift::perfdata {
 class Tracepoints;
 }
+namespace perfsift::isa {
+struct StackConvention;
+}
 namespace perfsift::unwind {
 class Unwinder;
 }
@@ -21,13 +24,26 @@ class Unwinder;
 namespace perfsift::profile {
 
 // An address with all that its meaning depends on. Equal sightings have the same location.
-struct Sighting {
-  RuntimeAddress address;
-  LayoutId layout;
-  CpuMode mode = CpuMode::Unknown;
-  Location::Role role = Location::Role::Exact;
+class Sighting {
+ public:
+  Sighting() = default;
+  Sighting(RuntimeAddress where, LayoutId layout, CpuMode mode, Location::Role role = Location::Role::Exact)
+      : address(where),
+        circumstances_(uint64_t{layout.index()} << 16 | static_cast<uint64_t>(mode) << 8 |
+                       static_cast<uint64_t>(role)) {}
 
+  CpuMode mode() const { return static_cast<CpuMode>(circumstances_ >> 8); }
+  Location::Role role() const { return static_cast<Location::Role>(circumstances_); }
+  void set_role(Location::Role role) {
+    circumstances_ = (circumstances_ & ~uint64_t{0xff}) | static_cast<uint64_t>(role);
+  }
+  uint64_t hash() const { return (address.value + (circumstances_ << 24)) * 0x9e3779b97f4a7c15; }
   bool operator==(const Sighting&) const = default;
+
+  RuntimeAddress address;
+
+ private:
+  uint64_t circumstances_ = UINT64_MAX;  // in one word, since it is copied and compared for every frame
 };
 
 // Turns one sample after another into a thread, locations and a stack. Keep one for each thread: it
@@ -39,7 +55,23 @@ class Resolver {
   ~Resolver();
 
   // Makes `ref`, which is of `slice`, the sample that the other methods speak of. False if it is damaged.
-  bool visit(const perfdata::SampleRef& ref, const Slice& slice);
+  bool visit(const perfdata::SampleRef& ref, const Slice& slice) {
+    if (const perfdata::Event* sampler = &header_[ref.sampler]; sampler != sampler_) [[unlikely]] {
+      sampler_ = sampler;
+      sample_ = {};
+    }
+    if (!sample_.decode(ref, *sampler_, header_.byte_order)) [[unlikely]] {
+      ++coverage_.damaged_samples;
+      return false;
+    }
+    ref_ = &ref;
+    CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
+    if (cached.batch != slice.batch || cached.tid != sample_.tid || cached.pid != sample_.pid ||
+        !cached.state.valid.contains(ref.moment)) [[unlikely]]
+      find_task(cached, slice);
+    task_ = &cached.state;
+    return true;
+  }
   const perfdata::Sample& sample() const { return sample_; }
   const TaskState& task() const { return *task_; }
   bool is_task_kept_by(const SampleFilter& filter) const {
@@ -48,13 +80,16 @@ class Resolver {
   }
 
   // Where the sample fell. It counts toward coverage(), so call it once for each sample that is kept.
-  LocationId count_sample();
+  LocationId count_sample() {
+    const LocationId location = locate(sighting_of(sample_.ip, sample_.mode()));
+    ++samples_by_location_[location.index()];
+    return location;
+  }
   // The frames, innermost first and at most `max_depth`; one more marks a cut. Empty if none were recorded.
   std::span<const Sighting> stack(size_t max_depth);
   LocationId locate(const Sighting& sighting) {
-    CachedLocation& cached =
-        cache_[hash_mix(sighting.layout.index(), sighting.address.value) >> (64 - cache_bits)];
-    if (cached.sighting != sighting || !cached.location) [[unlikely]]
+    CachedLocation& cached = cache_[sighting.hash() >> (64 - cache_bits)];
+    if (cached.sighting != sighting) [[unlikely]]
       cached = {sighting, locate_slowly(sighting)};
     return cached.location;
   }
@@ -69,8 +104,9 @@ class Resolver {
 
  private:
   struct CachedTask {
-    size_t batch = 0;
+    // Side by side they would be compared as one word, and the CPU stalls on a word just written in halves.
     int32_t pid = 0;
+    size_t batch = 0;
     int32_t tid = 0;
     TaskState state;
   };
@@ -78,13 +114,14 @@ class Resolver {
     Sighting sighting;
     LocationId location;
   };
-  static constexpr unsigned cache_bits = 14;
+  static constexpr unsigned cache_bits = 15;
 
   Sighting sighting_of(RuntimeAddress address, CpuMode mode,
                        Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
-  LocationId locate_slowly(const Sighting& sighting);
+  void find_task(CachedTask& cached, const Slice& slice) const;
+  LocationId locate_slowly(Sighting sighting);
   Cut add_recorded_frames();
   void add_branch_frames();
   Cut add_unwound_frames();
@@ -92,10 +129,10 @@ class Resolver {
 
   const Session& session_;
   const perfdata::Header& header_;
-  const isa::Arch* arch_;
+  const isa::StackConvention* convention_ = nullptr;
   const perfdata::Event* sampler_ = nullptr;
   perfdata::Sample sample_;
-  Moment moment_;
+  const perfdata::SampleRef* ref_ = nullptr;
   const TaskState* task_ = nullptr;
   std::array<CachedTask, 64> tasks_;
 

@@ -44,8 +44,9 @@ void Session::replay(const Workers& workers, const ReplayOptions& options,
     if (options.wants_symbols && workers.count() > 1 && batch.has_met_kernel_samples) preload_kernel();
 
     // One thread reads ahead. Alone it does so last, so that output does not wait for a live pipe.
-    const size_t reading_task = workers.count() > 1 ? 0 : batch.windows.size();
-    workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+    const Workers free_workers(workers.count() - (is_loading_kernel() ? 1 : 0));
+    const size_t reading_task = free_workers.count() > 1 ? 0 : batch.windows.size();
+    free_workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
       if (index == reading_task) {
         more = reader_.next(following, size);
         return;
@@ -63,8 +64,12 @@ void Session::replay(const Workers& workers, const ReplayOptions& options,
 
 void Session::preload_kernel() {
   const symbols::Binary* kernel = machine_.kernel_image();
-  if (kernel != nullptr && !kernel_loader_.joinable())
-    kernel_loader_ = std::jthread([kernel](const std::stop_token& stop) { kernel->preload(stop); });
+  if (kernel == nullptr || kernel_loader_.joinable()) return;
+  is_loading_kernel_ = true;
+  kernel_loader_ = std::jthread([this, kernel](const std::stop_token& stop) {
+    kernel->preload(stop);
+    is_loading_kernel_ = false;
+  });
 }
 
 }  // namespace perfsift::profile

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <thread>
@@ -44,6 +45,8 @@ class Session {
   const symbols::BinarySet& binaries() const { return binaries_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
+  // A thread is reading the kernel's symbols, and asking for one would wait for it.
+  bool is_loading_kernel() const { return is_loading_kernel_; }
 
   // Reads the recording, once, and hands out its slices while the machine can answer for them.
   void replay(const Workers& workers, const ReplayOptions& options,
@@ -56,6 +59,7 @@ class Session {
   perfdata::Reader reader_;
   symbols::BinarySet binaries_;
   Machine machine_;
+  std::atomic<bool> is_loading_kernel_ = false;
   std::jthread kernel_loader_;
 };
 

@@ -14,7 +14,9 @@ struct Interval {
   Moment from;
   Moment until = Moment::never();
 
-  bool contains(Moment moment) const { return from <= moment && moment < until; }
+  bool contains(const Moment& moment) const {
+    return (from.time < moment.time && moment.time < until.time) || (from <= moment && moment < until);
+  }
 };
 
 // The values that something had over time.

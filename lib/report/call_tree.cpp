@@ -5,11 +5,6 @@
 #include "base/radix_sort.h"
 
 namespace perfsift::report {
-namespace {
-
-uint64_t pair_of(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
-
-}  // namespace
 
 Adjacency::Adjacency(size_t lists, size_t items, FunctionRef<uint32_t(size_t)> list_of) : starts_(lists + 2) {
   for (size_t item = 0; item < items; ++item)
@@ -51,14 +46,16 @@ class CallTree::Builder {
       const NodeId node = node_of(leaf.entry->stack);
       tree_.nodes_[node.index()].cost += leaf.entry->cost;
       if (!leaf.row) continue;
-      const auto [tip, is_new] =
-          tips.try_emplace(pair_of(node.index(), leaf.row.index()), tree_.tips_.size());
+      const auto [tip, is_new] = tips.try_emplace(pair_of(node, leaf.row), tree_.tips_.size());
       if (is_new) tree_.tips_.push_back({node, leaf.row});
       tree_.tips_[tip->second].cost += leaf.entry->cost;
     }
   }
 
  private:
+  using GroupId = Id<struct Group>;
+  using KindId = Id<struct Kind>;
+
   struct FrameMemo {
     uint32_t group = UINT32_MAX;
     uint32_t kind = 0;
@@ -73,7 +70,8 @@ class CallTree::Builder {
     for (size_t key = 0; key < plan_.keys.size() && plan_.children; ++key)
       if (plan_.keys[key]->part != sort::Part::Code)
         group =
-            groups_.try_emplace(pair_of(group, classifier_.value_id(key, origin).index()), groups_.size() + 1)
+            groups_
+                .try_emplace(pair_of(GroupId(group), classifier_.value_id(key, origin)), groups_.size() + 1)
                 .first->second;
     return group;
   }
@@ -85,7 +83,7 @@ class CallTree::Builder {
     origin_.frame = frame;
     const RowId row = plan_.children && classifier_.keeps(frame) ? rows_.leaf_of(origin_) : RowId();
     const sort::ValueId label = plan_.graphs ? classifier_.labels().of(frame.index()) : sort::ValueId();
-    const auto [kind, is_new] = kind_numbers_.try_emplace(pair_of(row.index(), label.index()), kinds_.size());
+    const auto [kind, is_new] = kind_numbers_.try_emplace(pair_of(row, label), kinds_.size());
     if (is_new) kinds_.emplace_back(row, label);
     return memo.kind = kind->second;
   }
@@ -105,7 +103,7 @@ class CallTree::Builder {
 
   NodeId callee(NodeId caller, FrameId call_site, FrameId frame) {
     const uint32_t kind = kind_of(frame);
-    const auto [entry, is_new] = nodes_.try_emplace(pair_of(caller.index(), kind), tree_.nodes_.size());
+    const auto [entry, is_new] = nodes_.try_emplace(pair_of(caller, KindId(kind)), tree_.nodes_.size());
     if (is_new) tree_.nodes_.push_back({caller, kinds_[kind].first, kinds_[kind].second});
     CallNode& node = tree_.nodes_[entry->second.index()];
     node.frame = std::min(node.frame, frame);

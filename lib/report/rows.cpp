@@ -9,8 +9,7 @@ RowId Rows::leaf_of(const Origin& origin) {
     const sort::ValueId value = classifier_->value_id(key, origin);
     RowId& next = last_path_[key];
     if ((*this)[next].parent != row || (*this)[next].value != value) {
-      const auto [entry, is_new] =
-          by_parent_and_value_.try_emplace(uint64_t{row.index()} << 32 | value.index(), nodes_.size());
+      const auto [entry, is_new] = by_parent_and_value_.try_emplace(pair_of(row, value), nodes_.size());
       if (is_new) nodes_.push_back({row, value, static_cast<uint32_t>(key + 1)});
       next = entry->second;
     }
