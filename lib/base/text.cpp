@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -73,8 +74,11 @@ std::string percent_text(double percent) {
   if (std::signbit(percent) || !(hundredths < 1e9) || std::abs(hundredths - nearest) > 0.499)
     return fmt::format("{:.2f}%", percent);
   const auto digits = static_cast<unsigned>(nearest);
-  return std::to_string(digits / 100)
-      .append({'.', static_cast<char>('0' + digits / 10 % 10), static_cast<char>('0' + digits % 10), '%'});
+  std::array<char, 16> text;
+  char* end = std::to_chars(text.begin(), text.end() - 4, digits / 100).ptr;
+  for (const unsigned letter : {unsigned{'.'}, '0' + digits / 10 % 10, '0' + digits % 10, unsigned{'%'}})
+    *end++ = static_cast<char>(letter);
+  return {text.data(), end};
 }
 
 std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/huge_page.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -27,9 +28,9 @@ MappedSource::MappedSource(std::shared_ptr<const MappedFile> file, Bytes part)
 bool MappedSource::extend() {
   if (beyond_.empty()) return false;
   // Blocks end on multiples of a huge page: releasing a part of one unmaps all of it.
-  constexpr size_t huge_page = 2 << 20;
-  const size_t step = std::min(
-      beyond_.size(), huge_page - static_cast<size_t>(beyond_.data() - file_->bytes().data()) % huge_page);
+  const size_t step =
+      std::min(beyond_.size(),
+               huge_page_size - static_cast<size_t>(beyond_.data() - file_->bytes().data()) % huge_page_size);
   block_ = std::make_shared<MappedBlock>(file_, beyond_.first(step));
   unread_ = {beyond_.data() - unread_.size(), unread_.size() + step};
   beyond_ = beyond_.subspan(step);

@@ -13,6 +13,8 @@ FrameTable::FrameTable(const Profile& profile, bool expand_inlines, const Worker
       sources[index] = source_frames(profile.locations[index], profile.places[index]);
   });
 
+  frames_.reserve(count);
+  starts_.reserve(count + 1);
   for (size_t index = 0; index < count; ++index) frames_.push_back({LocationId(index)});
   for (size_t index = 0; index < count; ++index) {
     starts_.push_back(static_cast<uint32_t>(frames_.size()));

@@ -84,6 +84,7 @@ std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts
   radix_sort(all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); });
 
   std::vector<LocationId> ids(all.size());
+  whole.locations.reserve(all.size());
   for (const Ranked& item : all) {
     const Location location{ranks[item.rank], FileOffset(item.offset), CpuMode(item.mode),
                             Location::Role(item.role)};
@@ -147,7 +148,8 @@ void find_places(Profile& profile, const Workers& workers) {
     return std::pair{profile.locations[run.first].mode == CpuMode::Kernel, ~(run.second - run.first)};
   });
   workers.for_each(runs.size(), [&](size_t run, unsigned) {
-    for (size_t index = runs[run].first; index < runs[run].second; ++index)
+    // From the top, so that a list that is still being read in address order is waited for once.
+    for (size_t index = runs[run].second; index-- > runs[run].first;)
       profile.places[index] = find_place(profile.locations[index]);
   });
 }

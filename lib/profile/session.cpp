@@ -38,7 +38,8 @@ void Session::replay(const Workers& workers, const ReplayOptions& options,
   Batch batch;
   Batch following;
   size_t slices_before = 0;
-  bool more = reader_.next(batch, size);
+  // The first batch is small, so that the kernel's symbols are started on at once.
+  bool more = reader_.next(batch, {.batch = 128 << 10});
   for (size_t number = 1; more; ++number) {
     machine_.apply(batch.changes, batch.windows.front().from);
     if (options.wants_symbols && workers.count() > 1 && batch.has_met_kernel_samples) preload_kernel();

@@ -54,9 +54,13 @@ std::string short_name_of(const BinaryIdentity& binary) {
 class FoundSymbols {
  public:
   const Symbol* keep(const Symbol& symbol) {
+    if (const Symbol* last = last_.load(std::memory_order_acquire);
+        last && last->start == symbol.start && last->raw_name.data() == symbol.raw_name.data())
+      return last;
     const std::scoped_lock lock(mutex_);
     const Symbol*& kept = by_start_and_name_[{symbol.start.value, symbol.raw_name.data()}];
     if (!kept) kept = &symbols_.emplace_back(symbol);
+    last_.store(kept, std::memory_order_release);
     return kept;
   }
 
@@ -64,6 +68,7 @@ class FoundSymbols {
   std::mutex mutex_;
   HashMap<std::pair<uint64_t, const void*>, const Symbol*> by_start_and_name_;
   std::deque<Symbol> symbols_;
+  std::atomic<const Symbol*> last_ = nullptr;  // neighbours are asked for in a row
 };
 
 }  // namespace

@@ -75,9 +75,9 @@ class Kallsyms::Names final : public NameSource {
 
 Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) {
   if (origin == Origin::Kernel) return;
-  std::string& text = text_.emplace_back(file_.read_all());
-  if (elf::is_packed_file(bytes_of(text))) text = as_text(elf::unpack_file(bytes_of(text), path()));
-  add_mixed_page(without_byte_order_mark(text));
+  copy_ = file_.read_all();
+  if (elf::is_packed_file(bytes_of(copy_))) copy_ = as_text(elf::unpack_file(bytes_of(copy_), path()));
+  add_mixed_page(without_byte_order_mark(copy_));
   is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
 }
@@ -90,16 +90,22 @@ std::unique_lock<std::mutex> Kallsyms::lock_in_turn() const {
 
 bool Kallsyms::read_more() const {
   if (is_complete_) return false;
-  std::array<uint8_t, 16 << 10> buffer;
+  constexpr size_t most_at_a_time = 16 << 10;
+  if (room_.size() < most_at_a_time) {
+    room_ = read_.emplace_back(HugePage::make())->bytes;
+    std::ranges::copy(unfinished_line_ = unfinished_line_.substr(0, most_at_a_time), room_.begin());
+    room_ = room_.subspan(unfinished_line_.size());
+  }
   size_t size = 0;
   try {
-    size = file_.read_some(buffer);
+    size = file_.read_some(room_.first(most_at_a_time));
   } catch (const Error&) {
-    unfinished_line_.clear();
+    unfinished_line_ = {};
   }
   is_complete_ = size == 0;
   const std::string_view text =
-      text_.emplace_back(std::move(unfinished_line_.append(as_text(Bytes(buffer).first(size)))));
+      as_text({room_.data() - unfinished_line_.size(), unfinished_line_.size() + size});
+  room_ = room_.subspan(size);
   const size_t whole = is_complete_ ? text.size() : text.rfind('\n') + 1;
   unfinished_line_ = text.substr(whole);
   if (text.find('[') == std::string_view::npos) {

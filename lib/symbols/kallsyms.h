@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/function_ref.h"
+#include "base/huge_page.h"
 #include "symbols/name_source.h"
 
 namespace perfsift::symbols {
@@ -63,8 +64,10 @@ class Kallsyms {
   FileDescriptor file_;
   mutable std::mutex queue_mutex_;
   mutable std::mutex mutex_;
-  mutable std::deque<std::string> text_;
-  mutable std::string unfinished_line_;
+  std::string copy_;
+  mutable std::vector<std::unique_ptr<HugePage>> read_;
+  mutable std::span<uint8_t> room_;           // the rest of the last of those
+  mutable std::string_view unfinished_line_;  // just before that
   mutable bool is_complete_ = false;
   mutable bool is_past_code_ = false;
   mutable Pages core_;
