@@ -13,7 +13,6 @@ std::unique_ptr<perfsift::pager::Terminal> perfsift::pager::Terminal::open(bool)
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <clocale>
 #include <csignal>
 #include <cstdio>
@@ -72,6 +71,14 @@ void restore_and_end(int number) {
   std::raise(number);
 }
 
+// ncurses turns the arrow keys on as it starts to read a key, so after Ctrl-Z that read must start anew.
+void let_stops_interrupt() {
+  struct sigaction action {};
+  sigaction(SIGTSTP, nullptr, &action);
+  action.sa_flags &= ~SA_RESTART;
+  sigaction(SIGTSTP, &action, nullptr);
+}
+
 class CursesTerminal final : public Terminal {
  public:
   CursesTerminal(File keyboard, SCREEN* screen, bool in_colour)
@@ -80,6 +87,7 @@ class CursesTerminal final : public Terminal {
         is_utf8_(std::string_view(nl_langinfo(CODESET)) == "UTF-8"),
         in_colour_(in_colour) {
     for (const int number : ending_signals) std::signal(number, restore_and_end);
+    let_stops_interrupt();
     cbreak();
     noecho();
     keypad(stdscr, true);
@@ -108,9 +116,10 @@ class CursesTerminal final : public Terminal {
   }
 
   std::optional<std::string> read_key() override {
-    errno = 0;
     const int code = getch();
-    if (code == ERR) return errno == EINTR ? std::optional("") : std::nullopt;
+    // A signal has interrupted it, or the terminal is no longer ours.
+    if (code == ERR)
+      return tcgetpgrp(fileno(keyboard_.get())) == getpgrp() ? std::optional("") : std::nullopt;
     for (const auto& [known, name] : key_names)
       if (known == code) return std::string(name);
     if (code == '\f') clearok(curscr, true);

@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include "paged.h"
+
+namespace perfsift::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class ReportView : public Paged {
+ public:
+  const std::string fixture = s390x + std::string("--percent-limit 0.5 ");
+};
+
+TEST_F(ReportView, ShowsStdiosLinesFoldedUnfoldedAndVerbose) {
+  start("perfsift report --tui" + fixture, 200, 900);
+  wait_for_report(fixture + "-g none");
+  const Lines heading = printed("report" + fixture);
+  for (const std::string& line : wait_for("# Samples").without_gutter(1))
+    EXPECT_THAT(heading, testing::Contains(line));
+  press("E");
+  wait_for_report(fixture);
+  press("V");
+  wait_for_report(fixture + "-v");
+  press("V C");
+  wait_for_report(fixture + "-g none");
+}
+
+TEST_F(ReportView, ShowsStdiosLinesForOtherGraphsAndColumns) {
+  REQUIRE_PERF();
+  record_powers("--call-graph dwarf,1024");
+  const std::string options = "--percent-limit 5 --no-children -n -s dso,sym -g fractal,5,callee";
+  start("perfsift report --tui " + options);
+  wait_for("h: help");
+  press("E");
+  wait_for_report(options);
+}
+
+TEST_F(ReportView, FoldsOneRowAndOneBranch) {
+  start("perfsift report --tui" + fixture);
+  wait_for("h: help");
+  seek("[.] run_round");
+  press("Enter");
+  EXPECT_THAT(wait_for("--use_got").cursor, StartsWith("-"));
+  seek("--use_got");
+  press("+");
+  const Screen folded =
+      wait_until("a folded branch", [](const Screen& screen) { return screen.cursor.starts_with('+'); });
+  EXPECT_FALSE(folded.has("--mix_rotate"));
+  EXPECT_TRUE(folded.has("--bar"));
+  press("e");
+  wait_for("--mix_rotate");
+  seek("[.] run_round");
+  press("c");
+  wait_for_report(fixture + "-g none");
+}
+
+TEST_F(ReportView, FoldsHierarchyLevelsAndSearchesInsideThem) {
+  const std::string options = fixture + "-s dso,sym,symoff --hierarchy --no-children -g none";
+  start("perfsift report --tui" + options);
+  EXPECT_FALSE(wait_for("libmix.so").has("[.]"));
+  press("Enter");
+  EXPECT_FALSE(wait_for("[.] walk_list").has("walk_list+"));
+  seek("mix_hash+0x22");
+  press("E");
+  wait_for_report(options);
+  press("C");
+  EXPECT_THAT(wait_until("no symbols", [](const Screen& screen) { return !screen.has("[.]"); }).cursor,
+              HasSubstr("libmix.so"));
+}
+
+TEST_F(ReportView, ScrollsAndSearches) {
+  const Lines rows = printed("report -q -g none" + fixture);
+  start("perfsift report --tui" + fixture, 100, 10);
+  wait_for_cursor(rows[0]);
+  press("j Down j k");
+  wait_for_cursor(rows[2]);
+  press("Space");
+  EXPECT_TRUE(wait_for_cursor(rows[8]).has("Children"));
+  press("G");
+  wait_for_cursor(rows.back());
+  press("Up Home /MIX_ Enter");
+  wait_for("'MIX_' not found");
+  press("/mix_x BSpace Enter");
+  wait_for_cursor("mix_hash");
+  press("n");
+  wait_for_cursor("mix_rotate");
+  press("n n N");
+  wait_for_cursor("mix_hash@plt");
+  press("h");
+  wait_for("Fold or unfold");
+  press("q '?'");
+  wait_for("Keys");
+  press("q q");
+  wait_for("ready>");
+}
+
+TEST_F(ReportView, ZoomsIntoAThreadAndABinaryWithoutTheFile) {
+  REQUIRE_PERF();
+  record_powers("--call-graph dwarf,1024");
+  run("cp perf.data gone.data");
+  const std::string options = "--percent-limit 1 ";
+  const std::string thread = fmt::format(
+      "--tid {} ", std::stoi(run("perfsift report -q -F tid --no-children -g none -S foo | tr -d '#'")));
+  start("perfsift report --tui -i gone.data " + options);
+  wait_for("h: help");
+  run("truncate -s 0 gone.data");
+  seek("[.] main");
+  press("t");
+  wait_for_report(options + thread + "-g none");
+  EXPECT_FALSE(wait_for(":powers").has("beside"));
+  seek("libm.so");
+  press("d E");
+  wait_for_report(options + thread + "-d libm.so.6");
+  press("t");
+  wait_for_report(options + "-g none -d libm.so.6");
+  press("Escape");
+  wait_for_report(options + thread + "-d libm.so.6");
+  press("d");
+  wait_for_report(options + thread + "-g none");
+  press("t");
+  EXPECT_TRUE(wait_for_cursor("[.] main").has("beside"));
+}
+
+TEST_F(ReportView, ZoomsIntoAnS390xBinary) {
+  start("perfsift report --tui" + fixture);
+  wait_for("h: help");
+  seek("libmix.so");
+  press("d t E");
+  wait_for_report(fixture + "-d libmix.so");
+  wait_for("thread 162:workload, in libmix.so");
+}
+
+TEST_F(ReportView, SwitchesEvent) {
+  REQUIRE_PERF();
+  record_powers("-e task-clock:u");
+  start("perfsift report --tui");
+  wait_for("event 'cpu-clock:u'");
+  press("Tab");
+  const Lines rows = wait_for("event 'task-clock:u'").without_gutter(1);
+  const Lines all = printed("report");
+  const auto second = std::ranges::find(all, rows[0]);
+  EXPECT_THAT(rows, testing::IsSubsetOf(second, all.end()));
+  press("BTab");
+  wait_for("Event 1 of 2");
+}
+
+TEST_F(ReportView, AnnotatesASymbolAndComesBack) {
+  start("perfsift report --tui" + fixture);
+  wait_for("h: help");
+  seek("[.] walk_list");
+  press("a");
+  wait_for_annotation(s390x + std::string("walk_list"));
+  wait_for_cursor("7.26");
+  press("q");
+  wait_for_cursor("[.] walk_list");
+  seek("[.] main");
+  press("a");
+  wait_for_annotation(s390x + std::string("main"));
+  wait_for_cursor("brasl");
+  press("q");
+  seek("libc.so.6");
+  press("a");
+  wait_for("cannot annotate libc.so.6");
+}
+
+TEST_F(ReportView, AnnotatesAnInstructionsRowAtThatInstruction) {
+  start("perfsift report --tui -s symoff --no-children -g none" + fixture);
+  wait_for("h: help");
+  seek("walk_list+0x52");
+  press("Enter");
+  wait_for_cursor(" 52:");
+}
+
+TEST_F(ReportView, AnnotatesCodeWithoutSymbols) {
+  REQUIRE_PERF();
+  run("gcc -O1 -s -fno-asynchronous-unwind-tables -o spin $PROGRAMS/spin.c");
+  record("./spin 20");
+  const std::string row = printed("report -q")[0];
+  start("perfsift report --tui");
+  wait_for_cursor(row);
+  press("a");
+  wait_for_annotation(row.substr(row.find("0x")));
+}
+
+class ChainEntry : public Paged, public testing::WithParamInterface<std::string> {};
+
+TEST_P(ChainEntry, OpensItsOwnFunctionAtTheCall) {
+  REQUIRE_PERF();
+  record_powers("--call-graph dwarf,1024");
+  start("perfsift report --tui -d libm.so.6 -s sym " + GetParam());
+  wait_for("h: help");
+  press("Enter V");
+  seek("→ foo  powers");
+  press("a");
+  const Screen screen = wait_for("Annotation in powers");
+  EXPECT_THAT(screen.lines[0], HasSubstr("foo  /"));
+  EXPECT_THAT(screen.cursor, HasSubstr("pow@plt"));
+}
+
+TEST_P(ChainEntry, OpensAnS390xCallerAndMarksOnlyWhatHasCode) {
+  start(fmt::format("perfsift report --tui {} -S mix_hash -s sym {}", s390x, GetParam()));
+  wait_for("h: help");
+  press("Enter V");
+  EXPECT_THAT(wait_for("  libc.so.6").line_with("  libc.so.6"), testing::Not(HasSubstr("→")));
+  seek("→ run_round  workload");
+  press("a");
+  EXPECT_THAT(wait_for("Annotation in workload").cursor, HasSubstr("brasl"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Orders, ChainEntry,
+                         testing::Values("--no-children -g callee", "--no-children -g caller"));
+
+}  // namespace
+}  // namespace perfsift::test
