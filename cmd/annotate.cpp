@@ -1,7 +1,9 @@
 #include "annotate/selection.h"
+#include "annotate/type_view.h"
 #include "annotate/write.h"
 #include "base/file.h"
 #include "command.h"
+#include "datatype/attribution.h"
 #include "input.h"
 #include "pager/browse.h"
 #include "render/stdio.h"
@@ -17,11 +19,13 @@ class AnnotateCommand final : public Command {
  private:
   OptionGroup subject_options();
   OptionGroup cost_options();
+  OptionGroup type_options();
   OptionGroup source_options();
   OptionGroup layout_options();
   annotate::Selection select_from_binary();
   annotate::Selection select_from_recording();
   void load(bool with_stacks);
+  void write_types(Output& output);
   void find_places(bool in_kernel);
   std::vector<std::string> gaps(const annotate::Selection& selection);
 
@@ -31,6 +35,8 @@ class AnnotateCommand final : public Command {
   bool as_json_ = false;
   bool pages_ = false;
   std::optional<bool> children_;
+  std::optional<std::string> type_name_;
+  bool type_statistics_ = false;
   annotate::Request request_;
   annotate::CostOptions cost_options_;
   annotate::SourceSearch source_search_;
@@ -88,7 +94,21 @@ OptionGroup AnnotateCommand::cost_options() {
               "that is only in call chains.",
               children_),
        text("--caller", "SYMBOL", "Only the samples that came through this function.", cost_options_.caller),
+       input_.skid_option(),
        accepted("--group", "", "Give each event a column, as is always done.")}};
+}
+
+OptionGroup AnnotateCommand::type_options() {
+  return {"Data types",
+          {{"--data-type", "[NAME]",
+            "In place of code, show the layout of each type that has samples, or of this one, with the cost "
+            "of each field.",
+            [this](const std::string& typed) { type_name_ = typed; }},
+           flag("--type-stat",
+                "In place of code, show how many samples have a data type, and why the others have none.",
+                type_statistics_),
+           flag("--code-with-type", "Name the type and field after each instruction that touches data.",
+                options_.notes)}};
 }
 
 OptionGroup AnnotateCommand::source_options() {
@@ -148,7 +168,7 @@ Manual AnnotateCommand::manual() {
           "Code without symbols goes by the name that report gives it, or by any address in it, written with "
           "0x. "
           "A function needs no samples of its own.",
-      .groups = {subject_options(), cost_options(), source_options(), layout_options(),
+      .groups = {subject_options(), cost_options(), type_options(), source_options(), layout_options(),
                  input_.filter_options(), input_.symbol_options()},
       .topics = {{"Stable text",
                   "With --stable there are no costs, addresses, paths, source or padding, labels are "
@@ -160,6 +180,7 @@ Manual AnnotateCommand::manual() {
           {"One function", "perfsift annotate hot"},
           {"Which of main's calls cost most", "perfsift annotate --children main"},
           {"pow, as far as foo called it", "perfsift annotate --caller foo pow"},
+          {"The cost of each field of a struct", "perfsift annotate --data-type=node"},
           {"What an edit did to the code",
            "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}}};
 }
@@ -173,11 +194,11 @@ annotate::Selection AnnotateCommand::select_from_binary() {
 
 void AnnotateCommand::load(bool with_stacks) {
   // The kernel's names are slow to read, so without -k a symbol is sought there last.
-  const bool defers_kernel =
-      !request_.symbol.empty() && cost_options_.caller.empty() && input_.search.vmlinux.empty();
-  profile_ = profile::load(input_.open_all(),
-                           input_.load_options({.symbols = !defers_kernel, .stacks = with_stacks}),
-                           input_.workers());
+  const bool defers_kernel = !request_.symbol.empty() && cost_options_.caller.empty() &&
+                             input_.search.vmlinux.empty() && !input_.skid;
+  profile_ = datatype::load(input_.open_all(),
+                            input_.load_options({.symbols = !defers_kernel, .stacks = with_stacks}),
+                            input_.workers());
   if (defers_kernel) find_places(false);
   costs_ = annotate::CostIndex(profile_, cost_options_);
   if (!defers_kernel || annotate::has_cost(costs_, request_)) return;
@@ -221,17 +242,50 @@ std::vector<std::string> AnnotateCommand::gaps(const annotate::Selection& select
   return profile_.gaps();
 }
 
+void AnnotateCommand::write_types(Output& output) {
+  if (!binary_path_.empty() || options_.stable || children_.value_or(false) || !cost_options_.caller.empty())
+    fail("--data-type and --type-stat do not go with --binary, --stable, --children or --caller");
+  profile_ = datatype::load(input_.open_all(), input_.load_options({.debug_info = true, .data_types = true}),
+                            input_.workers());
+  request_.binaries = profile::CodeFilter(input_.filter);
+  annotate::Selection selection;
+  if (!request_.symbol.empty())
+    selection = annotate::select(annotate::CostIndex(profile_, {}), {request_.symbol, request_.binaries});
+  const datatype::TypeCosts costs(profile_, [&](profile::LocationId location) {
+    if (request_.symbol.empty()) return request_.binaries.keeps_binary(profile_[location]);
+    const std::optional<ElfAddress> address = profile_.place(location).address;
+    return address && std::ranges::any_of(selection.subjects, [&](const annotate::Subject& subject) {
+             return subject.binary == profile_[location].binary && subject.extent.holds(*address);
+           });
+  });
+
+  options_.naming.shorten = destination_.shortens_names(output, !as_json_);
+  const annotate::TypeView view(costs, options_);
+  const annotate::TypeRequest request{type_name_, type_statistics_, request_.percent_limit};
+  input_.progress.clear();
+  if (as_json_)
+    output.write(view.to_json(request));
+  else
+    view.render(request, render::StdioPrinter(output, destination_.in_colour(output)));
+  std::ranges::move(gaps(selection), std::back_inserter(selection.warnings));
+  input_.finish(output, selection.warnings);
+}
+
 int AnnotateCommand::run() {
   const std::unique_ptr<Output> output =
       destination_.open(binary_path_.empty() ? input_.paths() : std::vector{binary_path_});
   request_.stable = options_.stable;
+  if (type_name_ || type_statistics_) {
+    write_types(*output);
+    return 0;
+  }
   pages_ = destination_.wants_pager(*output, !as_json_);
   annotate::Selection selection = binary_path_.empty() ? select_from_recording() : select_from_binary();
 
   options_.naming = input_.naming;
   options_.naming.shorten = destination_.shortens_names(*output, !as_json_ && !options_.stable);
   source_search_.symfs = input_.search.symfs;
-  workspace_.emplace(costs_.columns(), source_search_);
+  workspace_.emplace(costs_.columns(), source_search_, annotate::data_type_hooks(options_.naming));
   input_.progress.clear();
   const bool in_colour = destination_.in_colour(*output);
   if (as_json_) {

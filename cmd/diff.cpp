@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "datatype/attribution.h"
 #include "diff/baseline.h"
 #include "diff/stable_names.h"
 #include "diff/write.h"
@@ -112,7 +113,7 @@ class DiffCommand final : public Command {
     profile::LoadOptions load = input.load_options(plan.dimensions);
     // Rows are filtered once they have been matched, when a renamed command has one name.
     if (arguments_.annotate.empty()) load.filter.comms.clear();
-    const profile::Profile profile = profile::load(std::span(&session, 1), load, workers);
+    const profile::Profile profile = datatype::load(std::span(&session, 1), load, workers);
     try {
       if (!arguments_.annotate.empty())
         code_[index] = diff::code_of(profile, arguments_.annotate, arguments_.options, arguments_.syntax, {});

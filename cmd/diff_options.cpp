@@ -100,6 +100,7 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
 
 Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
+  filters.options.push_back(arguments.input.skid_option());
   filters.options.push_back(
       text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
   // Rows are matched by their demangled names.

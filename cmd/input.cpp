@@ -64,6 +64,15 @@ OptionGroup Input::filter_options() {
                 filter.times)}};
 }
 
+Option Input::skid_option() {
+  using profile::Skid;
+  return choice<std::optional<Skid>>(
+      "--skid", "MODE",
+      "Which instruction has a sample's cost. none: the sampled one. previous: the one that ran before it. "
+      "auto: previous for timers and other imprecise events. The default is auto for data types, else none.",
+      skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}});
+}
+
 std::vector<std::string> Input::paths() const {
   if (!paths_.empty()) return paths_;
   // CI runners often leave an idle pipe on standard input, so the usual file comes first.
@@ -89,7 +98,10 @@ std::vector<std::shared_ptr<profile::Session>> Input::open_all() {
 }
 
 profile::LoadOptions Input::load_options(const profile::Dimensions& dimensions) {
-  return {.dimensions = dimensions, .filter = filter, .on_progress = [this](std::optional<double> share) {
+  return {.dimensions = dimensions,
+          .filter = filter,
+          .skid = skid,
+          .on_progress = [this](std::optional<double> share) {
             if (share >= 1.0) {
               progress.show("Looking up symbols and debug information...");
             } else {

@@ -20,12 +20,13 @@ class Input {
   OptionGroup symbol_options();
   // Less --symbols, which commands spell differently: see `filter.symbols`.
   OptionGroup filter_options();
+  Option skid_option();
 
   // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
   std::vector<std::string> paths() const;
   std::shared_ptr<profile::Session> open(const std::string& path);
   std::vector<std::shared_ptr<profile::Session>> open_all();
-  // With the filter and the progress line filled in.
+  // With the filter, the skid and the progress line filled in. They are for datatype::load().
   profile::LoadOptions load_options(const profile::Dimensions& dimensions);
   Workers workers() const { return Workers(jobs_); }
 
@@ -35,6 +36,7 @@ class Input {
 
   symbols::SearchOptions search;
   profile::FilterOptions filter;
+  std::optional<profile::Skid> skid;
   profile::Naming naming;
   ProgressLine progress;
 

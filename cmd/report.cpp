@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "command.h"
+#include "datatype/statistics.h"
 #include "export/export.h"
 #include "input.h"
 #include "pager/browse.h"
@@ -31,6 +32,8 @@ class ReportCommand final : public Command {
   Manual manual() override { return describe_report(arguments_, keys_); }
 
   int run() override {
+    if (arguments_.type_statistics && arguments_.format != ReportFormat::Text)
+      fail("--type-stat is for text here; annotate --type-stat has --format json");
     Input& input = arguments_.input;
     const std::vector<std::shared_ptr<profile::Session>> sessions = input.open_all();
     const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
@@ -87,7 +90,7 @@ class ReportCommand final : public Command {
     profile::LoadOptions load = input.load_options({});
     load.max_stack = arguments_.max_stack;
     exports::prepare_load(format, options, load);
-    stacks_.emplace(profile::load(sessions, load, input.workers()), options, exports::grain_of(format),
+    stacks_.emplace(datatype::load(sessions, load, input.workers()), options, exports::grain_of(format),
                     input.workers());
     input.progress.clear();
     exports::write(format, *stacks_, options, output);
@@ -106,11 +109,12 @@ class ReportCommand final : public Command {
         report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
 
     load_ = input.load_options(plan.dimensions);
+    if (arguments_.type_statistics) load_.dimensions.data_types = true;
     if (for_pager) load_.dimensions |= pager::report_dimensions;
     load_.time_quantum = profile::parse_duration(arguments_.time_quantum);
     load_.max_stack = arguments_.max_stack;
     load_.cost_is_weight = plan.options.memory;
-    profile_ = profile::load(sessions, load_, input.workers());
+    profile_ = datatype::load(sessions, load_, input.workers());
     report_.emplace(profile_, std::move(plan), input.workers());
     input.progress.clear();
   }
@@ -118,7 +122,8 @@ class ReportCommand final : public Command {
   bool browse(const Output& output) const {
     return pager::browse_report(*report_, text_options(),
                                 {.options = {.naming = report_->plan().options.naming},
-                                 .sources = {.symfs = arguments_.input.search.symfs}},
+                                 .sources = {.symfs = arguments_.input.search.symfs},
+                                 .hooks = annotate::data_type_hooks(report_->plan().options.naming)},
                                 arguments_.destination.in_colour(output));
   }
 
@@ -132,6 +137,11 @@ class ReportCommand final : public Command {
 
   report::TextOptions text_options() const {
     report::TextOptions text = arguments_.text;
+    if (std::string skid = datatype::describe_skid(profile_); !skid.empty())
+      text.notes.push_back(std::move(skid));
+    if (arguments_.type_statistics)
+      std::ranges::move(datatype::Statistics(datatype::TypeCosts(profile_)).lines(),
+                        std::back_inserter(text.notes));
     const report::Options& options = report_->plan().options;
     if (options.focus != report::Focus::None) return text;
     const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {

@@ -68,6 +68,10 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
        toggle("-b,--branch-stack",
               "Count branches in place of samples, as is the default where they were recorded.",
               options.branches),
+       arguments.input.skid_option(),
+       flag("--type-stat",
+            "Add to the heading how many samples have a data type, and why the others have none.",
+            arguments.type_statistics),
        flag("--mem-mode", "Weigh samples by their latency, and sort by the memory keys.", options.memory)}};
 }
 
@@ -169,6 +173,8 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
               {"The hottest functions, without call graphs",
                "perfsift report --no-children -g none --percent-limit 1"},
               {"Functions, and the instructions within each", "perfsift report -s sym,symoff --hierarchy"},
+              {"Which structs and fields cost most, and where",
+               "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
               {"Who calls pow", "perfsift report --callers pow"},
               {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
               {"Source lines, for a script", "perfsift report -s srcline --format json"}}};

@@ -19,6 +19,7 @@ struct ReportArguments {
   bool header = false;
   bool header_only = false;
   bool statistics = false;
+  bool type_statistics = false;
 };
 
 // Its options fill in `arguments`.

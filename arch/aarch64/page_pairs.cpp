@@ -47,13 +47,7 @@ uint32_t written_registers(uint32_t word, const isa::Instruction& instruction) {
   if (instruction.flow == isa::Flow::Call) return caller_saved;
   if (instruction.flow != isa::Flow::Next) return 0;
   if ((word & 0x0a000000) == 0x08000000) return written_by_load_or_store(word);
-  if ((word & 0x1fe00000) == 0x1a400000) return 0;  // ccmp and ccmn
-  if ((word & 0x0e000000) != 0x0e000000) return destination;
-  const bool to_integer =
-      (word & 0x5f20fc00) == 0x1e200000 && field(word, 17, 2) != 1 && field(word, 16, 3) != 7;
-  const bool to_fixed_point = (word & 0x5f3e0000) == 0x1e180000;
-  const bool from_lane = (word & 0xbfe0ec00) == 0x0e002c00;
-  return to_integer || to_fixed_point || from_lane ? destination : 0;
+  return writes_general_register(word) ? destination : 0;
 }
 
 struct LowBits {

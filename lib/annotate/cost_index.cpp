@@ -169,10 +169,7 @@ void add_column(const Profile& profile, const CostOptions& options, profile::Eve
     const SubjectId subject = map[LocationId(index)];
     if (!subject || (costs.self == Cost() && costs.children == Cost())) continue;
     map.subjects[subject.index()].hits.push_back(
-        {.address = *profile.places[index].address,
-         .column = column,
-         .is_sampled = profile.locations[index].role == profile::Location::Role::Exact,
-         .costs = costs});
+        {.address = *profile.places[index].address, .column = column, .costs = costs});
   }
   for (size_t index = 0; index < by_subject.size(); ++index)
     map.subjects[index].totals.push_back(by_subject[index]);

@@ -1,6 +1,13 @@
 #include "annotate/listing.h"
 
+#include "datatype/analyzer.h"
+
 namespace perfsift::annotate {
+
+Hooks data_type_hooks(const profile::Naming& naming) {
+  return {.notes = [analyzer = std::make_shared<datatype::Analyzer>(), shortens = naming.shorten](
+                       const disasm::Function& code) { return analyzer->notes(code, shortens); }};
+}
 
 const disasm::References& Workspace::references(const symbols::Binary& binary) const {
   const std::scoped_lock lock(mutex_);
@@ -18,12 +25,10 @@ Listing::Listing(const Workspace& workspace, Subject subject)
 
 void Listing::add_costs() {
   const std::span<const Column> columns = workspace_->columns();
-  const auto& blame = workspace_->hooks().blame;
   first_costs_.resize(code_.size());
   for (const Hit& hit : subject_.hits) {
-    std::optional<size_t> index = code_.index_at(hit.address);
+    const std::optional<size_t> index = code_.index_at(hit.address);
     if (!index) continue;
-    if (blame && hit.is_sampled) index = blame(code_, *index, *columns[hit.column].event);
     Id<Costs>& first = first_costs_.at(*index);
     if (!first) {
       first = Id<Costs>(costs_.size());

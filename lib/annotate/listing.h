@@ -7,16 +7,18 @@
 #include "annotate/subject.h"
 #include "disasm/references.h"
 #include "dwarf/debug_info.h"
+#include "profile/speller.h"
 
 namespace perfsift::annotate {
 
 // Analyses that build on a decoded function. Any may be empty, and several threads may call them at once.
 struct Hooks {
-  // The instruction to charge for a sample of `event` that fell on instruction `sampled`.
-  std::function<size_t(const disasm::Function&, size_t sampled, const perfdata::Event& event)> blame;
   // A remark for each instruction, shown after it.
   std::function<std::vector<std::string>(const disasm::Function&)> notes;
 };
+
+// Its notes are the type and field that each instruction touches.
+Hooks data_type_hooks(const profile::Naming& naming);
 
 // What all listings of one run have in common. Safe to share between threads.
 class Workspace {

@@ -20,7 +20,6 @@ constexpr double least_summary_percent = 0.5;
 Options effective(Options options) {
   if (!options.stable) return options;
   return {.source = false,
-          .notes = false,
           .ascii = options.ascii,
           .stable = true,
           .syntax = options.syntax,

@@ -28,7 +28,6 @@ struct Column {
 struct Hit {
   ElfAddress address;  // somewhere in the instruction
   uint32_t column = 0;
-  bool is_sampled = false;  // and not found as a return address
   Costs costs;
 };
 

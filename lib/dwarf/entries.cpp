@@ -49,6 +49,11 @@ std::string_view linkage_name_of(Dwarf_Die function) {
   return {};
 }
 
+bool is_c_language(int language) {
+  return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+         language == DW_LANG_C11;
+}
+
 void walk_below(Dwarf_Die root, FunctionRef<Walk(Dwarf_Die&, size_t)> visit) {
   Dwarf_Die entry;
   Dwarf_Die unit;
@@ -62,7 +67,9 @@ void walk_below(Dwarf_Die root, FunctionRef<Walk(Dwarf_Die&, size_t)> visit) {
 
   for (size_t depth = 0;;) {
     Dwarf_Die next{};
-    if (visit(entry, depth) == Walk::Enter && dwarf_child(&entry, &next) == 0) {
+    const Walk walk = visit(entry, depth);
+    if (walk == Walk::Stop) return;
+    if (walk == Walk::Enter && dwarf_child(&entry, &next) == 0) {
       ++depth;
     } else if (const int status = dwarf_siblingof(&entry, &next); status != 0) {
       // After a last child, libdw points at the zero that ends the list. The parent's sibling follows.

@@ -21,7 +21,9 @@ std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned att
 std::string_view text_of(Dwarf_Die entry, unsigned attribute);
 std::string_view linkage_name_of(Dwarf_Die function);  // else the plain name
 
-enum class Walk : uint8_t { Enter, Skip };
+bool is_c_language(int language);  // DW_LANG_*
+
+enum class Walk : uint8_t { Enter, Skip, Stop };
 // Visits the entries below `root` in order, each once; `depth` is 0 for its children. A recursion with
 // dwarf_siblingof() reads an entry once for each ancestor where the compiler wrote no sibling links.
 void walk_below(Dwarf_Die root, FunctionRef<Walk(Dwarf_Die& entry, size_t depth)> visit);

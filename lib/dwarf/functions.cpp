@@ -23,12 +23,6 @@ class InlinedNames {
   HashMap<void*, std::string_view> names_;
 };
 
-bool is_c(Dwarf_Die unit) {
-  const int language = dwarf_srclang(&unit);
-  return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-         language == DW_LANG_C11;
-}
-
 }  // namespace
 
 InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{linkage_name_of(function)}} {
@@ -63,7 +57,7 @@ InlineTree::Run InlineTree::innermost_at(ElfAddress address) const {
 }
 
 FunctionIndex::FunctionIndex(const Reader& reader, Dwarf_Die unit) {
-  const bool types_hold_code = !is_c(unit);
+  const bool types_hold_code = !is_c_language(dwarf_srclang(&unit));
   std::vector<RangeMap::Entry> ranges;
   walk_below(unit, [&](Dwarf_Die& entry, size_t) {
     switch (dwarf_tag(&entry)) {

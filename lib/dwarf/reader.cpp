@@ -46,6 +46,8 @@ Reader::~Reader() { store_.give_back(needs_, std::move(handles_)); }
 
 Dwarf* Reader::dwarf() const { return handles_->main.get(); }
 
+std::endian Reader::byte_order() const { return store_.file().byte_order(); }
+
 std::optional<Dwarf_Die> Reader::skeleton_of(const Unit& unit) const {
   Dwarf_Die entry;
   if (!dwarf_offdie(dwarf(), unit.offset, &entry)) return std::nullopt;
@@ -148,7 +150,7 @@ std::vector<LocationEntry> Reader::locations(Dwarf_Attribute attribute) const {
   size_t count = 0;
   while ((cursor.offset = dwarf_getlocations(&attribute, cursor.offset, &cursor.base, &start, &end,
                                              &operations, &count)) > 0)
-    if (start < end) entries.push_back({{ElfAddress(start), ElfAddress(end)}, {operations, count}});
+    if (start <= end) entries.push_back({{ElfAddress(start), ElfAddress(end)}, {operations, count}});
   return entries;
 }
 

@@ -34,6 +34,7 @@ class Reader {
 
   // The binary's own entries; it may be null. dwz's shared file is linked to it, split units are not.
   Dwarf* dwarf() const;
+  std::endian byte_order() const;
 
   // The root entry of the unit with the code at `address`: the split unit, where there is one.
   std::optional<Dwarf_Die> unit_at(ElfAddress address);
@@ -50,7 +51,8 @@ class Reader {
   // Use these two, not libdw's: it does not know the base address of a split unit.
   // The code of an entry, less what the linker discarded.
   void for_each_range(Dwarf_Die entry, FunctionRef<void(AddressRange)> visit) const;
-  // A location list, or a lone expression as one entry for all addresses.
+  // A location list, or a lone expression as one entry for all addresses. gcc gives an empty range to a
+  // location that holds only between two instructions.
   std::vector<LocationEntry> locations(Dwarf_Attribute attribute) const;
 
   // The unit's entry in the binary itself, and the root of its contents.

@@ -13,6 +13,8 @@
 
 namespace perfsift::isa {
 
+struct CallingConvention;
+struct Effects;
 struct StackConvention;
 
 class Arch {
@@ -44,6 +46,14 @@ class Arch {
   virtual std::unique_ptr<Printer> make_printer(Syntax syntax) const = 0;
   // Every instruction's address is a multiple of this.
   virtual unsigned instruction_alignment() const = 0;
+
+  // 5. Data types.
+  // One for each of the `instructions` that decode() gave for `code`. An instruction that the plugin does
+  // not know must clobber every register that it may write.
+  virtual std::vector<Effects> effects(Bytes code, std::span<const Instruction> instructions) const = 0;
+  virtual const CallingConvention& calling_convention() const = 0;
+  // For recordings that do not say.
+  virtual uint32_t cache_line_size() const { return 64; }
 };
 
 // Null for a machine without a plugin. The target perfsift_arch defines these.

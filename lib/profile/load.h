@@ -16,6 +16,8 @@ struct LoadOptions {
   uint64_t time_quantum = 100'000'000;  // nanoseconds
   size_t max_stack = SIZE_MAX;
   bool cost_is_weight = false;  // in place of the period, for memory samples
+  // For datatype::load(). The default is Auto with data types, and None without.
+  std::optional<Skid> skid;
   ProgressListener on_progress;
 };
 

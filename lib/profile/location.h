@@ -18,6 +18,9 @@ struct Location {
     Exact,
     ReturnAddress,  // it stands for the call that ends just before it
     CutMark,        // no place: the outermost frame of a stack that was cut short
+    // Only where samples were moved to the instruction before:
+    Returned,  // a call, whose callee had just returned
+    Entered,   // the sampled instruction, since the one before is not known
   };
 
   const symbols::Binary* binary = nullptr;  // null where nothing was mapped

@@ -8,9 +8,15 @@ Dimensions& Dimensions::operator|=(const Dimensions& other) {
   for (bool Dimensions::*member :
        {&Dimensions::symbols, &Dimensions::threads, &Dimensions::cpus, &Dimensions::times,
         &Dimensions::cgroups, &Dimensions::stacks, &Dimensions::branches, &Dimensions::weights,
-        &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces, &Dimensions::debug_info})
+        &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces, &Dimensions::debug_info,
+        &Dimensions::data_types})
     this->*member = this->*member || other.*member;
   return *this;
+}
+
+std::string_view name_of(Skid skid) {
+  constexpr std::string_view names[] = {"none", "auto", "previous"};
+  return names[static_cast<size_t>(skid)];
 }
 
 const perfdata::Header& Profile::header() const { return sources.front().session->header(); }

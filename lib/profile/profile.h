@@ -8,6 +8,10 @@
 #include "profile/coverage.h"
 #include "profile/location.h"
 
+namespace perfsift::datatype {
+class Attribution;
+}
+
 namespace perfsift::profile {
 
 using perfdata::EventId;
@@ -47,9 +51,14 @@ struct Dimensions {
   bool data_sources = false;
   bool traces = false;
   bool debug_info = false;  // only says that its lack is worth a warning
+  bool data_types = false;  // datatype::load() fills Profile::accesses
 
   Dimensions& operator|=(const Dimensions& other);
 };
+
+// Which instruction has the cost of a sample. Auto is Previous for imprecise events, and None for the others.
+enum class Skid : uint8_t { None, Auto, Previous };
+std::string_view name_of(Skid skid);
 
 // Who was running. Members outside the profile's dimensions have their defaults.
 struct Context {
@@ -125,6 +134,7 @@ struct Profile {
 
   std::vector<Source> sources;
   Dimensions dimensions;
+  Skid skid = Skid::None;
   std::vector<EventProfile> events;  // in the header's order, those without samples too
   std::vector<Context> contexts;
   std::vector<Location> locations;
@@ -132,6 +142,7 @@ struct Profile {
   std::vector<StackNode> stacks;
   std::vector<Detail> details;
   std::vector<Entry> entries;
+  std::shared_ptr<const datatype::Attribution> accesses;
 };
 
 }  // namespace perfsift::profile

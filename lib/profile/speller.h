@@ -19,6 +19,7 @@ class Speller {
  public:
   explicit Speller(Naming naming = {}) : naming_(naming) {}
 
+  const Naming& naming() const { return naming_; }
   // `raw_name` belongs to a binary. The result lives as long as the speller.
   std::string_view spell(std::string_view raw_name);
   // The symbol's name, or else nameless_label().

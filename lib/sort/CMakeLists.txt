@@ -1,1 +1,1 @@
-perfsift_library(sort USES profile)
+perfsift_library(sort USES datatype profile)

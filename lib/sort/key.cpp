@@ -12,7 +12,7 @@ void Value::add_to(Row& line) const {
 }
 
 Keys::Keys() {
-  for (const std::span<const Key> table : {context_keys(), code_keys(), detail_keys()})
+  for (const std::span<const Key> table : {context_keys(), code_keys(), detail_keys(), type_keys()})
     keys_.insert(keys_.end(), table.begin(), table.end());
 }
 

@@ -85,6 +85,7 @@ class Keys {
 std::span<const Key> context_keys();
 std::span<const Key> code_keys();
 std::span<const Key> detail_keys();
+std::span<const Key> type_keys();
 
 // The value and identity of the function at a location, for the keys that show one.
 Value describe_function(const Subject& subject, profile::LocationId location);

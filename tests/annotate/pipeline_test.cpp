@@ -17,7 +17,7 @@ class Pipeline : public testing::Test {
   annotate::Subject foo() const {
     annotate::Subject subject = annotate::Subject::around(binary, call_of_pow).value();
     subject.totals = {{.self = {30, 3}}};
-    subject.hits = {{.address = after_call, .is_sampled = true, .costs = subject.totals[0]}};
+    subject.hits = {{.address = after_call, .costs = subject.totals[0]}};
     return subject;
   }
 
@@ -46,17 +46,16 @@ TEST_F(Pipeline, RowsSayWhatTheyStandFor) {
   EXPECT_EQ(seen[loop_jump], "c20");
 }
 
-TEST_F(Pipeline, HooksMoveSamplesAndAddNotes) {
-  const annotate::Workspace workspace(
-      columns, {},
-      {.blame = [](const disasm::Function&, size_t sampled, const perfdata::Event&) { return sampled - 1; },
-       .notes = [](const disasm::Function& code) { return std::vector<std::string>(code.size(), "noted"); }});
+TEST_F(Pipeline, HooksAddNotes) {
+  const annotate::Workspace workspace(columns, {}, {.notes = [](const disasm::Function& code) {
+                                        return std::vector<std::string>(code.size(), "noted");
+                                      }});
   std::string text;
-  annotate::Renderer({}).render(annotate::Listing(workspace, foo()),
-                                [&](const Row& row, const annotate::RowInfo& info) {
-                                  if (info.address == call_of_pow) text = row.text();
-                                });
-  EXPECT_THAT(text, testing::MatchesRegex(" +100.00 +→ brasl +%r14,pow@plt +# noted"));
+  annotate::Renderer({.notes = true})
+      .render(annotate::Listing(workspace, foo()), [&](const Row& row, const annotate::RowInfo& info) {
+        if (info.address == call_of_pow) text = row.text();
+      });
+  EXPECT_THAT(text, testing::MatchesRegex(" +→ brasl +%r14,pow@plt +# noted"));
 }
 
 TEST_F(Pipeline, StableLinesKeepTheirCosts) {

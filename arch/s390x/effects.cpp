@@ -1,0 +1,185 @@
+// The opcode is the first byte and, by format, the low half of the second byte, all of it, or the sixth
+// byte. Operands are nibbles at fixed places. Register 0 in an address stands for none.
+
+#include "isa/effects.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "arch/s390x/encoding.h"
+#include "arch/s390x/operations.h"
+#include "arch/s390x/plugin.h"
+
+namespace perfsift::arch::s390x {
+namespace {
+
+using isa::no_register;
+using isa::Register;
+using isa::scratch_register;
+using StepKind = isa::Step::Kind;
+
+class OperationEffects {
+ public:
+  OperationEffects(Bytes code, const isa::Instruction& instruction, isa::Effects& effects)
+      : code_(code), instruction_(instruction), effects_(effects), operation_(find_operation(code)) {}
+
+  void read() {
+    if (instruction_.flow == isa::Flow::Call) {
+      if (code_.size() == 2) effects_.callee = nibble(3);
+      effects_.clobber(first());
+      effects_.clobber(2);
+    } else if (!read_registers_only()) {
+      read_access();
+      read_action();
+    }
+  }
+
+ private:
+  Register nibble(size_t position) const {
+    return position / 2 < code_.size() ? (code_[position / 2] >> (position % 2 == 0 ? 4 : 0)) & 15 : 0;
+  }
+  Register in_address(size_t position) const {
+    return nibble(position) == 0 ? no_register : nibble(position);
+  }
+  bool has_late_registers() const { return operation_.form == Form::Registers && code_.size() == 4; }
+  Register first() const { return nibble(has_late_registers() ? 6 : 2); }
+  Register second() const { return nibble(has_late_registers() ? 7 : 3); }
+  int64_t immediate() const {
+    if (operation_.form == Form::LongImmediate) return load<int32_t>(&code_[2], std::endian::big);
+    return load<int16_t>(&code_[2], std::endian::big);
+  }
+
+  isa::Sum address() const {
+    const Form form = operation_.form;
+    if (form == Form::Relative)
+      return {.space = isa::Space::Image, .constant = static_cast<int64_t>(instruction_.target.value)};
+    isa::Sum sum{.base = in_address(4), .constant = nibble(5) << 8 | code_[3]};
+    if (form == Form::Indexed || form == Form::LongIndexed) sum.index = in_address(3);
+    if (form == Form::LongIndexed || form == Form::LongBased)
+      sum.constant += static_cast<int8_t>(code_[4]) * 4096;
+    return sum;
+  }
+
+  void read_access() {
+    if (operation_.use == Use::None) return;
+    isa::MemoryAccess& access = effects_.access;
+    access.address = address();
+    access.size = operation_.form == Form::Characters ? code_[1] + 1 : operation_.size;
+    access.reads = operation_.use != Use::Write;
+    access.writes = operation_.use != Use::Read;
+    access.is_float = operation_.action == Action::Float;
+    access.is_integer =
+        operation_.action != Action::Float && operation_.form != Form::Characters && access.size <= 8;
+  }
+
+  // The second operand, wherever it is.
+  isa::Sum operand() {
+    if (operation_.form == Form::Immediate || operation_.form == Form::LongImmediate)
+      return {.constant = immediate()};
+    if (operation_.form == Form::Registers) return {.index = second()};
+    if (operation_.size == 8) effects_.add(StepKind::Load, scratch_register);
+    return {.index = scratch_register};
+  }
+
+  void compute(isa::Sum sum) {
+    effects_.add(operation_.is_narrow ? StepKind::Narrow : StepKind::Compute, first(), sum);
+  }
+
+  void add_to(Register base, int32_t sign) {
+    isa::Sum sum = operand();
+    compute({.base = base, .index = sum.index, .scale = sign, .constant = sign * sum.constant});
+  }
+
+  void read_action() {
+    switch (operation_.action) {
+      case Action::Nothing:
+      case Action::Float: return;
+      case Action::ClobberPair: effects_.clobber(first() | 1); [[fallthrough]];
+      case Action::Clobber: return effects_.clobber(first());
+      case Action::Move: return add_to(no_register, 1);
+      case Action::Add: return add_to(first(), 1);
+      case Action::Subtract: return add_to(first(), -1);
+      case Action::AddThird: return add_to(operation_.form == Form::Registers ? nibble(4) : second(), 1);
+      case Action::SubtractThird: return compute({.base = second(), .index = nibble(4), .scale = -1});
+      case Action::Negate: return add_to(no_register, -1);
+      case Action::Multiply: {
+        const isa::Sum by = operand();
+        return compute({.index = first(),
+                        .factor = by.index,
+                        .scale = by.index == no_register ? static_cast<int32_t>(by.constant) : 1});
+      }
+      case Action::Address: return compute(address());
+      case Action::Choose:
+        return effects_.add(StepKind::Choose, first(), {.base = first(), .index = operand().index});
+      case Action::Store: return effects_.add(StepKind::Store, first());
+      case Action::ShiftLeft: {
+        const isa::Sum amount = address();
+        if (amount.base != no_register || amount.constant < 0 || amount.constant > 30)
+          return effects_.clobber(first());
+        return compute({.index = code_.size() == 4 ? first() : second(), .scale = 1 << amount.constant});
+      }
+      case Action::LoadMany:
+        for (Register next = first();; next = (next + 1U) & 15U) {
+          effects_.clobber(next);
+          if (next == second()) return;
+        }
+      case Action::Select: return read_bit_selection();
+    }
+  }
+
+  // risbg. With the rest zeroed, it is how compilers scale an index or align an address.
+  void read_bit_selection() {
+    const unsigned from = code_[2] & 63;
+    const unsigned low_zeros = 63 - (code_[3] & 63);
+    if ((code_[3] & 0x80) == 0 || low_zeros > 30 || from > 63 - low_zeros) return effects_.clobber(first());
+    if (from == 0 && code_[4] == 0)
+      return effects_.add(StepKind::Mask, first(),
+                          {.base = second(), .constant = -(int64_t{1} << low_zeros)});
+    effects_.add(StepKind::Narrow, first(),
+                 {.index = code_[4] == low_zeros ? second() : scratch_register, .scale = 1 << low_zeros});
+  }
+
+  bool read_registers_only() {
+    // Compilers park general registers in floating-point ones, which DWARF numbers in this order.
+    constexpr Register float_numbers[] = {16, 20, 17, 21, 18, 22, 19, 23, 24, 28, 25, 29, 26, 30, 27, 31};
+    switch (code_.size() == 4 ? load<uint16_t>(code_.data(), std::endian::big) : 0) {
+      case 0xb3c1:
+        effects_.add(StepKind::Compute, float_numbers[nibble(6)], {.base = nibble(7)});
+        return true;  // ldgr
+      case 0xb3cd:
+        effects_.add(StepKind::Compute, nibble(6), {.base = float_numbers[nibble(7)]});
+        return true;  // lgdr
+      case 0xb24f:    // ear: the second of a pair completes the thread pointer
+        if (nibble(7) != 1) return false;
+        effects_.add(StepKind::Compute, nibble(6), {.space = isa::Space::Thread});
+        return true;
+      default: return false;
+    }
+  }
+
+  Bytes code_;
+  const isa::Instruction& instruction_;
+  isa::Effects& effects_;
+  Operation operation_;
+};
+
+}  // namespace
+
+std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instruction> instructions) const {
+  std::vector<isa::Effects> all(instructions.size());
+  for (size_t index = 0; const isa::Instruction& instruction : instructions) {
+    const Bytes own = code.subspan(instruction.address - instructions[0].address, instruction.size);
+    if (own.size() == length_of(own[0])) OperationEffects(own, instruction, all[index]).read();
+    ++index;
+  }
+  return all;
+}
+
+const isa::CallingConvention& Plugin::calling_convention() const {
+  static constexpr Register arguments[] = {2, 3, 4, 5, 6};
+  static constexpr isa::CallingConvention convention{
+      .register_count = 32, .result = 2, .arguments = arguments, .cfa_at_entry = 160};
+  return convention;
+}
+
+}  // namespace perfsift::arch::s390x

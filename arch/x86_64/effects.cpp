@@ -1,0 +1,258 @@
+#include "isa/effects.h"
+
+#include "arch/x86_64/decoder.h"
+#include "arch/x86_64/plugin.h"
+
+namespace perfsift::arch::x86_64 {
+namespace {
+
+using isa::no_register;
+using isa::Register;
+using isa::scratch_register;
+using StepKind = isa::Step::Kind;
+using Operand = ZydisDecodedOperand;
+
+constexpr Register rax = 0;
+constexpr Register rdx = 1;
+constexpr Register rbp = 6;
+constexpr Register rsp = 7;
+constexpr int64_t canary_offset = 0x28;
+
+// The DWARF number of the general register that `name` is a part of.
+Register general_register(ZydisRegister name) {
+  constexpr Register by_encoding[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+  if (name < ZYDIS_REGISTER_AL || name > ZYDIS_REGISTER_R15) return no_register;
+  if (name >= ZYDIS_REGISTER_AX) return by_encoding[(name - ZYDIS_REGISTER_AX) % 16];
+  return by_encoding[name - (name < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH)];
+}
+
+Register register_of(const Operand& operand) {
+  return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? general_register(operand.reg.value) : no_register;
+}
+
+bool is_memory(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_MEMORY; }
+bool is_immediate(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE; }
+
+class EffectsReader {
+ public:
+  EffectsReader(Decoder& decoder, const isa::Instruction& instruction, isa::Effects& effects)
+      : decoded_(decoder.instruction()),
+        operands_(decoder.all_operands()),
+        instruction_(instruction),
+        effects_(effects) {}
+
+  void read() {
+    if (operands_.empty()) return;
+    read_access();
+    effects_.repeats =
+        (decoded_.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
+    effects_.fuses = can_fuse();
+    if (read_stack_steps() || read_string_steps() || read_steps()) return;
+    for (const Operand& operand : operands_)
+      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) effects_.clobber(register_of(operand));
+    if (decoded_.mnemonic == ZYDIS_MNEMONIC_SYSCALL) effects_.clobber(rax);
+  }
+
+ private:
+  isa::Sum address_of(const Operand& operand) const {
+    const auto& memory = operand.mem;
+    isa::Sum sum{.base = general_register(memory.base),
+                 .index = general_register(memory.index),
+                 .scale = std::max<int32_t>(memory.scale, 1),
+                 .constant = memory.disp.value};
+    // A vector of indexes is as good as one index that is not known.
+    if (memory.type == ZYDIS_MEMOP_TYPE_VSIB) sum.index = scratch_register;
+    if (memory.base == ZYDIS_REGISTER_RIP) {
+      sum.space = isa::Space::Image;
+      sum.constant = static_cast<int64_t>((instruction_.end() + memory.disp.value).value);
+    }
+    if (memory.segment == ZYDIS_REGISTER_FS) sum.space = isa::Space::Thread;
+    if (memory.segment == ZYDIS_REGISTER_GS) sum.space = isa::Space::Cpu;
+    return sum;
+  }
+
+  // Visible operands come first, so `call *8(%rax)` is about its slot and not about the stack.
+  void read_access() {
+    isa::MemoryAccess& access = effects_.access;
+    for (const Operand& operand : operands_) {
+      if (!is_memory(operand) || operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN) continue;
+      access.address = address_of(operand);
+      access.size = decoded_.meta.category == ZYDIS_CATEGORY_PREFETCH ? 0 : operand.size / 8;
+      access.writes = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+      access.reads = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0 || !access.writes;
+      // Compilers copy anything with the packed moves.
+      access.is_float =
+          access.size <= 8 && (operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT64 ||
+                               (operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 && access.size == 4));
+      access.is_integer = decoded_.meta.isa_ext == ZYDIS_ISA_EXT_BASE;
+      const bool is_stack = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+                            (access.address.base == rsp || access.address.base == rbp);
+      if (is_stack && access.writes) access.address.constant = -8;
+      access.is_bookkeeping = is_stack || is_thread_header(canary_offset);
+      return;
+    }
+  }
+
+  bool is_thread_header(int64_t offset) const {
+    const isa::Sum& address = effects_.access.address;
+    return address.space == isa::Space::Thread && address.base == no_register &&
+           address.index == no_register && address.constant == offset;
+  }
+
+  bool can_fuse() const {
+    switch (decoded_.mnemonic) {
+      case ZYDIS_MNEMONIC_CMP:
+      case ZYDIS_MNEMONIC_TEST: return true;
+      case ZYDIS_MNEMONIC_ADD:
+      case ZYDIS_MNEMONIC_SUB:
+      case ZYDIS_MNEMONIC_AND:
+      case ZYDIS_MNEMONIC_INC:
+      case ZYDIS_MNEMONIC_DEC: return !is_memory(operands_[0]);
+      default: return false;
+    }
+  }
+
+  void move_stack(Register from, int64_t by) {
+    effects_.add(StepKind::Compute, rsp, {.base = from, .constant = by});
+  }
+
+  bool read_stack_steps() {
+    const Register operand = register_of(operands_[0]);
+    switch (decoded_.mnemonic) {
+      case ZYDIS_MNEMONIC_PUSH: effects_.add(StepKind::Store, operand); [[fallthrough]];
+      case ZYDIS_MNEMONIC_PUSHFQ: move_stack(rsp, -8); return true;
+      case ZYDIS_MNEMONIC_POP: effects_.add(StepKind::Load, operand); [[fallthrough]];
+      case ZYDIS_MNEMONIC_POPFQ: move_stack(rsp, 8); return true;
+      case ZYDIS_MNEMONIC_LEAVE:
+        move_stack(rbp, 8);
+        effects_.clobber(rbp);
+        return true;
+      case ZYDIS_MNEMONIC_CALL:
+        effects_.callee = is_immediate(operands_[0]) ? no_register : source(operands_[0]);
+        effects_.clobber(rax);
+        effects_.clobber(rdx);
+        return true;
+      default: return false;
+    }
+  }
+
+  bool read_string_steps() {
+    if (decoded_.meta.category != ZYDIS_CATEGORY_STRINGOP) return false;
+    for (const Operand& operand : operands_)
+      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) effects_.clobber(register_of(operand));
+    for (const Operand& operand : operands_)
+      if (is_memory(operand)) effects_.clobber(general_register(operand.mem.base));
+    return true;
+  }
+
+  // The register that holds a register or memory operand. The scratch register starts as a number.
+  Register source(const Operand& operand) {
+    if (!is_memory(operand)) return register_of(operand);
+    if (is_thread_header(0))
+      effects_.add(StepKind::Compute, scratch_register, {.space = isa::Space::Thread});
+    else if (operand.size == 64)
+      effects_.add(StepKind::Load, scratch_register);
+    return scratch_register;
+  }
+
+  bool read_store(const Operand& from) {
+    if (decoded_.mnemonic != ZYDIS_MNEMONIC_MOV || operands_[0].size != 64) return false;
+    if (is_immediate(from)) effects_.add(StepKind::Compute, scratch_register, {.constant = from.imm.value.s});
+    effects_.add(StepKind::Store, is_immediate(from) ? scratch_register : register_of(from));
+    return true;
+  }
+
+  bool read_steps() {
+    const Operand& last = operands_[std::max<size_t>(decoded_.operand_count_visible, 1) - 1];
+    if (is_memory(operands_[0])) return read_store(last);
+    const Register target = register_of(operands_[0]);
+    if (target == no_register || operands_[0].size < 32) return false;
+    const bool is_wide = operands_[0].size == 64;
+    const auto compute = [&](isa::Sum sum) {
+      effects_.add(is_wide ? StepKind::Compute : StepKind::Narrow, target, sum);
+      return true;
+    };
+    const int64_t immediate = is_immediate(last) ? last.imm.value.s : 0;
+    const bool is_followed = is_immediate(last) || is_memory(last) || register_of(last) != no_register;
+    if (!is_followed) return false;
+    switch (decoded_.mnemonic) {
+      case ZYDIS_MNEMONIC_MOV:
+        if (!is_immediate(last)) return compute({.base = source(last)});
+        return compute({.constant = is_wide ? immediate : static_cast<uint32_t>(immediate)});
+      case ZYDIS_MNEMONIC_MOVSXD:
+      case ZYDIS_MNEMONIC_MOVZX:
+      case ZYDIS_MNEMONIC_MOVSX:
+        effects_.add(StepKind::Narrow, target, {.base = last.size == 32 ? source(last) : scratch_register});
+        return true;
+      case ZYDIS_MNEMONIC_CDQE: effects_.add(StepKind::Narrow, rax, {.base = rax}); return true;
+      case ZYDIS_MNEMONIC_LEA: return compute(address_of(last));
+      case ZYDIS_MNEMONIC_INC: return compute({.base = target, .constant = 1});
+      case ZYDIS_MNEMONIC_DEC: return compute({.base = target, .constant = -1});
+      case ZYDIS_MNEMONIC_NEG: return compute({.index = target, .scale = -1});
+      case ZYDIS_MNEMONIC_ADD:
+        return compute({.base = target,
+                        .index = is_immediate(last) ? no_register : source(last),
+                        .constant = immediate});
+      case ZYDIS_MNEMONIC_SUB:
+        if (is_immediate(last)) return compute({.base = target, .constant = -immediate});
+        return compute({.base = target, .index = source(last), .scale = -1});
+      case ZYDIS_MNEMONIC_XOR: return register_of(last) == target && compute({});
+      case ZYDIS_MNEMONIC_SHL:
+        return immediate > 0 && immediate < 31 && compute({.index = target, .scale = 1 << immediate});
+      case ZYDIS_MNEMONIC_IMUL:
+        if (is_immediate(last))
+          return compute({.index = source(operands_[1]), .scale = static_cast<int32_t>(immediate)});
+        return decoded_.operand_count_visible == 2 && compute({.index = target, .factor = source(last)});
+      case ZYDIS_MNEMONIC_AND:
+        if (!is_immediate(last)) return false;
+        effects_.add(StepKind::Mask, target,
+                     {.base = target, .constant = is_wide ? immediate : static_cast<uint32_t>(immediate)});
+        return true;
+      case ZYDIS_MNEMONIC_XCHG: return is_wide && read_exchange(target, register_of(last));
+      default:
+        if (decoded_.meta.category != ZYDIS_CATEGORY_CMOV) return false;
+        effects_.add(StepKind::Choose, target, {.base = target, .index = source(last)});
+        return true;
+    }
+  }
+
+  bool read_exchange(Register first, Register second) {
+    if (second == no_register) return false;
+    effects_.add(StepKind::Compute, scratch_register, {.base = first});
+    effects_.add(StepKind::Compute, first, {.base = second});
+    effects_.add(StepKind::Compute, second, {.base = scratch_register});
+    return true;
+  }
+
+  const ZydisDecodedInstruction& decoded_;
+  std::span<const Operand> operands_;
+  const isa::Instruction& instruction_;
+  isa::Effects& effects_;
+};
+
+}  // namespace
+
+std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instruction> instructions) const {
+  std::vector<isa::Effects> all(instructions.size());
+  Decoder decoder;
+  for (size_t index = 0; index < instructions.size(); ++index) {
+    const isa::Instruction& instruction = instructions[index];
+    const bool is_direct_jump =
+        instruction.flow == isa::Flow::Jump && instruction.target_kind == isa::TargetKind::Code;
+    if (instruction.padding || is_direct_jump) continue;
+    if (decoder.decode(code.subspan(instruction.address - instructions[0].address, instruction.size)))
+      EffectsReader(decoder, instruction, all[index]).read();
+    else
+      all[index].clobbered = 0xffff & ~(1U << rsp);
+  }
+  return all;
+}
+
+const isa::CallingConvention& Plugin::calling_convention() const {
+  static constexpr Register arguments[] = {5, 4, 1, 2, 8, 9};
+  static constexpr isa::CallingConvention convention{
+      .register_count = 16, .result = rax, .arguments = arguments, .cfa_at_entry = 8};
+  return convention;
+}
+
+}  // namespace perfsift::arch::x86_64

@@ -1,0 +1,1 @@
+perfsift_library(datatype USES disasm dwarf profile)

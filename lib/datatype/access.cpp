@@ -1,0 +1,45 @@
+#include "datatype/access.h"
+
+#include <fmt/core.h>
+
+#include "symbols/names.h"
+
+namespace perfsift::datatype {
+
+const VerdictName& name_of(Verdict verdict) {
+  static constexpr VerdictName names[verdict_count] = {
+      {"", "typed", "the type is known"},
+      {"(no memory access)", "no_access", "the instruction touches no memory"},
+      {"(no memory access)", "arrival", "the sample followed a call or an indirect jump"},
+      {"(stack operation)", "stack", "a scalar local, a spill, a saved register or a return"},
+      {"(no debug info)", "no_code", "the code is not at hand"},
+      {"(no debug info)", "no_debug_info", "the function has no DWARF, or none for variables"},
+      {"(no debug info)", "assembly", "the function is written in assembly"},
+      {"(GOT slot)", "got_slot", "it reads an address from the global offset table"},
+      {"(literal)", "literal", "it reads a constant or a jump table"},
+      {"(virtual table)", "virtual_table", "it reads a class's virtual table"},
+      {"(unknown)", "no_variable", "no variable describes the address or its source"},
+      {"(unknown)", "untyped_pointer", "the address comes from a void pointer"},
+      {"(unknown)", "from_number", "the address is computed from numbers"},
+      {"(unknown)", "call_result", "the address comes from a call whose type is not known"},
+      {"(unknown)", "paths_differ", "the paths to the instruction do not agree on a type"},
+      {"(unknown)", "ambiguous_union", "the address comes from a union of different pointers"},
+      {"(unknown)", "outside_type", "the access lies outside the pointer's type, as after a cast"},
+      {"(unknown)", "wrong_size", "the access does not fit the pointer's type, as after a cast"},
+      {"(unknown)", "only_declared", "the type is declared and not defined"},
+      {"(unknown)", "unknown_global", "the DWARF does not describe the global variable"},
+  };
+  return names[static_cast<size_t>(verdict)];
+}
+
+std::string spell_type(std::string_view type, bool shortens) {
+  return shortens && type.find('<') != std::string_view::npos ? symbols::shorten(type) : std::string(type);
+}
+
+std::string Access::field_label(bool shortens) const {
+  if (verdict != Verdict::Typed) return std::string(type_label());
+  const std::string label = fmt::format("{} +{}", spell_type(type, shortens), offset);
+  return field.empty() ? label : fmt::format("{} ({})", label, field);
+}
+
+}  // namespace perfsift::datatype

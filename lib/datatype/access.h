@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+
+#include "isa/effects.h"
+
+namespace perfsift::symbols {
+class Binary;
+}
+
+namespace perfsift::datatype {
+
+// What became of the question which data an instruction touches.
+enum class Verdict : uint8_t {
+  Typed,
+  // No data is touched.
+  NoAccess,
+  Arrival,
+  Stack,
+  // Nothing can be said.
+  NoCode,
+  NoDebugInfo,
+  Assembly,
+  // Memory that the compiler made, and that has no type in the source.
+  GotSlot,
+  Literal,
+  VirtualTable,
+  // Unknown.
+  NoVariable,
+  UntypedPointer,
+  FromNumber,
+  CallResult,
+  PathsDiffer,
+  AmbiguousUnion,
+  OutsideType,
+  WrongSize,
+  OnlyDeclared,
+  UnknownGlobal,
+};
+constexpr size_t verdict_count = static_cast<size_t>(Verdict::UnknownGlobal) + 1;
+
+struct VerdictName {
+  std::string_view label;  // stands for the type in reports
+  std::string_view id;     // in JSON
+  std::string_view reason;
+};
+const VerdictName& name_of(Verdict verdict);
+// Whether it is about memory outside the stack, in compiled code with debug information.
+constexpr bool could_be_typed(Verdict verdict) {
+  return verdict == Verdict::Typed || verdict >= Verdict::GotSlot;
+}
+
+// Finds a type again in its binary's debug information.
+struct TypeHandle {
+  const symbols::Binary* binary = nullptr;
+  const void* entry = nullptr;
+};
+
+// The data that one instruction touches. All but the verdict is set only if that is Typed.
+struct Access {
+  Verdict verdict = Verdict::NoCode;
+  std::string type;
+  uint64_t type_size = 0;
+  uint64_t offset = 0;  // where an index is not known, in the first element
+  std::string field;    // "link.next", "buckets[]"; for a global that has no fields, its name
+  isa::MemoryAccess how;
+  TypeHandle handle;
+
+  // The type, or the verdict's label.
+  std::string_view type_label() const { return verdict == Verdict::Typed ? type : name_of(verdict).label; }
+  // "struct node +48 (link.next)", or the verdict's label.
+  std::string field_label(bool shortens) const;
+};
+
+// If it `shortens`, template arguments are folded.
+std::string spell_type(std::string_view type, bool shortens);
+
+}  // namespace perfsift::datatype

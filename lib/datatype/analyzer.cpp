@@ -1,0 +1,145 @@
+#include "datatype/analyzer.h"
+
+#include <dwarf.h>
+
+#include <numeric>
+
+#include "datatype/flow.h"
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+
+namespace perfsift::datatype {
+
+// What all threads share of one binary.
+struct Analyzer::Shared {
+  explicit Shared(const symbols::Binary& own) : binary(own), references(own) {}
+
+  const symbols::Binary& binary;
+  disasm::References references;
+  dwarf::SharedDirectory directory;
+  std::vector<std::unique_ptr<Tools>> idle;
+};
+
+// What one thread at a time uses of one binary.
+struct Analyzer::Tools {
+  explicit Tools(const Shared& shared)
+      : reader(*shared.binary.debug_info()),
+        types(reader, shared.directory),
+        fields(types),
+        statics(shared.references, shared.binary, reader, types, shared.directory) {}
+
+  dwarf::Reader reader;
+  dwarf::Types types;
+  Fields fields;
+  Statics statics;
+  ElfAddress last_function;
+};
+
+namespace {
+
+// What the instruction alone tells; NoDebugInfo if that is not enough.
+Verdict first_verdict(const FlowGraph& graph, size_t index) {
+  const isa::MemoryAccess& access = graph.effects(index).access;
+  if (!access.exists()) return Verdict::NoAccess;
+  const bool is_stack = access.address.base == graph.code().binary().arch()->stack_convention().stack_pointer;
+  return is_stack || access.is_bookkeeping ? Verdict::Stack : Verdict::NoDebugInfo;
+}
+
+Access describe(const Spot& spot, const isa::MemoryAccess& how, Fields& fields,
+                const symbols::Binary& binary) {
+  if (!spot) return {spot.verdict};
+  return {Verdict::Typed,
+          fields.types().full_name(*spot.type),
+          spot.type->size,
+          spot.offset,
+          fields.path(spot, how),
+          how,
+          {&binary, spot.type->naming_entry.addr}};
+}
+
+}  // namespace
+
+Analyzer::Analyzer() = default;
+Analyzer::~Analyzer() = default;
+
+Analyzer::Shared& Analyzer::shared_for(const symbols::Binary& binary) const {
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<Shared>& shared = binaries_[&binary];
+  if (!shared) shared = std::make_unique<Shared>(binary);
+  return *shared;
+}
+
+// The tools that worked nearby have most likely read the unit's types already.
+std::unique_ptr<Analyzer::Tools> Analyzer::borrow(Shared& shared, ElfAddress near) const {
+  std::unique_lock lock(mutex_);
+  if (shared.idle.empty()) {
+    lock.unlock();
+    return std::make_unique<Tools>(shared);
+  }
+  const auto best = std::ranges::min_element(shared.idle, {},
+                                             [&](const auto& tools) { return near - tools->last_function; });
+  std::unique_ptr<Tools> tools = std::move(*best);
+  shared.idle.erase(best);
+  return tools;
+}
+
+void Analyzer::give_back(Shared& shared, std::unique_ptr<Tools> tools) const {
+  const std::scoped_lock lock(mutex_);
+  shared.idle.push_back(std::move(tools));
+}
+
+std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const size_t> instructions) const {
+  const symbols::Binary& binary = graph.code().binary();
+  std::vector<Access> accesses;
+  std::vector<bool> wanted(graph.code().size());
+  bool wants_any = false;
+  for (const size_t index : instructions) {
+    accesses.push_back({first_verdict(graph, index)});
+    const isa::MemoryAccess& access = graph.effects(index).access;
+    wanted[index] = access.exists() && !access.is_bookkeeping;
+    wants_any = wants_any || wanted[index];
+  }
+  if (!wants_any || binary.debug_info() == nullptr) return accesses;
+
+  Shared& shared = shared_for(binary);
+  const ElfAddress start = graph.code().extent().start;
+  std::unique_ptr<Tools> tools = borrow(shared, start);
+  tools->last_function = start;
+  auto unit = tools->reader.unit_at(start);
+  const bool is_assembly = unit && dwarf_srclang(&*unit) == DW_LANG_Mips_Assembler;
+  const auto function = unit && !is_assembly ? tools->reader.function_at(start) : std::nullopt;
+  std::vector<Spot> spots;
+  if (function) {
+    tools->statics.enter_unit(*unit);
+    spots = follow_addresses(graph, *function, wanted, tools->reader, tools->fields, tools->statics);
+  }
+  for (size_t position = 0; position < instructions.size(); ++position) {
+    const size_t index = instructions[position];
+    Access& access = accesses[position];
+    if (is_assembly && access.verdict == Verdict::NoDebugInfo) access.verdict = Verdict::Assembly;
+    if (!function || !wanted[index] || (access.verdict == Verdict::Stack && !spots[index])) continue;
+    if (spots[index].verdict >= Verdict::NoVariable && !tools->statics.unit_describes_types()) continue;
+    access = describe(spots[index], graph.effects(index).access, tools->fields, binary);
+  }
+  give_back(shared, std::move(tools));
+  return accesses;
+}
+
+void Analyzer::with_type(const TypeHandle& handle, FunctionRef<void(const Type&, Fields&)> use) const {
+  Shared& shared = shared_for(*handle.binary);
+  std::unique_ptr<Tools> tools = borrow(shared, {});
+  if (const auto entry = reach_entry(tools->reader, handle.entry))
+    use(tools->types.at(*entry), tools->fields);
+  give_back(shared, std::move(tools));
+}
+
+std::vector<std::string> Analyzer::notes(const disasm::Function& code, bool shortens) const {
+  std::vector<size_t> all(code.size());
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::string> notes;
+  for (const Access& access : analyze(FlowGraph(code), all))
+    notes.push_back(could_be_typed(access.verdict) ? access.field_label(shortens) : "");
+  return notes;
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "base/function_ref.h"
+#include "datatype/access.h"
+#include "datatype/flow_graph.h"
+
+namespace perfsift::dwarf {
+struct Type;
+}
+
+namespace perfsift::datatype {
+
+class Fields;
+
+// Tells which data the instructions of a function touch. Safe to share between threads. It keeps what it
+// reads of each binary, so the binaries must outlive it.
+class Analyzer {
+ public:
+  Analyzer();
+  ~Analyzer();
+
+  // For the instructions with these indexes.
+  std::vector<Access> analyze(const FlowGraph& graph, std::span<const size_t> instructions) const;
+  // For each instruction, its field_label() if it touches data that could have a type, and else nothing.
+  std::vector<std::string> notes(const disasm::Function& code, bool shortens) const;
+  // Calls `use` with the type that an access had.
+  void with_type(const TypeHandle& handle, FunctionRef<void(const dwarf::Type&, Fields&)> use) const;
+
+ private:
+  struct Shared;
+  struct Tools;
+
+  Shared& shared_for(const symbols::Binary& binary) const;
+  std::unique_ptr<Tools> borrow(Shared& shared, ElfAddress near) const;
+  void give_back(Shared& shared, std::unique_ptr<Tools> tools) const;
+
+  mutable std::mutex mutex_;
+  mutable std::map<const symbols::Binary*, std::unique_ptr<Shared>> binaries_;
+};
+
+}  // namespace perfsift::datatype

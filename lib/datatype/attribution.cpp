@@ -1,0 +1,244 @@
+#include "datatype/attribution.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "datatype/analyzer.h"
+#include "datatype/blame.h"
+#include "disasm/window.h"
+#include "isa/arch.h"
+
+namespace perfsift::datatype {
+
+using profile::Location;
+using profile::LocationId;
+using profile::Profile;
+using profile::Skid;
+
+namespace {
+
+bool moves_samples(const Profile& profile, const perfdata::Event& event) {
+  return profile.skid == Skid::Previous || (profile.skid == Skid::Auto && !event.is_precise());
+}
+
+}  // namespace
+
+class Attributor {
+ public:
+  Attributor(Profile& profile, const Workers& workers)
+      : profile_(profile), workers_(workers), sites_(profile.locations.size()) {}
+
+  void run() {
+    count_samples();
+    group_sites();
+    workers_.for_each_spread(functions_.size(), [&](size_t index, unsigned) { examine(functions_[index]); });
+    move_entries();
+    if (profile_.dimensions.data_types) keep_accesses();
+  }
+
+ private:
+  // What becomes of the samples at one location.
+  struct Site {
+    uint64_t moving_samples = 0;
+    bool has_staying_samples = false;
+    std::optional<Location> blamed;
+    profile::Place blamed_place;
+    LocationId blamed_id;
+  };
+  struct Finding {
+    LocationId site;
+    bool is_blamed = false;  // and not the site itself
+    Access access;
+  };
+  struct SampledFunction {
+    const symbols::Binary* binary = nullptr;
+    disasm::Extent extent;
+    std::vector<LocationId> sites;
+    std::vector<Finding> findings;
+  };
+
+  bool moves(const profile::Entry& entry) const {
+    return moves_event_[profile_[entry.context].event.index()];
+  }
+
+  void count_samples() {
+    for (const profile::EventProfile& event : profile_.events)
+      moves_event_.push_back(moves_samples(profile_, event.event));
+    for (const profile::Entry& entry : profile_.entries) {
+      Site& site = sites_[entry.location.index()];
+      if (moves(entry))
+        site.moving_samples += entry.cost.samples;
+      else
+        site.has_staying_samples = profile_.dimensions.data_types;
+    }
+  }
+
+  // A binary's locations are together, in order of offset.
+  void group_sites() {
+    std::vector<LocationId> unbounded;
+    for (size_t index = 0; index < sites_.size(); ++index) {
+      const Location& location = profile_.locations[index];
+      const profile::Place& place = profile_.places[index];
+      if (!unbounded.empty() && profile_[unbounded[0]].binary != location.binary)
+        add_windows(std::exchange(unbounded, {}));
+      if ((sites_[index].moving_samples == 0 && !sites_[index].has_staying_samples) ||
+          !can_be_annotated(location, place))
+        continue;
+      if (place.symbol == nullptr || place.symbol->kind == symbols::SymbolKind::Data)
+        unbounded.emplace_back(index);
+      else
+        add_site(LocationId(index), {place.symbol->start, place.symbol->size});
+    }
+    if (!unbounded.empty()) add_windows(unbounded);
+  }
+
+  void add_site(LocationId site, disasm::Extent extent) {
+    const symbols::Binary* binary = profile_[site].binary;
+    if (functions_.empty() || functions_.back().binary != binary ||
+        functions_.back().extent.start != extent.start)
+      functions_.push_back({binary, extent});
+    functions_.back().sites.push_back(site);
+  }
+
+  void add_windows(std::span<const LocationId> sites) {
+    std::vector<ElfAddress> addresses;
+    for (const LocationId site : sites) addresses.push_back(*profile_.place(site).address);
+    std::ranges::sort(addresses);
+    const std::vector<disasm::Extent> windows = disasm::windows_around(*profile_[sites[0]].binary, addresses);
+    for (const LocationId site : sites) {
+      const ElfAddress address = *profile_.place(site).address;
+      const auto after = std::ranges::upper_bound(windows, address, {}, &disasm::Extent::start);
+      if (after != windows.begin() && after[-1].holds(address)) add_site(site, after[-1]);
+    }
+  }
+
+  void set_blame(LocationId id, const disasm::Function& code, Blame blame) {
+    const profile::Place& sampled = profile_.place(id);
+    const isa::Instruction& instruction = code[blame.index];
+    Site& site = sites_[id.index()];
+    Location& location = site.blamed.emplace(profile_[id]);
+    location.offset = location.offset + (instruction.address - *sampled.address);
+    site.blamed_place = {instruction.address, sampled.symbol,
+                         sampled.symbol != nullptr ? instruction.address - sampled.symbol->start : 0};
+    if (blame.kind == Blame::Kind::Return) location.role = Location::Role::Returned;
+    if (blame.kind == Blame::Kind::Arrival) location.role = Location::Role::Entered;
+  }
+
+  void examine(SampledFunction& function) {
+    const disasm::Function code(*function.binary, function.extent);
+    const FlowGraph graph(code);
+    // The kernel patches its code, so a sample can fall inside what the file has as one instruction.
+    const auto index_of = [&](LocationId site) { return code.index_at(*profile_.place(site).address); };
+    std::erase_if(function.sites, [&](LocationId site) { return !index_of(site); });
+    std::vector<uint64_t> samples(code.size());
+    for (const LocationId site : function.sites)
+      samples[*index_of(site)] += sites_[site.index()].moving_samples;
+
+    std::vector<size_t> asked;
+    const auto ask = [&](LocationId site, bool is_blamed, size_t index) {
+      function.findings.push_back({site, is_blamed});
+      asked.push_back(index);
+    };
+    for (const LocationId site : function.sites) {
+      const size_t index = *index_of(site);
+      if (sites_[site.index()].has_staying_samples) ask(site, false, index);
+      if (sites_[site.index()].moving_samples == 0) continue;
+      const bool is_inside = code[index].address != *profile_.place(site).address;
+      const Blame blame =
+          is_inside ? Blame{Blame::Kind::Instruction, index} : blame_previous(graph, index, samples);
+      set_blame(site, code, blame);
+      if (blame.kind == Blame::Kind::Instruction && profile_.dimensions.data_types)
+        ask(site, true, blame.index);
+    }
+    if (asked.empty()) return;
+    std::vector<Access> accesses = analyzer_.analyze(graph, asked);
+    for (size_t position = 0; position < asked.size(); ++position)
+      function.findings[position].access = std::move(accesses[position]);
+  }
+
+  void number_blamed_locations() {
+    HashMap<Location, LocationId> ids;
+    ids.reserve(2 * sites_.size());
+    for (size_t index = 0; index < sites_.size(); ++index) ids.emplace(profile_.locations[index], index);
+    for (Site& site : sites_) {
+      if (!site.blamed) continue;
+      const auto [known, is_new] = ids.try_emplace(*site.blamed, profile_.locations.size());
+      site.blamed_id = known->second;
+      if (!is_new) continue;
+      profile_.locations.push_back(*site.blamed);
+      profile_.places.push_back(site.blamed_place);
+    }
+  }
+
+  void move_entries() {
+    number_blamed_locations();
+    std::vector<profile::StackId> moved_stacks(profile_.stacks.size());
+    for (profile::Entry& entry : profile_.entries) {
+      const LocationId blamed = sites_[entry.location.index()].blamed_id;
+      if (!blamed || !moves(entry)) continue;
+      if (entry.stack && profile_[entry.stack].location == entry.location) {
+        profile::StackId& moved = moved_stacks[entry.stack.index()];
+        if (!moved) {
+          moved = profile::StackId(profile_.stacks.size());
+          profile_.stacks.push_back({blamed, profile_[entry.stack].caller});
+        }
+        entry.stack = moved;
+      }
+      entry.location = blamed;
+    }
+  }
+
+  uint32_t find_cache_line_size() const {
+    if (const uint32_t recorded = profile_.header().cache_line_size; recorded != 0) return recorded;
+    return functions_.empty() ? 64 : functions_[0].binary->arch()->cache_line_size();
+  }
+
+  void keep_accesses() {
+    auto kept = std::make_shared<Attribution>();
+    kept->cache_line_size_ = find_cache_line_size();
+    kept->accesses_ = {{Verdict::NoCode}, {Verdict::Stack}, {Verdict::Arrival}};
+    for (const Location& location : profile_.locations) {
+      const bool is_return =
+          location.role == Location::Role::Returned || location.role == Location::Role::ReturnAddress;
+      kept->ids_.push_back(is_return ? 1 : location.role == Location::Role::Entered ? 2 : 0);
+    }
+    for (SampledFunction& function : functions_) {
+      for (Finding& finding : function.findings) {
+        const LocationId location = finding.is_blamed ? sites_[finding.site.index()].blamed_id : finding.site;
+        kept->ids_[location.index()] = static_cast<uint32_t>(kept->accesses_.size());
+        kept->accesses_.push_back(std::move(finding.access));
+      }
+    }
+    profile_.accesses = std::move(kept);
+  }
+
+  Profile& profile_;
+  const Workers& workers_;
+  Analyzer analyzer_;
+  std::vector<bool> moves_event_;
+  std::vector<Site> sites_;
+  std::vector<SampledFunction> functions_;
+};
+
+Profile load(std::span<const std::shared_ptr<profile::Session>> sessions, profile::LoadOptions options,
+             const Workers& workers) {
+  const Skid skid = options.skid.value_or(options.dimensions.data_types ? Skid::Auto : Skid::None);
+  const bool needs_code = skid != Skid::None || options.dimensions.data_types;
+  options.dimensions.symbols = options.dimensions.symbols || needs_code;
+  Profile profile = profile::load(sessions, options, workers);
+  profile.skid = skid;
+  if (needs_code) Attributor(profile, workers).run();
+  return profile;
+}
+
+std::string describe_skid(const Profile& profile) {
+  const bool moves_any = std::ranges::any_of(profile.events, [&](const profile::EventProfile& event) {
+    return event.sampled.samples > 0 && moves_samples(profile, event.event);
+  });
+  if (!moves_any) return {};
+  return profile.skid == Skid::Auto
+             ? "Skid: imprecise samples are blamed on the instruction that ran before them (--skid=auto)"
+             : "Skid: all samples are blamed on the instruction that ran before them (--skid=previous)";
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,101 @@
+#include "datatype/costs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace perfsift::datatype {
+namespace {
+
+std::string_view without_keyword(std::string_view name) {
+  for (const std::string_view keyword : {"struct ", "class ", "union ", "enum "})
+    if (name.starts_with(keyword)) return name.substr(keyword.size());
+  return name;
+}
+
+std::string without_arguments(std::string_view name) {
+  std::string plain;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '<') ++depth;
+    if (depth == 0) plain += letter;
+    if (letter == '>' && depth > 0) --depth;
+  }
+  return plain;
+}
+
+// Lower is closer; empty if it is another name.
+std::optional<int> distance_of_name(std::string_view name, std::string_view typed) {
+  if (name == typed) return 0;
+  name = without_keyword(name);
+  typed = without_keyword(typed);
+  const std::string plain = without_arguments(name);
+  if (name == typed || plain == typed) return name == typed ? 1 : 2;
+  const std::string scoped = "::" + std::string(typed);
+  return name.ends_with(scoped) || plain.ends_with(scoped) ? std::optional(3) : std::nullopt;
+}
+
+}  // namespace
+
+TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::LocationId)> keeps)
+    : profile_(profile) {
+  std::vector<size_t> columns;
+  for (const profile::EventProfile& event : profile.events) {
+    columns.push_back(events_.size());
+    if (event.sampled.samples > 0) events_.push_back(&event);
+  }
+  std::vector<std::vector<AccessCost>> by_location(profile.locations.size());
+  for (const profile::Entry& entry : profile.entries) {
+    if (!keeps(entry.location)) continue;
+    const Access& access = (*profile.accesses)[entry.location];
+    samples_by_verdict_[static_cast<size_t>(access.verdict)] += entry.cost.samples;
+    if (access.verdict != Verdict::Typed) continue;
+    std::vector<AccessCost>& costs = by_location[entry.location.index()];
+    costs.resize(events_.size());
+    AccessCost& cost = costs.at(columns[profile[entry.context].event.index()]);
+    (access.how.writes ? cost.writes : cost.reads) += entry.cost;
+  }
+
+  std::map<std::pair<std::string_view, uint64_t>, CostedType> by_name;
+  for (size_t index = 0; index < by_location.size(); ++index) {
+    if (by_location[index].empty()) continue;
+    const Access& access = (*profile.accesses)[profile::LocationId(index)];
+    CostedType& type = by_name[{access.type, access.type_size}];
+    type.totals.resize(events_.size());
+    for (size_t column = 0; column < events_.size(); ++column)
+      type.totals[column] += by_location[index][column];
+    type.uses.push_back({&access, std::move(by_location[index])});
+  }
+  for (auto& [name, type] : by_name) types_.push_back(std::move(type));
+  std::ranges::stable_sort(types_, std::greater(), [&](const CostedType& type) { return percent(type); });
+}
+
+double TypeCosts::percent(const CostedType& type) const {
+  double largest = 0;
+  for (size_t column = 0; column < events_.size(); ++column)
+    largest = std::max(largest, percent_of(type.totals[column].total(), events_[column]->total));
+  return largest;
+}
+
+std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
+  std::map<int, std::vector<const CostedType*>> by_distance;
+  std::vector<std::string> names;
+  for (const CostedType& type : types_) {
+    const Access& access = type.any_access();
+    if (const auto distance = distance_of_name(access.type, typed)) by_distance[*distance].push_back(&type);
+    names.push_back(without_arguments(without_keyword(access.type)));
+  }
+  if (!by_distance.empty()) return by_distance.begin()->second;
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  const std::vector<std::string> near = nearest_names(without_keyword(typed), names);
+  fail("no type '{}' has samples{}", typed,
+       near.empty() ? "; report -s type lists those that do"
+                    : fmt::format("; did you mean {}?", fmt::join(near, ", ")));
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+
+#include "datatype/attribution.h"
+
+namespace perfsift::datatype {
+
+// An instruction that reads and writes counts as writing.
+struct AccessCost {
+  profile::Cost reads;
+  profile::Cost writes;
+
+  profile::Cost total() const { return profile::Cost(reads) += writes; }
+  AccessCost& operator+=(const AccessCost& other) {
+    reads += other.reads;
+    writes += other.writes;
+    return *this;
+  }
+};
+
+// All costs of one type. Each vector of costs has one for each of TypeCosts::events().
+struct CostedType {
+  struct Use {
+    const Access* access = nullptr;
+    std::vector<AccessCost> costs;
+  };
+
+  const Access& any_access() const { return *uses.front().access; }
+
+  std::vector<Use> uses;  // one for each instruction
+  std::vector<AccessCost> totals;
+};
+
+// A profile's costs by type and by verdict.
+class TypeCosts {
+ public:
+  using VerdictSamples = std::array<uint64_t, verdict_count>;
+
+  // `profile` has data types and outlives this. Only the locations that `keeps` accepts count.
+  TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::LocationId)> keeps);
+  explicit TypeCosts(const profile::Profile& profile)
+      : TypeCosts(profile, [](profile::LocationId) { return true; }) {}
+
+  const profile::Profile& profile() const { return profile_; }
+  // Those with samples.
+  std::span<const profile::EventProfile* const> events() const { return events_; }
+  // The costliest first.
+  std::span<const CostedType> types() const { return types_; }
+  // The largest share that it has of any event.
+  double percent(const CostedType& type) const;
+  // Over all events.
+  const VerdictSamples& samples_by_verdict() const { return samples_by_verdict_; }
+
+  // The types that `typed` names best. It may leave out the keyword, then template arguments, then the
+  // scope. Throws Error, with the nearest names, if there are none.
+  std::vector<const CostedType*> find(std::string_view typed) const;
+
+ private:
+  const profile::Profile& profile_;
+  std::vector<const profile::EventProfile*> events_;
+  std::vector<CostedType> types_;
+  VerdictSamples samples_by_verdict_{};
+};
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,93 @@
+#include "datatype/facts.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+
+namespace perfsift::datatype {
+namespace {
+
+bool writes_register(const isa::Effects& effects, isa::Register holder) {
+  return (effects.clobbered >> holder & 1) != 0 ||
+         std::ranges::any_of(effects.steps(), [&](const isa::Step& step) {
+           return step.target == holder && step.kind != isa::Step::Kind::Store;
+         });
+}
+
+std::pair<uint32_t, int64_t> place_of(const Facts::FrameFact& fact) { return {fact.base, fact.offset}; }
+
+}  // namespace
+
+Facts::Facts(const FlowGraph& graph, const dwarf::FunctionVariables& variables, Fields& fields)
+    : graph_(graph), fields_(fields), starts_(2 * graph.code().size() + 3) {
+  for (const dwarf::Binding& binding : variables.bindings) add(binding);
+  std::ranges::stable_sort(pointers_, {}, place_of);
+
+  for (const RegisterFact& fact : in_registers_) ++starts_[fact.moment + 2];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  std::vector<RegisterFact> sorted(in_registers_.size());
+  for (const RegisterFact& fact : in_registers_) sorted[starts_[fact.moment + 1]++] = fact;
+  in_registers_ = std::move(sorted);
+}
+
+std::span<const Facts::FrameFact> Facts::pointers_at(uint32_t base, int64_t offset) const {
+  return std::ranges::equal_range(pointers_, std::pair(base, offset), {}, place_of);
+}
+
+void Facts::add(const dwarf::Binding& binding) {
+  const isa::StackConvention& stack = graph_.code().binary().arch()->stack_convention();
+  const dwarf::Term& term = binding.term;
+  const bool is_on_stack = term.base == dwarf::Term::cfa || term.base == stack.stack_pointer;
+  const bool may_be_on_stack = is_on_stack || term.base == stack.frame_pointer;
+  const auto pointee = [&] {
+    return binding.part_size >= 8 ? fields_.pointee(*binding.type, binding.part_offset).type : nullptr;
+  };
+
+  if (binding.is_in_memory && !term.is_loaded && binding.part_size <= 8 && may_be_on_stack &&
+      pointee() != nullptr)
+    pointers_.push_back({term.base, term.offset, 8, binding.range, {pointee()}});
+  // A scalar is also said to be in any field that happens to hold its value.
+  if (binding.is_in_memory && binding.type->is_scalar()) return;
+
+  // What the term points at.
+  View view = binding.is_in_memory ? View{binding.type, static_cast<int64_t>(binding.part_offset), 0, true}
+                                   : View{pointee()};
+  if (view.type == nullptr) return;
+  if (term.is_loaded) {
+    view.offset -= term.addend;
+    if (may_be_on_stack) pointers_.push_back({term.base, term.offset, 8, binding.range, view});
+    return;
+  }
+  const bool is_whole_object = !binding.is_in_memory || binding.part_size == binding.type->size;
+  if (may_be_on_stack && is_whole_object && !view.type->is_scalar())
+    objects_.push_back(
+        {term.base, term.offset, view.type->size, binding.range, {view.type, view.offset, 0, true}});
+  view.offset -= term.offset;
+  if (!is_on_stack && term.base < isa::most_registers && is_whole_object) add_register_fact(binding, view);
+}
+
+void Facts::add_register_fact(const dwarf::Binding& binding, View view) {
+  const disasm::Function& code = graph_.code();
+  const auto holder = static_cast<isa::Register>(binding.term.base);
+  const auto add_at = [&](size_t moment) {
+    in_registers_.push_back({static_cast<uint32_t>(moment), holder, view});
+  };
+  const auto first = static_cast<size_t>(
+      std::ranges::lower_bound(code.instructions(), binding.range.start, {}, &isa::Instruction::address) -
+      code.instructions().begin());
+  if (binding.range.start == binding.range.end) {
+    // At a label, the instant may belong to the code before it.
+    if (first < code.size() && code[first].address == binding.range.start)
+      add_at(first > 0 && code[first - 1].falls_through() && !code[first - 1].padding ? 2 * first
+                                                                                      : 2 * first + 1);
+    return;
+  }
+  for (size_t index = first; index < code.size() && code[index].address < binding.range.end; ++index)
+    if (index == first || code.is_jump_target(index) || !code[index - 1].falls_through() ||
+        code[index - 1].padding || writes_register(graph_.effects(index - 1), holder))
+      add_at(2 * index + 1);
+}
+
+}  // namespace perfsift::datatype

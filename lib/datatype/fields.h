@@ -1,0 +1,87 @@
+#pragma once
+
+#include "datatype/access.h"
+#include "dwarf/types.h"
+
+namespace perfsift::datatype {
+
+using dwarf::Type;
+
+// One thing that is known of an address: it lies `offset` bytes into an object of `type`, plus an unknown
+// multiple of `stride`.
+struct View {
+  const Type* type = nullptr;
+  int64_t offset = 0;
+  uint32_t stride = 0;
+  bool is_whole = false;  // the object is a variable, so it is no element of an array
+
+  bool operator==(const View&) const = default;
+};
+
+// A place in a type, or why there is none.
+struct Spot {
+  Verdict verdict = Verdict::NoVariable;
+  const Type* type = nullptr;
+  uint64_t offset = 0;
+  bool is_indexed = false;
+  bool is_raw = false;        // in an array of bytes that holds something else
+  std::string_view variable;  // set for a global
+
+  explicit operator bool() const { return verdict == Verdict::Typed; }
+};
+
+// What a word in memory points at.
+struct Pointee {
+  const Type* type = nullptr;
+  Verdict why_not = Verdict::FromNumber;
+};
+
+// As a path spells it.
+std::string_view member_label(const dwarf::Member& member);
+
+// Finds places in types. For one thread, like its types.
+class Fields {
+ public:
+  explicit Fields(dwarf::Types& types) : types_(types) {}
+
+  dwarf::Types& types() const { return types_; }
+
+  // Without `seeks_definitions`, a type that the unit only declares stays so.
+  Spot locate(View view, const isa::MemoryAccess& access, bool seeks_definitions);
+  // Whether the first is the better answer, if both describe one access.
+  bool is_better(const Spot& first, const Spot& second);
+  // Whether an `inner` starts `offset` bytes into `outer`.
+  bool contains(const Type& outer, int64_t offset, const Type& inner);
+  Pointee pointee(const Type& type, uint64_t offset);
+
+  // The members that an access at `offset` is about: several only in a union or among bit-fields.
+  std::vector<const dwarf::Member*> members_at(const Type& record, uint64_t offset,
+                                               const isa::MemoryAccess& access);
+  std::string path(const Spot& spot, const isa::MemoryAccess& access);
+
+ private:
+  // Damaged DWARF can nest types without end, so each query has a number of steps to spend.
+  void start_query() { steps_left_ = 2000; }
+  bool take_step() { return steps_left_ > 0 && --steps_left_ > 0; }
+
+  bool holds(const dwarf::Member& member, const Type& record, uint64_t offset);
+  bool is_open_ended(const Type& type);
+  std::optional<uint64_t> absorb_stride(const Type& type, uint64_t offset, uint32_t stride);
+  std::optional<uint64_t> place_in_record(const Type& type, View view);
+  Spot innermost_object(Spot spot, const isa::MemoryAccess& access);
+  std::vector<const dwarf::Member*> choose(const Type& record, uint64_t offset,
+                                           const isa::MemoryAccess& access);
+  int fitness(const Type& type, uint64_t offset, const isa::MemoryAccess& access);
+  bool has_part(const Type& outer, uint64_t offset, const Type& inner);
+  void add_pointees(const Type& type, uint64_t offset, Pointee& found);
+  void append_path(std::string& path, const Type& type, uint64_t offset, const isa::MemoryAccess& access,
+                   bool is_indexed);
+  void append_member(std::string& path, const dwarf::Member& member, uint64_t offset,
+                     const isa::MemoryAccess& access, bool is_indexed);
+
+  dwarf::Types& types_;
+  HashMap<std::pair<const Type*, uint64_t>, Pointee> pointees_;
+  int steps_left_ = 0;
+};
+
+}  // namespace perfsift::datatype

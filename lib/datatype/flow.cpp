@@ -1,0 +1,170 @@
+// A forward data-flow pass. Blocks run in order, again and again until their states settle.
+
+#include "datatype/flow.h"
+
+#include <dwarf.h>
+
+#include "datatype/interpreter.h"
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+
+namespace perfsift::datatype {
+namespace {
+
+class Solver {
+ public:
+  Solver(const FlowGraph& graph, Interpreter& interpreter, Values& values, bool starts_at_entry)
+      : graph_(graph),
+        interpreter_(interpreter),
+        values_(values),
+        convention_(graph.code().binary().arch()->calling_convention()),
+        stack_pointer_(graph.code().binary().arch()->stack_convention().stack_pointer),
+        entries_(graph.blocks().size()),
+        exits_(graph.blocks().size()),
+        is_stale_(graph.blocks().size(), true) {
+    if (starts_at_entry)
+      interpreter.set_frame(unknown_state(0).registers[stack_pointer_].plus(convention_.cfa_at_entry));
+  }
+
+  void solve() {
+    // Each round carries knowledge once around every loop. Few functions need more than four.
+    constexpr int most_rounds = 12;
+    bool has_run = true;
+    for (int round = 0; round < most_rounds && has_run; ++round) {
+      has_run = false;
+      for (const uint32_t block : graph_.order()) {
+        if (!is_stale_[block]) continue;
+        run(block);
+        has_run = true;
+      }
+    }
+  }
+
+ private:
+  // For what paths bring to a block in one register, or in the slot at some place.
+  Origin origin_at_join(uint32_t block, Origin slot_origin, int64_t place) {
+    const uint64_t where = uint64_t{block} << 32 | static_cast<uint32_t>(slot_origin);
+    const size_t next = static_cast<size_t>(interpreter_.first_unused_origin()) + join_origins_.size();
+    return join_origins_.try_emplace(std::pair(where, place), Origin(next)).first->second;
+  }
+
+  State unknown_state(uint32_t block) {
+    State state;
+    for (uint32_t number = 0; number < convention_.register_count; ++number) {
+      const Origin origin = origin_at_join(block, Origin::Image, number);
+      state.registers.push_back(number == stack_pointer_ ? values_.stack(origin)
+                                                         : values_.opaque(origin, Verdict::NoVariable));
+    }
+    return state;
+  }
+
+  // `earlier` is set if `other` comes around a loop: it is what that round started with.
+  void join(Value& value, Value other, const Value* earlier, uint32_t block, Origin slot_origin,
+            int64_t place) {
+    if (value == other || (earlier != nullptr && other.is_copy_of(*earlier) &&
+                           other.origin != origin_at_join(block, slot_origin, place)))
+      return;
+    const Origin result = origin_at_join(block, slot_origin, place);
+    const bool has_advanced =
+        earlier != nullptr && other.origin == earlier->origin && other.origin >= Origin::FirstFree;
+    if (!has_advanced)
+      value = values_.either(value, other, result);
+    else if (other.distance != earlier->distance)
+      value = values_.advanced(value,
+                               static_cast<int64_t>(static_cast<uint64_t>(other.distance) -
+                                                    static_cast<uint64_t>(earlier->distance)),
+                               result);
+  }
+
+  void join(State& state, const State& other, const State* earlier, uint32_t block) {
+    for (size_t number = 0; number < state.registers.size(); ++number)
+      join(state.registers[number], other.registers[number],
+           earlier != nullptr ? &earlier->registers[number] : nullptr, block, Origin::Zero,
+           static_cast<int64_t>(number));
+    size_t kept = 0;
+    for (State::Slot slot : state.slots) {
+      const Value* value = other.slot_at(slot.origin, slot.distance);
+      if (value == nullptr) continue;
+      join(slot.value, *value, earlier != nullptr ? earlier->slot_at(slot.origin, slot.distance) : nullptr,
+           block, slot.origin, slot.distance);
+      state.slots[kept++] = slot;
+    }
+    state.slots.resize(kept);
+  }
+
+  // An indirect jump that has given up the frame leaves the function, and reaches no case of a switch.
+  bool is_tail_call(uint32_t from) const {
+    const Value stack = exits_[from].registers[stack_pointer_];
+    return std::ranges::any_of(graph_.blocks().back().predecessors, [&](uint32_t other) {
+      const std::vector<Value>& registers = exits_[other].registers;
+      return !registers.empty() && registers[stack_pointer_].origin == stack.origin &&
+             registers[stack_pointer_].distance < stack.distance;
+    });
+  }
+
+  void enter(uint32_t block, State& state) {
+    const FlowGraph::Block& own = graph_.blocks()[block];
+    state.registers.clear();
+    if (block == 0) state = unknown_state(block);
+    for (const bool loops : {false, true}) {
+      for (const uint32_t from : own.predecessors) {
+        const State* exit = &exits_[from];
+        if (graph_.closes_loop(from, block) != loops || exit->registers.empty()) continue;
+        if (block == graph_.switch_block() && is_tail_call(from)) continue;
+        if (from + 1 == block && own.first < own.end && interpreter_.learns_by_falling_into(own.first)) {
+          interpreter_.fall_into(own.first, fallen_ = *exit);
+          exit = &fallen_;
+        }
+        if (state.registers.empty())
+          state = *exit;
+        else
+          join(state, *exit, loops && !entries_[block].registers.empty() ? &entries_[block] : nullptr, block);
+      }
+    }
+    if (own.predecessors.empty() && block != 0) state = unknown_state(block);
+  }
+
+  void run(uint32_t block) {
+    const FlowGraph::Block& own = graph_.blocks()[block];
+    is_stale_[block] = false;
+    enter(block, state_);
+    if (std::ranges::any_of(own.predecessors, [&](uint32_t from) { return graph_.closes_loop(from, block); }))
+      entries_[block] = state_;
+    if (!state_.registers.empty()) interpreter_.run(own, state_);
+    if (state_ == exits_[block]) return;
+    exits_[block] = state_;
+    for (const uint32_t next : own.successors) is_stale_[next] = true;
+  }
+
+  const FlowGraph& graph_;
+  Interpreter& interpreter_;
+  Values& values_;
+  const isa::CallingConvention& convention_;
+  uint32_t stack_pointer_;
+  std::vector<State> entries_;  // kept for the heads of loops
+  std::vector<State> exits_;
+  std::vector<bool> is_stale_;
+  HashMap<std::pair<uint64_t, int64_t>, Origin> join_origins_;
+  State state_;
+  State fallen_;
+};
+
+// The cold part of a function has a symbol of its own, and starts with the frame already made.
+bool starts_at_entry(const FlowGraph& graph, Dwarf_Die function, const dwarf::Reader& reader) {
+  std::optional<ElfAddress> entry;
+  reader.for_each_range(function, [&](dwarf::AddressRange range) { entry = entry.value_or(range.start); });
+  return entry == graph.code().extent().start;
+}
+
+}  // namespace
+
+std::vector<Spot> follow_addresses(const FlowGraph& graph, Dwarf_Die function,
+                                   const std::vector<bool>& wanted, dwarf::Reader& reader, Fields& fields,
+                                   Statics& statics) {
+  Values values(fields, statics);
+  Interpreter interpreter(graph, function, wanted, reader, fields, statics, values);
+  Solver(graph, interpreter, values, starts_at_entry(graph, function, reader)).solve();
+  return std::move(interpreter).spots();
+}
+
+}  // namespace perfsift::datatype

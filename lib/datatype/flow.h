@@ -1,0 +1,14 @@
+#pragma once
+
+#include "datatype/flow_graph.h"
+#include "datatype/statics.h"
+
+namespace perfsift::datatype {
+
+// Follows addresses through a function, from the variables that `function`, its DWARF entry, describes.
+// Gives a spot for each instruction; only the `wanted` ones are sure to be worked out.
+std::vector<Spot> follow_addresses(const FlowGraph& graph, Dwarf_Die function,
+                                   const std::vector<bool>& wanted, dwarf::Reader& reader, Fields& fields,
+                                   Statics& statics);
+
+}  // namespace perfsift::datatype

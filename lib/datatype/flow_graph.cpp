@@ -1,0 +1,85 @@
+#include "datatype/flow_graph.h"
+
+#include <algorithm>
+
+#include "elf/file.h"
+#include "isa/arch.h"
+
+namespace perfsift::datatype {
+
+FlowGraph::FlowGraph(const disasm::Function& code) : code_(code) {
+  if (code.size() == 0) return;
+  const Bytes bytes = code.binary().image()->bytes_at(code.extent().start).first(code.extent().size);
+  effects_ = code.binary().arch()->effects(bytes, code.instructions());
+  split_blocks();
+  link_blocks();
+  // After the entry come landing pads, and code that only another part of the function jumps to.
+  for (uint32_t block = 0; block < switch_block(); ++block)
+    if (blocks_[block].rank == UINT32_MAX && (block == 0 || !code[blocks_[block].first].padding))
+      order_from(block);
+}
+
+void FlowGraph::split_blocks() {
+  block_of_.resize(code_.size());
+  bool is_filler = false;
+  for (uint32_t index = 0; index < code_.size(); ++index) {
+    const bool follows_end = index > 0 && !code_[index - 1].falls_through();
+    const bool follows_flow = index == 0 || code_[index - 1].flow != isa::Flow::Next;
+    if (follows_flow || code_.is_jump_target(index) || (is_filler && !code_[index].padding)) {
+      blocks_.push_back({.first = index});
+      is_filler = follows_end && code_[index].padding;
+    }
+    blocks_.back().end = index + 1;
+    block_of_[index] = static_cast<uint32_t>(blocks_.size() - 1);
+  }
+  blocks_.emplace_back();
+}
+
+void FlowGraph::link_blocks() {
+  const auto link = [&](uint32_t from, uint32_t to) {
+    blocks_[from].successors.push_back(to);
+    blocks_[to].predecessors.push_back(from);
+  };
+  const auto is_filler = [&](uint32_t block) {
+    const uint32_t first = blocks_[block].first;
+    return first > 0 && code_[first].padding && !code_[first - 1].falls_through() &&
+           !code_.is_jump_target(first);
+  };
+  for (uint32_t block = 0; block < switch_block(); ++block) {
+    const uint32_t last = blocks_[block].end - 1;
+    if (is_filler(block)) continue;
+    if (code_[last].falls_through() && last + 1 < code_.size()) link(block, block + 1);
+    if (const auto target = code_.jump_target(last))
+      link(block, block_of_[*target]);
+    else if (code_[last].flow == isa::Flow::Jump && code_[last].target_kind != isa::TargetKind::Code)
+      link(block, switch_block());
+  }
+  if (blocks_.back().predecessors.empty()) return;
+  for (uint32_t block = 1; block < switch_block(); ++block)
+    if (blocks_[block].predecessors.empty() && !is_filler(block)) link(switch_block(), block);
+}
+
+void FlowGraph::order_from(uint32_t root) {
+  constexpr uint32_t being_visited = UINT32_MAX - 1;
+  const size_t first_rank = order_.size();
+  std::vector<std::pair<uint32_t, size_t>> path{{root, 0}};
+  blocks_[root].rank = being_visited;
+  while (!path.empty()) {
+    auto& [block, done] = path.back();
+    if (done == blocks_[block].successors.size()) {
+      order_.push_back(block);
+      path.pop_back();
+    } else if (const uint32_t next = blocks_[block].successors[done++]; blocks_[next].rank == UINT32_MAX) {
+      blocks_[next].rank = being_visited;
+      path.emplace_back(next, 0);
+    } else if (blocks_[next].rank < first_rank) {
+      // Nothing is known at a later root, and that must not spoil what is known where it rejoins.
+      std::erase(blocks_[next].predecessors, block);
+    }
+  }
+  std::reverse(order_.begin() + static_cast<ptrdiff_t>(first_rank), order_.end());
+  for (size_t rank = first_rank; rank < order_.size(); ++rank)
+    blocks_[order_[rank]].rank = static_cast<uint32_t>(rank);
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "disasm/function.h"
+#include "isa/effects.h"
+
+namespace perfsift::datatype {
+
+// A function's instructions with their effects, in basic blocks.
+class FlowGraph {
+ public:
+  struct Block {
+    uint32_t first = 0;
+    uint32_t end = 0;
+    uint32_t rank = UINT32_MAX;  // its place in order()
+    std::vector<uint32_t> predecessors;
+    std::vector<uint32_t> successors;
+  };
+
+  // `code` must outlive this.
+  explicit FlowGraph(const disasm::Function& code);
+
+  const disasm::Function& code() const { return code_; }
+  const isa::Effects& effects(size_t instruction) const { return effects_[instruction]; }
+  // Jump tables are not read. Instead one block without instructions, the last, follows every indirect
+  // jump and leads to every block that nothing else leads to.
+  std::span<const Block> blocks() const { return blocks_; }
+  uint32_t switch_block() const { return static_cast<uint32_t>(blocks_.size() - 1); }
+  uint32_t block_of(size_t instruction) const { return block_of_[instruction]; }
+  // Each block comes after its predecessors, except those that close a loop. Padding is left out.
+  std::span<const uint32_t> order() const { return order_; }
+  bool closes_loop(uint32_t from, uint32_t to) const { return blocks_[from].rank >= blocks_[to].rank; }
+
+ private:
+  void split_blocks();
+  void link_blocks();
+  void order_from(uint32_t root);
+
+  const disasm::Function& code_;
+  std::vector<isa::Effects> effects_;
+  std::vector<Block> blocks_;
+  std::vector<uint32_t> block_of_;
+  std::vector<uint32_t> order_;
+};
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,236 @@
+#include "datatype/interpreter.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+
+namespace perfsift::datatype {
+
+using isa::no_register;
+
+Interpreter::Interpreter(const FlowGraph& graph, Dwarf_Die function, const std::vector<bool>& wanted,
+                         dwarf::Reader& reader, Fields& fields, Statics& statics, Values& values)
+    : graph_(graph),
+      wanted_(wanted),
+      reader_(reader),
+      fields_(fields),
+      statics_(statics),
+      values_(values),
+      convention_(graph.code().binary().arch()->calling_convention()),
+      stack_pointer_(graph.code().binary().arch()->stack_convention().stack_pointer),
+      frame_pointer_(graph.code().binary().arch()->stack_convention().frame_pointer),
+      variables_(read_variables(reader, fields.types(), function)),
+      facts_(graph, variables_, fields),
+      spots_(graph.code().size()),
+      located_(graph.code().size()) {}
+
+Origin Interpreter::origin_at(size_t index, isa::Register target) {
+  constexpr size_t origins_per_instruction = isa::scratch_register + 2;  // the last is for its address
+  return Origin(static_cast<size_t>(Origin::FirstFree) + index * origins_per_instruction +
+                std::min<size_t>(target, isa::scratch_register + 1));
+}
+
+void Interpreter::run(const FlowGraph::Block& block, State& state) {
+  for (size_t index = block.first; index < block.end; ++index) {
+    if (index > block.first) learn_facts(2 * index, state);
+    learn_facts(2 * index + 1, state);
+    run_instruction(index, state);
+  }
+}
+
+void Interpreter::learn_facts(size_t moment, State& state) {
+  for (const Facts::RegisterFact& fact : facts_.at(moment))
+    if (fact.holder < state.registers.size()) learn(fact.holder, fact.view, state);
+}
+
+void Interpreter::learn(isa::Register holder, View view, State& state) {
+  Value& value = state.registers[holder];
+  if (holder == frame_pointer_ && is_stack(value) && view.is_whole) return;
+  const Value known = values_.with_view(value, view);
+  if (known == value) return;
+  value = known;
+  // All of the stack has one origin, and so have all globals.
+  if (known.origin >= Origin::FirstFree && !is_stack(known)) state.share(known);
+}
+
+Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, const State& state) {
+  const auto read = [&](isa::Register number) {
+    return number == isa::scratch_register ? scratch_ : state.registers[number];
+  };
+  const isa::Instruction& instruction = graph_.code()[index];
+  const bool is_address = sum.space == isa::Space::Plain &&
+                          static_cast<uint64_t>(sum.constant) == instruction.target.value &&
+                          statics_.has_address_constant(instruction);
+  Value total = values_.start_of(is_address ? isa::Space::Image : sum.space).plus(sum.constant);
+  if (sum.base == sum.index && sum.base != no_register && sum.factor == no_register)
+    return values_.sum(total, values_.product(read(sum.base), int64_t{sum.scale} + 1, result), result);
+  if (sum.base != no_register) total = values_.sum(read(sum.base), total, result);
+  if (sum.index == no_register) return total;
+
+  Value term = read(sum.index);
+  if (sum.factor != no_register) {
+    Value factor = read(sum.factor);
+    if (term.is_constant()) std::swap(term, factor);
+    term = factor.is_constant() ? values_.product(term, factor.distance, result) : values_.number(result);
+  }
+  if (sum.scale == -1) return values_.difference(total, term, result);
+  return values_.sum(total, values_.product(term, sum.scale, result), result);
+}
+
+std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, const State& state) const {
+  const Value start = base == dwarf::Term::cfa ? cfa_ : state.registers[base];
+  if (start.origin != address.origin) return std::nullopt;
+  return static_cast<int64_t>(static_cast<uint64_t>(address.distance) -
+                              static_cast<uint64_t>(start.distance));
+}
+
+// The largest variable in scope that holds the address.
+std::optional<View> Interpreter::frame_object_at(size_t index, Value address, const State& state) const {
+  std::optional<View> best;
+  const ElfAddress here = graph_.code()[index].address;
+  for (const Facts::FrameFact& object : facts_.objects()) {
+    const auto offset =
+        object.range.contains(here) ? frame_offset(address, object.base, state) : std::nullopt;
+    const uint64_t inside =
+        offset ? static_cast<uint64_t>(*offset) - static_cast<uint64_t>(object.offset) : UINT64_MAX;
+    if (inside < object.size && (!best || object.size > best->type->size))
+      best = {object.view.type, object.view.offset + static_cast<int64_t>(inside), 0, true};
+  }
+  return best;
+}
+
+Spot Interpreter::locate(size_t index, Value address, const State& state) {
+  const isa::MemoryAccess& access = graph_.effects(index).access;
+  if (access.is_bookkeeping) return {Verdict::Stack};
+  if (is_stack(address)) {
+    const isa::Sum& sum = access.address;
+    // With an index, the object is the one that holds the address without it.
+    const bool is_indexed = sum.index != no_register && sum.base < state.registers.size() &&
+                            address.origin == origin_at(index, no_register);
+    const Value start = is_indexed ? state.registers[sum.base].plus(sum.constant) : address;
+    if (auto object = frame_object_at(index, start, state)) {
+      if (is_indexed) object->stride = static_cast<uint32_t>(std::abs(sum.scale));
+      if (const Spot spot = fields_.locate(*object, access, statics_.unit_relies_on_others())) return spot;
+    }
+  }
+  return values_.locate(address, access);
+}
+
+Value Interpreter::load_from_stack(size_t index, Value address, Value typed, State& state) {
+  const Value* stored = state.slot_at(address.origin, address.distance);
+  Value value = stored != nullptr ? *stored : typed;
+  if (stored != nullptr)
+    for (const View view : Knowledge(values_[typed]).views()) value = values_.with_view(value, view);
+  for (const uint32_t base : {dwarf::Term::cfa, stack_pointer_, frame_pointer_})
+    if (const auto offset = frame_offset(address, base, state))
+      for (const Facts::FrameFact& fact : facts_.pointers_at(base, *offset))
+        if (fact.range.contains(graph_.code()[index].address)) value = values_.with_view(value, fact.view);
+  if (stored == nullptr) state.set_slot(address, value);
+  return value;
+}
+
+Value Interpreter::load(size_t index, Value address, int64_t offset, Origin result, State& state) {
+  address = address.plus(offset);
+  const Spot spot = offset == 0 ? spots_[index] : locate(index, address, state);
+  if (spot.variable == "this_cpu_off" || spot.variable == "__per_cpu_offset")
+    return values_.start_of(isa::Space::Cpu);
+  if (spot.verdict == Verdict::GotSlot) {
+    const StaticView target = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(address.distance)));
+    const Value unknown =
+        values_.opaque(result, target.why_not == Verdict::GotSlot ? Verdict::UnknownGlobal : target.why_not);
+    return target.view.type != nullptr ? values_.with_view(unknown, target.view) : unknown;
+  }
+  const Value typed =
+      spot ? values_.pointer(result, fields_.pointee(*spot.type, spot.offset))
+           : values_.opaque(result, spot.verdict >= Verdict::NoVariable ? spot.verdict : Verdict::NoVariable);
+  const bool has_known_place = is_stack(address) && address.origin != origin_at(index, no_register);
+  return has_known_place ? load_from_stack(index, address, typed, state) : typed;
+}
+
+void Interpreter::run_step(size_t index, const isa::Step& step, Value address, State& state) {
+  using enum isa::Step::Kind;
+  const Origin result = origin_at(index, step.target);
+  Value value;
+  switch (step.kind) {
+    case Compute: value = evaluate(index, step.sum, result, state); break;
+    case Narrow: value = values_.narrowed(evaluate(index, step.sum, result, state), result); break;
+    case Choose:
+      value = values_.either(cell(step.sum.base, state), cell(step.sum.index, state), result);
+      break;
+    case Mask: value = values_.masked(cell(step.sum.base, state), step.sum.constant, result); break;
+    case Load: value = load(index, address, step.sum.constant, result, state); break;
+    case Store:
+      // Registers that the prologue saves come back only to be returned.
+      if (is_stack(address) && !graph_.effects(index).access.is_bookkeeping)
+        state.set_slot(address.plus(step.sum.constant), cell(step.target, state));
+      return;
+  }
+  if (step.target == stack_pointer_) {
+    value = {is_stack(value) ? value.origin : result, values_.stack(result).knowledge, value.distance};
+  } else if (step.kind == Compute && is_stack(value) && values_[value].view_count == 0 &&
+             !(step.target == frame_pointer_ && step.sum.constant == 0)) {
+    if (const auto object = frame_object_at(index, value, state)) value = values_.with_view(value, *object);
+  }
+  cell(step.target, state) = value;
+}
+
+void Interpreter::run_call(size_t index, State& state) {
+  const auto [known, is_new] = callees_.try_emplace(index);
+  if (is_new)
+    known->second = find_callee(graph_.code()[index], graph_.code().binary(), variables_, reader_, fields_);
+  Callee callee = known->second;
+  if (const isa::Register holder = graph_.effects(index).callee; holder != no_register)
+    for (const View& view : values_[cell(holder, state)].views())
+      if (view.type->kind == Type::Kind::Function)
+        callee.result = pointee_of_result(fields_.types().target(*view.type), fields_);
+
+  // The callee may fill in what it is given the address of.
+  constexpr uint64_t usual_object_size = 32;
+  for (const isa::Register argument : convention_.arguments)
+    if (is_stack(state.registers[argument])) state.forget_slots(state.registers[argument], usual_object_size);
+
+  const Origin origin = origin_at(index, convention_.result);
+  Value result = values_.pointer(origin, callee.result);
+  if (const Value entry = state.registers[convention_.arguments[0]];
+      callee.finds_thread_local && entry.origin == Origin::Image) {
+    // An entry without a name stands for the binary's own block.
+    const StaticView variable = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(entry.distance)));
+    if (variable.view.type != nullptr)
+      result = values_.with_view(result, variable.view);
+    else if (variable.why_not == Verdict::GotSlot)
+      result = values_.start_of(isa::Space::Thread).plus(-statics_.thread_pointer_offset());
+  }
+  for (uint32_t lost = graph_.effects(index).clobbered; lost != 0; lost &= lost - 1) {
+    const auto number = static_cast<isa::Register>(std::countr_zero(lost));
+    state.registers[number] = values_.opaque(origin_at(index, number), Verdict::CallResult);
+  }
+  state.registers[convention_.result] = result;
+  if (!callee.returns) state = {};
+}
+
+void Interpreter::run_instruction(size_t index, State& state) {
+  const isa::Effects& effects = graph_.effects(index);
+  scratch_ = values_.number(origin_at(index, isa::scratch_register));
+  Value address;
+  if (effects.access.exists()) {
+    address = evaluate(index, effects.access.address, origin_at(index, no_register), state);
+    const bool loads = std::ranges::count(effects.steps(), isa::Step::Kind::Load, &isa::Step::kind) != 0;
+    if ((loads || wanted_[index]) && located_[index] != address) {
+      spots_[index] = locate(index, address, state);
+      located_[index] = address;
+    }
+    if (effects.access.writes && is_stack(address))
+      state.forget_slots(address, std::max<uint64_t>(effects.access.size, 1));
+  }
+  for (const isa::Step& step : effects.steps()) run_step(index, step, address, state);
+  if (graph_.code()[index].flow == isa::Flow::Call) return run_call(index, state);
+  for (uint32_t lost = effects.clobbered; lost != 0; lost &= lost - 1) {
+    const auto number = static_cast<isa::Register>(std::countr_zero(lost));
+    const Origin origin = origin_at(index, number);
+    state.registers[number] = number == stack_pointer_ ? values_.stack(origin) : values_.number(origin);
+  }
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "datatype/analyzer.h"
+#include "datatype/costs.h"
+
+namespace perfsift::datatype {
+
+struct LayoutLine {
+  enum class Kind : uint8_t { Field, Base, Hole };
+
+  Kind kind = Kind::Field;
+  uint32_t depth = 0;  // 0 for the type's own members
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  uint16_t bit_count = 0;  // of a bit-field
+  std::string name;
+  std::string type;
+  std::vector<AccessCost> costs;  // for each event; empty if it has none
+};
+
+// The members of a type in order, and the holes between them. A member with a cost is followed by its own
+// members; an array by those of its first element, with the costs of all. Where an access fits several
+// members of a union or several bit-fields, each shows its cost.
+std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer);
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,15 @@
+#pragma once
+
+// Standard libraries hide some types from their own DWARF. These rules bring them back.
+
+#include "dwarf/types.h"
+
+namespace perfsift::datatype {
+
+// If `type` is raw storage for one object, as in the nodes of libstdc++'s containers, that object's type.
+const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type);
+
+// If `type` keeps its elements behind a pointer to bytes, as Rust's Vec does, their type.
+const dwarf::Type* erased_element_of(dwarf::Types& types, const dwarf::Type& type);
+
+}  // namespace perfsift::datatype

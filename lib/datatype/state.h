@@ -1,0 +1,29 @@
+#pragma once
+
+#include "datatype/values.h"
+
+namespace perfsift::datatype {
+
+// The registers, and the words on the stack, at one point of a function.
+struct State {
+  struct Slot {
+    Origin origin;  // of its address
+    int64_t distance;
+    Value value;
+
+    bool operator==(const Slot&) const = default;
+  };
+
+  const Value* slot_at(Origin origin, int64_t distance) const;
+  void set_slot(Value address, Value value);
+  void forget_slots(Value address, uint64_t size);
+  // Gives every copy of the value's origin the value's knowledge.
+  void share(Value value);
+
+  bool operator==(const State&) const = default;
+
+  std::vector<Value> registers;  // empty where nothing arrives
+  std::vector<Slot> slots;       // in order of address
+};
+
+}  // namespace perfsift::datatype

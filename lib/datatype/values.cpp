@@ -1,0 +1,289 @@
+#include "datatype/values.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace perfsift::datatype {
+namespace {
+
+using Sort = Knowledge::Sort;
+
+uint64_t magnitude(int64_t number) {
+  return number < 0 ? -static_cast<uint64_t>(number) : static_cast<uint64_t>(number);
+}
+
+// Anything is a multiple of 1, so that stands in for what is too large.
+uint32_t common_stride(uint64_t a, uint64_t b) {
+  const uint64_t stride = std::gcd(a, b);
+  return stride <= INT32_MAX ? static_cast<uint32_t>(stride) : 1;
+}
+
+int64_t gap(int64_t from, int64_t to) {
+  return static_cast<int64_t>(static_cast<uint64_t>(to) - static_cast<uint64_t>(from));
+}
+
+View shifted(View view, int64_t by) {
+  view.offset = Value{.distance = view.offset}.plus(by).distance;
+  return view;
+}
+
+uint32_t multiple_of(const Knowledge& knowledge) {
+  return knowledge.sort == Sort::Number ? knowledge.multiple : 1;
+}
+
+}  // namespace
+
+size_t hash_value(const Knowledge& knowledge) {
+  uint64_t hash =
+      hash_mix(uint64_t{knowledge.multiple} << 32 | knowledge.step,
+               static_cast<uint64_t>(knowledge.sort) << 24 | static_cast<uint64_t>(knowledge.why_not) << 16);
+  for (const View& view : knowledge.views())
+    hash = hash_mix(hash_mix(hash, reinterpret_cast<uintptr_t>(view.type)),
+                    static_cast<uint64_t>(view.offset) << 20 ^ view.stride);
+  return hash;
+}
+
+Values::Values(Fields& fields, Statics& statics) : fields_(fields), statics_(statics) {
+  table_.intern({.sort = Sort::Number, .why_not = Verdict::FromNumber});  // of constants
+  any_number_ = table_.intern({.sort = Sort::Number, .why_not = Verdict::FromNumber, .multiple = 1});
+}
+
+Value Values::make(Origin origin, const Knowledge& knowledge, int64_t distance) {
+  return {origin, table_.intern(knowledge), distance};
+}
+
+Value Values::start_of(isa::Space space) {
+  switch (space) {
+    case isa::Space::Image: return make(Origin::Image, {.sort = Sort::Static});
+    case isa::Space::Thread:
+      return make(Origin::Thread, {.sort = Sort::ThreadLocal}, statics_.thread_pointer_offset());
+    case isa::Space::Cpu: return make(Origin::Cpu, {.sort = Sort::PerCpu});
+    case isa::Space::Plain: break;
+  }
+  return {};
+}
+
+Value Values::number(Origin result, uint64_t multiple) {
+  if (multiple <= 1) return {result, any_number_};
+  return make(result,
+              {.sort = Sort::Number, .why_not = Verdict::FromNumber, .multiple = common_stride(multiple, 0)});
+}
+
+Value Values::opaque(Origin result, Verdict why_not) { return make(result, {.why_not = why_not}); }
+
+Value Values::stack(Origin result) { return make(result, {.sort = Sort::Stack, .why_not = Verdict::Stack}); }
+
+Value Values::pointer(Origin result, const Pointee& pointee) {
+  if (pointee.type != nullptr) return make(result, {.view_count = 1, .all_views = {View{pointee.type}}});
+  return pointee.why_not == Verdict::FromNumber ? number(result) : opaque(result, pointee.why_not);
+}
+
+void Values::add_view(Knowledge& knowledge, View view) {
+  auto& views = knowledge.all_views;
+  const auto is_same_object = [&](const View& known) {
+    return known.offset == view.offset && fields_.types().same(*known.type, *view.type);
+  };
+  if (std::ranges::any_of(knowledge.views(), is_same_object)) return;
+  size_t place = knowledge.view_count;
+  if (place < views.size()) {
+    ++knowledge.view_count;
+  } else {
+    // The smallest is most likely a part of another.
+    place = static_cast<size_t>(
+        std::ranges::min_element(views, {}, [](const View& known) { return known.type->size; }) -
+        views.begin());
+    if (view.type->size < views[place].type->size) return;
+  }
+  std::shift_right(views.begin(), views.begin() + static_cast<ptrdiff_t>(place) + 1, 1);
+  views[0] = view;
+}
+
+Value Values::with_view(Value value, View view) {
+  view = shifted(view, gap(value.distance, 0));
+  const Knowledge& known = table_[value.knowledge];
+  if (value.is_constant() || std::ranges::count(known.views(), view) != 0) return value;
+  Knowledge knowledge = known;
+  if (knowledge.step != 0 && view.type->size != 0 && knowledge.step % view.type->size == 0 && !view.is_whole)
+    view.stride = knowledge.step;
+  add_view(knowledge, view);
+  return make(value.origin, knowledge, value.distance);
+}
+
+Value Values::indexed(Value address, uint32_t stride, int64_t distance, Origin result) {
+  Knowledge knowledge = table_[address.knowledge];
+  if (knowledge.is_fixed()) knowledge.multiple = common_stride(knowledge.multiple, stride);
+  knowledge.step = 0;
+  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
+    view.stride = common_stride(view.stride, stride);
+  return make(result, knowledge, address.distance).plus(distance);
+}
+
+Value Values::sum(Value a, Value b, Origin result) {
+  if (b.is_constant()) return a.plus(b.distance);
+  if (a.is_constant()) return b.plus(a.distance);
+  // A thread's or a CPU's base turns the address of a variable into that of its own copy.
+  const auto is_base = [](const Value& value) {
+    return value.origin == Origin::Thread || value.origin == Origin::Cpu;
+  };
+  if (is_base(b) || (!is_base(a) && (*this)[b].is_address())) std::swap(a, b);
+  const Knowledge& first = (*this)[a];
+  const Knowledge& second = (*this)[b];
+  if (is_base(a)) {
+    const int64_t offset =
+        a.origin == Origin::Thread ? gap(statics_.thread_pointer_offset(), a.distance) : a.distance;
+    if (second.is_address())
+      return Value{b.origin == Origin::Image ? b.origin : result, b.knowledge, b.distance}.plus(offset);
+    // A small offset is that of a field, behind a pointer that is not known.
+    if (second.sort != Sort::Number || (second.multiple == 1 && offset >= 0 && offset < 4096))
+      return opaque(result, second.why_not);
+  }
+  if (second.is_address() || first.sort == Sort::Difference || second.sort == Sort::Difference)
+    return opaque(result, Verdict::FromNumber);
+  if (first.is_address()) return indexed(a, multiple_of(second), b.distance, result);
+  if (first.sort == Sort::Number && second.sort == Sort::Number)
+    return number(result, common_stride(first.multiple, second.multiple)).plus(a.distance).plus(b.distance);
+  return opaque(result, first.sort == Sort::Number ? second.why_not : first.why_not);
+}
+
+Value Values::difference(Value a, Value b, Origin result) {
+  if (a.origin == b.origin) return constant(gap(b.distance, a.distance));
+  const Knowledge& first = (*this)[a];
+  const Knowledge& second = (*this)[b];
+  if (!second.is_address() && (second.sort == Sort::Number || !first.is_address()))
+    return sum(a, second.sort == Sort::Number ? product(b, -1, result) : opaque(result, second.why_not),
+               result);
+  for (const View& one : first.views())
+    for (const View& other : second.views())
+      if (gap(shifted(one, a.distance).offset, shifted(other, b.distance).offset) %
+                  static_cast<int64_t>(std::max<uint64_t>(one.type->size, 1)) ==
+              0 &&
+          fields_.types().same(*one.type, *other.type))
+        return number(result, one.type->size);
+  return make(result, {.sort = Sort::Difference, .why_not = Verdict::FromNumber});
+}
+
+Value Values::product(Value value, int64_t factor, Origin result) {
+  if (factor == 1) return value;
+  const auto distance =
+      static_cast<int64_t>(static_cast<uint64_t>(value.distance) * static_cast<uint64_t>(factor));
+  if (value.is_constant() || factor == 0) return constant(distance);
+  return number(result, multiple_of((*this)[value]) * magnitude(factor))
+      .plus((*this)[value].is_address() ? 0 : distance);
+}
+
+Value Values::narrowed(Value value, Origin result) {
+  const Knowledge& knowledge = (*this)[value];
+  if (value.is_constant() || value.origin == Origin::Image) return value;
+  if (knowledge.is_address()) return number(result);
+  return number(result, multiple_of(knowledge)).plus(value.distance);
+}
+
+Value Values::masked(Value value, int64_t mask, Origin result) {
+  if (value.is_constant()) return constant(value.distance & mask);
+  const Knowledge& knowledge = (*this)[value];
+  if (knowledge.sort == Sort::Stack && mask < 0) return stack(result);
+  // Pointers keep flags in their low bits.
+  const bool clears_flags = mask == -2 || mask == -4 || mask == -8;
+  if (clears_flags && knowledge.view_count > 0) return make(result, own_views(value));
+  const uint64_t lowest_bit = static_cast<uint64_t>(mask) & -static_cast<uint64_t>(mask);
+  return number(result, lowest_bit);
+}
+
+StaticView Values::variable_at(Value address) {
+  const Knowledge& knowledge = (*this)[address];
+  const auto offset = static_cast<uint64_t>(address.distance);
+  StaticView found = knowledge.sort == Sort::ThreadLocal ? statics_.thread_local_at(offset)
+                                                         : statics_.at(ElfAddress(offset));
+  found.view.stride = knowledge.multiple;
+  return found;
+}
+
+Knowledge Values::own_views(Value value) {
+  Knowledge knowledge = (*this)[value];
+  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
+    view = shifted(view, value.distance);
+  if (knowledge.is_fixed()) {
+    const StaticView variable = variable_at(value);
+    if (variable.view.type != nullptr) add_view(knowledge, variable.view);
+    knowledge.why_not = variable.why_not;
+  }
+  if (knowledge.sort != Sort::Stack) knowledge.sort = Sort::Opaque;
+  knowledge.multiple = knowledge.step = 0;
+  return knowledge;
+}
+
+Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
+  Knowledge common{.sort = a.sort == b.sort ? a.sort : Sort::Opaque,
+                   .why_not = a.view_count == 0 ? a.why_not : b.why_not};
+  if (common.why_not == Verdict::Stack && common.sort != Sort::Stack) common.why_not = Verdict::PathsDiffer;
+  for (size_t index = a.view_count; index-- > 0;) {
+    const View& one = a.all_views[index];
+    std::optional<View> nearby;
+    for (const View& other : b.views()) {
+      const uint32_t stride = common_stride(one.stride, other.stride);
+      const int64_t apart = gap(one.offset, other.offset);
+      if (fields_.types().same(*one.type, *other.type)) {
+        if (!nearby || apart == 0)
+          nearby = {one.type, std::min(one.offset, other.offset), common_stride(stride, magnitude(apart)),
+                    one.is_whole && other.is_whole};
+      } else if (fields_.contains(*other.type, apart, *one.type)) {
+        add_view(common, {one.type, one.offset, stride});
+      } else if (fields_.contains(*one.type, gap(other.offset, one.offset), *other.type)) {
+        add_view(common, {other.type, other.offset, stride});
+      }
+    }
+    if (nearby) add_view(common, *nearby);
+  }
+  if (common.view_count == 0 && a.view_count > 0 && b.view_count > 0) common.why_not = Verdict::PathsDiffer;
+  return common;
+}
+
+Value Values::either(Value a, Value b, Origin result) {
+  if (a == b) return a;
+  const Knowledge first = (*this)[a];
+  const Knowledge second = (*this)[b];
+  if (a.is_copy_of(b)) {
+    Knowledge common = common_views(first, second);
+    common.multiple = common_stride(first.multiple, second.multiple);
+    common.step = common_stride(first.step, second.step);
+    return make(a.origin, common, a.distance);
+  }
+  if (first.sort == Sort::Number && second.sort == Sort::Number && !first.is_address() &&
+      !second.is_address()) {
+    const uint32_t multiple =
+        common_stride(common_stride(first.multiple, second.multiple), magnitude(gap(a.distance, b.distance)));
+    return number(result, multiple).plus(multiple > 1 ? std::min(a.distance, b.distance) : 0);
+  }
+  // Null and error codes are never followed.
+  if (a.is_constant()) return {result, b.knowledge, b.distance};
+  if (b.is_constant()) return {result, a.knowledge, a.distance};
+  return make(result, common_views(own_views(a), own_views(b)));
+}
+
+Value Values::advanced(Value start, int64_t step, Origin result) {
+  const uint32_t stride = common_stride(magnitude(step), 0);
+  Knowledge knowledge = (*this)[indexed(start, stride, 0, result)];
+  if (knowledge.sort == Sort::Number) knowledge.multiple = common_stride(knowledge.multiple, stride);
+  knowledge.step = stride;
+  return make(result, knowledge, start.distance);
+}
+
+Spot Values::locate(Value address, const isa::MemoryAccess& access) {
+  const Knowledge& knowledge = (*this)[address];
+  const bool seeks_definitions = statics_.unit_relies_on_others();
+  Spot best{knowledge.why_not};
+  if (knowledge.is_fixed()) {
+    const StaticView variable = variable_at(address);
+    best = variable.view.type != nullptr ? fields_.locate(variable.view, access, seeks_definitions)
+                                         : Spot{variable.why_not};
+    best.variable = variable.name;
+    if (best || knowledge.multiple == 0) return best;
+  }
+  for (const View& view : knowledge.views()) {
+    const Spot spot = fields_.locate(shifted(view, address.distance), access, seeks_definitions);
+    if (fields_.is_better(spot, best) || (!best && &view == knowledge.views().data())) best = spot;
+  }
+  return !best && knowledge.sort == Sort::Stack ? Spot{Verdict::Stack} : best;
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include "datatype/attribution.h"
+#include "sort/key.h"
+
+namespace perfsift::sort {
+namespace {
+
+const datatype::Access& access_of(const Subject& s) { return (*s.profile.accesses)[s.frame->location]; }
+
+Value data_type(const Subject& s) {
+  return {datatype::spell_type(access_of(s).type_label(), s.speller.naming().shorten)};
+}
+
+// One type is one row, whichever unit or binary describes it. Two that only share a name mostly differ in
+// size.
+Identity data_type_identity(const Subject& s) {
+  return {.number = access_of(s).type_size, .name = access_of(s).type_label()};
+}
+
+Value data_field(const Subject& s) {
+  return {access_of(s).field_label(s.speller.naming().shorten), access_of(s).offset};
+}
+
+Value data_cache_line(const Subject& s) {
+  const datatype::Access& access = access_of(s);
+  if (access.verdict != datatype::Verdict::Typed) return data_type(s);
+  const uint64_t line = access.offset / s.profile.accesses->cache_line_size();
+  return {fmt::format("{}: cache-line {}", data_type(s).text, line), line};
+}
+
+constexpr profile::Dimensions with_types{.symbols = true, .debug_info = true, .data_types = true};
+
+constexpr Key type_table[] = {
+    {.name = "type",
+     .heading = "Data Type",
+     .help = "The type of the data that the instruction touches.",
+     .needs = with_types,
+     .describe = data_type,
+     .identify = data_type_identity,
+     .is_about_sampled_instruction = true},
+    {.name = "typeoff",
+     .heading = "Data Type Offset",
+     .help = "That type, with the offset and the path of the field.",
+     .needs = with_types,
+     .describe = data_field,
+     .is_about_sampled_instruction = true},
+    {.name = "typecln",
+     .heading = "Data Type Cacheline",
+     .help = "That type, with the field's cache line, counted from the type's start.",
+     .needs = with_types,
+     .describe = data_cache_line,
+     .is_about_sampled_instruction = true},
+};
+
+}  // namespace
+
+std::span<const Key> type_keys() { return type_table; }
+
+}  // namespace perfsift::sort
