@@ -10,6 +10,7 @@ extern "C" {
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "perfdata/print_format.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -20,48 +21,12 @@ std::mutex& parser_mutex() {
   return mutex;
 }
 
-void parse_formats(tep_handle* tep, ByteReader& reader, const std::string& system) {
-  for (uint32_t count = reader.u32(); count > 0; --count) {
-    const std::string format(as_text(reader.bytes(reader.u64())));
-    tep_parse_event(tep, format.c_str(), format.size(), system.c_str());
-  }
-}
-
-void parse_tracing_data(tep_handle* tep, Bytes data) {
-  ByteReader start(data, std::endian::native, "the tracing data");
-  if (as_text(start.bytes(10)) != "\027\010Dtracing") return;
-  start.c_string();  // version
-  const bool is_big = start.u8() != 0;
-  tep_set_file_bigendian(tep, is_big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-  tep_set_local_bigendian(tep, std::endian::native == std::endian::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-  tep_set_long_size(tep, start.u8() == 4 ? 4 : 8);
-
-  ByteReader reader(start.rest(), is_big ? std::endian::big : std::endian::little, "the tracing data");
-  reader.u32();                                    // page size
-  for (int section = 0; section < 2; ++section) {  // the layouts of ftrace's own pages and records
-    reader.c_string();
-    reader.skip(reader.u64());
-  }
-  parse_formats(tep, reader, "ftrace");
-  for (uint32_t systems = reader.u32(); systems > 0; --systems)
-    parse_formats(tep, reader, std::string(reader.c_string()));
-  reader.skip(reader.u32());  // kallsyms
-  const std::string constant_strings(as_text(reader.bytes(reader.u32())));
-  tep_parse_printk_formats(tep, constant_strings.c_str());
-}
-
-// libtraceevent trusts the sizes in formats and records.
-bool fields_fit(tep_event& event, Bytes raw) {
-  for (const tep_format_field* field = event.format.fields; field != nullptr; field = field->next) {
-    const auto end = static_cast<size_t>(field->offset) + static_cast<size_t>(field->size);
-    if (field->offset < 0 || field->size < 0 || end > raw.size()) return false;
-    if ((field->flags & TEP_FIELD_IS_DYNAMIC) == 0) continue;
-    const uint64_t place = tep_read_number(event.tep, &raw[static_cast<size_t>(field->offset)], field->size);
-    const uint64_t start = (place & 0xffff) + ((field->flags & TEP_FIELD_IS_RELATIVE) != 0 ? end : 0);
-    if (start + (place >> 16 & 0xffff) > raw.size()) return false;
-  }
-  return true;
-}
+struct Tracepoint {
+  std::string_view system;
+  TraceFormat format;
+  bool is_checked = false;
+  std::optional<PrintFormat> print_format;  // if libtraceevent has taken it
+};
 
 }  // namespace
 
@@ -82,20 +47,75 @@ struct Tracepoints::State {
     return state.function->name.data();
   }
 
+  void read_tracing_data(Bytes data) {
+    ByteReader start(data, std::endian::native, "the tracing data");
+    if (as_text(start.bytes(10)) != "\027\010Dtracing") return;
+    start.c_string();  // version
+    order = start.u8() != 0 ? std::endian::big : std::endian::little;
+    tep_set_file_bigendian(tep, order == std::endian::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_local_bigendian(tep,
+                            std::endian::native == std::endian::big ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_long_size(tep, start.u8() == 4 ? 4 : 8);
+
+    ByteReader reader(start.rest(), order, "the tracing data");
+    reader.u32();                                    // page size
+    for (int section = 0; section < 2; ++section) {  // the layouts of ftrace's own pages and records
+      reader.c_string();
+      reader.skip(reader.u64());
+    }
+    read_formats(reader, "ftrace");
+    for (uint32_t systems = reader.u32(); systems > 0; --systems) read_formats(reader, reader.c_string());
+    reader.skip(reader.u32());  // kallsyms
+    read_constant_strings(as_text(reader.bytes(reader.u32())));
+  }
+
+  void read_formats(ByteReader& reader, std::string_view system) {
+    for (uint32_t count = reader.u32(); count > 0; --count)
+      if (const auto format = TraceFormat::parse(as_text(reader.bytes(reader.u64()))))
+        by_id.try_emplace(format->id, Tracepoint{system, *format});
+  }
+
+  // Lines of 0xADDRESS : "text", for fields that point into the kernel.
+  void read_constant_strings(std::string_view lines) const {
+    while (!lines.empty()) {
+      const std::string line(before_nul(bytes_of(take_line(lines))));
+      // libtraceevent looks at the last two characters between the quotes.
+      if (const size_t quote = line.find('"'); quote != std::string::npos && line.size() - quote >= 4)
+        tep_register_print_string(tep, &line[quote], std::strtoull(line.c_str(), nullptr, 16));
+    }
+  }
+
+  void hand_over(Tracepoint& tracepoint) const {
+    tracepoint.is_checked = true;
+    std::optional<PrintFormat> checked = PrintFormat::check(tracepoint.format);
+    if (!checked) return;
+    const std::scoped_lock lock(parser_mutex());
+    if (tep_parse_event(tep, checked->text().c_str(), checked->text().size(), "system") == 0)
+      tracepoint.print_format = std::move(checked);
+  }
+
   std::string print(uint64_t id, Bytes raw) {
-    tep_event* event = tep_find_event(tep, static_cast<int>(id));
-    if (event == nullptr || raw.size() < 8 || !fields_fit(*event, raw)) return to_hex(raw);
-    // Strings in the record need not end in it.
-    std::vector<uint8_t> terminated(raw.size() + 8);
-    std::ranges::copy(raw, terminated.begin());
+    const auto found = by_id.find(id);
+    if (found == by_id.end()) return to_hex(raw);
+    Tracepoint& tracepoint = found->second;
+    if (!tracepoint.is_checked) hand_over(tracepoint);
+    if (!tracepoint.print_format || !tracepoint.print_format->admits(raw, order))
+      return tracepoint.format.list_fields(raw, order);
+
+    padded.resize(std::max(padded.size(), raw.size() + PrintFormat::padding));
+    std::ranges::copy(raw, padded.begin());
     tep_record record{};
-    record.data = terminated.data();
+    record.data = padded.data();
     record.size = static_cast<int>(raw.size());
     trace_seq_reset(&text);
     tep_print_event(tep, &text, &record, "%s", TEP_PRINT_INFO);
+    std::fill_n(padded.begin(), raw.size(), 0);
     return std::string(trim({text.buffer, text.len}));
   }
 
+  std::endian order = std::endian::native;
+  HashMap<uint64_t, Tracepoint> by_id;
+  std::vector<uint8_t> padded;
   tep_handle* tep = tep_alloc();
   trace_seq text{};
   FunctionFinder finder;
@@ -106,9 +126,8 @@ struct Tracepoints::State {
 Tracepoints::Tracepoints(Bytes tracing_data, FunctionFinder finder) : state_(std::make_unique<State>()) {
   state_->finder = std::move(finder);
   if (state_->finder) tep_set_function_resolver(state_->tep, State::find_function, state_.get());
-  const std::scoped_lock lock(parser_mutex());
   try {
-    parse_tracing_data(state_->tep, tracing_data);
+    state_->read_tracing_data(tracing_data);
   } catch (const Error&) {
     return;  // the formats before the damage still serve
   }
@@ -117,8 +136,9 @@ Tracepoints::Tracepoints(Bytes tracing_data, FunctionFinder finder) : state_(std
 Tracepoints::~Tracepoints() = default;
 
 std::string Tracepoints::name(uint64_t id) const {
-  const tep_event* event = tep_find_event(state_->tep, static_cast<int>(id));
-  return event == nullptr ? "" : fmt::format("{}:{}", event->system, event->name);
+  const auto found = state_->by_id.find(id);
+  return found == state_->by_id.end() ? ""
+                                      : fmt::format("{}:{}", found->second.system, found->second.format.name);
 }
 
 std::string_view Tracepoints::format(uint64_t id, Bytes raw) {

@@ -20,14 +20,14 @@ class Tracepoints {
   // Names the code pointers that a format prints with %pS.
   using FunctionFinder = std::function<std::optional<KernelFunction>(RuntimeAddress)>;
 
-  // Takes what it can from `tracing_data`, which may be empty or damaged.
+  // Takes what it can from `tracing_data`, which may be empty or damaged, and must outlive this.
   explicit Tracepoints(Bytes tracing_data, FunctionFinder finder = {});
   ~Tracepoints();
 
   // "sched:sched_switch"; empty if the format is unknown.
   std::string name(uint64_t id) const;
-  // The fields as the kernel would print them, or the bytes in hex if the format is unknown. Valid until
-  // the next call.
+  // The fields as the kernel would print them; as a plain list where that cannot be done safely; or the bytes
+  // in hex if the format is unknown. Valid until the next call.
   std::string_view format(uint64_t id, Bytes raw);
 
  private:

@@ -74,6 +74,9 @@ extern "C" {
 
 size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
 
+// It loses a few bytes for some formats that it parses.
+const char* __lsan_default_suppressions() { return "leak:libtraceevent.so\n"; }
+
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const perfsift::fuzz::Jailed jailed;
   perfsift::fuzz::attempt([&] { perfsift::fuzz::try_input({data, size}); });
