@@ -100,8 +100,7 @@ void Machine::apply(const perfdata::TaskEdge& edge, const Change& change) {
 void Machine::apply(const perfdata::KernelSymbol& symbol, const Change& change) {
   const RuntimeAddress end = symbol.start + symbol.size;
   if (symbol.removed) {
-    kernel_.map({.start = symbol.start, .end = end, .life = {change.moment}}, LayoutId(layout_count_++),
-                oldest_needed_);
+    kernel_.map({symbol.start, end}, change.moment, LayoutId(layout_count_++), oldest_needed_);
     return;
   }
   const symbols::BinaryIdentity identity{.kind = symbols::BinaryKind::Bpf,
@@ -171,7 +170,7 @@ const Machine::Image& Machine::image_of(int32_t pid) {
 
 const symbols::Binary& Machine::add_mapping(AddressSpace& space, const MappedBinary& mapped, Moment moment) {
   const symbols::Binary& binary = binaries_[binaries_.intern(mapped.identity)];
-  space.map({mapped.start, mapped.end, mapped.offset, &binary, mapped.is_injected, {moment}},
+  space.map({mapped.start, mapped.end, mapped.offset, &binary, mapped.is_injected}, moment,
             LayoutId(layout_count_++), oldest_needed_);
   return binary;
 }

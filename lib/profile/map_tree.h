@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "symbols/binary.h"
+
+namespace perfsift::profile {
+
+struct Mapping {
+  RuntimeAddress start;
+  RuntimeAddress end;
+  FileOffset offset;                        // of `start`
+  const symbols::Binary* binary = nullptr;  // null to unmap the range
+  bool is_injected = false;                 // JIT code that `perf inject --jit` put in a file
+
+  FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
+  Mapping part(RuntimeAddress from, RuntimeAddress until) const {
+    return {from, until, offset_of(from), binary, is_injected};
+  }
+};
+
+// Mappings that do not overlap. Copies share all that they have in common, so a fork or a snapshot costs
+// nothing however many there are. It is a binary trie by start address, and so never deeper than 64.
+class MapTree {
+ public:
+  // These are null if there is none, and valid while any copy still has that mapping.
+  const Mapping* find(RuntimeAddress address) const;
+  const Mapping* first_ending_after(RuntimeAddress address) const;
+
+  // Older mappings keep only their parts outside this one.
+  void replace(const Mapping& mapping);
+
+  bool operator==(const MapTree&) const = default;
+
+ private:
+  struct Node;
+  std::shared_ptr<const Node> root_;
+};
+
+}  // namespace perfsift::profile
