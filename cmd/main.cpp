@@ -25,6 +25,14 @@ int print(std::string_view text) {
   return 0;
 }
 
+// The kernel's answer to a read from a mapped file that has lost that part.
+void end_for_shrunken_file(int) {
+  constexpr std::string_view message =
+      "perfsift: an input file shrank, or its disk failed, while it was being read\n";
+  [[maybe_unused]] const ssize_t ignored = write(STDERR_FILENO, message.data(), message.size());
+  std::_Exit(2);
+}
+
 [[noreturn]] void become_perf(char** arguments) {
   // If `perf` on the PATH is a link to this program, it would call itself for ever.
   constexpr const char* guard = "PERFSIFT_PASSED_ON_BY";
@@ -52,6 +60,7 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   // A closed pipe or a file size limit is then an error of write(), which Output handles.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGBUS, end_for_shrunken_file);
   for (const std::unique_ptr<Command>& command : commands) {
     const Manual manual = command->manual();
     if (names.emplace_back(manual.name) != name) continue;

@@ -14,6 +14,7 @@ namespace perfsift {
 namespace {
 
 constexpr size_t output_buffer_size = 1 << 16;
+constexpr const char* open_files = "/proc/self/fd";
 
 }  // namespace
 
@@ -27,16 +28,25 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
   } else {
     // Through a symbolic link, replace its target and keep the link.
     final_path_ = exists ? std::filesystem::canonical(path).string() : path;
-    temporary_path_ = fmt::format("{}.{}.tmp", final_path_, getpid());
-    descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                       exists ? existing.st_mode & 0777 : 0666);
+    open_temporary(exists ? existing.st_mode & 0777 : 0666);
   }
   if (descriptor_ < 0) fail_with_errno(name_);
 }
 
+// A file without a name leaves nothing behind, however the process ends. Not all file systems have them.
+void Output::open_temporary(unsigned mode) {
+  const std::string folder = final_path_.substr(0, final_path_.rfind('/') + 1) + "./";
+  temporary_path_ = fmt::format("{}.perfsift-{}.tmp", folder, getpid());
+  if (access(open_files, F_OK) == 0)
+    descriptor_ = open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+  if (descriptor_ >= 0) return;
+  descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  temporary_has_name_ = descriptor_ >= 0;
+}
+
 Output::~Output() {
   if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_path_.empty()) unlink(temporary_path_.c_str());
+  if (temporary_has_name_) unlink(temporary_path_.c_str());
 }
 
 void Output::write(std::string_view text) {
@@ -55,10 +65,16 @@ void Output::flush() {
 
 void Output::finish() {
   flush();
+  if (!temporary_path_.empty() && !temporary_has_name_) {
+    const std::string source = fmt::format("{}/{}", open_files, descriptor_);
+    if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, temporary_path_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+      fail_with_errno(name_);
+    temporary_has_name_ = true;
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno(name_);
   if (temporary_path_.empty()) return;
   if (rename(temporary_path_.c_str(), final_path_.c_str()) != 0) fail_with_errno(name_);
-  temporary_path_.clear();
+  temporary_has_name_ = false;
 }
 
 bool Output::is_terminal() const { return isatty(descriptor_) == 1; }

@@ -23,11 +23,13 @@ class Output {
   bool is_terminal() const;
 
  private:
+  void open_temporary(unsigned mode);
   void write_through(std::string_view text);
 
   std::string name_;
   std::string final_path_;
   std::string temporary_path_;
+  bool temporary_has_name_ = false;
   int descriptor_ = -1;
   std::string buffer_;
 };
