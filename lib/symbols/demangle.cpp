@@ -20,7 +20,8 @@ struct DemangledTooLong : std::exception {};
 
 using Demangler = int (*)(const char* name, int options, demangle_callbackref append, void* target);
 
-std::optional<std::string> run_demangler(Demangler demangler, std::string_view name, int options) {
+std::optional<std::string> run_demangler(Demangler demangler, std::string_view name, int options,
+                                         bool* is_too_long = nullptr) {
   const auto append = [](const char* piece, size_t size, void* target) {
     if (static_cast<std::string*>(target)->append(piece, size).size() > longest_demangled_name)
       throw DemangledTooLong();
@@ -29,6 +30,7 @@ std::optional<std::string> run_demangler(Demangler demangler, std::string_view n
   try {
     if (!demangler(std::string(name).c_str(), options, append, &text)) return std::nullopt;
   } catch (const DemangledTooLong&) {
+    if (is_too_long) *is_too_long = true;
     return std::nullopt;
   }
   return text;
@@ -44,9 +46,37 @@ size_t rust_name_length(std::string_view name) {
   return rest.find('E') == 16 && parse_integer<uint64_t>(rest.substr(0, 16), 16) ? hash + 20 : 0;
 }
 
+// Where it prints nothing, libiberty still counts through the lifetimes of a binder (FG or DG, a number in
+// base 62 and an underscore), however many. Spelt with g, a long one is an error, and an identifier is not.
+bool has_endless_binder(std::string_view name) {
+  std::string harmless;
+  for (size_t at = name.find('G'); at != std::string_view::npos; at = name.find('G', at + 1)) {
+    if ((name[at - 1] != 'F' && name[at - 1] != 'D') || name.find('_', at) <= at + 2) continue;
+    if (harmless.empty()) harmless = name;
+    harmless[at] = 'g';
+  }
+  return !harmless.empty() && !run_demangler(rust_demangle_callback, harmless, 0);
+}
+
+// Before it prints a pack expansion, libiberty searches all that its back references lead to, which can
+// double with each. With qualifiers and signs in place of the expansions, the limit on length ends that walk.
+bool has_endless_pack(std::string_view name, int options) {
+  constexpr int harmless_references = 40;
+  if (name.size() < 3 * harmless_references || std::ranges::count(name, '_') < harmless_references)
+    return false;
+  std::string harmless(name);
+  for (const auto& [expansion, other] : {std::pair{"Dp", "rK"}, {"sp", "ng"}, {"sZ", "ng"}})
+    for (size_t at = harmless.find(expansion); at != std::string::npos; at = harmless.find(expansion, at))
+      harmless.replace(at, 2, other);
+  bool is_too_long = false;
+  if (harmless != name) run_demangler(cplus_demangle_v3_callback, harmless, options, &is_too_long);
+  return is_too_long;
+}
+
 std::optional<std::string> demangle_rust(std::string_view name) {
   const size_t length = rust_name_length(name);
-  if (length == 0) return std::nullopt;
+  if (length == 0 || (name.starts_with("_R") && has_endless_binder(name.substr(0, length))))
+    return std::nullopt;
   std::optional<std::string> text = run_demangler(rust_demangle_callback, name.substr(0, length), 0);
   // What link-time optimisation appends differs from build to build.
   if (text) *text += name.substr(length, name.find(".llvm.", length) - length);
@@ -57,7 +87,9 @@ std::string demangle_with(std::string_view name, int cxx_options) {
   const std::string_view mangled = name.substr(0, name.find('@'));
   if (!name.starts_with('_') || mangled.size() > longest_mangled_name) return std::string(name);
   std::optional<std::string> text = demangle_rust(mangled);
-  if (!text) text = run_demangler(cplus_demangle_v3_callback, mangled, cxx_options | DMGL_NO_RECURSE_LIMIT);
+  cxx_options |= DMGL_NO_RECURSE_LIMIT;
+  if (!text && !has_endless_pack(mangled, cxx_options))
+    text = run_demangler(cplus_demangle_v3_callback, mangled, cxx_options);
   return text ? text->append(name.substr(mangled.size())) : std::string(name);
 }
 
