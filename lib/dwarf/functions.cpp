@@ -9,6 +9,9 @@
 namespace perfsift::dwarf {
 namespace {
 
+// Compilers stay far below this.
+constexpr size_t deepest_inlining = 1024;
+
 // Most inlined calls are of a few functions, whose names are several references away.
 class InlinedNames {
  public:
@@ -34,6 +37,7 @@ InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{link
     if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
         tag != DW_TAG_catch_block)
       return Walk::Skip;
+    if (depth >= deepest_inlining || ranges.size() > RangeMap::most_ranges) return Walk::Skip;
     enclosing.resize(depth + 1);
     ScopeId scope = enclosing.back();
     if (tag == DW_TAG_inlined_subroutine) {
@@ -71,6 +75,7 @@ FunctionIndex::FunctionIndex(const Reader& reader, Dwarf_Die unit) {
       case DW_TAG_enumeration_type: return types_hold_code ? Walk::Enter : Walk::Skip;
       default: return Walk::Skip;
     }
+    if (ranges.size() > RangeMap::most_ranges) return Walk::Skip;
     if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges)) {
       const size_t before = ranges.size();
       const auto number = static_cast<uint32_t>(functions_.size());

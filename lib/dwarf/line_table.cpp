@@ -10,7 +10,11 @@
 namespace perfsift::dwarf {
 namespace {
 
+constexpr size_t most_paths = 1 << 16;
+constexpr size_t longest_path = 4096;
+
 std::string join_path(std::string_view folder, std::string_view name) {
+  if (folder.size() + name.size() > longest_path) fail("a line table has too long a path");
   if (folder.empty() || name.starts_with('/')) return std::string(name);
   std::string path;
   path.reserve(folder.size() + name.size() + 1);
@@ -77,6 +81,7 @@ class LineTable::Parser {
   }
 
   void add_file(const PathEntry& entry) {
+    if (table_.files_.size() > most_paths) fail("a line table has too many paths");
     const std::string_view folder =
         entry.folder < folders_.size() ? std::string_view(folders_[entry.folder]) : std::string_view();
     table_.files_.push_back({join_path(folder, entry.name), entry.md5});
@@ -90,7 +95,8 @@ class LineTable::Parser {
 
   void read_plain_files(ByteReader& header) {
     folders_.emplace_back(input_.compile_folder);
-    for (auto name = header.c_string(); !name.empty(); name = header.c_string())
+    for (auto name = header.c_string(); !name.empty() && folders_.size() < most_paths;
+         name = header.c_string())
       folders_.push_back(join_path(input_.compile_folder, name));
     table_.files_.emplace_back();  // numbers start at 1
     for (auto name = header.c_string(); !name.empty(); name = header.c_string()) add_plain_file(name, header);
@@ -114,7 +120,7 @@ class LineTable::Parser {
       form = header.uleb128();
     }
     const uint64_t count = header.uleb128();
-    if (count > header.remaining()) fail("a line table has too many paths");
+    if (count > std::min(header.remaining(), most_paths)) fail("a line table has too many paths");
     std::vector<PathEntry> entries(count);
     for (PathEntry& entry : entries) {
       for (const auto& [content, form] : fields) {
@@ -132,7 +138,9 @@ class LineTable::Parser {
   FieldValue read_field(ByteReader& header, uint64_t form) const {
     const auto string_in = [&](Bytes section) -> FieldValue {
       const uint64_t start = offset(header);
-      return {0, start < section.size() ? bytes_of(before_nul(section.subspan(start))) : Bytes()};
+      return {0, start < section.size() ? bytes_of(before_nul(section.subspan(
+                                              start, std::min(section.size() - start, longest_path + 1))))
+                                        : Bytes()};
     };
     switch (form) {
       case DW_FORM_string: return {0, bytes_of(header.c_string())};

@@ -21,6 +21,9 @@ class RangeMap {
   };
   enum class OnOverlap : uint8_t { LowestWins, HighestWins };
 
+  // Where to stop collecting: entries can share one long list of ranges, which would multiply its size.
+  static constexpr size_t most_ranges = 1 << 21;
+
   RangeMap() = default;
   RangeMap(std::vector<Entry> ranges, OnOverlap rule);
 

@@ -115,7 +115,7 @@ const Store::UnitMap& Store::unlisted_units() const {
                                 &Unit::offset, &Unit::offset);
     const Reader reader(*this, Reader::Needs::Scopes);
     std::vector<RangeMap::Entry> ranges;
-    for (uint32_t index = 0; index < map.units.size(); ++index)
+    for (uint32_t index = 0; index < map.units.size() && ranges.size() <= RangeMap::most_ranges; ++index)
       if (const auto root = reader.skeleton_of(*map.units[index]))
         reader.for_each_range(*root, [&](AddressRange range) { ranges.push_back({range, index}); });
     map.ranges = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);

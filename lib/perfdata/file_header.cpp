@@ -38,8 +38,7 @@ void read_events(ByteReader& reader, Bytes file, Header& header) {
   const uint64_t entry_size = reader.u64();
   const std::optional<Bytes> table = read_section(reader, file);
   if (!table) fail("the file is cut short within its table of events");
-  if (entry_size < 48 + section_entry_size || table->size() / entry_size > most_events)
-    fail("the table of events is damaged");
+  if (entry_size < 48 + section_entry_size) fail("the table of events is damaged");
   size_t id_bytes = 0;
   for (ByteReader entries(*table, reader.order(), "the table of events"); !entries.at_end();) {
     Event& event = header.events.emplace_back(entries.bytes(entry_size - section_entry_size), reader.order());
@@ -118,8 +117,7 @@ Bytes read_file_header(Bytes file, Header& header, std::vector<std::string>& dam
     return rest;
   }
   if (!read_features(features, rest.subspan(header.data_size), file, header))
-    damage.push_back(
-        fmt::format("all samples are there, but the trailer ({}) is cut short or damaged", trailer));
+    damage.push_back(fmt::format("the trailer ({}) is cut short or damaged; it holds no samples", trailer));
   return rest.first(header.data_size);
 }
 

@@ -32,11 +32,6 @@ enum class Feature : uint64_t {
 
 std::string read_string(ByteReader& reader) { return std::string(before_nul(reader.bytes(reader.u32()))); }
 
-void name_event(Header& header, uint64_t id, std::string_view name) {
-  for (Event& event : header.events)
-    if (std::ranges::find(event.ids, id) != event.ids.end()) event.name = name;
-}
-
 void read_event_names(Header& header, ByteReader& reader) {
   const uint32_t count = reader.u32();
   const uint32_t attr_size = reader.u32();
@@ -48,7 +43,7 @@ void read_event_names(Header& header, ByteReader& reader) {
     if (count == header.events.size()) {
       header.events[index].name = std::move(name);
     } else if (!ids.empty()) {
-      name_event(header, load<uint64_t>(ids.data(), reader.order()), name);
+      header.names_by_id[load<uint64_t>(ids.data(), reader.order())] = std::move(name);
     }
   }
 }
@@ -60,7 +55,8 @@ void read_groups(Header& header, ByteReader& reader) {
     const size_t end = leader + reader.u32();
     if (leader >= end || end > header.events.size()) fail("a group has events that do not exist");
     header.events[leader].group_name = name == "{anon_group}" ? "" : name;
-    for (size_t member = leader; member < end; ++member) header.events[member].group_leader = EventId(leader);
+    for (size_t member = leader; member < end && !header.events[member].group_leader; ++member)
+      header.events[member].group_leader = EventId(leader);
   }
 }
 
@@ -146,7 +142,7 @@ void Header::add_record(const Record& record) {
     add_feature(feature, reader.rest());
   } else if (record.type == RecordType::EventUpdate && reader.u64() == update_of_name) {
     const uint64_t id = reader.u64();
-    name_event(*this, id, before_nul(reader.rest()));
+    names_by_id[id] = before_nul(reader.rest());
   }
 }
 
@@ -162,6 +158,8 @@ void Header::add_build_id(const Record& record) {
 void Header::complete() {
   std::optional<Tracepoints> tracepoints;
   for (Event& event : events) {
+    for (const uint64_t id : event.ids)
+      if (auto named = names_by_id.extract(id)) event.name = std::move(named.mapped());
     if (const auto pmu = pmu_names.find(static_cast<uint32_t>(event.type)); pmu != pmu_names.end())
       event.pmu = pmu->second;
     if (event.name.empty() && event.type == EventType::Tracepoint) {

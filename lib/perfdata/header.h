@@ -34,6 +34,7 @@ struct Header {
   uint64_t data_offset = 0;
   uint64_t data_size = 0;
   std::vector<Event> events;
+  std::map<uint64_t, std::string> names_by_id;  // until complete() gives them to the events
 
   std::string hostname;
   std::string os_release;

@@ -49,7 +49,8 @@ Statistics Reader::statistics() const {
 std::vector<std::string> Reader::damage() const {
   std::vector<std::string> damage = scanner_->recording().damage;
   for (const RecordStream& stream : scanner_->recording().streams)
-    if (damage.empty() && !stream.damage().empty()) damage.push_back(stream.damage());
+    if (!stream.damage().empty() && (damage.empty() || (damage.size() == 1 && !stream.is_cut_short())))
+      damage.push_back(stream.damage());
   return damage;
 }
 

@@ -17,7 +17,7 @@ Bytes RecordStream::next_from_new_bytes() {
     } else if (current_ != outer_.get()) {
       current_ = outer_.get();  // the rest of a record may be in the next compressed piece
     } else if (!outer_->unread().empty() || (inner_ && !inner_->unread().empty())) {
-      stop("the last record is incomplete");
+      stop(cut_short);
     } else {
       break;
     }
@@ -52,7 +52,7 @@ void RecordStream::skip_payload(uint64_t size) {
     size -= current_->unread().size();
     current_->consume(current_->unread().size());
     if (!extend(*current_)) {
-      stop("the last record is incomplete");
+      stop(cut_short);
       return;
     }
   }

@@ -34,8 +34,12 @@ class RecordStream {
   uint64_t bytes_read() const { return fetched_ - outer_->unread().size(); }
   // Why the records ended early; empty if they did not.
   const std::string& damage() const { return damage_; }
+  // That is only that the bytes ended within a record.
+  bool is_cut_short() const { return damage_.starts_with(cut_short); }
 
  private:
+  static constexpr std::string_view cut_short = "the last record is incomplete";
+
   Bytes take_whole(Source& source) const {
     const Bytes unread = source.unread();
     if (unread.size() < record_header_size) return {};

@@ -40,6 +40,8 @@ OpenedRecording Scanner::open_with_header(const std::string& path) {
   if (recording.header.events.empty()) read_preamble(recording);
   if (recording.header.events.empty())
     fail("{}: the recording ends before it names an event", display_name(path));
+  if (recording.header.events.size() > most_events)
+    fail("{}: the recording has more than {} events", display_name(path), most_events);
   recording.header.complete();
   return recording;
 }
@@ -50,7 +52,7 @@ void Scanner::read_preamble(OpenedRecording& recording) {
   Header& header = recording.header;
   while (!(after_preamble_ = stream.next()).empty()) {
     const Record record = record_at(after_preamble_.data(), header.byte_order);
-    if (ends_preamble(record.type) || header.events.size() >= most_events) return;
+    if (ends_preamble(record.type)) return;
     try {
       if (record.type == RecordType::TracingData) {
         ++statistics_.records[record.type];
@@ -88,7 +90,7 @@ bool Scanner::scan_rounds(size_t work) {
     bytes_in_round_ += record.size();
     if (recording_.is_live && stream.is_drained()) break;
   }
-  if (bytes_in_round_ > most_bytes_in_a_round) queue_.advance(queue_.latest());
+  if (bytes_in_round_ + queue_.own_bytes() > most_bytes_in_a_round) queue_.advance(queue_.latest());
   return true;
 }
 

@@ -38,6 +38,7 @@ class TimeQueue {
 
   uint64_t latest() const { return latest_; }
   size_t run_count() const { return waiting_.size(); }
+  size_t own_bytes() const { return waiting_.size() * sizeof(Run) + changes_.size() * sizeof(Change); }
   // Promises that all records up to `time` have been pushed.
   void advance(uint64_t time);
   uint64_t horizon() const { return horizon_; }

@@ -11,8 +11,8 @@
 namespace perfsift::unwind {
 namespace {
 
-// More than the largest copy, 64 KB, can hold.
-constexpr size_t max_frames = 8200;
+// Each other frame has its return address in the copy. Wrong rules can give one address for ever.
+constexpr size_t max_frames_in_registers = 8;
 // An address this far above the copy is taken for garbage, not for more of the stack.
 constexpr uint64_t max_stack_size = uint64_t{64} << 20;
 // How many rules one frame may consult to recover the registers that a Rule does not track.
@@ -75,7 +75,7 @@ class Unwinder::Walk {
     trail_.push_back(
         {*start, stack_pointer, sampled(convention_.frame_pointer), {}, find_(RuntimeAddress(*start)), true});
     rule_ = state_.rules.rule_at(trail_.back().place);
-    while (trail_.size() < max_frames) {
+    while (trail_.size() < snapshot_.stack.size() / 8 + max_frames_in_registers) {
       if (rule_.kind == Rule::Kind::Outermost) return Ending::Complete;
       if (const auto ending = step()) return *ending;
       const Frame& frame = trail_.back();
