@@ -1,0 +1,183 @@
+// Inputs of a few megabytes that would take gigabytes or hours of a reader that trusted or multiplied them.
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "commands.h"
+#include "made_recording.h"
+#include "tracing_data.h"
+
+namespace perfsift::test {
+namespace {
+
+using perfdata::RecordType;
+constexpr uint64_t base = MadeRecording::base;
+
+class Limits : public Sandbox {
+ public:
+  // The words of each row.
+  std::string rows(const MadeRecording& made, const std::string& options) const {
+    write("perf.data", made.bytes());
+    return run(within_bounds("perfsift report -q --no-children -g none " + options) +
+               " | awk 'NF {$1 = $1; print}'");
+  }
+
+  // Assembles a library whose code starts with the function `f`, and samples it.
+  void sample_assembly(const std::string& after_code) const {
+    write("f.s", ".text; .globl f; .type f, %function; f: .Lf: .zero 64; .size f, 64\n" + after_code);
+    run("gcc -shared -nostdlib f.s -o f.so");
+    MadeRecording made;
+    made.map(1, path("f.so"));
+    made.sample(1, base + std::stoull(run("nm f.so | grep ' f$'"), nullptr, 16));
+    write("perf.data", made.bytes());
+  }
+
+  // DWARF 4 with these entries in one unit. 2 is a function, 3 an inlined call, and 4 a function with ranges.
+  static std::string dwarf_with(const std::string& entries) {
+    return ".section .debug_abbrev; .byte 1,0x11,1, 0x11,1, 0x12,7, 0,0,  2,0x2e,1, 0x11,1, 0x12,7, 3,8, "
+           "0,0\n"
+           ".byte 3,0x1d,1, 0x11,1, 0x12,7, 3,8, 0,0,  4,0x2e,0, 0x55,0x17, 0,0,  0\n"
+           ".section .debug_info; .long 2f - 1f; 1: .short 4; .long 0; .byte 8, 1; .quad .Lf, 64\n" +
+           entries + "\n.byte 0; 2:\n";
+  }
+};
+
+TEST_F(Limits, ForksShareTheirMaps) {
+  MadeRecording made;
+  for (uint64_t index = 0; index < 20'000; ++index) made.map(1, "/parent", base + index * 8192, 4096);
+  for (int32_t child = 2; child < 20'002; ++child) {
+    made.fork(1, child);
+    made.map(child, "/child", base + 4096, 4096);
+    made.sample(child, base + (child % 4 == 0 ? 4096 : 8192));
+  }
+  EXPECT_EQ(rows(made, "-s dso"), "75.00% parent\n25.00% child\n");
+}
+
+TEST_F(Limits, OneAddressMappedAgainAndAgain) {
+  MadeRecording made;
+  for (int index = 0; index < 150'000; ++index) {
+    made.map(1, index % 4 == 0 ? "/a" : "/b", base + index % 2 * 16);
+    made.sample(1, base + 16);
+  }
+  EXPECT_EQ(rows(made, "-s dso"), "75.00% b\n25.00% a\n");
+}
+
+TEST_F(Limits, AsManyEventsAsAllowed) {
+  MadeRecording made;
+  while (made.add_event("other") < 65'534) {
+  }
+  const uint64_t last = made.add_event("last");
+  std::string groups = little_endian(5000U);
+  for (int index = 0; index < 5000; ++index) groups += little_endian(0U, 0U, 65'534U);
+  for (int index = 0; index < 100; ++index) made.add_feature(17, groups);
+  MadeRecording too_many = made;
+  made.sample(1, base, {}, last);
+  write("perf.data", made.bytes());
+  EXPECT_THAT(run(within_bounds("perfsift report")), HasSubstr("of event 'last'"));
+
+  too_many.add_event("one more");
+  write("perf.data", too_many.bytes());
+  EXPECT_EQ(attempt(within_bounds("perfsift report")).err,
+            "perfsift: perf.data: the recording has more than 65535 events\n");
+}
+
+TEST_F(Limits, ThousandsOfEventsWithSamples) {
+  constexpr uint64_t events = 5000;
+  MadeRecording made;
+  for (uint64_t event = 2; event <= events; ++event) made.add_event(fmt::format("event{}", event));
+  made.map(1, "/a", base, 1 << 30);
+  std::vector<uint64_t> callers(20);
+  for (uint64_t event = 1; event <= events; ++event) {
+    std::iota(callers.begin(), callers.end(), base + 32 * event);
+    made.sample(1, base, callers, event);
+  }
+  write("perf.data", made.bytes());
+  EXPECT_EQ(run(within_bounds("perfsift report -g none") + " | grep -c '^# Samples'"), "5000\n");
+}
+
+TEST_F(Limits, TheDeepestStackThatARecordHolds) {
+  MadeRecording made;
+  made.map(1, "/a");
+  made.sample(1, base, std::vector<uint64_t>(8180, base + 8));
+  write("perf.data", made.bytes());
+  for (const char* format : {"text", "json", "flamegraph", "pprof", "firefox"})
+    EXPECT_THAT(run(within_bounds(fmt::format("perfsift report --format {}", format))), Not(IsEmpty()))
+        << format;
+  EXPECT_EQ(std::ranges::count(run(within_bounds("perfsift report --format folded")), ';'), 8181);
+  EXPECT_EQ(run(within_bounds("perfsift script") + " | grep -c /a"), "8181\n");
+}
+
+TEST_F(Limits, CountsThatNoRecordCanHold) {
+  MadeRecording made;
+  for (const uint64_t feature : {11, 12, 16, 17}) made.add_feature(feature, little_endian(UINT32_MAX, 0U));
+  for (const uint64_t frames : {UINT64_MAX, 1UL << 61, 1UL << 32})
+    made.add_record(RecordType::Sample, little_endian(1UL, base, 1, 1, 5UL, frames));
+  made.sample(1, base);
+  made.add_record(RecordType::Auxtrace, little_endian(UINT64_MAX));
+  write("perf.data", made.bytes());
+  const Outcome outcome = attempt(within_bounds("perfsift report"));
+  EXPECT_THAT(outcome.out, HasSubstr("Samples: 1 "));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("damaged records were skipped: 7"),
+                                 HasSubstr("the last record is incomplete")));
+}
+
+TEST_F(Limits, CompressedRecordsAreStreamed) {
+  // A zstd frame of blocks that each repeat one byte 128 K times: 1 GB of records of an unknown type.
+  std::string frame("\x28\xb5\x2f\xfd\0\x38", 6);
+  for (int block = 0; block < 8224; ++block) frame += little_endian(0x80U << 24 | 128U << 13 | 2U);
+  MadeRecording made;
+  made.sample(1, base);
+  made.add_record(RecordType::Compressed, frame);
+  write("perf.data", made.bytes());
+  EXPECT_THAT(run(within_bounds("perfsift report --stats")),
+              testing::ContainsRegex("UNKNOWN events: +32768"));
+}
+
+TEST_F(Limits, FilesThatUnpackWithoutEnd) {
+  REQUIRE_TOOL("zstd");
+  run("head -c 20M /dev/zero | zstd >one; for i in {1..100}; do cat one; done >bomb");
+  MadeRecording made;
+  made.map(1, path("bomb"));
+  made.sample(1, base);
+  write("perf.data", made.bytes());
+  for (const char* command : {"report", "report --kallsyms bomb", "annotate --binary bomb"})
+    EXPECT_THAT(attempt(within_bounds(fmt::format("perfsift {}", command))).err,
+                HasSubstr("bomb: unpacks to more than"));
+}
+
+TEST_F(Limits, InliningWithoutEnd) {
+  sample_assembly(
+      dwarf_with(".byte 2; .quad .Lf, 64; .asciz \"f\"\n"
+                 ".rept 100000; .byte 3; .quad .Lf, 64; .asciz \"inner\"; .endr; .zero 100001"));
+  EXPECT_EQ(run(within_bounds("perfsift script") + " | grep -c inner"), "1024\n");
+  EXPECT_THAT(run(within_bounds("perfsift report --callees f")), HasSubstr("f"));
+}
+
+TEST_F(Limits, FunctionsThatShareOneListOfRanges) {
+  sample_assembly(dwarf_with(".rept 30000; .byte 4; .long 0; .endr") +
+                  ".section .debug_ranges; .rept 30000; .quad 32, 33; .endr; .quad 0, 0");
+  EXPECT_THAT(run(within_bounds("perfsift script")), HasSubstr(" f+0x0 "));
+}
+
+TEST_F(Limits, NamesThatDemangleWithoutEnd) {
+  const auto shown = [&](const std::string& name) {
+    write("root/tmp/perf-1.map", fmt::format("{:x} 10 {}\n", base, name));
+    MadeRecording made;
+    made.map(1, "//anon");
+    made.sample(1, base);
+    return lines_of(rows(made, "-F sym --symfs root")).at(0).substr(4);
+  };
+  // Each template has three of the one before as its arguments.
+  std::string tripling = "1AIiiE";
+  for (const char earlier : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"))
+    tripling += fmt::format("S_IS{0}_S{0}_S{0}_E", earlier);
+  for (const std::string& name :
+       {"_Z1f" + tripling, "_Z1fDpFv" + tripling + "E", "_Z1f" + std::string(500'000, 'P') + "i",
+        "_RINvC1a1f" + std::string(8000, 'R') + "uE", std::string("_RNvMINvC1a1fFGzzzzzzzzzz_EuEu1g")})
+    EXPECT_TRUE(shown(name) == name) << name.substr(0, 60);
+  EXPECT_EQ(shown("_RNvC1a12SOCK_DGRAM_2"), "a::SOCK_DGRAM_2");
+  EXPECT_EQ(shown("_RINvC1a1fFG_RL0_hEuE"), "a::f::<for<'a> fn(&'a u8)>");
+}
+
+}  // namespace
+}  // namespace perfsift::test
