@@ -76,6 +76,7 @@ class ReportCommand final : public Command {
     const Input& input = arguments_.input;
     report::Options options = arguments_.options;
     options.filter = profile::CodeFilter(input.filter);
+    options.symfs = input.search.symfs;
     options.naming = input.naming;
     options.naming.shorten =
         arguments_.destination.shortens_names(output, arguments_.format == ReportFormat::Text);

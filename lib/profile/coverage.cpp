@@ -112,6 +112,7 @@ std::vector<std::string> describe_cuts(const Coverage& coverage, double least_sh
   static constexpr std::pair<Cut, std::string_view> causes[] = {
       {Cut::StackCopy,
        "at the end of the stack copy; record with a larger one, up to --call-graph dwarf,65528"},
+      {Cut::UnreadableStack, "where the kernel could not copy the stack; record with --call-graph fp"},
       {Cut::NoRules, "in code without unwind rules; supply its binary, or record with --call-graph fp"},
       {Cut::ChainLimit,
        "at the kernel's limit of frames; raise kernel.perf_event_max_stack and record with --call-graph "

@@ -12,7 +12,7 @@ namespace perfsift::profile {
 class Session;
 
 // Why a stack lacks its outer frames.
-enum class Cut : uint8_t { None, StackCopy, NoRules, ChainLimit };
+enum class Cut : uint8_t { None, StackCopy, UnreadableStack, NoRules, ChainLimit };
 
 // How much of a recording could be resolved, in samples.
 struct Coverage {
@@ -20,7 +20,7 @@ struct Coverage {
 
   uint64_t samples = 0;
   uint64_t damaged_samples = 0;
-  std::array<uint64_t, 4> by_cut{};
+  std::array<uint64_t, 5> by_cut{};
   std::map<const symbols::Binary*, uint64_t> by_binary;
 };
 

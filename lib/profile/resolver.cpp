@@ -121,7 +121,12 @@ Cut Resolver::add_unwound_frames() {
   frames_.resize(first_user_frame_);
   for (const RuntimeAddress address : unwound_) frames_.push_back(sighting_of(address, CpuMode::User));
   if (ending == unwind::Ending::Complete) return Cut::None;
-  return ending == unwind::Ending::CopyTooShort ? Cut::StackCopy : Cut::NoRules;
+  if (ending == unwind::Ending::NoRules) return Cut::NoRules;
+  // The kernel stops at a page that is not in memory. The largest copies also shrink to fit their record.
+  constexpr size_t always_fits = 60 << 10;
+  return sample_.stack.size() < std::min<size_t>(sampler_->stack_copy_size, always_fits)
+             ? Cut::UnreadableStack
+             : Cut::StackCopy;
 }
 
 // A function that has set up no frame has its caller in the link register, and not in the chain.

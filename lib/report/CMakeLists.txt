@@ -1,1 +1,1 @@
-perfsift_library(report USES sort)
+perfsift_library(report USES sort annotate)

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "report/excerpts.h"
 #include "report/summary.h"
 
 namespace perfsift::report {
@@ -84,7 +85,8 @@ class JsonWriter {
   void add_provenance(const Provenance& provenance) {
     text_ += R"(,"settings":{)";
     for (const auto& [name, value] : provenance.settings) add_member(name, value);
-    append_format(text_, R"(}},"recordings":{},"lost_samples":{})", provenance.recordings, provenance.lost_samples);
+    append_format(text_, R"(}},"recordings":{},"lost_samples":{})", provenance.recordings,
+                  provenance.lost_samples);
     add_member("arch", provenance.arch);
     add_member("cpu", provenance.cpu);
     add_list("warnings", provenance.warnings);
@@ -160,6 +162,9 @@ class JsonWriter {
       add_cost(table.costs(row, 0).children, table.total(0));
       text_ += '}';
     }
+    std::vector<std::string> excerpt;
+    excerpts_.write(table, row, [&](const Row& line) { excerpt.emplace_back(line.text()); });
+    if (!excerpt.empty()) add_list("excerpt", excerpt);
     if (!graph.nodes.empty()) add_graph(graph, table.total(0));
   }
 
@@ -182,6 +187,7 @@ class JsonWriter {
   const Report& report_;
   const Plan& plan_;
   Output& output_;
+  RowExcerpts excerpts_{report_};
   std::vector<std::string> filters_;
   bool has_stacks_;
   std::string text_;  // never empty: separate() looks at its last character

@@ -54,6 +54,7 @@ struct Options {
   std::string parent_pattern;  // an extended regular expression
   bool exclude_other = false;  // hide the samples without such a parent
   profile::Naming naming;
+  std::string symfs;  // where excerpts look for source first
 };
 
 }  // namespace perfsift::report

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "report/excerpts.h"
 #include "report/graph_text.h"
 
 namespace perfsift::report {
@@ -205,6 +206,7 @@ void write_text(const Report& report, const TextOptions& options, RowSink sink) 
       sink(Row("# " + cut, Style::Faint));
     sink(Row("#", Style::Faint));
   }
+  RowExcerpts excerpts(report);
   for (const Table& table : report.tables()) {
     const TableText text(report, table, options);
     if (!options.quiet) text.write_heading(sink);
@@ -212,6 +214,7 @@ void write_text(const Report& report, const TextOptions& options, RowSink sink) 
     report.for_each_row(table, [&](RowId row, const Graph& graph) {
       text.format_row(row, line);
       sink(line);
+      excerpts.write_under(table, row, sink);
       write_graph(report, table, graph, options.verbose,
                   [&](const Row& graph_line, const GraphNode*) { sink(graph_line); });
     });

@@ -69,6 +69,8 @@ constexpr Key code_table[] = {
      with_symbols, function, function_identity, "symbol"},
     {"symoff", "Symbol Offset", "The instruction, as function+offset.", Part::Code, with_symbols, instruction,
      instruction_identity},
+    {"symoffexcerpt", "Symbol Offset", "The same, with the source and assembly around it under each row.",
+     Part::Code, with_lines, instruction, instruction_identity},
     {"srcline", "Source:Line", "The source line, of the innermost inlined function.", Part::Code, with_lines,
      line, line_identity},
     {"srcfile", "Source File", "That line's file.", Part::Code, with_lines, file,

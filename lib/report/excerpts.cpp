@@ -1,0 +1,34 @@
+#include "report/excerpts.h"
+
+#include "annotate/excerpts.h"
+
+namespace perfsift::report {
+
+RowExcerpts::RowExcerpts(const Report& report)
+    : report_(report), key_(report.plan().find_key("symoffexcerpt")) {
+  const Options& options = report.plan().options;
+  if (key_)
+    excerpts_ = std::make_unique<annotate::Excerpts>(annotate::Options{.naming = options.naming},
+                                                     annotate::SourceSearch{.symfs = options.symfs});
+}
+
+RowExcerpts::~RowExcerpts() = default;
+
+void RowExcerpts::write(const Table& table, RowId row, RowSink sink) {
+  if (!key_ || (report_.plan().options.hierarchy && table.level_of(row) != *key_)) return;
+  const profile::LocationId location = report_.classifier().frames()[table.origin(row).frame].location;
+  if (const std::optional<ElfAddress> address = report_.profile().place(location).address)
+    excerpts_->render(*report_.profile()[location].binary, *address, sink);
+}
+
+void RowExcerpts::write_under(const Table& table, RowId row, RowSink sink) {
+  constexpr size_t margin = 12;
+  bool has_any = false;
+  write(table, row, [&](const Row& line) {
+    has_any = true;
+    sink(Row().add_blanks(margin).add(line));
+  });
+  if (has_any) sink(Row());
+}
+
+}  // namespace perfsift::report
