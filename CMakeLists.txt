@@ -36,10 +36,9 @@ include(scripts/cmake/library.cmake)
 foreach(folder lib/base lib/perfdata lib/elf lib/isa arch lib/dwarf lib/symbols lib/unwind lib/profile
                lib/disasm lib/datatype lib/sort lib/script lib/annotate lib/report lib/export lib/diff
                lib/render lib/pager cmd)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
+include(scripts/cmake/install.cmake)
 
 if(PERFSIFT_TESTS)
   enable_testing()

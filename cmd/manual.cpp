@@ -121,7 +121,7 @@ std::string man_page(const Manual& manual) {
   std::string out = fmt::format(
       ".\\\" Made from the option tables in cmd/ by scripts/update-man.\n.TH {} 1 \"\" perfsift \"perfsift "
       "manual\"\n"
-      ".SH NAME\n{} \\- {}\n.SH SYNOPSIS\n.B {}\n{}\n.SH DESCRIPTION\n",
+      ".nh\n.ad l\n.SH NAME\n{} \\- {}\n.SH SYNOPSIS\n.B {}\n{}\n.SH DESCRIPTION\n",
       roff(capitals(full_name(manual, '-'))), roff(full_name(manual, '-')), roff(manual.summary),
       full_name(manual, ' '), roff(manual.arguments));
   out += fmt::to_string(fmt::join(split(roff(manual.description), '\n'), "\n.PP\n")) + "\n";

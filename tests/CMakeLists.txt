@@ -13,6 +13,10 @@ target_link_libraries(test_support PUBLIC ${libraries} GTest::gmock GTest::gmock
 set_source_files_properties(support/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS
   "PERFSIFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PERFSIFT_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+# Built here so that it is checked with the rest; a test builds it against an installed library too.
+add_executable(example ${PROJECT_SOURCE_DIR}/docs/example/by_prefix.cpp)
+target_link_libraries(example PRIVATE library)
+
 # Each folder with *_test.cpp files becomes the program test_FOLDER.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM folders REPLACE "/.*" "")
@@ -21,8 +25,6 @@ foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
-  if(TARGET perfsift)
-    add_dependencies(test_${folder} perfsift)
-  endif()
+  add_dependencies(test_${folder} perfsift)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()

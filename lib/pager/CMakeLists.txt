@@ -1,6 +1,15 @@
 perfsift_library(pager USES annotate report)
 
+find_library(ncurses_LIBRARY NAMES libncursesw.a ncursesw)
+find_path(ncurses_INCLUDE_DIR curses.h PATH_SUFFIXES ncursesw)
+if(ncurses_LIBRARY AND ncurses_INCLUDE_DIR)
+  set(has_ncurses ON)
+endif()
+option(PERFSIFT_PAGER "Build the pager for --tui, which needs ncursesw" ${has_ncurses})
 if(PERFSIFT_PAGER)
+  # Some systems have terminfo inside ncursesw.
+  perfsift_dependency(terminfo HEADER term.h LIBRARIES libtinfow.a libtinfo.a tinfow tinfo ncursesw)
+  perfsift_dependency(ncurses HEADER curses.h LIBRARIES libncursesw.a ncursesw USES dep::terminfo ${CMAKE_DL_LIBS})
   target_link_libraries(perfsift_pager PRIVATE dep::ncurses)
   target_compile_definitions(perfsift_pager PUBLIC PERFSIFT_PAGER)
 endif()
