@@ -43,6 +43,7 @@ void prepare_load(Format format, const report::Options& options, profile::LoadOp
                      .threads = grain_of(format) == Grain::Address,
                      .times = format == Format::Firefox,
                      .stacks = options.graph.mode != GraphOptions::Mode::None};
+  load.preloads_debug_info = options.inline_frames;
   load.time_quantum = 1000;
   load.cost_is_weight = options.memory;
 }

@@ -154,6 +154,18 @@ void find_places(Profile& profile, const Workers& workers) {
   });
 }
 
+// Inflating a debug file takes one thread a while, and merging the parts leaves the others idle.
+std::jthread preload_debug_info(std::span<const Location> locations) {
+  HashMap<const Binary*, FileOffset> one_of_each;
+  for (const Location& location : locations)
+    if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
+  return std::jthread([one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
+    for (const auto& [binary, offset] : one_of_each)
+      if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
+        source_line({binary}, {binary->elf_address(offset)});
+  });
+}
+
 }  // namespace
 
 Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptions& options,
@@ -165,6 +177,10 @@ Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptio
   workers.for_each(sessions.size(), [&](size_t index, unsigned) {
     parts_by_session[index] = collect(whole.sources[index], *sessions[index], options, share);
   });
+
+  std::jthread preloader;
+  if (options.preloads_debug_info && workers.count() > 1)
+    preloader = preload_debug_info(parts_by_session[0][0].locations);
 
   std::vector<Profile> parts;
   std::vector<size_t> first_locations = {0};

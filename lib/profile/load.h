@@ -18,6 +18,8 @@ struct LoadOptions {
   bool cost_is_weight = false;  // in place of the period, for memory samples
   // For datatype::load(). The default is Auto with data types, and None without.
   std::optional<Skid> skid;
+  // Inlined frames or lines will be looked up, so a spare thread may start on the debug information.
+  bool preloads_debug_info = false;
   ProgressListener on_progress;
 };
 
