@@ -1,13 +1,11 @@
 #include "export/flame_graph.h"
 
+#include "export/flame_page.h"
 #include "export/json_text.h"
 
 namespace perfsift::exports {
 namespace {
 
-constexpr std::string_view flame_page =
-#include "flame_page.inc"
-    ;
 constexpr std::string_view data_mark = "{/*data*/}";
 
 // Inside a script element, only '<' can end the element or start a comment.
@@ -92,12 +90,12 @@ std::string FlameGraph::json() const {
 }
 
 void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs, Output& output) {
-  const size_t mark = flame_page.find(data_mark);
-  output.write(flame_page.substr(0, mark));
+  const size_t mark = flame_page().find(data_mark);
+  output.write(flame_page().substr(0, mark));
   write_in_script(fmt::format(R"({{"title":{},"graphs":{}}})", json_string(title),
                               json_array(graphs, [](const FlameGraph& graph) { return graph.json(); })),
                   output);
-  output.write(flame_page.substr(mark + data_mark.size()));
+  output.write(flame_page().substr(mark + data_mark.size()));
 }
 
 void write_flame_page(std::string_view title, const Stacks& stacks, Output& output) {

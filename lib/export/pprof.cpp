@@ -18,16 +18,16 @@ using Tag = protozero::pbf_tag_type;
 
 enum class ProfileField : Tag {
   SampleType = 1,
-  Sample,
-  Mapping,
-  Location,
-  Function,
-  StringTable,
+  Sample = 2,
+  Mapping = 3,
+  Location = 4,
+  Function = 5,
+  StringTable = 6,
   DurationNanos = 10,
-  PeriodType,
-  Period,
-  Comment,
-  DefaultSampleType,
+  PeriodType = 11,
+  Period = 12,
+  Comment = 13,
+  DefaultSampleType = 14,
 };
 enum class ValueTypeField : Tag { Type = 1, Unit };
 enum class SampleField : Tag { LocationIds = 1, Values, Label };

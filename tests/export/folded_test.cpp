@@ -80,7 +80,7 @@ TEST_F(Folded, DropsParametersAndNamesStrippedFunctionsByTheirBinary) {
   EXPECT_THAT(costliest(folded()), EndsWith(";main;mid;hot"));
   EXPECT_THAT(costliest(folded("--no-demangle")), EndsWith(";main;_Z3midl;_ZL3hotl"));
   record("./bare 10");
-  const std::string start = run("nm spin | sed -n 's/^0*\\(.*\\) t _ZL3hotl/\\1/p' | tr -d '\\n'");
+  const std::string start = run(R"sh(nm spin | sed -n 's/^0*\(.*\) t _ZL3hotl/\1/p' | tr -d '\n')sh");
   EXPECT_EQ(costliest(folded()), "bare;[bare+0x" + start + "]");
 }
 
