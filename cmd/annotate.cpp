@@ -263,10 +263,15 @@ void AnnotateCommand::write_types(Output& output) {
   const annotate::TypeView view(costs, options_);
   const annotate::TypeRequest request{type_name_, type_statistics_, request_.percent_limit};
   input_.progress.clear();
-  if (as_json_)
+  if (as_json_) {
     output.write(view.to_json(request));
-  else
-    view.render(request, render::StdioPrinter(output, destination_.in_colour(output)));
+  } else {
+    std::vector<Row> rows;
+    view.render(request, [&](const Row& row) { rows.push_back(row); });
+    const bool in_colour = destination_.in_colour(output);
+    if (!pages_ || !pager::browse_rows("Data types", rows, in_colour))
+      std::ranges::for_each(rows, render::StdioPrinter(output, in_colour));
+  }
   std::ranges::move(gaps(selection), std::back_inserter(selection.warnings));
   input_.finish(output, selection.warnings);
 }
@@ -275,11 +280,11 @@ int AnnotateCommand::run() {
   const std::unique_ptr<Output> output =
       destination_.open(binary_path_.empty() ? input_.paths() : std::vector{binary_path_});
   request_.stable = options_.stable;
+  pages_ = destination_.wants_pager(*output, !as_json_);
   if (type_name_ || type_statistics_) {
     write_types(*output);
     return 0;
   }
-  pages_ = destination_.wants_pager(*output, !as_json_);
   annotate::Selection selection = binary_path_.empty() ? select_from_recording() : select_from_binary();
 
   options_.naming = input_.naming;

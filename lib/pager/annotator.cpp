@@ -4,6 +4,7 @@
 
 #include "annotate/name_match.h"
 #include "annotate/selection.h"
+#include "annotate/type_view.h"
 #include "base/error.h"
 
 namespace perfsift::pager {
@@ -54,6 +55,20 @@ std::unique_ptr<annotate::Listing> Annotator::list(Subject subject) const {
   });
   if (known != sums.costs.subjects().end()) subject = *known;
   return std::make_unique<annotate::Listing>(sums.workspace, std::move(subject));
+}
+
+std::vector<Row> Annotator::layout_at(profile::LocationId location) const {
+  if (!profile_.accesses) fail("layouts need a report with a type key, such as -s +type");
+  const datatype::Access& access = (*profile_.accesses)[location];
+  const datatype::TypeCosts& costs = type_costs_.get([&] { return datatype::TypeCosts(profile_); });
+  const auto type = std::ranges::find_if(costs.types(), [&](const datatype::CostedType& known) {
+    return known.any_access().type == access.type && known.any_access().type_size == access.type_size;
+  });
+  if (access.verdict != datatype::Verdict::Typed || type == costs.types().end())
+    fail("{} has no layout", access.type_label());
+  std::vector<Row> rows;
+  annotate::TypeView(costs, options_).render(*type, [&](const Row& row) { rows.push_back(row); });
+  return rows;
 }
 
 }  // namespace perfsift::pager

@@ -5,6 +5,8 @@
 #include "annotate/cost_index.h"
 #include "annotate/listing.h"
 #include "annotate/options.h"
+#include "base/row.h"
+#include "datatype/costs.h"
 
 namespace perfsift::pager {
 
@@ -34,6 +36,9 @@ class Annotator {
                                                std::string_view raw_name) const;
   // The subject's costs are replaced by those found here.
   std::unique_ptr<annotate::Listing> list(annotate::Subject subject) const;
+  // The rows of annotate --data-type for the type that is touched there. Throws an Error that says why
+  // there is none.
+  std::vector<Row> layout_at(profile::LocationId location) const;
 
  private:
   struct Sums {
@@ -49,6 +54,7 @@ class Annotator {
   annotate::Options options_;
   bool has_children_;
   std::shared_future<std::unique_ptr<Sums>> sums_;
+  Lazy<datatype::TypeCosts> type_costs_;
 };
 
 }  // namespace perfsift::pager

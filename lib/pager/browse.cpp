@@ -26,4 +26,11 @@ bool browse_annotations(const profile::Profile& profile, std::span<const annotat
   return true;
 }
 
+bool browse_rows(std::string name, std::span<const Row> rows, bool in_colour) {
+  const std::unique_ptr<Terminal> terminal = rows.empty() ? nullptr : Terminal::open(in_colour);
+  if (!terminal) return false;
+  Pager(*terminal).run(std::make_unique<TextView>(std::move(name), std::vector(rows.begin(), rows.end())));
+  return true;
+}
+
 }  // namespace perfsift::pager

@@ -1,6 +1,6 @@
 #pragma once
 
-// Both return when the user quits. They return false at once if there is no terminal for a pager, or
+// All return when the user quits. They return false at once if there is no terminal for a pager, or
 // nothing to show in it.
 
 #include "pager/annotator.h"
@@ -15,5 +15,6 @@ bool browse_report(const report::Report& report, const report::TextOptions& text
                    bool in_colour);
 bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
                         AnnotatorSetup setup, bool in_colour);
+bool browse_rows(std::string name, std::span<const Row> rows, bool in_colour);
 
 }  // namespace perfsift::pager

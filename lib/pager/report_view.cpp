@@ -67,11 +67,22 @@ void ReportView::enter(Pager& pager) {
   }
 }
 
+// A row is about its last key.
 void ReportView::annotate(Pager& pager) {
+  const std::vector<const sort::Key*>& keys = report().plan().keys;
+  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
+  if (!keys.empty() && keys[level]->needs.data_types && !outline().location_of(cursor())) {
+    show_layout(pager);
+    return;
+  }
   const profile::LocationId location = selected_location();
   pager.open(std::make_unique<AnnotationView>(shared_.annotator,
                                               std::vector{shared_.annotator.subject_at(location)},
                                               report().profile().place(location).address));
+}
+
+void ReportView::show_layout(Pager& pager) {
+  pager.open(std::make_unique<TextView>("Layout", shared_.annotator.layout_at(selected_location())));
 }
 
 void ReportView::toggle_thread(Pager& pager) {
@@ -125,7 +136,8 @@ std::vector<Binding> ReportView::bindings(Pager& pager) {
       {"c", "Fold all beneath this line", set_beneath(false)},
       {"E", "Unfold everything", set_all(true)},
       {"C", "Fold everything", set_all(false)},
-      {"a", "Annotate this row or call-chain entry", [&] { annotate(pager); }},
+      {"a", "Annotate this row or call-chain entry; for a type, show its layout", [&] { annotate(pager); }},
+      {"T", "The layout of the type that it touches most", [&] { show_layout(pager); }},
       {"d", "Zoom into its binary, or back out", [&] { toggle_binary(pager); }},
       {"t", "Zoom into its busiest thread, or back out", [&] { toggle_thread(pager); }},
       {"V", "Each entry's binary, with → if it can be annotated (-v)", toggle_verbose},

@@ -14,7 +14,7 @@ class RowTest {
  public:
   RowTest(const report::Report& report, const report::Table& table, report::RowId row)
       : classifier_(report.classifier()) {
-    for (size_t key = 0; key <= table.level_of(row); ++key)
+    for (size_t key = 0; key < report.plan().keys.size() && key <= table.level_of(row); ++key)
       (report.plan().keys[key]->part == sort::Part::Code ? code_ : others_)
           .emplace_back(key, classifier_.value_id(key, table.origin(row)));
   }

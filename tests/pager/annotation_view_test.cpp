@@ -17,6 +17,7 @@ class AnnotationView : public Paged {
     std::string options;
     for (const auto& [key, option] : {std::pair{"s", "--no-source"},
                                       {"o", "--offsets"},
+                                      {"T", "--code-with-type"},
                                       {"p", "--percent-type global-period"},
                                       {"c", "--children"},
                                       {"t", "-n"},
@@ -26,7 +27,7 @@ class AnnotationView : public Paged {
       options += std::string(" ") + option;
       wait_for_annotation(function + options);
     }
-    press("r t c p o s");
+    press("r t c p T o s");
     wait_for_annotation(function);
   }
 };

@@ -173,6 +173,17 @@ TEST_F(ReportView, AnnotatesAnInstructionsRowAtThatInstruction) {
   wait_for_cursor(" 52:");
 }
 
+TEST_F(ReportView, AnnotatesTheHottestCodeOfARowThatNamesNone) {
+  start(fmt::format("for fields in comm overhead; do perfsift report --tui {} -F $fields -g none; done",
+                    s390x));
+  for (const char* heading : {"# Command", "# Overhead"}) {
+    wait_for(heading);
+    press("a");
+    wait_for_cursor("7.26");
+    press("Q");
+  }
+}
+
 TEST_F(ReportView, AnnotatesCodeWithoutSymbols) {
   REQUIRE_PERF();
   run("gcc -O1 -s -fno-asynchronous-unwind-tables -o spin $PROGRAMS/spin.c");
@@ -182,6 +193,45 @@ TEST_F(ReportView, AnnotatesCodeWithoutSymbols) {
   wait_for_cursor(row);
   press("a");
   wait_for_annotation(row.substr(row.find("0x")));
+}
+
+class TypeRow : public Paged {
+ public:
+  void check(const std::string& input, const std::string& type) {
+    Lines layout = printed(fmt::format("annotate {} '--data-type={}'", input, type));
+    std::erase_if(layout, [](const std::string& line) { return line.starts_with('#'); });
+    const auto wait_for_layout = [&] {
+      wait_until("the layout", [&](const Screen& screen) { return screen.without_gutter(0) == layout; });
+    };
+    start(
+        fmt::format("perfsift report --tui {0} -s type,sym,typeoff,symoff --hierarchy -g none; "
+                    "perfsift annotate --tui {0} '--data-type={1}'",
+                    input, type));
+    wait_for("h: help");
+    seek(type);
+    press("a");
+    wait_for_layout();
+    press("q Enter j a");
+    wait_for("Annotation in");
+    press("q T");
+    wait_for_layout();
+    press("q Enter j Enter j");
+    const std::string row = wait_for_cursor("+0x").cursor;
+    press("a o");
+    wait_for_cursor(fmt::format(" {}:", row.substr(row.find("+0x") + 3)));
+    press("Q");
+    wait_for("Data types");
+    wait_for(layout.back());
+  }
+};
+
+TEST_F(TypeRow, OpensItsLayoutOnS390x) { check(s390x, "struct node"); }
+
+TEST_F(TypeRow, OpensItsLayoutOnThisMachine) {
+  REQUIRE_PERF();
+  run("gcc -O1 -g -o spin $PROGRAMS/spin.c");
+  record("./spin 20");
+  check("", "unsigned long");
 }
 
 class ChainEntry : public Paged, public testing::WithParamInterface<std::string> {};
