@@ -12,13 +12,13 @@ namespace {
 //   r general register   v vector register   m nibble   b byte   h halfword   j relative, left to the caller
 //   d displacement(base)   x displacement(index,base)   y the same as d, with a 20-bit displacement
 // A mnemonic that ends in # takes the letter of the element size in nibble 8.
-struct Form {
+struct KnownForm {
   uint16_t opcode;  // the first byte, then the rest of the opcode or a branch's mask
   std::string_view mnemonic;
   std::string_view operands;
 };
 
-constexpr auto supplement = std::to_array<Form>({
+constexpr auto supplement = std::to_array<KnownForm>({
     {0x0500, "balr", "r2r3"},
     {0x0700, "nopr", "r3"},
     {0x0a00, "svc", "b2"},
@@ -64,7 +64,7 @@ constexpr auto supplement = std::to_array<Form>({
     {0xec59, "risbgn", "r2r3b4b6b8"},
 });
 
-uint16_t opcode_of(Bytes bytes) {
+uint16_t table_opcode_of(Bytes bytes) {
   // The second byte of a branch on condition starts with its mask.
   const bool branches = bytes[0] == 0x07 || bytes[0] == 0x47;
   const unsigned rest = bytes[0] == 0xb9 || bytes[0] == 0xc0 ? bytes[1]
@@ -110,7 +110,7 @@ std::string supplement_operand(Bytes bytes, char kind, unsigned nibble) {
 }  // namespace
 
 bool print_supplement(Bytes bytes, isa::InstructionText& text) {
-  const auto* form = std::ranges::find(supplement, opcode_of(bytes), &Form::opcode);
+  const auto* form = std::ranges::find(supplement, table_opcode_of(bytes), &KnownForm::opcode);
   if (form == supplement.end()) return false;
   const bool sized = form->mnemonic.ends_with('#');
   if (sized && nibbles(bytes, 8) > 4) return false;

@@ -21,16 +21,16 @@ std::mutex& parser_mutex() {
   return mutex;
 }
 
-struct Tracepoint {
-  std::string_view system;
-  TraceFormat format;
-  bool is_checked = false;
-  std::optional<PrintFormat> print_format;  // if libtraceevent has taken it
-};
-
 }  // namespace
 
 struct Tracepoints::State {
+  struct Tracepoint {
+    std::string_view system;
+    TraceFormat format;
+    bool is_checked = false;
+    std::optional<PrintFormat> print_format;  // if libtraceevent has taken it
+  };
+
   State() { trace_seq_init(&text); }
   ~State() {
     trace_seq_destroy(&text);
