@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "dwarf/frame_guard.h"
 #include "dwarf/handle.h"
 
 namespace perfsift::dwarf {
@@ -49,10 +50,11 @@ ValueRule register_rule(Dwarf_Frame* frame, uint32_t number) {
           operations.size() > 1 ? static_cast<int64_t>(operations[1].number) : 0};
 }
 
-std::optional<FrameRules> read_rules(Dwarf_CFI* table, ElfAddress address,
+std::optional<FrameRules> read_rules(Dwarf_CFI* table, FrameGuard& guard, ElfAddress address,
                                      std::span<const uint32_t> registers) {
   Dwarf_Frame* found = nullptr;
-  if (!table || dwarf_cfi_addrframe(table, address.value, &found) != 0) return std::nullopt;
+  if (!table || !guard.allows(address) || dwarf_cfi_addrframe(table, address.value, &found) != 0)
+    return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
 
   FrameRules rules;
@@ -86,6 +88,8 @@ struct CallFrames::Tables {
   std::optional<ElfView> view;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> eh_frame{nullptr, dwarf_cfi_end};
   std::optional<Handle> debug_frame;
+  FrameGuard eh_frame_guard;
+  FrameGuard debug_frame_guard;
   bool sought_debug_frame = false;
 
   Dwarf_CFI* debug_frame_table() {
@@ -95,8 +99,10 @@ struct CallFrames::Tables {
 
   bool open_debug_frame(const elf::File* file) {
     const NamedSection section{".debug_frame", file ? section_bytes(*file, ".debug_frame") : Bytes()};
-    if (!section.bytes.empty()) debug_frame.emplace(*file, std::span(&section, 1));
-    return debug_frame.has_value();
+    if (section.bytes.empty()) return false;
+    debug_frame.emplace(*file, std::span(&section, 1));
+    debug_frame_guard = FrameGuard(*file, section.name);
+    return true;
   }
 };
 
@@ -104,14 +110,16 @@ CallFrames::CallFrames(const elf::File* image, std::function<const elf::File*()>
     : tables_(std::make_unique<Tables>(Tables{image, std::move(debug_file)})) {
   if (!image) return;
   tables_->view = view_of_eh_frame(*image);
+  tables_->eh_frame_guard = FrameGuard(*image, ".eh_frame");
   tables_->eh_frame.reset(dwarf_getcfi_elf(tables_->view->get()));
 }
 
 CallFrames::~CallFrames() = default;
 
 std::optional<FrameRules> CallFrames::rules_at(ElfAddress address, std::span<const uint32_t> registers) {
-  if (auto rules = read_rules(tables_->eh_frame.get(), address, registers)) return rules;
-  return read_rules(tables_->debug_frame_table(), address, registers);
+  if (auto rules = read_rules(tables_->eh_frame.get(), tables_->eh_frame_guard, address, registers))
+    return rules;
+  return read_rules(tables_->debug_frame_table(), tables_->debug_frame_guard, address, registers);
 }
 
 }  // namespace perfsift::dwarf

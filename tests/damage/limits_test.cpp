@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "commands.h"
+#include "dwarf/call_frames.h"
 #include "made_recording.h"
 #include "tracing_data.h"
 
@@ -157,6 +158,28 @@ TEST_F(Limits, FunctionsThatShareOneListOfRanges) {
   sample_assembly(dwarf_with(".rept 30000; .byte 4; .long 0; .endr") +
                   ".section .debug_ranges; .rept 30000; .quad 32, 33; .endr; .quad 0, 0");
   EXPECT_THAT(run(within_bounds("perfsift script")), HasSubstr(" f+0x0 "));
+}
+
+TEST_F(Limits, UnwindRulesForMillionsOfRegisters) {
+  const auto has_rules = [&](std::string_view section, std::string_view linking,
+                             std::string_view instructions) {
+    write("f.s", fmt::format(
+                     ".cfi_sections {}; .globl f; f: .cfi_startproc; .cfi_escape {}; .zero 64; .cfi_endproc\n"
+                     ".section .debug_info; .byte 0\n",
+                     section, instructions));
+    const std::string address =
+        run(fmt::format("gcc -shared -nostdlib {} f.s -o f.so && nm f.so | grep ' f$'", linking));
+    const auto file = elf::File::open(path("f.so"));
+    return dwarf::CallFrames(file.get(), [] { return nullptr; })
+        .rules_at(ElfAddress(std::stoull(address, nullptr, 16)))
+        .has_value();
+  };
+  for (const auto& [section, linking] :
+       {std::pair{".eh_frame", ""}, {".eh_frame", "-Wl,--no-eh-frame-hdr"}, {".debug_frame", ""}}) {
+    // DW_CFA_undefined of a register, then DW_CFA_remember_state.
+    EXPECT_TRUE(has_rules(section, linking, "7, 0xff,0x01, 10")) << section << linking;
+    EXPECT_FALSE(has_rules(section, linking, "7, 0xff,0xff,0x7f, 10")) << section << linking;
+  }
 }
 
 TEST_F(Limits, NamesThatDemangleWithoutEnd) {

@@ -1,0 +1,150 @@
+#include "dwarf/frame_guard.h"
+
+#include <dwarf.h>
+
+#include "base/error.h"
+#include "dwarf/handle.h"
+#include "elf/cie.h"
+
+namespace perfsift::dwarf {
+namespace {
+
+constexpr uint64_t highest_register = 4095;
+constexpr int most_remembered_states = 256;
+
+// A letter for each: a register that gets a rule, another number, a block, an address, or a size in bytes.
+std::string_view operands_of(uint8_t opcode) {
+  if (opcode >= DW_CFA_advance_loc) return (opcode & 0xc0) == DW_CFA_offset ? "n" : "";
+  switch (opcode) {
+    case DW_CFA_set_loc: return "a";
+    case DW_CFA_advance_loc1: return "1";
+    case DW_CFA_advance_loc2: return "2";
+    case DW_CFA_advance_loc4: return "4";
+    case DW_CFA_MIPS_advance_loc8: return "8";
+    case DW_CFA_restore_extended:
+    case DW_CFA_undefined:
+    case DW_CFA_same_value: return "r";
+    case DW_CFA_offset_extended:
+    case DW_CFA_offset_extended_sf:
+    case DW_CFA_GNU_negative_offset_extended:
+    case DW_CFA_register:
+    case DW_CFA_val_offset:
+    case DW_CFA_val_offset_sf: return "rn";
+    case DW_CFA_expression:
+    case DW_CFA_val_expression: return "rb";
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf: return "nn";
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_offset_sf:
+    case DW_CFA_GNU_args_size: return "n";
+    case DW_CFA_def_cfa_expression: return "b";
+    default: return "";
+  }
+}
+
+bool are_ruinous(ByteReader instructions, const elf::Cie& cie) {
+  for (int remembered = 0; !instructions.at_end();) {
+    const uint8_t opcode = instructions.u8();
+    remembered += (opcode == DW_CFA_remember_state ? 1 : 0) - (opcode == DW_CFA_restore_state ? 1 : 0);
+    if (remembered > most_remembered_states) return true;
+    for (const char operand : operands_of(opcode)) {
+      switch (operand) {
+        case 'r':
+          if (instructions.uleb128() > highest_register) return true;
+          break;
+        case 'n': instructions.sleb128(); break;
+        case 'b': instructions.skip(instructions.uleb128()); break;
+        case 'a': cie.read_address(instructions); break;
+        default: instructions.skip(operand - '0');
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+FrameGuard::FrameGuard(const elf::File& file, std::string_view section)
+    : entries_(section_bytes(file, section)),
+      order_(file.byte_order()),
+      address_size_(file.address_size()),
+      is_eh_frame_(section == ".eh_frame") {
+  if (is_eh_frame_) find_search_table(file);
+}
+
+// Only in the one encoding that linkers write.
+void FrameGuard::find_search_table(const elf::File& file) {
+  constexpr size_t header_size = 12;
+  const Bytes header = section_bytes(file, ".eh_frame_hdr");
+  if (header.size() < header_size || header[0] != 1 || header[1] != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+      header[2] != DW_EH_PE_udata4 || header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+    return;
+  const uint64_t size = uint64_t{8} * load<uint32_t>(&header[8], order_);
+  if (size > header.size() - header_size || entries_.empty()) return;
+  search_table_ = header.subspan(header_size, size);
+  table_base_ = file.find_section(".eh_frame_hdr")->address;
+  entries_address_ = file.find_section(".eh_frame")->address;
+}
+
+ByteReader FrameGuard::reader_at(uint64_t offset) const {
+  return {entries_.subspan(std::min<uint64_t>(offset, entries_.size())), order_, "call-frame information"};
+}
+
+FrameGuard::Entry FrameGuard::take_entry(ByteReader& reader) const {
+  uint64_t length = reader.u32();
+  const bool is_wide = length == UINT32_MAX;
+  if (is_wide) length = reader.u64();
+  const uint64_t id_offset = entries_.size() - reader.remaining();
+  ByteReader body = reader.section(length);
+  if (length == 0) return {body};
+  const uint64_t id = is_wide ? body.u64() : body.u32();
+  if (id == (is_eh_frame_ ? 0 : is_wide ? UINT64_MAX : UINT32_MAX)) return {body};
+  return {body, is_eh_frame_ ? id_offset - id : id};
+}
+
+bool FrameGuard::is_ruinous(Entry entry) const {
+  if (!entry.cie) return false;
+  try {
+    ByteReader at_cie = reader_at(*entry.cie);
+    const elf::Cie cie(take_entry(at_cie).body, address_size_);
+    if (are_ruinous({cie.instructions, order_, "a CIE"}, cie)) return true;
+    cie.read_address(entry.body);
+    cie.read_address(entry.body);
+    if (cie.has_augmentation_data) entry.body.skip(entry.body.uleb128());
+    return are_ruinous(entry.body, cie);
+  } catch (const Error&) {
+    return false;  // libdw gets no further either
+  }
+}
+
+bool FrameGuard::allows(ElfAddress address) {
+  const auto listed = [&](size_t index, size_t column) {
+    return table_base_ + load<int32_t>(&search_table_[8 * index + 4 * column], order_);
+  };
+  try {
+    if (search_table_.empty() && !allows_all_) {
+      allows_all_ = true;
+      for (ByteReader reader = reader_at(0); *allows_all_ && !reader.at_end();)
+        allows_all_ = !is_ruinous(take_entry(reader));
+    }
+    // The table need not be sorted, so this stops where libdw's search does.
+    const size_t count = search_table_.size() / 8;
+    for (size_t low = 0, high = count; low < high;) {
+      const size_t middle = (low + high) / 2;
+      if (address < listed(middle, 0)) {
+        high = middle;
+      } else if (middle + 1 < count && address >= listed(middle + 1, 0)) {
+        low = middle + 1;
+      } else {
+        ByteReader reader = reader_at(listed(middle, 1) - entries_address_);
+        return !is_ruinous(take_entry(reader));
+      }
+    }
+  } catch (const Error&) {
+    return true;
+  }
+  return allows_all_.value_or(true);
+}
+
+}  // namespace perfsift::dwarf
