@@ -77,6 +77,12 @@ struct Binary::State {
   State(BinaryIdentity own_identity, const Search& shared_search)
       : identity(std::move(own_identity)), short_name(short_name_of(identity)), search(shared_search) {}
 
+  // Preloading is no use: whether it has begun is a race, and warnings must not depend on that.
+  State& in_use() {
+    if (!is_used.load(std::memory_order_relaxed)) is_used = true;
+    return *this;
+  }
+
   const Located& located() const {
     return lazy_located.get([&] { return locate(identity, search); });
   }
@@ -126,6 +132,7 @@ struct Binary::State {
   const BinaryIdentity identity;
   const std::string short_name;
   const Search& search;
+  std::atomic<bool> is_used = false;
   Lazy<Located> lazy_located;
   Lazy<std::unique_ptr<elf::File>> lazy_local_debug_file;
   Lazy<std::unique_ptr<elf::File>> lazy_fetched_debug_file;
@@ -143,13 +150,13 @@ const BinaryIdentity& Binary::identity() const { return state_->identity; }
 const std::string& Binary::short_name() const { return state_->short_name; }
 
 std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
-  const Located& located = state_->located();
+  const Located& located = state_->in_use().located();
   if (located.origin) return *located.origin + offset.value;
   return located.image ? located.image->address_of(offset) : std::nullopt;
 }
 
 const Symbol* Binary::symbol_at(ElfAddress address) const {
-  const NameSource* names = state_->names();
+  const NameSource* names = state_->in_use().names();
   std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
   // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
   if (symbol && symbol->kind == SymbolKind::Data && image() && state_->located().names)
@@ -158,7 +165,7 @@ const Symbol* Binary::symbol_at(ElfAddress address) const {
 }
 
 std::span<const Symbol> Binary::functions() const {
-  const NameSource* names = state_->names();
+  const NameSource* names = state_->in_use().names();
   return state_->lazy_functions.get([&] { return names ? names->functions() : std::vector<Symbol>(); });
 }
 
@@ -167,15 +174,15 @@ void Binary::preload(const std::stop_token& stop) const {
   if (const NameSource* names = state_->names()) names->preload(stop);
 }
 
-const elf::File* Binary::image() const { return state_->located().image.get(); }
-const elf::File* Binary::debug_file() const { return state_->debug_file(); }
-const isa::Arch* Binary::arch() const { return state_->arch(); }
+const elf::File* Binary::image() const { return state_->in_use().located().image.get(); }
+const elf::File* Binary::debug_file() const { return state_->in_use().debug_file(); }
+const isa::Arch* Binary::arch() const { return state_->in_use().arch(); }
 
 const dwarf::DebugInfo* Binary::debug_info() const {
-  return state_->lazy_debug_info.get([&] { return state_->open_debug_info(); }).get();
+  return state_->in_use().lazy_debug_info.get([&] { return state_->open_debug_info(); }).get();
 }
 
-bool Binary::is_loaded() const { return state_->lazy_located.ready(); }
-const std::optional<Problem>& Binary::problem() const { return state_->located().problem; }
+bool Binary::is_loaded() const { return state_->is_used; }
+const std::optional<Problem>& Binary::problem() const { return state_->in_use().located().problem; }
 
 }  // namespace perfsift::symbols

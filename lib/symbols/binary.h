@@ -100,7 +100,7 @@ class Binary {
   // The plugin for image(); null if there is none.
   const isa::Arch* arch() const;
 
-  // Whether anything above has made it look for its files.
+  // Whether anything above but preload() has made it look for its files.
   bool is_loaded() const;
   const std::optional<Problem>& problem() const;
 

@@ -15,7 +15,8 @@ using testing::Not;
 
 // One form of each command that reads perf.data.
 inline std::vector<std::string> reading_commands() {
-  return {"perfsift report", "perfsift script", "perfsift annotate", "perfsift report --format folded"};
+  return {"perfsift report", "perfsift script", "perfsift annotate", "perfsift report --format folded",
+          "perfsift diff perf.data perf.data"};
 }
 
 // Ends a command that hangs, or wants far more memory than its input is worth.

@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "made_recording.h"
+#include "symbols/binary_set.h"
 #include "tracing_data.h"
 
 namespace perfsift::test {
@@ -57,7 +58,15 @@ TEST_F(Results, NoEscapeCodeGetsThrough) {
                               "annotate --stable",
                               "annotate --format json",
                               "annotate hot",
-                              "report --strict"}) {
+                              "report --strict",
+                              "report -s type,typeoff",
+                              "annotate --data-type",
+                              "annotate --data-type --format json",
+                              "annotate --code-with-type",
+                              "diff --shares perf.data perf.data",
+                              "diff --format markdown perf.data perf.data",
+                              "diff --format json perf.data perf.data",
+                              "diff --format flamegraph perf.data perf.data"}) {
     const Outcome outcome = attempt(fmt::format("perfsift {} --symfs root", command));
     EXPECT_FALSE(has_control_code(outcome.out + outcome.err)) << command;
     EXPECT_THAT(outcome.out + outcome.err, testing::AnyOf(HasSubstr("\\x1b]0;t"), HasSubstr("\\u001b]0;t")))
@@ -118,8 +127,8 @@ TEST_F(Results, ASummaryOfWhatIsMissing) {
   }
   made.lose(25);
   write("perf.data", made.bytes());
-  for (const std::string& command : reading_commands()) {
-    if (command.ends_with("annotate")) continue;  // it has nothing to show
+  for (const std::string command :
+       {"perfsift report", "perfsift script", "perfsift report --format folded"}) {
     const Outcome outcome = attempt(command);
     const std::vector<std::string> summary = lines_of(outcome.err);
     EXPECT_EQ(outcome.status, 0);
@@ -134,6 +143,15 @@ TEST_F(Results, ASummaryOfWhatIsMissing) {
     EXPECT_EQ(strict.err, outcome.err + "perfsift: --strict: the results are incomplete\n");
     EXPECT_NE(attempt("test -e strict.txt").status, 0);
   }
+}
+
+TEST_F(Results, PreloadingAddsNothingToTheSummary) {
+  symbols::BinarySet binaries({}, {});
+  const symbols::Binary& binary = binaries[binaries.intern({.path = path("absent")})];
+  binary.preload({});
+  EXPECT_FALSE(binary.is_loaded());
+  binary.symbol_at(ElfAddress());
+  EXPECT_TRUE(binary.is_loaded());
 }
 
 TEST_F(Results, StrictTellsWholeFromStaleAndCut) {
