@@ -12,6 +12,7 @@ TESTS = pathlib.Path(__file__).resolve().parent.parent
 FOLDER = pathlib.Path(sys.argv[1]).resolve()
 SHARED = TESTS.parent.parent / "shared/recordings"
 LARGEST = 48 << 10
+SMALL = "-O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,--build-id"
 
 
 def shell(command):
@@ -74,14 +75,13 @@ def recordings():
 
 def binaries():
     inlines = TESTS / "programs/inlines"
-    small = "-O2 -shared -fPIC -nostdlib -Wl,-z,noseparate-code,-z,norelro,--build-id"
     for index, compiler in enumerate(
             ["gcc -gdwarf-5", "gcc -gdwarf-4", "gcc -gdwarf-2", "gcc -g -gdwarf64", "gcc -g -fdebug-types-section",
              "gcc -g -gz", "gcc -g -fno-asynchronous-unwind-tables -fno-exceptions", "gcc -g -gsplit-dwarf",
              "clang -gdwarf-5", "clang -gdwarf-4", "clang -g -fuse-ld=lld --target=aarch64-linux-gnu"]):
         for source in (inlines / "second.cpp", inlines / "plain.c", TESTS / "programs/stalls.c"):
             out = FOLDER / f"jail/{source.stem}-{index}"
-            seed("dwarf", out.name, shell(f"{compiler} {small} {source} -o {out} && cat {out}"))
+            seed("dwarf", out.name, shell(f"{compiler} {SMALL} {source} -o {out} && cat {out}"))
     for path in [*TESTS.glob("fixtures/*/symfs/opt/workload/*"), TESTS / "fixtures/demo/opt/demo/ledger"]:
         name = "-".join(path.parts[-5:])
         seed("dwarf", name, path.read_bytes() if path.stat().st_size < LARGEST else None)
@@ -92,11 +92,36 @@ def binaries():
                                       "clang -fuse-ld=lld", "clang -c --target=aarch64-linux-gnu",
                                       "clang -c --target=s390x-linux-gnu"]):
         for source in (operands, inlines / "plain.c"):
-            seed("elf", f"{source.stem}-{index}", shell(f"{compiler} {small} {source} -o out && cat out"))
-    shell(f"gcc {small} {operands} -o plain && objcopy --only-keep-debug plain mini && xz -f mini")
+            seed("elf", f"{source.stem}-{index}", shell(f"{compiler} {SMALL} {source} -o out && cat out"))
+    shell(f"gcc {SMALL} {operands} -o plain && objcopy --only-keep-debug plain mini && xz -f mini")
     seed("elf", "mini-debug-info", shell("objcopy -S --add-section .gnu_debugdata=mini.xz plain out && cat out"))
     for packer in ("xz", "zstd", "gzip"):
         seed("elf", packer, shell(f"{packer} -c plain"))
+
+
+def types():
+    (FOLDER / "scratch/types.cpp").write_text("""
+        enum Kind : char { a, b }; typedef volatile long Count; struct Base { virtual int run(); Count uses; };
+        template <class T> struct Box { T* items; unsigned size : 5, flags : 9; union { float real; T* other; }; };
+        struct Node : Base { Node* next; Kind kind; int grid[3][4]; Box<Node> box; int Node::*field; char rest[]; };
+        static Node* table[8]; thread_local Count total; Node* make(int);
+        int walk(Node* n, int i) { int s = 0; for (; n; n = n->next) s += n->grid[i][2] + n->box.flags; return s; }
+        float pick(Box<Node>& box, int i) { table[i] = make(i); total = table[i]->run(); return box.items[i].box.real; }""")
+    for index, compiler in enumerate(["gcc -g", "gcc -gdwarf-4 -fdebug-types-section", "gcc -gdwarf-2", "gcc -g -O0",
+                                      "clang -g", "clang -g -fuse-ld=lld --target=aarch64-linux-gnu",
+                                      "clang -g -c --target=s390x-linux-gnu"]):
+        for source in (FOLDER / "scratch/types.cpp", TESTS / "programs/stalls.c", TESTS / "programs/operands.c"):
+            name, options = compiler.split(" ", 1)
+            seed("type", f"{source.stem}-{index}", shell(f"{name} {SMALL} {options} {source} -o out && cat out"))
+
+
+def baselines():
+    def saved(name, options):
+        return shell(f"{TESTS}/../build/perfsift report --format json --symfs ../jail {options} -i ../seeds/recording/{name}")
+
+    for index, options in enumerate(["-g none", "-g none --hierarchy", "-g none --no-children -s dso,sym"]):
+        seed("baseline", f"one-{index}", saved("demo-perf.data", options))
+        seed("baseline", f"two-{index}", saved("s390x-fp.data", options) + b"\0" + saved("aarch64-fp.data", options))
 
 
 def texts():
@@ -121,4 +146,6 @@ for root in [*TESTS.glob("fixtures/*/symfs/opt"), TESTS / "fixtures/demo/opt"]:
     shutil.copytree(root, FOLDER / "jail/opt", dirs_exist_ok=True)
 recordings()
 binaries()
+types()
+baselines()
 texts()
