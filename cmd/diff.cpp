@@ -72,8 +72,12 @@ class DiffCommand final : public Command {
       if (arguments_.format == DiffFormat::FlameGraph) fail("--annotate has no flame graph");
       if (!options.filter.symbols.empty()) fail("give either --annotate or --symbols");
       options.filter.symbols = arguments_.annotate;
+      options.allows_no_rows = true;
     }
     report::Options& reading = arguments_.reading;
+    if (arguments_.input.skid) options.settings["skid"] = name_of(*arguments_.input.skid);
+    if (!reading.inline_frames) options.settings["inline"] = "no";
+    if (!reading.parent_pattern.empty()) options.settings["parent"] = reading.parent_pattern;
     reading.sort = fmt::to_string(fmt::join(diff::keys_to_read(options), ","));
     reading.children = options.children || arguments_.format == DiffFormat::FlameGraph;
     reading.graph.mode = report::GraphOptions::Mode::None;
@@ -82,16 +86,33 @@ class DiffCommand final : public Command {
 
   std::vector<diff::Run> read_runs() {
     const Workers workers = arguments_.input.workers();
-    const Workers share((workers.count() + static_cast<unsigned>(paths_.size()) - 1) /
-                        static_cast<unsigned>(paths_.size()));
     std::vector<diff::Run> runs(paths_.size());
-    code_.resize(paths_.size());
     workers.for_each(paths_.size(), [&](size_t index, unsigned) {
-      const std::optional<std::string> baseline = diff::read_if_baseline(paths_[index]);
-      runs[index] = baseline ? read_baseline(*baseline, index) : read_recording(index, share);
-      diff::make_names_stable(runs[index]);
+      if (const auto text = diff::read_if_baseline(paths_[index])) runs[index] = read_baseline(*text, index);
     });
+    std::vector<size_t> recordings;
+    for (size_t index = 0; index < runs.size(); ++index) {
+      if (runs[index].name.empty()) recordings.push_back(index);
+      adopt_skid(runs[index]);
+    }
+    const auto count = static_cast<unsigned>(std::max<size_t>(recordings.size(), 1));
+    const unsigned share = (workers.count() + count - 1) / count;
+    code_.resize(paths_.size());
+    workers.for_each(recordings.size(), [&](size_t position, unsigned) {
+      // With a second thread, a session starts early on the kernel's symbols, which all of them share.
+      const unsigned least = position == 0 ? std::min(workers.count(), 2U) : 1;
+      runs[recordings[position]] = read_recording(recordings[position], Workers(std::max(share, least)));
+    });
+    workers.for_each(runs.size(), [&](size_t index, unsigned) { diff::make_names_stable(runs[index]); });
     return runs;
+  }
+
+  // A baseline with type keys has had its samples moved, also where those keys are not compared.
+  void adopt_skid(const diff::Run& baseline) {
+    const auto setting = baseline.provenance.settings.find("skid");
+    if (arguments_.input.skid || setting == baseline.provenance.settings.end()) return;
+    for (const profile::Skid skid : {profile::Skid::None, profile::Skid::Auto, profile::Skid::Previous})
+      if (name_of(skid) == setting->second) arguments_.input.skid = skid;
   }
 
   diff::Run read_baseline(std::string_view text, size_t index) const {
@@ -125,8 +146,10 @@ class DiffCommand final : public Command {
 
   void write(std::span<const diff::CodeChange> code, Output& output) const {
     const DiffFormat format = arguments_.format;
-    const diff::View view{arguments_.percent_limit.value_or(format == DiffFormat::Json ? 0 : 0.5),
-                          arguments_.destination.shortens_names(output, format == DiffFormat::Text), code};
+    const bool is_for_people =
+        format == DiffFormat::Markdown || (format == DiffFormat::Text && output.is_terminal());
+    const diff::View view{arguments_.percent_limit.value_or(format == DiffFormat::Json ? 0 : 1),
+                          arguments_.short_names.value_or(is_for_people), code};
     switch (format) {
       case DiffFormat::Text:
         diff::write_text(comparison_, view,

@@ -88,12 +88,15 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
                {"flamegraph", DiffFormat::FlameGraph}}),
        arguments.destination.path_option(),
        percentage("--percent-limit",
-                  "Leave out rows under this share, unless they changed. The default is 0.5, and 0 for json.",
+                  "Leave out rows under this share, unless they changed. The default is 1, and 0 for json.",
                   arguments.percent_limit),
        choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
                            arguments.syntax, {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}}),
-       arguments.destination.short_names_option(), arguments.destination.colour_option(),
-       accepted("--stdio", "", "Print text, as is the default.")}};
+       toggle("--short-names",
+              "Fold template arguments and parameter lists. It is the default for markdown, and for text on "
+              "a terminal.",
+              arguments.short_names),
+       arguments.destination.colour_option(), accepted("--stdio", "", "Print text, as is the default.")}};
 }
 
 }  // namespace

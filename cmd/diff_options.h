@@ -19,6 +19,7 @@ struct DiffArguments {
   diff::Options options;
   report::Options reading;  // how recordings become rows
   std::optional<double> percent_limit;
+  std::optional<bool> short_names;
   std::string annotate;
   isa::Syntax syntax = isa::Syntax::Default;
   DiffFormat format = DiffFormat::Text;

@@ -15,15 +15,20 @@ using Items = std::span<const uint32_t>;
 class Frontier {
  public:
   Frontier(Items before, Items after, bool is_backward)
-      : before_(before), after_(after), is_backward_(is_backward), reach_(before.size() + after.size() + 3, -1) {}
+      : before_(before),
+        after_(after),
+        is_backward_(is_backward),
+        reach_(before.size() + after.size() + 3, -1) {}
 
   // In `before`; -1 where no path has come. A diagonal is the place in `before` less that in `after`.
   ptrdiff_t reach(ptrdiff_t diagonal) const { return reach_[slot(diagonal)]; }
 
   ptrdiff_t extend(ptrdiff_t diagonal, bool is_start) {
     ptrdiff_t at = is_start ? 0 : reach(diagonal);
-    if (const ptrdiff_t left = reach(diagonal - 1); left >= 0 && left < std::ssize(before_)) at = std::max(at, left + 1);
-    if (const ptrdiff_t above = reach(diagonal + 1); above - diagonal <= std::ssize(after_)) at = std::max(at, above);
+    if (const ptrdiff_t left = reach(diagonal - 1); left >= 0 && left < std::ssize(before_))
+      at = std::max(at, left + 1);
+    if (const ptrdiff_t above = reach(diagonal + 1); above - diagonal <= std::ssize(after_))
+      at = std::max(at, above);
     while (at >= 0 && at < std::ssize(before_) && at - diagonal < std::ssize(after_) &&
            item(before_, at) == item(after_, at - diagonal))
       ++at;

@@ -36,7 +36,8 @@ char peek_first_byte(const FileDescriptor& file) {
   fail("damaged baseline: '{}' is missing or is not {}", name, expected);
 }
 
-const Json& member_of(const Json& object, std::string_view name, Json::value_t type, std::string_view expected) {
+const Json& member_of(const Json& object, std::string_view name, Json::value_t type,
+                      std::string_view expected) {
   const auto found = object.find(name);
   if (found == object.end() || found->type() != type) fail_member(name, expected);
   return *found;
@@ -48,6 +49,10 @@ const Json& list_in(const Json& object, std::string_view name) {
 
 const std::string& text_in(const Json& object, std::string_view name) {
   return member_of(object, name, Json::value_t::string, "a string").get_ref<const std::string&>();
+}
+
+bool flag_in(const Json& object, std::string_view name) {
+  return member_of(object, name, Json::value_t::boolean, "true or false").get<bool>();
 }
 
 std::vector<std::string> texts_in(const Json& object, std::string_view name) {
@@ -90,7 +95,8 @@ void check_is_whole(const Json& document) {
   if (limit == document.end() || !limit->is_number()) fail_member("percent_limit", "a number");
   if (limit->get<double>() > 0) cuts.emplace_back("--percent-limit");
   if (!cuts.empty())
-    fail("the baseline lacks what {} left out; save it whole, and give filters to diff", fmt::join(cuts, " and "));
+    fail("the baseline lacks what {} left out; save it whole, and give filters to diff",
+         fmt::join(cuts, " and "));
 }
 
 class EventParser {
@@ -98,7 +104,8 @@ class EventParser {
   EventParser(const Json& source, const Run& run, bool is_nested)
       : run_(run),
         is_nested_(is_nested),
-        event_{text_in(source, "name"), text_in(source, "measures"), text_in(source, "unit"), cost_in(source)},
+        event_{text_in(source, "name"), text_in(source, "measures"), text_in(source, "unit"),
+               cost_in(source)},
         names_(run.keys.size()) {
     add_rows(source, 0);
     Cost sum;
@@ -120,7 +127,8 @@ class EventParser {
       }
       if (run_.has_stacks && !by_id_.emplace(count_in(row, "id"), event_.rows.size()).second)
         fail("damaged baseline: two rows have one id");
-      if (const Cost self = cost_in(row); run_.has_stacks || self.samples > 0) event_.rows.push_back({names_, self});
+      if (const Cost self = cost_in(row); run_.has_stacks || self.samples > 0)
+        event_.rows.push_back({names_, self});
     }
   }
 
@@ -143,7 +151,8 @@ class EventParser {
     // Beyond 2^53, a tool that holds numbers as doubles has rounded each.
     const uint64_t total = count_in(source, "total");
     if (std::max(sum.period, total) - std::min(sum.period, total) > (total < 1ULL << 53 ? 0 : total >> 30))
-      fail("damaged baseline: the {} of {} add up to {}, and its total is {}", what, event_.name, sum.period, total);
+      fail("damaged baseline: the {} of {} add up to {}, and its total is {}", what, event_.name, sum.period,
+           total);
   }
 
   const Run& run_;
@@ -155,12 +164,15 @@ class EventParser {
 
 report::Provenance provenance_in(const Json& document) {
   report::Provenance provenance{.recordings = count_in(document, "recordings"),
+                                .recorded_samples = count_in(document, "recorded_samples"),
                                 .lost_samples = count_in(document, "lost_samples"),
+                                .is_damaged = flag_in(document, "damaged"),
                                 .arch = text_in(document, "arch"),
                                 .cpu = text_in(document, "cpu"),
                                 .warnings = texts_in(document, "warnings")};
   const Json& settings = member_of(document, "settings", Json::value_t::object, "an object");
-  for (const auto& setting : settings.items()) provenance.settings[setting.key()] = text_in(settings, setting.key());
+  for (const auto& setting : settings.items())
+    provenance.settings[setting.key()] = text_in(settings, setting.key());
   return provenance;
 }
 
@@ -183,7 +195,7 @@ Run run_in(const Json& document, bool wants_stacks) {
   check_is_whole(document);
   Run run{.provenance = provenance_in(document), .keys = texts_in(document, "keys")};
   if (run.keys.size() > most_keys) fail_member("keys", "a list of sort keys");
-  const bool is_nested = member_of(document, "hierarchy", Json::value_t::boolean, "true or false").get<bool>();
+  const bool is_nested = flag_in(document, "hierarchy");
   const Json& events = list_in(document, "events");
   run.has_stacks = wants_stacks && std::all_of(events.begin(), events.end(),
                                                [](const Json& event) { return event.contains("stacks"); });
@@ -199,7 +211,8 @@ std::optional<std::string> read_if_baseline(const std::string& path) {
   if (std::filesystem::is_directory(path, ignored)) return std::nullopt;
   // A named pipe cannot be opened twice without losing its writer, so its name must tell.
   const bool is_descriptor = path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/");
-  if (!is_descriptor && std::filesystem::is_fifo(path, ignored) && !path.ends_with(".json")) return std::nullopt;
+  if (!is_descriptor && std::filesystem::is_fifo(path, ignored) && !path.ends_with(".json"))
+    return std::nullopt;
 
   const FileDescriptor file = path == "-" ? FileDescriptor(dup(STDIN_FILENO), perfdata::display_name(path))
                                           : FileDescriptor::open(path);

@@ -31,11 +31,13 @@ std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range,
   std::vector<Version> versions;
   for (size_t run = range.first; run < range.second; ++run) {
     const Sampling& sampling = event.runs[run].sampling;
-    const auto column = static_cast<size_t>(std::ranges::find(runs[run].events, event.measures) - runs[run].events.begin());
+    const auto column =
+        static_cast<size_t>(std::ranges::find(runs[run].events, event.measures) - runs[run].events.begin());
     const size_t known = models.size();
     for (const RunCode::Function& function : runs[run].functions) {
       const auto index = static_cast<size_t>(
-          std::ranges::find_if(models, [&](const auto* model) { return has_same_text(*model, function); }) - models.begin());
+          std::ranges::find_if(models, [&](const auto* model) { return has_same_text(*model, function); }) -
+          models.begin());
       if (index == models.size()) {
         if (std::ranges::count(std::span(models).first(known), function.name, &RunCode::Function::name) > 0)
           fail("{} and {} are of one side, and have different code for {}", matching.run_names[range.first],
@@ -45,8 +47,9 @@ std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range,
       }
       for (size_t line = 0; line < function.lines.size() && column < runs[run].events.size(); ++line) {
         const annotate::Costs& costs = function.lines[line].costs[column];
-        versions[index].costs[line] += measure_row(options.children ? costs.children : costs.self, sampling, options.shares).value /
-                                       static_cast<double>(range.second - range.first);
+        versions[index].costs[line] +=
+            measure_row(options.children ? costs.children : costs.self, sampling, options.shares).value /
+            static_cast<double>(range.second - range.first);
       }
     }
   }
@@ -84,7 +87,8 @@ class CodeAligner {
     std::vector<CodeLine> lines;
     for (const Slot& slot : slots_) {
       const size_t first = lines.size();
-      if (slot.has(0)) lines.push_back({CodeLine::Kind::Removed, 0, text_of(slot, 0), sides_[0]->costs[slot.lines[0]], 0});
+      if (slot.has(0))
+        lines.push_back({CodeLine::Kind::Removed, 0, text_of(slot, 0), sides_[0]->costs[slot.lines[0]], 0});
       if (slot.has(1)) {
         std::string text = text_of(slot, 1);
         if (slot.has(0) && lines.back().text == text) {
@@ -136,7 +140,8 @@ class CodeAligner {
       Slot& slot = slots_[index];
       const bool takes_over = !slot.has(0) && of_replaced != 0;
       if (!takes_over && (own_label(slot, 0) != 0 || own_label(slot, 1) != 0)) slot.label = ++count;
-      for (const size_t side : {0, 1}) labels_[side][own_label(slot, side)] = takes_over ? of_replaced : slot.label;
+      for (const size_t side : {0, 1})
+        labels_[side][own_label(slot, side)] = takes_over ? of_replaced : slot.label;
       if (slot.has(1)) of_replaced = 0;
       if (!slot.has(1) && (index == 0 || slots_[index - 1].has(1))) of_replaced = slot.label;
     }
@@ -164,7 +169,8 @@ RunCode code_of(const profile::Profile& profile, const std::string& symbol, cons
   const annotate::Workspace workspace(costs.columns(), {}, hooks);
   annotate::Speller speller({});
   RunCode code;
-  for (const annotate::Column& column : costs.columns()) code.events.push_back(report::what_it_measures(*column.event));
+  for (const annotate::Column& column : costs.columns())
+    code.events.push_back(report::what_it_measures(*column.event));
   const annotate::Request request{.symbol = symbol, .binaries = profile::CodeFilter(options.filter)};
   for (const annotate::Subject& subject : annotate::select(costs, request).subjects)
     code.functions.push_back(
@@ -176,14 +182,16 @@ size_t CodeChange::count(CodeLine::Kind kind) const {
   return static_cast<size_t>(std::ranges::count(lines, kind, &CodeLine::kind));
 }
 
-std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching, const Options& options) {
+std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching,
+                                     const Options& options) {
   std::vector<Version> before = versions_of(runs, {0, matching.base_runs}, matching, options);
   std::vector<Version> after = versions_of(runs, {matching.base_runs, runs.size()}, matching, options);
   const bool is_only_choice = before.size() == 1 && after.size() == 1;
   std::vector<CodeChange> changes;
   const auto pair_up = [&](FunctionRef<bool(const std::string&, const std::string&)> belong_together) {
     for (auto newer = after.begin(); newer != after.end();) {
-      const auto older = std::ranges::find_if(before, [&](const Version& version) { return belong_together(version.name, newer->name); });
+      const auto older = std::ranges::find_if(
+          before, [&](const Version& version) { return belong_together(version.name, newer->name); });
       if (older == before.end()) {
         ++newer;
         continue;
@@ -194,10 +202,13 @@ std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matchi
     }
   };
   pair_up([&](const std::string& a, const std::string& b) { return a == b || is_only_choice; });
-  pair_up([](const std::string& a, const std::string& b) { return stable_function(a) == stable_function(b); });
+  pair_up(
+      [](const std::string& a, const std::string& b) { return stable_function(a) == stable_function(b); });
   const Version nothing;
-  for (const Version& version : before) changes.push_back({version.name, CodeAligner(version, nothing).lines()});
-  for (const Version& version : after) changes.push_back({version.name, CodeAligner(nothing, version).lines()});
+  for (const Version& version : before)
+    changes.push_back({version.name, CodeAligner(version, nothing).lines()});
+  for (const Version& version : after)
+    changes.push_back({version.name, CodeAligner(nothing, version).lines()});
   return changes;
 }
 

@@ -42,6 +42,7 @@ struct CodeChange {
 };
 
 // With the costs of the matching's first event. Throws Error if the runs of one side differ in the code.
-std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching, const Options& options);
+std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching,
+                                     const Options& options);
 
 }  // namespace perfsift::diff

@@ -8,8 +8,8 @@
 namespace perfsift::diff {
 namespace {
 
-// The total's part of the chance of a false alarm. The rows divide the rest in proportion to their cost, which
-// says nothing about their change: so a thousand tiny rows do not blunt the test of a large one.
+// The total's part of the chance of a false alarm. The rows divide the rest in proportion to their cost,
+// which says nothing about their change: so a thousand tiny rows do not blunt the test of a large one.
 constexpr double totals_part_of_error = 0.25;
 // A row's change must also be this part of the minimum effect on the total.
 constexpr double least_part_of_total_effect = 0.1;
@@ -29,12 +29,15 @@ class EventComparer {
     std::vector<std::vector<Cost>> costs;  // by run and row
     std::vector<Cost> totals;
     for (const MatchedEvent::OfRun& run : event_.runs) {
-      costs.push_back(options_.children ? children_costs(run.stacks, run.row_of, event_.rows.size()) : run.self);
+      costs.push_back(options_.children ? children_costs(run.stacks, run.row_of, event_.rows.size())
+                                        : run.self);
       totals.push_back(kept_cost(run));
     }
-    EventChange change{event_.name, event_.unit, estimate_row(totals, error_rate_ * totals_part_of_error, false)};
+    EventChange change{event_.name, event_.unit,
+                       estimate_row(totals, error_rate_ * totals_part_of_error, false)};
     change.total.verdict = judge(change.total.estimate, min_effect_ * change.total.estimate.before);
-    const Estimate whole = options_.shares ? estimate_row(totals, error_rate_, true).estimate : change.total.estimate;
+    const Estimate whole =
+        options_.shares ? estimate_row(totals, error_rate_, true).estimate : change.total.estimate;
 
     std::vector<uint64_t> weights(event_.rows.size());
     for (const std::vector<Cost>& of_run : costs)
@@ -48,13 +51,15 @@ class EventComparer {
       RowChange& result = change.rows.emplace_back(estimate_row(by_run, error_rate_ * part, options_.shares));
       const Estimate& estimate = result.estimate;
       result.names = event_.rows[row];
-      result.verdict = judge(estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before));
+      result.verdict =
+          judge(estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before));
       result.share = 100 * std::max(whole.before > 0 ? estimate.before / whole.before : 0,
                                     whole.after > 0 ? estimate.after / whole.after : 0);
     }
     std::ranges::sort(change.rows, {}, [](const RowChange& row) {
-      return std::tuple<Verdict, double, const Names&>(std::min(row.verdict, Verdict::Inconclusive),
-                                                       -std::abs(row.estimate.change()), row.names);
+      const double size = row.has_changed() ? std::abs(row.estimate.change()) : row.share;
+      return std::tuple<Verdict, double, const Names&>(std::min(row.verdict, Verdict::Inconclusive), -size,
+                                                       row.names);
     });
     if (options_.fail_above) mark_failures(change, whole.before);
     return change;
@@ -74,9 +79,10 @@ class EventComparer {
     measurements.reserve(by_run.size());
     row.values.reserve(by_run.size());
     for (size_t run = 0; run < by_run.size(); ++run)
-      row.values.push_back(measurements.emplace_back(measure_row(by_run[run], event_.runs[run].sampling, as_share)).value);
-    row.estimate = estimate_change(std::span(measurements).first(base_runs_), std::span(measurements).subspan(base_runs_),
-                                   error_rate);
+      row.values.push_back(
+          measurements.emplace_back(measure_row(by_run[run], event_.runs[run].sampling, as_share)).value);
+    row.estimate = estimate_change(std::span(measurements).first(base_runs_),
+                                   std::span(measurements).subspan(base_runs_), error_rate);
     if (row.estimate.before == 0 && row.estimate.after > 0) row.presence = Presence::New;
     if (row.estimate.after == 0 && row.estimate.before > 0) row.presence = Presence::Vanished;
     return row;
@@ -105,7 +111,8 @@ class EventComparer {
     };
     for (const Presence presence : {Presence::New, Presence::Both}) {
       for (RowChange& row : change.rows) {
-        if (row.presence != presence || (presence == Presence::New ? options_.children : row.verdict != Verdict::Slower))
+        if (row.presence != presence ||
+            (presence == Presence::New ? options_.children : row.verdict != Verdict::Slower))
           continue;
         double excused = draw(vanished, row.estimate.change());
         if (presence == Presence::New) excused += draw(shrunk, row.estimate.change() - excused);
@@ -125,8 +132,10 @@ class EventComparer {
 std::optional<std::string> caveat_on_runs(size_t base_runs, size_t new_runs) {
   if (base_runs + new_runs < least_runs_for_variance)
     return fmt::format(
-        "{} cannot tell a change from the noise between runs. The intervals assume that runs vary by {:.0f}%, so small "
-        "changes stay inconclusive and a noisier machine can fake large ones. Give five interleaved runs each to "
+        "{} cannot tell a change from the noise between runs. The intervals assume that runs vary by "
+        "{:.0f}%, so small "
+        "changes stay inconclusive and a noisier machine can fake large ones. Give five interleaved runs "
+        "each to "
         "--base and --new.",
         base_runs == new_runs ? "One run a side" : "A side with one run", 100 * assumed_deviation);
   if (base_runs == 1 || new_runs == 1)
@@ -144,7 +153,8 @@ bool Comparison::fails() const {
 }
 
 Comparison compare(const Matching& matching, const Options& options) {
-  Comparison comparison{options, matching.run_names, matching.base_runs, {}, matching.notes};
+  Comparison comparison{options, matching.run_names, matching.base_runs,
+                        {},      matching.notes,     matching.warnings};
   const double error_rate = (1 - options.confidence / 100) / static_cast<double>(matching.events.size());
   for (const MatchedEvent& event : matching.events)
     comparison.events.push_back(EventComparer(event, matching.base_runs, options, error_rate).compare());

@@ -11,8 +11,8 @@ struct RowChange {
   Estimate estimate;
   Verdict verdict = Verdict::Inconclusive;
   Presence presence = Presence::Both;
-  double share = 0;    // of the total, in percent, on the side where it is larger
-  bool fails = false;  // --fail-above
+  double share = 0;            // of the total, in percent, on the side where it is larger
+  bool fails = false;          // --fail-above
   std::vector<double> values;  // by run
 
   bool has_changed() const { return verdict == Verdict::Slower || verdict == Verdict::Faster; }
@@ -22,7 +22,7 @@ struct EventChange {
   std::string name;
   std::string unit;  // of the total, and of the rows unless they are shares
   RowChange total;
-  // Slower ones first, then faster ones, then the rest, each by the size of its change.
+  // Slower ones first, then faster ones, by the size of the change; then the rest by their cost.
   std::vector<RowChange> rows;
 };
 
@@ -35,6 +35,7 @@ struct Comparison {
   size_t base_runs = 0;
   std::vector<EventChange> events;
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;
 };
 
 Comparison compare(const Matching& matching, const Options& options);

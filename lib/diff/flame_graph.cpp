@@ -10,70 +10,101 @@ namespace {
 
 using exports::FlameGraph;
 
+std::optional<size_t> key_index(const Options& options, std::string_view name) {
+  const auto found = std::ranges::find(options.keys, name, &sort::Key::name);
+  return found != options.keys.end() ? std::optional(static_cast<size_t>(found - options.keys.begin()))
+                                     : std::nullopt;
+}
+
+// Merges the runs into a tree of its own first, so that the page does not depend on the order of their rows.
 class FlameBuilder {
  public:
   FlameBuilder(const Matching& matching, const MatchedEvent& event, const Options& options)
-      : event_(event), graph_(event.name, event.unit == "nanoseconds") {
-    std::optional<size_t> function;
-    std::optional<size_t> binary;
-    for (size_t key = 0; key < options.keys.size(); ++key) {
-      if (options.keys[key]->name == "sym") function = key;
-      if (options.keys[key]->name == "dso") binary = key;
+      : matching_(matching), event_(event), options_(options) {
+    const std::optional<size_t> function = key_index(options, "sym");
+    const std::optional<size_t> binary = key_index(options, "dso");
+    if (!matching.has_stacks || !function || options.keys.size() > (binary ? 2 : 1)) {
+      for (size_t run = 0; run < event.runs.size(); ++run) add_levels(run);
+      return;
     }
-    const bool has_frames = matching.has_stacks && function && options.keys.size() == (binary ? 2 : 1);
-    for (size_t row = 0; has_frames && row < event.rows.size(); ++row)
-      labels_.push_back(row == MatchedEvent::dropped ? FlameGraph::Label()
-                                                     : label_of(event.rows[row][*function], binary ? event.rows[row][*binary] : ""));
-
-    const std::span<const MatchedEvent::OfRun> new_runs = std::span(event.runs).subspan(matching.base_runs);
-    double new_total = 0;
-    for (const MatchedEvent::OfRun& run : new_runs) new_total += total_of(run) / static_cast<double>(new_runs.size());
-    for (size_t index = 0; index < event.runs.size(); ++index) {
-      const MatchedEvent::OfRun& run = event.runs[index];
-      const bool is_base = index < matching.base_runs;
-      double scale = (1 + run.sampling.lost_per_kept) / static_cast<double>(is_base ? matching.base_runs : new_runs.size());
-      if (options.shares && total_of(run) > 0) scale *= new_total / total_of(run);
-      const FlameGraph::Side side = is_base ? FlameGraph::Side::Before : FlameGraph::Side::After;
-      graph_.add(FlameGraph::root, {}, side);
-      has_frames ? add_stacks(run, side, scale) : add_levels(run, side, scale);
-    }
+    std::vector<Label> labels = {{}};
+    for (const Names& names : std::span(event.rows).subspan(1))
+      labels.push_back({printable(names[*function]), binary ? printable(names[*binary]) : ""});
+    for (size_t run = 0; run < event.runs.size(); ++run) add_stacks(run, labels);
   }
 
-  FlameGraph result() && { return std::move(graph_); }
+  FlameGraph graph() const {
+    FlameGraph graph(event_.name, event_.unit == "nanoseconds");
+    const std::vector<double> scales = run_scales();
+    std::vector<std::pair<size_t, FlameGraph::BoxId>> pending = {{root, FlameGraph::root}};
+    while (!pending.empty()) {
+      const auto [node, box] = pending.back();
+      pending.pop_back();
+      for (size_t run = 0; run < scales.size(); ++run)
+        graph.add(box, nodes_[node].own[run],
+                  run < matching_.base_runs ? FlameGraph::Side::Before : FlameGraph::Side::After,
+                  scales[run]);
+      for (const auto& [label, callee] : nodes_[node].callees)
+        pending.emplace_back(callee, graph.callee(box, label));
+    }
+    return graph;
+  }
 
  private:
-  static double total_of(const MatchedEvent::OfRun& run) {
-    return static_cast<double>(run.sampling.total.period) * (1 + run.sampling.lost_per_kept);
-  }
+  using Label = FlameGraph::Label;
+  static constexpr size_t root = 0;
+  struct Node {
+    std::vector<Cost> own;  // by run
+    std::map<Label, size_t> callees;
+  };
 
-  // The colours show the change, so the kind of code is left open.
-  static FlameGraph::Label label_of(std::string_view function, std::string_view binary) {
-    return {printable(function), printable(binary)};
+  size_t callee(size_t caller, const Label& label) {
+    const size_t node = nodes_[caller].callees.try_emplace(label, nodes_.size()).first->second;
+    if (node == nodes_.size()) nodes_.push_back({std::vector<Cost>(event_.runs.size())});
+    return node;
   }
 
   // A frame that the filters drop leaves its cost to its caller.
-  void add_stacks(const MatchedEvent::OfRun& run, FlameGraph::Side side, double scale) {
-    std::vector<FlameGraph::BoxId> path = {FlameGraph::root};
-    for (const report::StackFrame& frame : run.stacks) {
+  void add_stacks(size_t run, std::span<const Label> labels) {
+    std::vector<size_t> path = {root};
+    for (const report::StackFrame& frame : event_.runs[run].stacks) {
       path.resize(frame.depth + 1);
-      const uint32_t row = run.row_of[frame.row];
-      path.push_back(row == MatchedEvent::dropped ? path.back() : graph_.callee(path.back(), labels_[row]));
-      if (path.back() != FlameGraph::root) graph_.add(path.back(), frame.cost, side, scale);
+      const uint32_t row = event_.runs[run].row_of[frame.row];
+      path.push_back(row == MatchedEvent::dropped ? path.back() : callee(path.back(), labels[row]));
+      if (path.back() != root) nodes_[path.back()].own[run] += frame.cost;
     }
   }
 
-  void add_levels(const MatchedEvent::OfRun& run, FlameGraph::Side side, double scale) {
+  void add_levels(size_t run) {
     for (size_t row = 1; row < event_.rows.size(); ++row) {
-      if (run.self[row].samples == 0) continue;
-      FlameGraph::BoxId box = FlameGraph::root;
-      for (const std::string& name : event_.rows[row]) box = graph_.callee(box, label_of(name, ""));
-      graph_.add(box, run.self[row], side, scale);
+      const Cost cost = event_.runs[run].self[row];
+      if (cost.samples == 0) continue;
+      size_t node = root;
+      for (const std::string& name : event_.rows[row]) node = callee(node, {printable(name)});
+      nodes_[node].own[run] += cost;
     }
   }
 
+  // They make each side the mean of its runs. For shares, all runs get the length of the last.
+  std::vector<double> run_scales() const {
+    const auto length_of = [](const MatchedEvent::OfRun& run) {
+      return static_cast<double>(run.sampling.total.period);
+    };
+    std::vector<double> scales;
+    for (const MatchedEvent::OfRun& run : event_.runs) {
+      const size_t runs = scales.size() < matching_.base_runs ? matching_.base_runs
+                                                              : event_.runs.size() - matching_.base_runs;
+      const double scale = options_.shares ? length_of(event_.runs.back()) / std::max(1.0, length_of(run))
+                                           : 1 + run.sampling.lost_per_kept;
+      scales.push_back(scale / static_cast<double>(runs));
+    }
+    return scales;
+  }
+
+  const Matching& matching_;
   const MatchedEvent& event_;
-  FlameGraph graph_;
-  std::vector<FlameGraph::Label> labels_;  // by row
+  const Options& options_;
+  std::vector<Node> nodes_ = {{std::vector<Cost>(event_.runs.size())}};
 };
 
 }  // namespace
@@ -81,13 +112,16 @@ class FlameBuilder {
 void write_flame_graph(const Matching& matching, const Options& options, Output& output) {
   std::vector<FlameGraph> graphs;
   graphs.reserve(matching.events.size());
-  for (const MatchedEvent& event : matching.events) graphs.push_back(FlameBuilder(matching, event, options).result());
+  for (const MatchedEvent& event : matching.events)
+    graphs.push_back(FlameBuilder(matching, event, options).graph());
   const auto side_name = [&](size_t first, size_t count) {
-    return count == 1 ? matching.run_names[first] : fmt::format("{} and {} more", matching.run_names[first], count - 1);
+    return count == 1 ? matching.run_names[first]
+                      : fmt::format("{} and {} more", matching.run_names[first], count - 1);
   };
-  exports::write_flame_page(printable(fmt::format("From {} to {}", side_name(0, matching.base_runs),
-                                        side_name(matching.base_runs, matching.run_names.size() - matching.base_runs))),
-                            graphs, output);
+  exports::write_flame_page(
+      printable(fmt::format("From {} to {}", side_name(0, matching.base_runs),
+                            side_name(matching.base_runs, matching.run_names.size() - matching.base_runs))),
+      graphs, output);
 }
 
 }  // namespace perfsift::diff

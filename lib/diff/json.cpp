@@ -21,9 +21,10 @@ std::string change_members(const RowChange& row, size_t base_runs) {
   return fmt::format(
       R"("verdict":"{}","presence":"{}","fails":{},"base":{},"new":{},"change":{},"low":{},"high":{},)"
       R"("change_percent":{},"low_percent":{},"high_percent":{},"base_runs":{},"new_runs":{})",
-      name_of(row.verdict), presences[static_cast<size_t>(row.presence)], row.fails, json_number(estimate.before),
-      json_number(estimate.after), json_number(estimate.change()), json_number(estimate.low), json_number(estimate.high),
-      in_percent(estimate.change()), in_percent(estimate.low), in_percent(estimate.high),
+      name_of(row.verdict), presences[static_cast<size_t>(row.presence)], row.fails,
+      json_number(estimate.before), json_number(estimate.after), json_number(estimate.change()),
+      json_number(estimate.low), json_number(estimate.high), in_percent(estimate.change()),
+      in_percent(estimate.low), in_percent(estimate.high),
       json_array(std::span(row.values).first(base_runs), json_number),
       json_array(std::span(row.values).subspan(base_runs), json_number));
 }
@@ -38,19 +39,26 @@ std::string event_json(const EventChange& event, const Comparison& comparison, c
   };
   std::vector<std::reference_wrapper<const RowChange>> rows(event.rows.begin(), event.rows.end());
   std::erase_if(rows, [&](const RowChange& row) { return !view.shows(row); });
-  return fmt::format("\n" R"({{"name":{},"unit":{},"total":{{{}}},"rows":{}}})", json_string(event.name), json_string(event.unit),
-                     change_members(event.total, comparison.base_runs), json_array(rows, row_json));
+  return fmt::format(
+      "\n"
+      R"({{"name":{},"unit":{},"total":{{{}}},"rows":{}}})",
+      json_string(event.name), json_string(event.unit), change_members(event.total, comparison.base_runs),
+      json_array(rows, row_json));
 }
 
 std::string code_json(const CodeChange& change) {
   const auto line_json = [](const CodeLine& line) {
     static constexpr std::string_view kinds[] = {"same", "removed", "added"};
-    return fmt::format("\n" R"({{"kind":"{}","label":{},"text":{},"base":{},"new":{}}})", kinds[static_cast<size_t>(line.kind)],
-                       line.label != 0 ? fmt::format(R"("L{}")", line.label) : "null", json_string(line.text),
-                       json_number(line.before), json_number(line.after));
+    return fmt::format(
+        "\n"
+        R"({{"kind":"{}","label":{},"text":{},"base":{},"new":{}}})",
+        kinds[static_cast<size_t>(line.kind)], line.label != 0 ? fmt::format(R"("L{}")", line.label) : "null",
+        json_string(line.text), json_number(line.before), json_number(line.after));
   };
-  return fmt::format("\n" R"({{"function":{},"unchanged":{},"instructions":{}}})", json_string(change.function),
-                     change.is_unchanged(), json_array(change.lines, line_json));
+  return fmt::format(
+      "\n"
+      R"({{"function":{},"unchanged":{},"instructions":{}}})",
+      json_string(change.function), change.is_unchanged(), json_array(change.lines, line_json));
 }
 
 }  // namespace
@@ -60,12 +68,15 @@ void write_json(const Comparison& comparison, const View& view, Output& output) 
   const std::span<const std::string> runs = comparison.run_names;
   output.write(fmt::format(
       R"({{"format":"perfsift-diff","version":1,"keys":{},"children":{},"shares":{},"confidence":{},"min_effect":{},)"
-      R"("fail_above":{},"failed":{},"base":{},"new":{},"notes":{},"events":{},"code":{}}})" "\n",
+      R"("fail_above":{},"failed":{},"base":{},"new":{},"notes":{},"warnings":{},"events":{},"code":{}}})"
+      "\n",
       json_array(options.keys, [](const sort::Key* key) { return json_string(key->name); }), options.children,
-      options.shares, options.confidence, options.min_effect, options.fail_above ? json_number(*options.fail_above) : "null",
-      comparison.fails(), json_texts(runs.first(comparison.base_runs)), json_texts(runs.subspan(comparison.base_runs)),
-      json_texts(comparison.notes),
-      json_array(comparison.events, [&](const EventChange& event) { return event_json(event, comparison, view); }),
+      options.shares, options.confidence, options.min_effect,
+      options.fail_above ? json_number(*options.fail_above) : "null", comparison.fails(),
+      json_texts(runs.first(comparison.base_runs)), json_texts(runs.subspan(comparison.base_runs)),
+      json_texts(comparison.notes), json_texts(comparison.warnings),
+      json_array(comparison.events,
+                 [&](const EventChange& event) { return event_json(event, comparison, view); }),
       json_array(view.code, code_json)));
 }
 

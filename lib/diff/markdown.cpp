@@ -9,6 +9,7 @@ namespace {
 // GitHub refuses a comment of more than 65,536 characters.
 constexpr size_t most_table_rows = 60;
 constexpr size_t most_name_width = 160;
+constexpr size_t most_warnings = 20;
 constexpr size_t most_listing_lines = 400;
 
 // More backticks than `text` has in a row.
@@ -39,8 +40,9 @@ std::string prose(std::string_view sentence) {
   std::string text;
   for (const std::string_view word : split(sentence, ' ')) {
     const size_t end = word.find_last_not_of(".,:") + 1;
-    const bool is_plain = word.substr(0, end).find_first_of("\\`*_[]<>&|~@#$/:!=") == std::string_view::npos &&
-                          !word.starts_with("www.");
+    const bool is_plain =
+        word.substr(0, end).find_first_of("\\`*_[]<>&|~@#$/:!=") == std::string_view::npos &&
+        !word.starts_with("www.");
     if (!text.empty()) text += ' ';
     text += is_plain ? printable(word) : code_span(word.substr(0, end), false).append(word.substr(end));
   }
@@ -56,11 +58,23 @@ class MarkdownWriter {
     for (const EventChange& event : comparison_.events) add_event(event);
     for (const CodeChange& change : view_.code) add_code(change);
     for (const std::string& note : comparison_.notes) append_format(text_, "> {}\n\n", prose(note));
+    add_warnings();
     text_.pop_back();
     return std::move(text_);
   }
 
  private:
+  // Those who read the comment do not see standard error.
+  void add_warnings() {
+    const std::span<const std::string> warnings = comparison_.warnings;
+    if (warnings.empty()) return;
+    append_format(text_, "<details><summary>Warnings about the recordings: {}</summary>\n\n",
+                  warnings.size());
+    for (const std::string& warning : warnings.first(std::min(warnings.size(), most_warnings)))
+      append_format(text_, "- {}\n", prose(warning));
+    text_ += "\n</details>\n\n";
+  }
+
   void add_heading() {
     std::string rule = "|";
     text_ += '|';
@@ -68,7 +82,8 @@ class MarkdownWriter {
       append_format(text_, " {} |", heading_of(*key));
       rule += " --- |";
     }
-    append_format(text_, " {} |\n{} ---: | ---: | ---: | ---: | --- |\n", fmt::join(figure_headings(comparison_), " | "), rule);
+    append_format(text_, " {} |\n{} ---: | ---: | ---: | ---: | --- |\n",
+                  fmt::join(figure_headings(comparison_), " | "), rule);
   }
 
   void add_row(const RowChange& row, const CostFormat& format) {
@@ -85,7 +100,7 @@ class MarkdownWriter {
     std::vector<const RowChange*> changed;
     std::vector<const RowChange*> others;
     for (const RowChange& row : event.rows)
-      if (view_.shows(row) && (row.fails || changed.size() + others.size() < most_table_rows / comparison_.events.size()))
+      if (view_.shows(row) && changed.size() + others.size() < most_table_rows / comparison_.events.size())
         (row.has_changed() ? changed : others).push_back(&row);
 
     const CostFormat format(event, comparison_.options.shares);
@@ -94,7 +109,9 @@ class MarkdownWriter {
     add_row(event.total, CostFormat(event, false));
     for (const RowChange* row : changed) add_row(*row, format);
     text_ += '\n';
-    if (const size_t more = static_cast<size_t>(std::ranges::count_if(event.rows, &RowChange::has_changed)) - changed.size(); more > 0)
+    if (const size_t more =
+            static_cast<size_t>(std::ranges::count_if(event.rows, &RowChange::has_changed)) - changed.size();
+        more > 0)
       append_format(text_, "{} more changed by less.\n\n", more);
     if (others.empty()) return;
     append_format(text_, "<details><summary>Not surely changed: {} of {}</summary>\n\n", others.size(),
@@ -112,9 +129,10 @@ class MarkdownWriter {
                           [&](CodeLine::Kind, const std::string& line) {
                             if (++count <= most) listing.append(Row(line).text()).push_back('\n');
                           });
-    if (count > most) append_format(listing, "  ... {} more lines, which --format text shows\n", count - most);
-    append_format(text_, "#### {0}: {1}\n\n{2}diff\n{3}{2}\n\n", code_span(change.function, false), summary_of(change),
-                  fence_for(listing, 3), listing);
+    if (count > most)
+      append_format(listing, "  ... {} more lines, which --format text shows\n", count - most);
+    append_format(text_, "#### {0}: {1}\n\n{2}diff\n{3}{2}\n\n", code_span(change.function, false),
+                  summary_of(change), fence_for(listing, 3), listing);
   }
 
   const Comparison& comparison_;

@@ -37,9 +37,14 @@ void check_can_answer(const Run& run, const Options& options) {
       fail("{}: the baseline has the keys {} and not {}; save it with report -s {}", run.name,
            fmt::join(run.keys, ","), key, fmt::join(keys_to_read(options), ","));
   if (std::ranges::all_of(run.events, [](const RunEvent& event) { return event.sampled.samples == 0; }))
-    fail("{}: it has no samples", run.name);
+    fail("{}: it has no samples{}", run.name,
+         run.provenance.recorded_samples > 0 ? " in the chosen time and CPUs" : "");
+  if (run.provenance.is_damaged && options.fail_above && !options.shares)
+    fail("{}: the recording is damaged or cut short, so its cost may be too low for --fail-above to judge",
+         run.name);
   if (options.children && !run.has_stacks)
-    fail("{}: --children needs call chains; record with -g, and save a baseline without --no-children", run.name);
+    fail("{}: --children needs call chains; record with -g, and save a baseline without --no-children",
+         run.name);
 }
 
 bool setting_matters(std::string_view setting, const Options& options, bool has_stacks) {
@@ -49,17 +54,23 @@ bool setting_matters(std::string_view setting, const Options& options, bool has_
   return setting != "parent" || has_parent;
 }
 
-void check_are_alike(const Run& first, const Run& run, const Options& options, bool has_stacks) {
-  for (const auto& [setting, value] : first.provenance.settings) {
+void check_settings(std::string_view source, const std::map<std::string, std::string>& settings,
+                    const Run& run, const Options& options, bool has_stacks) {
+  for (const auto& [setting, value] : settings) {
     const auto other = run.provenance.settings.find(setting);
     if (other != run.provenance.settings.end() && other->second != value &&
         setting_matters(setting, options, has_stacks))
-      fail("{} has --{} '{}' and {} has '{}', so their rows cannot be matched", first.name, setting, value, run.name,
-           other->second);
+      fail("{} has --{} '{}' and {} has '{}', so their rows cannot be matched", source, setting, value,
+           run.name, other->second);
   }
+}
+
+void check_are_alike(const Run& first, const Run& run, const Options& options, bool has_stacks) {
+  check_settings("this command", options.settings, run, options, has_stacks);
+  check_settings(first.name, first.provenance.settings, run, options, has_stacks);
   if (first.provenance.recordings != run.provenance.recordings && !options.shares)
-    fail("{} is the sum of {} recordings and {} of {}; save a baseline for each run, or compare --shares", first.name,
-         first.provenance.recordings, run.name, run.provenance.recordings);
+    fail("{} is the sum of {} recordings and {} of {}; save a baseline for each run, or compare --shares",
+         first.name, first.provenance.recordings, run.name, run.provenance.recordings);
 }
 
 std::string list_events(const Run& run) {
@@ -95,11 +106,15 @@ std::vector<std::vector<RunEvent*>> pair_events(std::span<Run> runs, const Optio
   }
 
   std::vector<std::vector<RunEvent*>> chosen;
-  const auto is_whole = [](const std::vector<RunEvent*>& parts) { return std::ranges::count(parts, nullptr) == 0; };
+  const auto is_whole = [](const std::vector<RunEvent*>& parts) {
+    return std::ranges::count(parts, nullptr) == 0;
+  };
   for (size_t index = 0; index < paired.size(); ++index) {
     const std::vector<RunEvent*>& parts = paired[index];
-    if (std::ranges::none_of(parts, [&](const RunEvent* part) { return part && is_chosen(*part, options); })) continue;
-    if (std::ranges::none_of(parts, [](const RunEvent* part) { return part && part->sampled.samples > 0; })) continue;
+    if (std::ranges::none_of(parts, [&](const RunEvent* part) { return part && is_chosen(*part, options); }))
+      continue;
+    if (std::ranges::none_of(parts, [](const RunEvent* part) { return part && part->sampled.samples > 0; }))
+      continue;
     if (is_whole(parts)) {
       chosen.push_back(parts);
       continue;
@@ -107,12 +122,14 @@ std::vector<std::vector<RunEvent*>> pair_events(std::span<Run> runs, const Optio
     const Run& having = *first_seen_in[index];
     const Run& lacking = runs[static_cast<size_t>(std::ranges::find(parts, nullptr) - parts.begin())];
     if (list_events(having) == list_events(lacking))
-      fail("{} counts {} and {} counts {}, which cannot be compared", having.name, having.events[0].unit, lacking.name,
-           lacking.events[0].unit);
-    fail("the events cannot be compared: {} has {}, and {} has {}{}", having.name, list_events(having), lacking.name,
-         list_events(lacking), std::ranges::any_of(paired, is_whole) ? "; choose a common one with --event" : "");
+      fail("{} counts {} and {} counts {}, which cannot be compared", having.name, having.events[0].unit,
+           lacking.name, lacking.events[0].unit);
+    fail("the events cannot be compared: {} has {}, and {} has {}{}", having.name, list_events(having),
+         lacking.name, list_events(lacking),
+         std::ranges::any_of(paired, is_whole) ? "; choose a common one with --event" : "");
   }
-  if (chosen.empty()) fail("no samples are of an event '{}'; {} has {}", options.event, runs[0].name, list_events(runs[0]));
+  if (chosen.empty())
+    fail("no samples are of an event '{}'; {} has {}", options.event, runs[0].name, list_events(runs[0]));
   return chosen;
 }
 
@@ -126,7 +143,8 @@ class RowFilter {
         if (list.key == "dso") name = stable_binary(base_name(name));
         if (list.key == "sym") name = stable_function(name);
         const auto renames = reconciled.new_names.find(std::string(list.key));
-        if (renames != reconciled.new_names.end() && renames->second.contains(name)) name = renames->second.at(name);
+        if (renames != reconciled.new_names.end() && renames->second.contains(name))
+          name = renames->second.at(name);
       }
       lists_.emplace_back(list.key, std::move(names));
     }
@@ -145,11 +163,14 @@ class RowFilter {
   std::vector<std::pair<std::string_view, std::vector<std::string>>> lists_;
 };
 
-// The kernel does not always say which event a lost sample was of.
+// The kernel does not always say which event a lost sample was of, so all are taken to lose alike.
+double lost_per_kept(const Run& run) {
+  return static_cast<double>(run.provenance.lost_samples) /
+         static_cast<double>(std::max<uint64_t>(run.provenance.recorded_samples, 1));
+}
+
 Sampling sampling_of(const Run& run, const RunEvent& event) {
-  double kept = 0;
-  for (const RunEvent& any : run.events) kept += static_cast<double>(any.sampled.samples);
-  Sampling sampling{.lost_per_kept = static_cast<double>(run.provenance.lost_samples) / kept,
+  Sampling sampling{.lost_per_kept = lost_per_kept(run),
                     .is_exact = event.unit == "events" && event.sampled.period == event.sampled.samples};
   for (const RunRow& row : event.rows) sampling.total += row.self;
   return sampling;
@@ -157,7 +178,10 @@ Sampling sampling_of(const Run& run, const RunEvent& event) {
 
 MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> parts, const Options& options,
                         const RowFilter& filter) {
-  MatchedEvent matched{.name = parts.back()->name, .measures = parts.back()->measures, .unit = parts.back()->unit, .rows = {{}}};
+  MatchedEvent matched{.name = parts.back()->name,
+                       .measures = parts.back()->measures,
+                       .unit = parts.back()->unit,
+                       .rows = {{}}};
   HashMap<std::string, uint32_t> numbers;
   std::string joined;
   for (size_t index = 0; index < runs.size(); ++index) {
@@ -173,8 +197,8 @@ MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> pa
         matched.rows.back().push_back(std::move(row.names[column]));
       return entry->second;
     };
-    MatchedEvent::OfRun& part = matched.runs.emplace_back(
-        MatchedEvent::OfRun{.sampling = sampling_of(runs[index], *parts[index]), .stacks = std::move(parts[index]->stacks)});
+    MatchedEvent::OfRun& part = matched.runs.emplace_back(MatchedEvent::OfRun{
+        .sampling = sampling_of(runs[index], *parts[index]), .stacks = std::move(parts[index]->stacks)});
     for (RunRow& row : parts[index]->rows) {
       part.row_of.push_back(filter.keeps(runs[index], row) ? number_of(row) : MatchedEvent::dropped);
       part.self.resize(matched.rows.size());
@@ -186,18 +210,22 @@ MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> pa
 }
 
 void note_circumstances(std::span<const Run> runs, std::vector<std::string>& notes) {
-  const auto machine = [](const Run& run) { return fmt::format("{} ({})", run.provenance.cpu, run.provenance.arch); };
+  const auto machine = [](const Run& run) {
+    return fmt::format("{} ({})", run.provenance.cpu, run.provenance.arch);
+  };
   const auto other = std::ranges::find_if(runs, [&](const Run& run) {
     return !run.provenance.cpu.empty() && !runs[0].provenance.cpu.empty() && machine(run) != machine(runs[0]);
   });
   if (other != runs.end())
-    notes.push_back(fmt::format("{} is from {} and {} from {}, so a change may be the machine's.", runs[0].name,
-                                machine(runs[0]), other->name, machine(*other)));
+    notes.push_back(fmt::format("{} is from {} and {} from {}, so a change may be the machine's.",
+                                runs[0].name, machine(runs[0]), other->name, machine(*other)));
   double most_lost = 0;
-  for (const Run& run : runs) most_lost = std::max(most_lost, sampling_of(run, {}).lost_per_kept);
+  for (const Run& run : runs) most_lost = std::max(most_lost, lost_per_kept(run));
   if (most_lost >= 0.01)
-    notes.push_back(fmt::format("Up to {:.1f}% of a run's samples were lost. Costs are scaled up for them, and "
-                                "intervals allow for their having been in any row.", 100 * most_lost / (1 + most_lost)));
+    notes.push_back(
+        fmt::format("Up to {:.1f}% of a run's samples were lost. Costs are scaled up for them, and "
+                    "intervals allow for their having been in any row.",
+                    100 * most_lost / (1 + most_lost)));
 }
 
 }  // namespace
@@ -214,7 +242,8 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
     check_can_answer(run, options);
     check_are_alike(runs[0], run, options, matching.has_stacks);
     matching.run_names.push_back(run.name);
-    for (const std::string& warning : run.provenance.warnings) matching.warnings.push_back(run.name + ": " + warning);
+    for (const std::string& warning : run.provenance.warnings)
+      matching.warnings.push_back(run.name + ": " + warning);
   }
   const std::vector<std::vector<RunEvent*>> events = pair_events(runs, options);
   const Reconciled reconciled = reconcile(runs, base_runs, keys_to_read(options));
@@ -222,8 +251,10 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
   note_circumstances(runs, matching.notes);
 
   const RowFilter filter(options.filter, reconciled);
-  for (const std::vector<RunEvent*>& parts : events) matching.events.push_back(match_rows(runs, parts, options, filter));
-  if (std::ranges::all_of(matching.events, [](const MatchedEvent& event) { return event.rows.size() == 1; }))
+  for (const std::vector<RunEvent*>& parts : events)
+    matching.events.push_back(match_rows(runs, parts, options, filter));
+  if (!options.allows_no_rows &&
+      std::ranges::all_of(matching.events, [](const MatchedEvent& event) { return event.rows.size() == 1; }))
     fail("the filters leave no samples on either side");
   return matching;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct Options {
   std::string event;  // empty for all
   // Its comms, dsos and symbols apply to matched rows, so that they mean the same for a baseline.
   profile::FilterOptions filter;
+  bool allows_no_rows = false;
+  // Those of report::Provenance that the user chose, and that a baseline must then have.
+  std::map<std::string, std::string> settings;
 
   // In percent.
   double confidence = 95;

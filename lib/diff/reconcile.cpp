@@ -58,22 +58,15 @@ class RenameFinder {
 
   // Each with more than one name.
   std::vector<Owner> find() && {
-    std::vector<Owner> owners;
-    for (auto& [name, owner] : by_name_) owners.push_back(std::move(owner));
-    std::ranges::stable_sort(owners, {}, [](const Owner& owner) { return std::pair(*owner.runs.begin(), ~owner.samples); });
-    for (Owner& owner : owners) {
-      const std::string stem = without_version(owner.names[0]);
-      std::optional<size_t> earlier = only_fit(owner, by_stem_[stem], [](const Owner&) { return true; });
-      if (!earlier && owner.is_notable())
-        earlier = only_fit(owner, notable_, [&](const Owner& other) { return has_same_code(owner, other); });
-      if (earlier) {
-        merged_[*earlier].names.push_back(owner.names[0]);
-        merged_[*earlier].runs.merge(owner.runs);
-        continue;
+    std::map<size_t, std::vector<Owner>> by_first_run;
+    for (auto& [name, owner] : by_name_) by_first_run[*owner.runs.begin()].push_back(std::move(owner));
+    for (auto& [run, owners] : by_first_run) {
+      std::vector<std::optional<size_t>> claims;
+      for (const Owner& owner : owners) claims.push_back(earlier_self(owner));
+      for (size_t index = 0; index < owners.size(); ++index) {
+        const bool is_uncontested = claims[index] && std::ranges::count(claims, claims[index]) == 1;
+        is_uncontested ? join(owners[index], merged_[*claims[index]]) : add(std::move(owners[index]));
       }
-      by_stem_[stem].push_back(merged_.size());
-      if (owner.is_notable()) notable_.push_back(merged_.size());
-      merged_.push_back(std::move(owner));
     }
     std::erase_if(merged_, [](const Owner& owner) { return owner.names.size() == 1; });
     return std::move(merged_);
@@ -86,7 +79,8 @@ class RenameFinder {
     double total = 0;
     for (const RunEvent& event : run.events) {
       const std::vector<Cost> weights = weights_of(event);
-      for (size_t row = 0; row < weights.size(); ++row) samples[event.rows[row].names[column]] += weights[row].samples;
+      for (size_t row = 0; row < weights.size(); ++row)
+        samples[event.rows[row].names[column]] += weights[row].samples;
       total += static_cast<double>(event.sampled.samples);
     }
     for (const auto& [name, count] : samples) {
@@ -108,13 +102,32 @@ class RenameFinder {
     }
   }
 
+  static void join(Owner& later, Owner& earlier) {
+    earlier.names.push_back(later.names[0]);
+    earlier.runs.merge(later.runs);
+  }
+
+  void add(Owner owner) {
+    by_stem_[without_version(owner.names[0])].push_back(merged_.size());
+    if (owner.is_notable()) notable_.push_back(merged_.size());
+    merged_.push_back(std::move(owner));
+  }
+
+  std::optional<size_t> earlier_self(const Owner& owner) {
+    const auto by_name =
+        only_fit(owner, by_stem_[without_version(owner.names[0])], [](const Owner&) { return true; });
+    if (by_name || !owner.is_notable()) return by_name;
+    return only_fit(owner, notable_, [&](const Owner& other) { return has_same_code(owner, other); });
+  }
+
   // Two names that one run has both are two things. A choice between several would be a guess.
   std::optional<size_t> only_fit(const Owner& owner, std::span<const size_t> candidates,
                                  FunctionRef<bool(const Owner&)> fits) const {
     std::optional<size_t> found;
     for (const size_t candidate : candidates) {
       const Owner& other = merged_[candidate];
-      if (std::ranges::any_of(owner.runs, [&](size_t run) { return other.runs.contains(run); }) || !fits(other))
+      if (std::ranges::any_of(owner.runs, [&](size_t run) { return other.runs.contains(run); }) ||
+          !fits(other))
         continue;
       if (found) return std::nullopt;
       found = candidate;
@@ -125,7 +138,9 @@ class RenameFinder {
   // At least half of each is in functions that the other has. Unnamed code may be any function, which is
   // enough for the program under test but not for one library in place of another.
   static bool has_same_code(const Owner& a, const Owner& b) {
-    const auto is_library = [](const Owner& owner) { return owner.names[0].find(".so") != std::string::npos; };
+    const auto is_library = [](const Owner& owner) {
+      return owner.names[0].find(".so") != std::string::npos;
+    };
     const auto is_mostly_in = [&](const Owner& part, const Owner& other) {
       uint64_t shared = 0;
       for (const auto& [function, samples] : part.functions)
@@ -147,8 +162,10 @@ void undo_renames(std::span<Run> runs, KeyPair keys, Reconciled& result) {
   std::map<std::string, std::string>& new_names = result.new_names[std::string(keys.owner)];
   for (const Owner& owner : RenameFinder(runs, keys).find()) {
     for (const std::string& name : owner.names) new_names[name] = owner.names.back();
-    std::string note = fmt::format("{} is taken to be the same as {}.", owner.names.back(), owner.names.front());
-    if (owner.is_notable() && std::ranges::count(result.notes, note) == 0) result.notes.push_back(std::move(note));
+    std::string note =
+        fmt::format("{} is taken to be the same as {}.", owner.names.back(), owner.names.front());
+    if (owner.is_notable() && std::ranges::count(result.notes, note) == 0)
+      result.notes.push_back(std::move(note));
   }
   if (new_names.empty()) return;
   for (Run& run : runs) {
@@ -162,7 +179,9 @@ void undo_renames(std::span<Run> runs, KeyPair keys, Reconciled& result) {
 
 // The samples of one side in one binary.
 struct Functions {
-  double share(uint64_t part) const { return static_cast<double>(part) / static_cast<double>(std::max<uint64_t>(total, 1)); }
+  double share(uint64_t part) const {
+    return static_cast<double>(part) / static_cast<double>(std::max<uint64_t>(total, 1));
+  }
 
   // Whether much that has a name here and no samples in `other` is explained by its having no name there.
   bool has_names_that_are_lost_in(const Functions& other) const {
@@ -210,8 +229,9 @@ void level_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled
       if (!sides[1 - side].has_names_that_are_lost_in(sides[side])) continue;
       poorer_sides[binary] = &sides[side];
       if (sides[side].nameless >= 10)
-        result.notes.push_back(fmt::format("The {} side lacks names for {}, so those functions are compared as one, {}.",
-                                           side == 0 ? "base" : "new", binary, unnamed));
+        result.notes.push_back(
+            fmt::format("The {} side lacks names for {}, so those functions are compared as one, {}.",
+                        side == 0 ? "base" : "new", binary, unnamed));
     }
   }
   for_each_row([&](size_t, std::string_view binary, std::string& function, uint64_t) {

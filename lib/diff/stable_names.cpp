@@ -16,41 +16,50 @@ bool consists_of(std::string_view text, std::string_view letters) {
   return !text.empty() && text.find_first_not_of(letters) == nowhere;
 }
 
-bool is_address(std::string_view text) { return text.starts_with("0x") && consists_of(text.substr(2), hex_digits); }
+bool is_address(std::string_view text) {
+  return text.starts_with("0x") && consists_of(text.substr(2), hex_digits);
+}
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
-// The compiler's copies and pieces of a function are that function. An OpenMP body or a coroutine's resume
-// part is not, so it keeps its suffix.
-bool is_clone_word(std::string_view word) {
-  return is_one_of(word, {"isra", "constprop", "part", "cold", "llvm", "lto_priv", "localalias", "__uniq", "__part",
-                          "specialized", "clone", "warm", "eh", "argprom", "argelim", "retelim"});
+// Where a last suffix such as ".isra.0" or ".cold" starts; the end if there is none. The compiler's copies
+// and pieces of a function are that function. An OpenMP body or a closure of Go's is another, and keeps its
+// suffix.
+size_t start_of_clone_suffix(std::string_view name) {
+  const size_t last = name.rfind('.');
+  if (last == nowhere || last == 0) return name.size();
+  if (is_one_of(name.substr(last), {".cold", ".localalias", ".argprom", ".argelim", ".retelim"})) return last;
+  if (!consists_of(name.substr(last + 1), digits)) return name.size();
+  const size_t before = name.rfind('.', last - 1);
+  // LLVM numbers static functions whose names clash.
+  if (before == nowhere) return last;
+  const bool is_clone = is_one_of(name.substr(before, last - before),
+                                  {".isra", ".constprop", ".part", ".cold", ".llvm", ".lto_priv",
+                                   ".localalias", ".__uniq", ".__part", ".specialized"});
+  return is_clone && before > 0 ? before : name.size();
 }
 
 void drop_clone_suffixes(std::string& name) {
+  // C++ has them as "f(int) [clone .isra.0] [clone .cold]".
   constexpr std::string_view opening = " [clone ";
-  for (size_t at = 0; name.ends_with(']') && (at = name.rfind(opening)) != nowhere;) {
-    name.pop_back();
-    name.erase(at, opening.size());
-    // "f(int) [clone .a] [clone .b]" becomes "f(int).a.b", as the name of a C function would be.
-    if (at > 0 && name[at - 1] == ']' && name.rfind(opening) != nowhere) name.erase(at - 1, 1) += ']';
+  for (size_t at = 0; name.ends_with(']') && (at = name.rfind(opening)) != nowhere; name.resize(at)) {
+    const size_t start = at + opening.size();
+    if (start_of_clone_suffix("f" + name.substr(start, name.size() - 1 - start)) != 1) return;
   }
-  for (size_t dot = 0; (dot = name.rfind('.')) != nowhere && dot > 0;) {
-    const std::string_view last = std::string_view(name).substr(dot + 1);
-    if (!consists_of(last, digits) && !is_clone_word(last)) break;
-    name.resize(dot);
-  }
+  for (size_t start = 0; (start = start_of_clone_suffix(name)) < name.size();) name.resize(start);
 }
 
 // Rust's "::h0123456789abcdef" reaches here in JIT maps, and BPF programs have a hash of their code.
 void drop_hashes(std::string& name) {
   constexpr size_t hash_size = 16;
   const auto has_hash_at = [&](size_t at) {
-    return at + hash_size <= name.size() && consists_of(std::string_view(name).substr(at, hash_size), hex_digits);
+    return at + hash_size <= name.size() &&
+           consists_of(std::string_view(name).substr(at, hash_size), hex_digits);
   };
-  if (const size_t at = name.rfind("::h"); at != nowhere && at + 3 + hash_size == name.size() && has_hash_at(at + 3))
+  if (const size_t at = name.rfind("::h");
+      at != nowhere && at + 3 + hash_size == name.size() && has_hash_at(at + 3))
     name.resize(at);
   constexpr std::string_view bpf = "bpf_prog_";
   if (name.starts_with(bpf) && has_hash_at(bpf.size())) name.erase(bpf.size() - 1, hash_size + 1);
@@ -73,12 +82,12 @@ void drop_lambda_numbers(std::string& name) {
 std::optional<std::string> stable_javascript(std::string_view name) {
   const size_t colon = name.find(':');
   if (colon == nowhere || name.substr(colon).starts_with("::") ||
-      !is_one_of(name.substr(0, colon), {"JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"}))
+      !is_one_of(name.substr(0, colon),
+                 {"JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"}))
     return std::nullopt;
   name.remove_prefix(std::min(name.find_first_not_of("*~^+'", colon + 1), name.size()));
-  const size_t blank = std::min({name.find(" /"), name.find(" file:")}) != nowhere
-                           ? std::min(name.find(" /"), name.find(" file:"))
-                           : name.rfind(' ');
+  size_t blank = std::min(name.find(" /"), name.find(" file:"));
+  if (blank == nowhere) blank = name.rfind(' ');
   if (blank == nowhere) return "JS:" + std::string(name);
   std::string_view file = base_name(name.substr(blank + 1));
   for (int part = 0; part < 2 && blank > 0; ++part)
@@ -107,7 +116,8 @@ std::string stable_instruction(std::string_view text) {
 
 // "file.c:12"; without a line, "function+0x12" or "binary[1234]".
 std::string stable_line(std::string_view text) {
-  if (const std::string_view function = without_offset(text); function != text) return stable_function(function);
+  if (const std::string_view function = without_offset(text); function != text)
+    return stable_function(function);
   const size_t open = text.rfind('[');
   if (open == nowhere || open == 0 || !text.ends_with(']') ||
       !consists_of(text.substr(open + 1, text.size() - open - 2), hex_digits))
@@ -123,6 +133,16 @@ std::string stable_command(std::string_view name) {
 // "1234:name".
 std::string stable_task(std::string_view text) { return stable_command(text.substr(text.find(':') + 1)); }
 
+// "struct node +48 (link.next)". A field that has a name is the same wherever it has moved.
+std::string stable_field(std::string_view text) {
+  for (size_t plus = 0; (plus = text.find(" +", plus)) != nowhere; ++plus) {
+    const size_t end = std::min(text.find_first_not_of(digits, plus + 2), text.size());
+    if (end > plus + 2 && text.substr(end).starts_with(" ("))
+      return std::string(text.substr(0, plus)).append(text.substr(end));
+  }
+  return std::string(text);
+}
+
 using Stabilizer = std::string (*)(std::string_view);
 
 Stabilizer stabilizer_of(std::string_view key) {
@@ -132,6 +152,7 @@ Stabilizer stabilizer_of(std::string_view key) {
   if (key.starts_with("dso")) return stable_binary;
   if (key.starts_with("srcline")) return stable_line;
   if (is_one_of(key, {"pid", "tid", "tgid"})) return stable_task;
+  if (key == "typeoff") return stable_field;
   return key == "comm" ? stable_command : nullptr;
 }
 
@@ -142,7 +163,8 @@ std::string stable_function(std::string_view name) {
   if (std::optional<std::string> script = stable_javascript(name)) return *std::move(script);
   std::string stable = symbols::demangle(name);
   const bool is_stub = stable.ends_with("@plt");
-  if (const size_t at = stable.find('@'); at != nowhere && at > 0 && stable.find_first_of(" /:", at) == nowhere)
+  if (const size_t at = stable.find('@');
+      at != nowhere && at > 0 && stable.find_first_of(" /:", at) == nowhere)
     stable.resize(at);
   drop_clone_suffixes(stable);
   drop_hashes(stable);
@@ -163,7 +185,8 @@ std::string without_version(std::string_view file_name) {
     const std::string_view piece = file_name.substr(0, file_name.find_first_of("-_.", 1));
     file_name.remove_prefix(piece.size());
     const std::string_view word = piece.substr(piece.size() > 1 && piece[1] == 'v' ? 2 : 1);
-    const bool is_version = consists_of(word, digits) || (word.size() >= least_hash_size && consists_of(word, hex_digits));
+    const bool is_version =
+        consists_of(word, digits) || (word.size() >= least_hash_size && consists_of(word, hex_digits));
     if (stem.empty() || !is_version) {
       stem += piece;
     } else if (piece[0] == '.' && stem.find_last_not_of(digits) != nowhere) {

@@ -21,8 +21,7 @@ struct SideSummary {
     for (const Measurement& run : runs) variance += square(run.value - mean.value) / (count - 1);
   }
 
-  // A few runs may agree by luck, but they cannot truly vary less than their samples do.
-  double variance_of_mean() const { return std::max(variance, mean.sampling_variance) / count; }
+  double variance_of_mean() const { return variance / count; }
 
   double count;
   Measurement mean;
@@ -40,20 +39,24 @@ double half_width(SideSummary before, SideSummary after, double error_rate) {
   using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>,
                                                boost::math::policies::digits10<7>>;
   const double tail = std::max(error_rate / 2, 1e-15);
+  const double normal_bound = -quantile(boost::math::normal_distribution<double, Policy>(), tail);
   const auto standard_error = [&] { return std::sqrt(before.variance_of_mean() + after.variance_of_mean()); };
   if (before.count + after.count < least_runs_for_variance) {
     for (SideSummary* side : {&before, &after})
-      side->variance =
-          std::max(side->variance, side->mean.sampling_variance + square(assumed_deviation * side->mean.value));
-    return -quantile(boost::math::normal_distribution<double, Policy>(), tail) * standard_error();
+      side->variance = std::max(side->variance,
+                                side->mean.sampling_variance + square(assumed_deviation * side->mean.value));
+    return normal_bound * standard_error();
   }
   // A lone run is taken to vary as those of the other side do, and more if it costs more.
   for (const auto& [lone, other] : {std::pair{&before, &after}, {&after, &before}})
     if (lone->count == 1 && other->mean.value > 0)
       lone->variance = other->variance * std::max(1.0, lone->mean.value / other->mean.value);
-  if (standard_error() == 0) return 0;
+  // A few runs may agree by luck, so the bounds are no closer than sampling alone would put them.
+  const double by_sampling = normal_bound * std::sqrt(before.mean.sampling_variance / before.count +
+                                                      after.mean.sampling_variance / after.count);
+  if (standard_error() == 0) return by_sampling;
   const boost::math::students_t_distribution<double, Policy> distribution(degrees_of_freedom(before, after));
-  return -quantile(distribution, tail) * standard_error();
+  return std::max(by_sampling, -quantile(distribution, tail) * standard_error());
 }
 
 }  // namespace

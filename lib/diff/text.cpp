@@ -45,23 +45,31 @@ void write_columns(std::span<const TextLine> lines, RowSink sink) {
   }
 }
 
-void write_event_text(const EventChange& event, const Comparison& comparison, const View& view, RowSink sink) {
+bool is_filtered(const Options& options) {
+  return !(options.filter.comms + options.filter.dsos + options.filter.symbols).empty();
+}
+
+void write_event_text(const EventChange& event, const Comparison& comparison, const View& view,
+                      RowSink sink) {
   const Options& options = comparison.options;
   Names headings;
   for (const sort::Key* key : options.keys) headings.emplace_back(heading_of(*key));
-  std::vector<TextLine> lines = {
-      text_line(figure_headings(comparison), headings, Style::Faint),
-      text_line(figures_of(event.total, CostFormat(event, false)), {"(total)"}, style_of(event.total.verdict))};
+  std::vector<TextLine> lines = {text_line(figure_headings(comparison), headings, Style::Faint),
+                                 text_line(figures_of(event.total, CostFormat(event, false)),
+                                           {is_filtered(options) ? "(all that were chosen)" : "(total)"},
+                                           style_of(event.total.verdict))};
   const CostFormat format(event, options.shares);
   for (const RowChange& row : event.rows)
     if (view.shows(row))
-      lines.push_back(text_line(figures_of(row, format), shown_names(row, options, view), style_of(row.verdict)));
+      lines.push_back(
+          text_line(figures_of(row, format), shown_names(row, options, view), style_of(row.verdict)));
 
   sink(Row("# " + title_of(event, comparison), Style::Heading));
   sink(Row("#", Style::Faint));
   write_columns(lines, sink);
   if (const size_t hidden = event.rows.size() + 2 - lines.size(); hidden > 0)
-    sink(Row(fmt::format("# {} more, each under {}% of the total and not surely changed", hidden, view.percent_limit),
+    sink(Row(fmt::format("# {} more, each under {}% of the total and not surely changed", hidden,
+                         view.percent_limit),
              Style::Faint));
 }
 
@@ -85,7 +93,8 @@ void write_text(const Comparison& comparison, const View& view, RowSink sink) {
   }
   for (const CodeChange& change : view.code) {
     sink(Row());
-    sink(Row(fmt::format("# {}, {}: {}", change.function, comparison.events[0].name, summary_of(change)), Style::Heading));
+    sink(Row(fmt::format("# {}, {}: {}", change.function, comparison.events[0].name, summary_of(change)),
+             Style::Heading));
     for_each_listing_line(change, CostFormat(comparison.events[0], comparison.options.shares),
                           [&](CodeLine::Kind kind, const std::string& line) {
                             static constexpr Style styles[] = {Style::Plain, Style::Hot, Style::Warm};

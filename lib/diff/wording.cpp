@@ -57,7 +57,9 @@ Figures figures_of(const RowChange& row, const CostFormat& format) {
 }
 
 // Threads are matched by name alone.
-std::string_view heading_of(const sort::Key& key) { return key.heading.ends_with(":Command") ? "Command" : key.heading; }
+std::string_view heading_of(const sort::Key& key) {
+  return key.heading.ends_with(":Command") ? "Command" : key.heading;
+}
 
 Names shown_names(const RowChange& row, const Options& options, const View& view) {
   Names names = row.names;
@@ -68,10 +70,11 @@ Names shown_names(const RowChange& row, const Options& options, const View& view
 
 std::string title_of(const EventChange& event, const Comparison& comparison) {
   const Options& options = comparison.options;
-  const std::string runs = comparison.run_names.size() == 2
-                               ? fmt::format("from {} to {}", comparison.run_names[0], comparison.run_names[1])
-                               : fmt::format("the mean of {} and of {}", counted(comparison.base_runs, "base run"),
-                                             counted(comparison.new_runs(), "new run"));
+  const std::string runs =
+      comparison.run_names.size() == 2
+          ? fmt::format("from {} to {}", comparison.run_names[0], comparison.run_names[1])
+          : fmt::format("the mean of {} and of {}", counted(comparison.base_runs, "base run"),
+                        counted(comparison.new_runs(), "new run"));
   return fmt::format("{}: {}{} cost, {}", event.name, options.shares ? "shares of the " : "",
                      options.children ? "children" : "self", runs);
 }
@@ -96,7 +99,8 @@ std::string outcome_of(const Comparison& comparison) {
 std::string summary_of(const CodeChange& change) {
   const size_t same = change.count(CodeLine::Kind::Same);
   if (change.is_unchanged()) return fmt::format("the code is unchanged ({})", counted(same, "instruction"));
-  return fmt::format("{} removed, {} added, {} the same", counted(change.count(CodeLine::Kind::Removed), "instruction"),
+  return fmt::format("{} removed, {} added, {} the same",
+                     counted(change.count(CodeLine::Kind::Removed), "instruction"),
                      change.count(CodeLine::Kind::Added), same);
 }
 
@@ -106,25 +110,33 @@ void for_each_listing_line(const CodeChange& change, const CostFormat& format,
   constexpr size_t least_folded = 8;
   const std::span<const CodeLine> lines = change.lines;
   size_t width = std::string_view("Base").size();
-  for (const CodeLine& line : lines) width = std::max(width, format(std::max(line.before, line.after)).size());
-  const auto write = [&](CodeLine::Kind kind, std::string_view before, std::string_view after, std::string_view text) {
-    visit(kind, fmt::format("{} {:>{}}  {:>{}}  {}", " -+"[static_cast<size_t>(kind)], before, width, after, width, text));
+  for (const CodeLine& line : lines)
+    width = std::max(width, format(std::max(line.before, line.after)).size());
+  const auto write = [&](CodeLine::Kind kind, std::string_view before, std::string_view after,
+                         std::string_view text) {
+    visit(kind, fmt::format("{} {:>{}}  {:>{}}  {}", " -+"[static_cast<size_t>(kind)], before, width, after,
+                            width, text));
   };
-  const auto is_dull = [](const CodeLine& line) { return line.kind == CodeLine::Kind::Same && line.before + line.after == 0; };
+  const auto is_dull = [](const CodeLine& line) {
+    return line.kind == CodeLine::Kind::Same && line.before + line.after == 0;
+  };
 
   write(CodeLine::Kind::Same, "Base", "New", "");
   for (size_t index = 0, dull_before = 0; index < lines.size(); ++index) {
     if (dull_before == context) {
-      const auto dull = static_cast<size_t>(std::ranges::find_if_not(lines.subspan(index), is_dull) - lines.subspan(index).begin());
+      const auto dull = static_cast<size_t>(std::ranges::find_if_not(lines.subspan(index), is_dull) -
+                                            lines.subspan(index).begin());
       if (dull >= least_folded + context) {
-        write(CodeLine::Kind::Same, "", "", fmt::format("    ... {} more, unchanged and without samples", dull - context));
+        write(CodeLine::Kind::Same, "", "",
+              fmt::format("    ... {} more, unchanged and without samples", dull - context));
         index += dull - context;
       }
     }
     const CodeLine& line = lines[index];
     dull_before = is_dull(line) ? dull_before + 1 : 0;
     if (line.label != 0) write(CodeLine::Kind::Same, "", "", fmt::format("L{}:", line.label));
-    write(line.kind, line.before > 0 ? format(line.before) : "", line.after > 0 ? format(line.after) : "", "    " + line.text);
+    write(line.kind, line.before > 0 ? format(line.before) : "", line.after > 0 ? format(line.after) : "",
+          "    " + line.text);
   }
 }
 

@@ -85,8 +85,9 @@ class JsonWriter {
   void add_provenance(const Provenance& provenance) {
     text_ += R"(,"settings":{)";
     for (const auto& [name, value] : provenance.settings) add_member(name, value);
-    append_format(text_, R"(}},"recordings":{},"lost_samples":{})", provenance.recordings,
-                  provenance.lost_samples);
+    append_format(text_, R"(}},"recordings":{},"recorded_samples":{},"lost_samples":{},"damaged":{})",
+                  provenance.recordings, provenance.recorded_samples, provenance.lost_samples,
+                  provenance.is_damaged);
     add_member("arch", provenance.arch);
     add_member("cpu", provenance.cpu);
     add_list("warnings", provenance.warnings);

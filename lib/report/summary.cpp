@@ -119,11 +119,13 @@ class StackLister {
   std::vector<profile::StackId> unknown_;
 };
 
-std::map<std::string, std::string> settings_of(const Plan& plan) {
+std::map<std::string, std::string> settings_of(const Report& report) {
+  const Plan& plan = report.plan();
   const auto yes_or_no = [](bool is_on) { return is_on ? "yes" : "no"; };
   return {{"inline", yes_or_no(plan.options.inline_frames)},
           {"parent", plan.options.parent_pattern},
-          {"short-names", yes_or_no(plan.options.naming.shorten)}};
+          {"short-names", yes_or_no(plan.options.naming.shorten)},
+          {"skid", std::string(name_of(report.profile().skid))}};
 }
 
 }  // namespace
@@ -134,8 +136,13 @@ Provenance provenance_of(const Report& report) {
                         .lost_samples = profile.lost_samples(),
                         .arch = profile.header().arch,
                         .cpu = profile.header().cpu_description,
-                        .settings = settings_of(report.plan()),
+                        .settings = settings_of(report),
                         .warnings = profile.gaps()};
+  for (const profile::Profile::Source& source : profile.sources) {
+    const perfdata::Reader& reader = source.session->reader();
+    for (const auto& event : reader.statistics().events) provenance.recorded_samples += event.samples;
+    provenance.is_damaged = provenance.is_damaged || !reader.damage().empty();
+  }
   if (profile.sources.size() > 1) return provenance;
   // The report is the same wherever its one recording came from.
   const std::string prefix = perfdata::display_name(profile.sources[0].session->path()) + ": ";
@@ -145,10 +152,11 @@ Provenance provenance_of(const Report& report) {
 }
 
 std::string what_it_measures(const perfdata::Event& event) {
-  const bool is_generic =
-      event.type == EventType::Hardware || event.type == EventType::Software || event.type == EventType::Cache;
+  const bool is_generic = event.type == EventType::Hardware || event.type == EventType::Software ||
+                          event.type == EventType::Cache;
   // On a hybrid CPU, the top half of config picks a kind of core, which only the recorded name spells out.
-  std::string name = without_modifiers(is_generic && event.config >> 32 == 0 ? event.derived_name() : event.name);
+  std::string name =
+      without_modifiers(is_generic && event.config >> 32 == 0 ? event.derived_name() : event.name);
   if (event.excludes_kernel()) return name + ":u";
   constexpr unsigned exclude_user_bit = 4;
   return event.flags.get(exclude_user_bit) != 0 ? name + ":k" : name;

@@ -12,8 +12,10 @@
 namespace perfsift::report {
 
 struct Provenance {
-  uint64_t recordings = 0;  // how many were summed up
+  uint64_t recordings = 0;        // how many were summed up
+  uint64_t recorded_samples = 0;  // before any filter
   uint64_t lost_samples = 0;
+  bool is_damaged = false;  // so that an unknown number of samples may be missing
   std::string arch;
   std::string cpu;
   // The options that change what rows are called or what they cost, by name.
