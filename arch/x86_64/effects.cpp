@@ -1,5 +1,7 @@
 #include "isa/effects.h"
 
+#include <algorithm>
+
 #include "arch/x86_64/decoder.h"
 #include "arch/x86_64/plugin.h"
 
@@ -16,6 +18,8 @@ constexpr Register rax = 0;
 constexpr Register rdx = 1;
 constexpr Register rbp = 6;
 constexpr Register rsp = 7;
+constexpr Register xmm0 = 17;
+constexpr Register followed_registers = 25;  // up to %xmm7
 constexpr int64_t canary_offset = 0x28;
 
 // The DWARF number of the general register that `name` is a part of.
@@ -28,6 +32,16 @@ Register general_register(ZydisRegister name) {
 
 Register register_of(const Operand& operand) {
   return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? general_register(operand.reg.value) : no_register;
+}
+
+// Vectorized code moves pointers through these. Only the low word is followed.
+Register vector_of(const Operand& operand) {
+  const bool is_vector = operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                         operand.reg.value >= ZYDIS_REGISTER_XMM0 &&
+                         operand.reg.value <= ZYDIS_REGISTER_ZMM31;
+  const unsigned number =
+      is_vector ? xmm0 + static_cast<unsigned>(operand.reg.value - ZYDIS_REGISTER_XMM0) % 32 : no_register;
+  return number < followed_registers ? static_cast<Register>(number) : no_register;
 }
 
 bool is_memory(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_MEMORY; }
@@ -47,9 +61,13 @@ class EffectsReader {
     effects_.repeats =
         (decoded_.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
     effects_.fuses = can_fuse();
-    if (read_stack_steps() || read_string_steps() || read_steps()) return;
-    for (const Operand& operand : operands_)
-      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) effects_.clobber(register_of(operand));
+    if (read_stack_steps() || read_vector_steps() || read_steps()) return;
+    for (const Operand& operand : operands_) {
+      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
+        effects_.clobber(std::min(register_of(operand), vector_of(operand)));
+      if (decoded_.meta.category == ZYDIS_CATEGORY_STRINGOP && is_memory(operand))
+        effects_.clobber(general_register(operand.mem.base));
+    }
     if (decoded_.mnemonic == ZYDIS_MNEMONIC_SYSCALL) effects_.clobber(rax);
   }
 
@@ -88,15 +106,16 @@ class EffectsReader {
       const bool is_stack = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
                             (access.address.base == rsp || access.address.base == rbp);
       if (is_stack && access.writes) access.address.constant = -8;
-      access.is_bookkeeping = is_stack || is_thread_header(canary_offset);
+      access.is_bookkeeping = is_stack || is_header(isa::Space::Thread, canary_offset) ||
+                              is_header(isa::Space::Cpu, canary_offset);
       return;
     }
   }
 
-  bool is_thread_header(int64_t offset) const {
+  bool is_header(isa::Space space, int64_t offset) const {
     const isa::Sum& address = effects_.access.address;
-    return address.space == isa::Space::Thread && address.base == no_register &&
-           address.index == no_register && address.constant == offset;
+    return address.space == space && address.base == no_register && address.index == no_register &&
+           address.constant == offset;
   }
 
   bool can_fuse() const {
@@ -131,24 +150,28 @@ class EffectsReader {
         effects_.callee = is_immediate(operands_[0]) ? no_register : source(operands_[0]);
         effects_.clobber(rax);
         effects_.clobber(rdx);
+        effects_.clobber(xmm0);
         return true;
       default: return false;
     }
   }
 
-  bool read_string_steps() {
-    if (decoded_.meta.category != ZYDIS_CATEGORY_STRINGOP) return false;
-    for (const Operand& operand : operands_)
-      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) effects_.clobber(register_of(operand));
-    for (const Operand& operand : operands_)
-      if (is_memory(operand)) effects_.clobber(general_register(operand.mem.base));
+  bool read_vector_steps() {
+    constexpr ZydisMnemonic moves[] = {ZYDIS_MNEMONIC_MOVQ,   ZYDIS_MNEMONIC_MOVDQU,  ZYDIS_MNEMONIC_MOVDQA,
+                                       ZYDIS_MNEMONIC_VMOVQ,  ZYDIS_MNEMONIC_VMOVDQU, ZYDIS_MNEMONIC_VMOVDQA,
+                                       ZYDIS_MNEMONIC_MOVUPS, ZYDIS_MNEMONIC_VMOVUPS};
+    if (decoded_.operand_count != 2 || std::ranges::count(moves, decoded_.mnemonic) == 0) return false;
+    const Register target = std::min(register_of(operands_[0]), vector_of(operands_[0]));
+    const Register from = std::min(register_of(operands_[1]), vector_of(operands_[1]));
+    if (target == no_register || (from == no_register && !is_memory(operands_[1]))) return false;
+    effects_.add(from == no_register ? StepKind::Load : StepKind::Compute, target, {.base = from});
     return true;
   }
 
   // The register that holds a register or memory operand. The scratch register starts as a number.
   Register source(const Operand& operand) {
     if (!is_memory(operand)) return register_of(operand);
-    if (is_thread_header(0))
+    if (is_header(isa::Space::Thread, 0))
       effects_.add(StepKind::Compute, scratch_register, {.space = isa::Space::Thread});
     else if (operand.size == 64)
       effects_.add(StepKind::Load, scratch_register);
@@ -243,7 +266,7 @@ std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instr
     if (decoder.decode(code.subspan(instruction.address - instructions[0].address, instruction.size)))
       EffectsReader(decoder, instruction, all[index]).read();
     else
-      all[index].clobbered = 0xffff & ~(1U << rsp);
+      all[index].clobbered = ((1U << followed_registers) - 1) & ~(1U << rsp);
   }
   return all;
 }
@@ -251,7 +274,7 @@ std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instr
 const isa::CallingConvention& Plugin::calling_convention() const {
   static constexpr Register arguments[] = {5, 4, 1, 2, 8, 9};
   static constexpr isa::CallingConvention convention{
-      .register_count = 16, .result = rax, .arguments = arguments, .cfa_at_entry = 8};
+      .register_count = followed_registers, .result = rax, .arguments = arguments, .cfa_at_entry = 8};
   return convention;
 }
 

@@ -42,18 +42,18 @@ void Facts::add(const dwarf::Binding& binding) {
   const bool is_on_stack = term.base == dwarf::Term::cfa || term.base == stack.stack_pointer;
   const bool may_be_on_stack = is_on_stack || term.base == stack.frame_pointer;
   const auto pointee = [&] {
-    return binding.part_size >= 8 ? fields_.pointee(*binding.type, binding.part_offset).type : nullptr;
+    return binding.part_size >= 8 ? fields_.pointee(*binding.type, binding.part_offset).view() : View();
   };
 
   if (binding.is_in_memory && !term.is_loaded && binding.part_size <= 8 && may_be_on_stack &&
-      pointee() != nullptr)
-    pointers_.push_back({term.base, term.offset, 8, binding.range, {pointee()}});
+      pointee().type != nullptr)
+    pointers_.push_back({term.base, term.offset, 8, binding.range, pointee()});
   // A scalar is also said to be in any field that happens to hold its value.
   if (binding.is_in_memory && binding.type->is_scalar()) return;
 
   // What the term points at.
   View view = binding.is_in_memory ? View{binding.type, static_cast<int64_t>(binding.part_offset), 0, true}
-                                   : View{pointee()};
+                                   : pointee();
   if (view.type == nullptr) return;
   if (term.is_loaded) {
     view.offset -= term.addend;
@@ -65,7 +65,14 @@ void Facts::add(const dwarf::Binding& binding) {
     objects_.push_back(
         {term.base, term.offset, view.type->size, binding.range, {view.type, view.offset, 0, true}});
   view.offset -= term.offset;
-  if (!is_on_stack && term.base < isa::most_registers && is_whole_object) add_register_fact(binding, view);
+  // The register points at something else, such as the struct around a field whose address was taken.
+  view.is_whole = view.is_whole || term.offset != 0;
+  if (is_on_stack || term.base >= isa::most_registers || !is_whole_object) return;
+  add_register_fact(binding, view);
+  if (View follower = fields_.pointee(*binding.type, binding.part_offset).follower; follower.type != nullptr && !binding.is_in_memory) {
+    follower.offset -= term.offset;
+    add_register_fact(binding, follower);
+  }
 }
 
 void Facts::add_register_fact(const dwarf::Binding& binding, View view) {

@@ -92,7 +92,13 @@ Spot Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_defin
     spot.offset %= spot.type->element->size;
   if (spot.type->is_record()) return innermost_object(spot, access);
   if (!spot.type->is_scalar()) return {Verdict::OnlyDeclared};
-  return view.is_whole || suits_scalar(*spot.type, spot.offset, access) ? spot : Spot{Verdict::WrongSize};
+  if (type.kind == TypeKind::Array && view.is_whole) return spot;
+  // Hashes, copies and free lists take a buffer of bytes by the word. A displacement suggests a struct
+  // instead.
+  spot.is_raw = spot.type->size == 1 && access.size > 1;
+  const bool reads_words = spot.is_raw && !access.is_float &&
+                           (view.stride != 0 ? view.stride % access.size == 0 : view.offset == 0);
+  return reads_words || suits_scalar(*spot.type, spot.offset, access) ? spot : Spot{Verdict::WrongSize};
 }
 
 // The payload of a library's node is an object of its own, however it was reached.
@@ -199,7 +205,7 @@ Pointee Fields::pointee(const Type& type, uint64_t offset) {
   Pointee found;
   start_query();
   add_pointees(type, offset, found);
-  if (found.why_not == Verdict::AmbiguousUnion) found.type = nullptr;
+  if (found.why_not == Verdict::AmbiguousUnion) found = {.why_not = found.why_not};
   return pointees_[{&type, offset}] = found;
 }
 
@@ -211,7 +217,8 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
                                                : found.why_not == Verdict::UntypedPointer && !is_void;
     if (differs) found.why_not = Verdict::AmbiguousUnion;
     if (found.why_not == Verdict::AmbiguousUnion) return;
-    found = is_void ? Pointee{nullptr, Verdict::UntypedPointer} : Pointee{&target};
+    found = is_void ? Pointee{nullptr, Verdict::UntypedPointer}
+                    : Pointee{.type = &target, .is_whole = type.is_reference};
   };
   if (!take_step()) return;
   if (type.kind == TypeKind::Pointer && offset == 0) return add(types_.target(type));
@@ -231,6 +238,8 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
     else
       add_pointees(*member.type, offset - member.offset, found);
   }
+  if (const Type* element = found.type != nullptr && found.type->is_record() ? element_after_links(types_, type) : nullptr)
+    found.follower = {element, -static_cast<int64_t>(found.type->size), 0, true};
 }
 
 std::string Fields::path(const Spot& spot, const isa::MemoryAccess& access) {
@@ -243,7 +252,7 @@ std::string Fields::path(const Spot& spot, const isa::MemoryAccess& access) {
 
 void Fields::append_path(std::string& path, const Type& type, uint64_t offset,
                          const isa::MemoryAccess& access, bool is_indexed) {
-  constexpr size_t most_alternatives = 4;
+  constexpr size_t most_alternatives = 3;
   if (!take_step()) return;
   if (type.kind == TypeKind::Array) {
     const uint64_t index = offset / type.element->size;

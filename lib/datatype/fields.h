@@ -13,7 +13,7 @@ struct View {
   const Type* type = nullptr;
   int64_t offset = 0;
   uint32_t stride = 0;
-  bool is_whole = false;  // the object is a variable, so it is no element of an array
+  bool is_whole = false;  // nothing says that more objects of the type lie beside it
 
   bool operator==(const View&) const = default;
 };
@@ -34,6 +34,10 @@ struct Spot {
 struct Pointee {
   const Type* type = nullptr;
   Verdict why_not = Verdict::FromNumber;
+  bool is_whole = false;
+  View follower;  // of an object that is known to lie behind it, if that has a type
+
+  View view() const { return {.type = type, .is_whole = is_whole}; }
 };
 
 // As a path spells it.

@@ -27,6 +27,13 @@ class Solver {
   }
 
   void solve() {
+    settle();
+    for (const size_t index : interpreter_.use_later_facts()) is_stale_[graph_.block_of(index)] = true;
+    settle();
+  }
+
+ private:
+  void settle() {
     // Each round carries knowledge once around every loop. Few functions need more than four.
     constexpr int most_rounds = 12;
     bool has_run = true;
@@ -40,7 +47,6 @@ class Solver {
     }
   }
 
- private:
   // For what paths bring to a block in one register, or in the slot at some place.
   Origin origin_at_join(uint32_t block, Origin slot_origin, int64_t place) {
     const uint64_t where = uint64_t{block} << 32 | static_cast<uint32_t>(slot_origin);

@@ -19,6 +19,23 @@ FlowGraph::FlowGraph(const disasm::Function& code) : code_(code) {
       order_from(block);
 }
 
+bool FlowGraph::leads_to(size_t from, size_t to) const {
+  constexpr size_t most_blocks = 32;
+  const uint32_t goal = block_of_[to];
+  if (block_of_[from] == goal) return from < to;
+  std::vector<uint32_t> seen{block_of_[from]};
+  for (size_t next = 0; next < std::min(seen.size(), most_blocks); ++next) {
+    for (const uint32_t block : blocks_[seen[next]].successors) {
+      if (closes_loop(seen[next], block) || block == switch_block() ||
+          blocks_[block].rank > blocks_[goal].rank)
+        continue;
+      if (block == goal) return true;
+      if (std::ranges::count(seen, block) == 0) seen.push_back(block);
+    }
+  }
+  return false;
+}
+
 void FlowGraph::split_blocks() {
   block_of_.resize(code_.size());
   bool is_filler = false;

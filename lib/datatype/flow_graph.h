@@ -29,6 +29,8 @@ class FlowGraph {
   // Each block comes after its predecessors, except those that close a loop. Padding is left out.
   std::span<const uint32_t> order() const { return order_; }
   bool closes_loop(uint32_t from, uint32_t to) const { return blocks_[from].rank >= blocks_[to].rank; }
+  // Whether a short path without a loop leads from one instruction to a later one.
+  bool leads_to(size_t from, size_t to) const;
 
  private:
   void split_blocks();

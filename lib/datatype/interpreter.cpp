@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
@@ -42,17 +43,61 @@ void Interpreter::run(const FlowGraph::Block& block, State& state) {
 
 void Interpreter::learn_facts(size_t moment, State& state) {
   for (const Facts::RegisterFact& fact : facts_.at(moment))
-    if (fact.holder < state.registers.size()) learn(fact.holder, fact.view, state);
+    if (fact.holder < state.registers.size()) learn(moment / 2, fact.holder, fact.view, state);
 }
 
-void Interpreter::learn(isa::Register holder, View view, State& state) {
+void Interpreter::learn(size_t index, isa::Register holder, View view, State& state) {
   Value& value = state.registers[holder];
   if (holder == frame_pointer_ && is_stack(value) && view.is_whole) return;
   const Value known = values_.with_view(value, view);
   if (known == value) return;
   value = known;
   // All of the stack has one origin, and so have all globals.
-  if (known.origin >= Origin::FirstFree && !is_stack(known)) state.share(known);
+  if (known.origin < Origin::FirstFree || is_stack(known)) return;
+  state.share(known);
+  view.offset =
+      static_cast<int64_t>(static_cast<uint64_t>(view.offset) - static_cast<uint64_t>(known.distance));
+  lessons_.emplace_back(known.origin, Lesson{index, view});
+}
+
+// The access also ran on the path that leads on to the fact, so the fact holds for it.
+std::optional<Value> Interpreter::with_later_facts(size_t index, Value address) {
+  const isa::MemoryAccess& access = graph_.effects(index).access;
+  std::optional<Value> best;
+  Spot best_spot;
+  for (const auto& [origin, lesson] :
+       std::ranges::equal_range(lessons_, address.origin, {}, &std::pair<Origin, Lesson>::first)) {
+    const Value known = values_.with_view({origin, address.knowledge}, lesson.view).plus(address.distance);
+    const Spot spot = values_.locate(known, access);
+    if (!spot || !graph_.leads_to(index, lesson.index)) continue;
+    const bool is_same = best && spot.type == best_spot.type && spot.offset == best_spot.offset;
+    // Later paths may cast one pointer to different types.
+    if (best && !is_same && !fields_.is_better(spot, best_spot) && !fields_.is_better(best_spot, spot))
+      return std::nullopt;
+    if (best && !fields_.is_better(best_spot, spot)) continue;
+    best = known;
+    best_spot = spot;
+  }
+  return best;
+}
+
+std::vector<size_t> Interpreter::use_later_facts() {
+  const auto lacks_type = [&](size_t index) {
+    return located_[index] && spots_[index].verdict >= Verdict::NoVariable;
+  };
+  std::vector<size_t> improved;
+  if (std::ranges::none_of(std::views::iota(size_t{0}, spots_.size()),
+                           [&](size_t index) { return wanted_[index] && lacks_type(index); }))
+    return improved;
+  std::ranges::stable_sort(lessons_, {}, &std::pair<Origin, Lesson>::first);
+  for (size_t index = 0; index < spots_.size(); ++index) {
+    const auto address = lacks_type(index) ? with_later_facts(index, *located_[index]) : std::nullopt;
+    if (!address) continue;
+    hindsights_[index] = *address;
+    located_[index].reset();
+    improved.push_back(index);
+  }
+  return improved;
 }
 
 Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, const State& state) {
@@ -121,8 +166,9 @@ Spot Interpreter::locate(size_t index, Value address, const State& state) {
 Value Interpreter::load_from_stack(size_t index, Value address, Value typed, State& state) {
   const Value* stored = state.slot_at(address.origin, address.distance);
   Value value = stored != nullptr ? *stored : typed;
+  const Knowledge of_field = values_[typed];
   if (stored != nullptr)
-    for (const View view : Knowledge(values_[typed]).views()) value = values_.with_view(value, view);
+    for (const View view : of_field.views()) value = values_.with_view(value, view);
   for (const uint32_t base : {dwarf::Term::cfa, stack_pointer_, frame_pointer_})
     if (const auto offset = frame_offset(address, base, state))
       for (const Facts::FrameFact& fact : facts_.pointers_at(base, *offset))
@@ -216,6 +262,9 @@ void Interpreter::run_instruction(size_t index, State& state) {
   Value address;
   if (effects.access.exists()) {
     address = evaluate(index, effects.access.address, origin_at(index, no_register), state);
+    if (const auto known = hindsights_.find(index);
+        known != hindsights_.end() && known->second.is_copy_of(address))
+      address = known->second;
     const bool loads = std::ranges::count(effects.steps(), isa::Step::Kind::Load, &isa::Step::kind) != 0;
     if ((loads || wanted_[index]) && located_[index] != address) {
       spots_[index] = locate(index, address, state);

@@ -21,12 +21,21 @@ class Interpreter {
   // What holds only on the way from the instruction before `index` into it.
   void fall_into(size_t index, State& state) { learn_facts(2 * index, state); }
   bool learns_by_falling_into(size_t index) const { return !facts_.at(2 * index).empty(); }
+  // A variable's location often starts after the first use of its value. This applies such facts to the
+  // accesses before them that have no type. Returns the instructions that must run again.
+  std::vector<size_t> use_later_facts();
   std::vector<Spot> spots() && { return std::move(spots_); }
 
  private:
+  struct Lesson {
+    size_t index;  // of the instruction
+    View view;     // of the origin
+  };
+
   static Origin origin_at(size_t index, isa::Register target);
   void learn_facts(size_t moment, State& state);
-  void learn(isa::Register holder, View view, State& state);
+  void learn(size_t index, isa::Register holder, View view, State& state);
+  std::optional<Value> with_later_facts(size_t index, Value address);
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
   void run_call(size_t index, State& state);
@@ -57,6 +66,8 @@ class Interpreter {
   std::vector<Spot> spots_;
   std::vector<std::optional<Value>> located_;  // the address that each spot is for
   HashMap<size_t, Callee> callees_;
+  std::vector<std::pair<Origin, Lesson>> lessons_;
+  HashMap<size_t, Value> hindsights_;  // addresses with what was learnt of them later
 };
 
 }  // namespace perfsift::datatype

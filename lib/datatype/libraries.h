@@ -9,6 +9,10 @@ namespace perfsift::datatype {
 // If `type` is raw storage for one object, as in the nodes of libstdc++'s containers, that object's type.
 const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type);
 
+// If `type` is an iterator that points at the links of a node, as those of libstdc++'s list and map do, the
+// type of the object that follows the links.
+const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& type);
+
 // If `type` keeps its elements behind a pointer to bytes, as Rust's Vec does, their type.
 const dwarf::Type* erased_element_of(dwarf::Types& types, const dwarf::Type& type);
 

@@ -27,6 +27,11 @@ View shifted(View view, int64_t by) {
   return view;
 }
 
+// Whether a loop with this step goes from one object of the type to another.
+bool walks_over(const View& view, uint32_t step) {
+  return step != 0 && view.type->size != 0 && step % view.type->size == 0;
+}
+
 uint32_t multiple_of(const Knowledge& knowledge) {
   return knowledge.sort == Sort::Number ? knowledge.multiple : 1;
 }
@@ -37,6 +42,7 @@ size_t hash_value(const Knowledge& knowledge) {
   uint64_t hash =
       hash_mix(uint64_t{knowledge.multiple} << 32 | knowledge.step,
                static_cast<uint64_t>(knowledge.sort) << 24 | static_cast<uint64_t>(knowledge.why_not) << 16);
+  hash = hash_mix(hash, static_cast<uint64_t>(knowledge.root));
   for (const View& view : knowledge.views())
     hash = hash_mix(hash_mix(hash, reinterpret_cast<uintptr_t>(view.type)),
                     static_cast<uint64_t>(view.offset) << 20 ^ view.stride);
@@ -69,12 +75,29 @@ Value Values::number(Origin result, uint64_t multiple) {
               {.sort = Sort::Number, .why_not = Verdict::FromNumber, .multiple = common_stride(multiple, 0)});
 }
 
+Values::Scaled Values::as_scaled(Value value) const {
+  const Knowledge& knowledge = (*this)[value];
+  if (knowledge.times == 0) return {value.origin, 1, multiple_of(knowledge)};
+  return {knowledge.root, knowledge.times,
+          std::max<uint64_t>(knowledge.multiple / magnitude(knowledge.times), 1)};
+}
+
+Value Values::scaled(Scaled term, Origin result) {
+  if (magnitude(term.times) > INT32_MAX) return number(result);
+  return make(result, {.sort = Sort::Number,
+                       .why_not = Verdict::FromNumber,
+                       .multiple = common_stride(term.root_multiple * magnitude(term.times), 0),
+                       .root = term.root,
+                       .times = static_cast<int32_t>(term.times)});
+}
+
 Value Values::opaque(Origin result, Verdict why_not) { return make(result, {.why_not = why_not}); }
 
 Value Values::stack(Origin result) { return make(result, {.sort = Sort::Stack, .why_not = Verdict::Stack}); }
 
 Value Values::pointer(Origin result, const Pointee& pointee) {
-  if (pointee.type != nullptr) return make(result, {.view_count = 1, .all_views = {View{pointee.type}}});
+  const uint8_t count = pointee.follower.type != nullptr ? 2 : 1;
+  if (pointee.type != nullptr) return make(result, {.view_count = count, .all_views = {pointee.view(), pointee.follower}});
   return pointee.why_not == Verdict::FromNumber ? number(result) : opaque(result, pointee.why_not);
 }
 
@@ -83,7 +106,11 @@ void Values::add_view(Knowledge& knowledge, View view) {
   const auto is_same_object = [&](const View& known) {
     return known.offset == view.offset && fields_.types().same(*known.type, *view.type);
   };
-  if (std::ranges::any_of(knowledge.views(), is_same_object)) return;
+  for (View& known : std::span(views).first(knowledge.view_count)) {
+    if (!is_same_object(known)) continue;
+    known.is_whole = known.is_whole && view.is_whole;
+    return;
+  }
   size_t place = knowledge.view_count;
   if (place < views.size()) {
     ++knowledge.view_count;
@@ -103,8 +130,7 @@ Value Values::with_view(Value value, View view) {
   const Knowledge& known = table_[value.knowledge];
   if (value.is_constant() || std::ranges::count(known.views(), view) != 0) return value;
   Knowledge knowledge = known;
-  if (knowledge.step != 0 && view.type->size != 0 && knowledge.step % view.type->size == 0 && !view.is_whole)
-    view.stride = knowledge.step;
+  if (walks_over(view, knowledge.step)) view = {view.type, view.offset, knowledge.step};
   add_view(knowledge, view);
   return make(value.origin, knowledge, value.distance);
 }
@@ -139,7 +165,17 @@ Value Values::sum(Value a, Value b, Origin result) {
   }
   if (second.is_address() || first.sort == Sort::Difference || second.sort == Sort::Difference)
     return opaque(result, Verdict::FromNumber);
-  if (first.is_address()) return indexed(a, multiple_of(second), b.distance, result);
+  if (first.is_address()) {
+    // a[i - 1] is as much in its array as a[i].
+    const uint32_t stride = multiple_of(second);
+    const bool steps_back = b.distance < 0 && stride > 1 && magnitude(b.distance) % stride == 0;
+    return indexed(a, stride, steps_back ? 0 : b.distance, result);
+  }
+  if (const Scaled one = as_scaled(a), other = as_scaled(b);
+      one.root == other.root && one.times + other.times != 0)
+    return scaled({one.root, one.times + other.times, one.root_multiple}, result)
+        .plus(a.distance)
+        .plus(b.distance);
   if (first.sort == Sort::Number && second.sort == Sort::Number)
     return number(result, common_stride(first.multiple, second.multiple)).plus(a.distance).plus(b.distance);
   return opaque(result, first.sort == Sort::Number ? second.why_not : first.why_not);
@@ -167,15 +203,17 @@ Value Values::product(Value value, int64_t factor, Origin result) {
   const auto distance =
       static_cast<int64_t>(static_cast<uint64_t>(value.distance) * static_cast<uint64_t>(factor));
   if (value.is_constant() || factor == 0) return constant(distance);
-  return number(result, multiple_of((*this)[value]) * magnitude(factor))
-      .plus((*this)[value].is_address() ? 0 : distance);
+  if ((*this)[value].is_address() || magnitude(factor) > INT32_MAX) return number(result, magnitude(factor));
+  Scaled term = as_scaled(value);
+  term.times *= factor;
+  return scaled(term, result).plus(distance);
 }
 
 Value Values::narrowed(Value value, Origin result) {
   const Knowledge& knowledge = (*this)[value];
   if (value.is_constant() || value.origin == Origin::Image) return value;
   if (knowledge.is_address()) return number(result);
-  return number(result, multiple_of(knowledge)).plus(value.distance);
+  return knowledge.sort == Sort::Number ? value : number(result).plus(value.distance);
 }
 
 Value Values::masked(Value value, int64_t mask, Origin result) {
@@ -209,6 +247,7 @@ Knowledge Values::own_views(Value value) {
   }
   if (knowledge.sort != Sort::Stack) knowledge.sort = Sort::Opaque;
   knowledge.multiple = knowledge.step = 0;
+  knowledge.times = 0;
   return knowledge;
 }
 
@@ -225,11 +264,11 @@ Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
       if (fields_.types().same(*one.type, *other.type)) {
         if (!nearby || apart == 0)
           nearby = {one.type, std::min(one.offset, other.offset), common_stride(stride, magnitude(apart)),
-                    one.is_whole && other.is_whole};
+                    apart == 0 ? one.is_whole && other.is_whole : one.is_whole || other.is_whole};
       } else if (fields_.contains(*other.type, apart, *one.type)) {
-        add_view(common, {one.type, one.offset, stride});
+        add_view(common, {one.type, one.offset, stride, one.is_whole});
       } else if (fields_.contains(*one.type, gap(other.offset, one.offset), *other.type)) {
-        add_view(common, {other.type, other.offset, stride});
+        add_view(common, {other.type, other.offset, stride, other.is_whole});
       }
     }
     if (nearby) add_view(common, *nearby);
@@ -265,6 +304,9 @@ Value Values::advanced(Value start, int64_t step, Origin result) {
   Knowledge knowledge = (*this)[indexed(start, stride, 0, result)];
   if (knowledge.sort == Sort::Number) knowledge.multiple = common_stride(knowledge.multiple, stride);
   knowledge.step = stride;
+  knowledge.times = 0;
+  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
+    view.is_whole = view.is_whole && !walks_over(view, stride);
   return make(result, knowledge, start.distance);
 }
 

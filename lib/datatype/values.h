@@ -8,6 +8,9 @@
 
 namespace perfsift::datatype {
 
+// Equal origins are equal numbers, where both are in one state.
+enum class Origin : uint32_t { Zero, Image, Thread, Cpu, FirstFree };
+
 struct Knowledge {
   enum class Sort : uint8_t {
     Opaque,
@@ -29,13 +32,13 @@ struct Knowledge {
   Verdict why_not = Verdict::NoVariable;  // the reason if there are no views
   uint8_t view_count = 0;
   uint32_t multiple = 0;
-  uint32_t step = 0;              // by which a loop advances it
+  uint32_t step = 0;  // by which a loop advances it
+  // Compilers multiply by shifting and adding. Unless `times` is 0, the number is `root` times that.
+  Origin root = Origin::Zero;
+  int32_t times = 0;
   std::array<View, 4> all_views;  // the latest first
 };
 size_t hash_value(const Knowledge& knowledge);
-
-// Equal origins are equal numbers, where both are in one state.
-enum class Origin : uint32_t { Zero, Image, Thread, Cpu, FirstFree };
 
 struct Value {
   Origin origin = Origin::Zero;
@@ -82,6 +85,14 @@ class Values {
   Spot locate(Value address, const isa::MemoryAccess& access);
 
  private:
+  struct Scaled {
+    Origin root;
+    int64_t times;
+    uint64_t root_multiple;
+  };
+
+  Scaled as_scaled(Value value) const;
+  Value scaled(Scaled term, Origin result);
   Value make(Origin origin, const Knowledge& knowledge, int64_t distance = 0);
   StaticView variable_at(Value address);
   // Its views, fixed places included, as seen from the value itself and not from its origin.

@@ -126,6 +126,7 @@ void Types::describe(Type& type, unsigned depth) {
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
       type.kind = TypeKind::Pointer;
+      type.is_reference = tag != DW_TAG_pointer_type;
       type.size = 8;
       break;
     case DW_TAG_structure_type:

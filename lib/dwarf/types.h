@@ -29,6 +29,7 @@ struct Type {
   bool is_scalar() const { return kind == Kind::Integer || kind == Kind::Float || kind == Kind::Pointer; }
 
   Kind kind = Kind::Void;
+  bool is_reference = false;  // of a pointer
   uint64_t size = 0;
   std::string_view name;  // without its scope
   Dwarf_Die entry{};
