@@ -69,7 +69,8 @@ void Facts::add(const dwarf::Binding& binding) {
   view.is_whole = view.is_whole || term.offset != 0;
   if (is_on_stack || term.base >= isa::most_registers || !is_whole_object) return;
   add_register_fact(binding, view);
-  if (View follower = fields_.pointee(*binding.type, binding.part_offset).follower; follower.type != nullptr && !binding.is_in_memory) {
+  if (View follower = fields_.pointee(*binding.type, binding.part_offset).follower;
+      follower.type != nullptr && !binding.is_in_memory) {
     follower.offset -= term.offset;
     add_register_fact(binding, follower);
   }

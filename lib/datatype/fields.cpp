@@ -64,9 +64,11 @@ std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
   if (steps_over_records) return wrapped(view.offset, type.size);
   if (const auto absorbed = is_inside ? absorb_stride(type, offset, view.stride) : std::nullopt)
     return absorbed;
-  // a[i - 1] starts one element before its array.
+  // a[i - 1] starts one element before its array, unless the index may as well run over records.
+  const bool is_single = type.is_record() && (view.is_whole || is_open_ended(type));
   const int64_t next = view.offset + view.stride;
-  if (view.stride > 1 && next >= 0) return absorb_stride(type, static_cast<uint64_t>(next), view.stride);
+  if (view.stride > 1 && next >= 0 && (is_single || view.offset < 0))
+    return absorb_stride(type, static_cast<uint64_t>(next), view.stride);
   return std::nullopt;
 }
 
@@ -238,7 +240,8 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
     else
       add_pointees(*member.type, offset - member.offset, found);
   }
-  if (const Type* element = found.type != nullptr && found.type->is_record() ? element_after_links(types_, type) : nullptr)
+  if (const Type* element =
+          found.type != nullptr && found.type->is_record() ? element_after_links(types_, type) : nullptr)
     found.follower = {element, -static_cast<int64_t>(found.type->size), 0, true};
 }
 

@@ -184,6 +184,8 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, Origin resu
     return values_.start_of(isa::Space::Cpu);
   if (spot.verdict == Verdict::GotSlot) {
     const StaticView target = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(address.distance)));
+    if (target.address)
+      return values_.start_of(isa::Space::Image).plus(static_cast<int64_t>(target.address->value));
     const Value unknown =
         values_.opaque(result, target.why_not == Verdict::GotSlot ? Verdict::UnknownGlobal : target.why_not);
     return target.view.type != nullptr ? values_.with_view(unknown, target.view) : unknown;

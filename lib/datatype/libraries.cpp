@@ -11,7 +11,8 @@ const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type) {
 
 const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& type) {
   const std::string_view name = type.name.substr(0, type.name.find('<'));
-  const bool is_iterator = name == "_List_iterator" || name == "_List_const_iterator" || name == "_Rb_tree_iterator" || name == "_Rb_tree_const_iterator";
+  const bool is_iterator = name == "_List_iterator" || name == "_List_const_iterator" ||
+                           name == "_Rb_tree_iterator" || name == "_Rb_tree_const_iterator";
   const dwarf::Type* element = is_iterator ? types.first_argument(type) : nullptr;
   // One that may be aligned to more than the links are long may not follow them at once.
   const uint64_t alignment_with_gap = name.starts_with("_List") ? 32 : 64;

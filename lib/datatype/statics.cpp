@@ -108,12 +108,19 @@ StaticView Statics::behind_slot(ElfAddress address) {
   const disasm::Reference slot =
       references_.resolve({.target = address, .target_kind = isa::TargetKind::Memory, .access_size = 8});
   if (slot.kind != disasm::Reference::Kind::GotSlot) return {.why_not = Verdict::GotSlot};
-  if (slot.symbol != nullptr) return at(slot.symbol->start + slot.offset);
+  if (slot.symbol != nullptr) return {.address = slot.symbol->start + slot.offset};
   return view_of(find([&](const dwarf::Directory& directory) { return directory.variable_named(slot.name); }),
                  slot.offset);
 }
 
 StaticView Statics::thread_local_at(uint64_t offset) {
+  // Some compilers give these no usable location, and a symbol of a function's own has another name.
+  const disasm::Reference symbol = references_.thread_local_reference(offset);
+  const auto by_name = [&](const dwarf::Directory& directory) {
+    return directory.variable_named(symbol.name);
+  };
+  if (const auto named = symbol.name.empty() ? std::nullopt : find(by_name))
+    return view_of(named, symbol.offset);
   uint64_t start = 0;
   const auto variable = find([&](const dwarf::Directory& directory) -> const void* {
     const auto [entry, entry_start] = directory.thread_local_before(offset);

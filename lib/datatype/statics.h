@@ -10,6 +10,7 @@ struct StaticView {
   View view;  // without a type if there is none
   std::string_view name;
   Verdict why_not = Verdict::UnknownGlobal;
+  std::optional<ElfAddress> address;  // behind a GOT slot, if it is in this binary
 };
 
 // What lies at the fixed addresses of one binary, as the code of one unit sees it. For one thread.

@@ -97,7 +97,8 @@ Value Values::stack(Origin result) { return make(result, {.sort = Sort::Stack, .
 
 Value Values::pointer(Origin result, const Pointee& pointee) {
   const uint8_t count = pointee.follower.type != nullptr ? 2 : 1;
-  if (pointee.type != nullptr) return make(result, {.view_count = count, .all_views = {pointee.view(), pointee.follower}});
+  if (pointee.type != nullptr)
+    return make(result, {.view_count = count, .all_views = {pointee.view(), pointee.follower}});
   return pointee.why_not == Verdict::FromNumber ? number(result) : opaque(result, pointee.why_not);
 }
 
@@ -185,6 +186,8 @@ Value Values::difference(Value a, Value b, Origin result) {
   if (a.origin == b.origin) return constant(gap(b.distance, a.distance));
   const Knowledge& first = (*this)[a];
   const Knowledge& second = (*this)[b];
+  if (!first.is_address() && !second.is_address() && as_scaled(a).root == as_scaled(b).root)
+    return sum(a, product(b, -1, result), result);
   if (!second.is_address() && (second.sort == Sort::Number || !first.is_address()))
     return sum(a, second.sort == Sort::Number ? product(b, -1, result) : opaque(result, second.why_not),
                result);

@@ -35,13 +35,14 @@ class References {
   explicit References(const symbols::Binary& binary);
 
   Reference resolve(const isa::Instruction& instruction) const;
+  // The name and offset of the variable at `offset` in the binary's thread-local block.
+  Reference thread_local_reference(uint64_t offset) const;
 
  private:
   bool holds_address(const isa::Instruction& instruction) const;
   Reference symbol_reference(ElfAddress address) const;
   Reference slot_reference(const isa::Instruction& instruction) const;
   Reference literal_reference(const isa::Instruction& instruction, const elf::Section& section) const;
-  Reference thread_local_reference(uint64_t offset) const;
 
   const symbols::Binary& binary_;
   const elf::File& image_;
