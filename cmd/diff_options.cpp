@@ -55,7 +55,7 @@ OptionGroup diff_subject_options(DiffArguments& arguments, const sort::Keys& key
             arguments.annotate),
        toggle("--inline", "Count inlined functions as frames, as is the default.",
               arguments.reading.inline_frames),
-       text("-p,--parent", "REGEX", "The functions that the parent key looks for.",
+       text("--parent", "REGEX", "The functions that the parent key looks for.",
             arguments.reading.parent_pattern)}};
 }
 
@@ -76,6 +76,17 @@ OptionGroup diff_verdict_options(diff::Options& options) {
             set_confidence}}};
 }
 
+// perf's "-o 1" orders the rows, and must not become a file of that name.
+Option diff_output_path_option(Destination& destination) {
+  Option option = destination.path_option();
+  option.set = [set = option.set](const std::string& path) {
+    if (parse_integer<int>(path))
+      fail("-o names the output file, and is not perf's --order; for a file called {0}, write ./{0}", path);
+    set(path);
+  };
+  return option;
+}
+
 OptionGroup diff_output_options(DiffArguments& arguments) {
   return {
       "Output",
@@ -86,7 +97,7 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
                {"markdown", DiffFormat::Markdown},
                {"json", DiffFormat::Json},
                {"flamegraph", DiffFormat::FlameGraph}}),
-       arguments.destination.path_option(),
+       diff_output_path_option(arguments.destination),
        percentage("--percent-limit",
                   "Leave out rows under this share, unless they changed. The default is 1, and 0 for json.",
                   arguments.percent_limit),
@@ -103,6 +114,11 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
 
 Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
+  // In perf diff, -C is for commands and -c is for something else.
+  for (Option& option : filters.options) {
+    if (option.names.ends_with("--comms")) option.names = "-C,--comms";
+    if (option.names.ends_with("--cpu")) option.names = "--cpu";
+  }
   filters.options.push_back(arguments.input.skid_option());
   filters.options.push_back(
       text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
@@ -133,11 +149,11 @@ Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
                   "It makes --fail-above exit with 1. A row does if its interval is all above the limit and "
                   "it adds 1% to the total, not counting cost that moved to it from renamed or inlined "
                   "functions."}}}},
-          .examples = {
-              {"The last two recordings", "perfsift diff"},
-              {"A check for CI", "perfsift diff --fail-above 5% --base old?.data --new new?.data"},
-              {"Keep a run after its binary is gone", "perfsift report --format json -o base.json"},
-              {"What the compiler did to one function", "perfsift diff --annotate parse old.data new.data"}}};
+          .examples = {{"The last two recordings", "perfsift diff"},
+                       {"A check for CI", "perfsift diff --fail-above 5% --base old?.data --new new?.data"},
+                       {"Keep a run after its binary is gone", "perfsift report --format json -o base.json"},
+                       {"What the compiler did to one function",
+                        "perfsift diff --annotate transfer old.data new.data"}}};
 }
 
 }  // namespace perfsift::cmd

@@ -43,8 +43,8 @@ const Json& member_of(const Json& object, std::string_view name, Json::value_t t
   return *found;
 }
 
-const Json& list_in(const Json& object, std::string_view name) {
-  return member_of(object, name, Json::value_t::array, "a list");
+const Json::array_t& list_in(const Json& object, std::string_view name) {
+  return member_of(object, name, Json::value_t::array, "a list").get_ref<const Json::array_t&>();
 }
 
 const std::string& text_in(const Json& object, std::string_view name) {
@@ -56,10 +56,10 @@ bool flag_in(const Json& object, std::string_view name) {
 }
 
 std::vector<std::string> texts_in(const Json& object, std::string_view name) {
-  const Json& list = list_in(object, name);
-  if (!std::all_of(list.begin(), list.end(), [](const Json& item) { return item.is_string(); }))
+  const Json::array_t& list = list_in(object, name);
+  if (!std::ranges::all_of(list, [](const Json& item) { return item.is_string(); }))
     fail_member(name, "a list of strings");
-  return list.get<std::vector<std::string>>();
+  return object.at(name).get<std::vector<std::string>>();
 }
 
 // Tools that hold numbers as doubles, as jq does, write large ones with an exponent.
@@ -196,9 +196,9 @@ Run run_in(const Json& document, bool wants_stacks) {
   Run run{.provenance = provenance_in(document), .keys = texts_in(document, "keys")};
   if (run.keys.size() > most_keys) fail_member("keys", "a list of sort keys");
   const bool is_nested = flag_in(document, "hierarchy");
-  const Json& events = list_in(document, "events");
-  run.has_stacks = wants_stacks && std::all_of(events.begin(), events.end(),
-                                               [](const Json& event) { return event.contains("stacks"); });
+  const Json::array_t& events = list_in(document, "events");
+  run.has_stacks =
+      wants_stacks && std::ranges::all_of(events, [](const Json& event) { return event.contains("stacks"); });
   for (const Json& event : events)
     run.events.push_back(EventParser(event, run, is_nested && !run.keys.empty()).result());
   return run;

@@ -197,19 +197,25 @@ struct Functions {
   uint64_t total = 0;
 };
 
+// `side` is 0 for the base. Without a key for binaries, all code is taken as one.
+using FunctionVisitor =
+    FunctionRef<void(size_t side, std::string_view binary, std::string& function, uint64_t samples)>;
+
+void for_each_function(std::span<Run> runs, size_t base_runs, KeyPair keys, FunctionVisitor visit) {
+  const bool has_owners = all_have(runs, keys.owner);
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const size_t function = *runs[index].find_key(keys.function);
+    const size_t owner = runs[index].find_key(keys.owner).value_or(0);
+    for (RunEvent& event : runs[index].events)
+      for (RunRow& row : event.rows)
+        visit(index < base_runs ? 0 : 1, has_owners ? std::string_view(row.names[owner]) : "the code",
+              row.names[function], row.self.samples);
+  }
+}
+
 void level_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled& result) {
   if (!all_have(runs, keys.function)) return;
-  const bool has_owners = all_have(runs, keys.owner);
-  const auto for_each_row = [&](const auto& visit) {
-    for (size_t index = 0; index < runs.size(); ++index) {
-      const size_t function = *runs[index].find_key(keys.function);
-      const size_t owner = runs[index].find_key(keys.owner).value_or(0);
-      for (RunEvent& event : runs[index].events)
-        for (RunRow& row : event.rows)
-          visit(index < base_runs ? 0 : 1, has_owners ? std::string_view(row.names[owner]) : "the code",
-                row.names[function], row.self.samples);
-    }
-  };
+  const auto for_each_row = [&](FunctionVisitor visit) { for_each_function(runs, base_runs, keys, visit); };
 
   std::map<std::string_view, std::array<Functions, 2>> binaries;
   for_each_row([&](size_t, std::string_view binary, const std::string& function, uint64_t samples) {

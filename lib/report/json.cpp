@@ -44,6 +44,7 @@ class JsonWriter {
   void write() {
     append_format(text_, R"({{"format":"perfsift-report","version":{})", json_version);
     std::vector<std::string> keys;
+    keys.reserve(plan_.keys.size());
     for (const sort::Key* key : plan_.keys) keys.emplace_back(key->name);
     add_list("keys", keys);
     append_format(text_, R"(,"hierarchy":{},"children":{},"percent_limit":{})", plan_.options.hierarchy,

@@ -65,7 +65,7 @@ TEST_F(Baseline, ReadsTheSameAfterOtherToolsHaveHandledIt) {
   REQUIRE_TOOL("jq");
   save("");
   const std::string expected = diff_of("--children saved a");
-  for (const char* tool : {"jq -S .", "jq . | sed 's/$/\\r/'", "(printf '\\xef\\xbb\\xbf\\n'; head -c -1)",
+  for (const char* tool : {"jq -S .", "jq . | sed 's/$/\\r/'", R"((printf '\xef\xbb\xbf\n'; head -c -1))",
                            "jq '.events[].rows |= reverse | .later = [1] | del(.. | .graph?)'"}) {
     run(fmt::format("cat saved | {} >handled", tool));
     EXPECT_EQ(diff_of("--children handled a"), expected) << tool;
@@ -104,7 +104,7 @@ TEST_F(Baseline, ThatCannotAnswerIsRefused) {
 TEST_F(Baseline, ThatIsDamagedOrNewerIsRefused) {
   save("", "flat");
   for (const auto& [edit, message] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"sed 's/\"version\":1/\"version\":2/'", "of version 2, and this perfsift reads version 1"},
+           {R"(sed 's/"version":1/"version":2/')", "of version 2, and this perfsift reads version 1"},
            {"head -c 700", "cut short"},
            {"sed 3d", "add up to"},
            {"sed '3s/\"period\":/&-/'", "'period' is missing or is not a count"},

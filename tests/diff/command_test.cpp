@@ -67,6 +67,8 @@ TEST_F(DiffCommand, SaysWhatIsWrongWithItsArguments) {
            {"-e cycles", "has cpu-clock"},
            {"--fail-above lots", "--fail-above"},
            {"--confidence 100", "--confidence"},
+           {"-o 1", "not perf's --order"},
+           {"-C app", "has the keys dso,sym and not comm"},
            {"-o perf.data", "would replace an input"},
            {"perf.data <(sed s/cpu-clock/cpu-clock:u/g perf.data)", "the events cannot be compared"}}) {
     const test::Outcome outcome = attempt("perfsift diff " + arguments);
