@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "symbols/names.h"
 
 namespace perfsift::diff {
@@ -36,6 +38,12 @@ CostFormat::CostFormat(const EventChange& event, bool as_share) {
 
 std::string CostFormat::text(double cost, std::string_view sign) const {
   return fmt::format("{}{:.{}f}{}", sign, cost / unit_, decimals_, suffix_);
+}
+
+std::string CostFormat::unless_zero(double cost) const {
+  if (cost == 0) return {};
+  const double least = unit_ / std::pow(10, decimals_);
+  return cost < least / 2 ? text(least, "<") : text(cost, "");
 }
 
 Figures figure_headings(const Comparison& comparison) {
@@ -111,7 +119,7 @@ void for_each_listing_line(const CodeChange& change, const CostFormat& format,
   const std::span<const CodeLine> lines = change.lines;
   size_t width = std::string_view("Base").size();
   for (const CodeLine& line : lines)
-    width = std::max(width, format(std::max(line.before, line.after)).size());
+    width = std::max({width, format.unless_zero(line.before).size(), format.unless_zero(line.after).size()});
   const auto write = [&](CodeLine::Kind kind, std::string_view before, std::string_view after,
                          std::string_view text) {
     visit(kind, fmt::format("{} {:>{}}  {:>{}}  {}", " -+"[static_cast<size_t>(kind)], before, width, after,
@@ -135,8 +143,7 @@ void for_each_listing_line(const CodeChange& change, const CostFormat& format,
     const CodeLine& line = lines[index];
     dull_before = is_dull(line) ? dull_before + 1 : 0;
     if (line.label != 0) write(CodeLine::Kind::Same, "", "", fmt::format("L{}:", line.label));
-    write(line.kind, line.before > 0 ? format(line.before) : "", line.after > 0 ? format(line.after) : "",
-          "    " + line.text);
+    write(line.kind, format.unless_zero(line.before), format.unless_zero(line.after), "    " + line.text);
   }
 }
 

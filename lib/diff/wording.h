@@ -23,6 +23,8 @@ class CostFormat {
 
   std::string operator()(double cost) const { return text(cost, ""); }
   std::string with_sign(double cost) const { return text(cost, cost < 0 ? "" : "+"); }
+  // Empty for no cost, and "<0.01 ms" for one that would round to none.
+  std::string unless_zero(double cost) const;
   bool is_share() const { return suffix_ == "%"; }
 
  private:
