@@ -1,13 +1,11 @@
 #include "annotate/name_match.h"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <map>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "elf/symbols.h"
+#include "dwarf/debug_info.h"
 #include "symbols/name_match.h"
 #include "symbols/names.h"
 
@@ -42,27 +40,13 @@ Fit address_fit(const Subject& subject, ElfAddress address) {
   return subject.is_named ? Fit::Stem : subject.extent.start == address ? Fit::Whole : Fit::Close;
 }
 
-// The binary shows one name for each address, so others for the same code are only in its tables.
-std::optional<ElfAddress> address_of_alias(const symbols::Binary& binary, std::string_view name) {
-  const elf::File* file = binary.image();
-  if (file == nullptr) return std::nullopt;
-  for (const int type : {SHT_DYNSYM, SHT_SYMTAB}) {
-    const elf::SymbolTable table(*file, file->find_section_of_type(type));
-    for (size_t index = 0; index < table.size(); ++index)
-      if (const elf::Symbol symbol = table[index];
-          symbol.defined && symbol.type == STT_FUNC && symbol.name == name)
-        return symbol.address;
-  }
-  return std::nullopt;
-}
-
 std::vector<size_t> match_aliases(std::span<const Subject> subjects, std::string_view typed) {
-  std::map<const symbols::Binary*, std::optional<ElfAddress>> addresses;
+  std::map<const symbols::Binary*, std::vector<ElfAddress>> addresses;
   std::vector<size_t> matches;
   for (size_t index = 0; index < subjects.size(); ++index) {
     const auto [entry, added] = addresses.try_emplace(subjects[index].binary);
-    if (added) entry->second = address_of_alias(*entry->first, typed);
-    if (entry->second == subjects[index].extent.start) matches.push_back(index);
+    if (added) entry->second = symbols::addresses_of_alias(*entry->first, typed);
+    if (std::ranges::count(entry->second, subjects[index].extent.start) > 0) matches.push_back(index);
   }
   return matches;
 }
@@ -87,6 +71,22 @@ std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::strin
     if (fit == best) matches.push_back(index);
   }
   return matches.empty() && !address ? match_aliases(subjects, typed) : matches;
+}
+
+std::vector<size_t> match_hosts(std::span<const Subject> subjects, std::string_view typed) {
+  const std::string_view identifier = last_identifier(typed);
+  const auto is_meant = [&](const dwarf::SourceFrame& frame) {
+    return name_fit(frame.function, typed, identifier) != Fit::None;
+  };
+  std::vector<size_t> matches;
+  for (size_t index = 0; index < subjects.size(); ++index) {
+    const dwarf::DebugInfo* debug_info = subjects[index].binary->debug_info();
+    const auto runs_it = [&](const Hit& hit) {
+      return std::ranges::any_of(debug_info->frames_at(hit.address), is_meant);
+    };
+    if (debug_info != nullptr && std::ranges::any_of(subjects[index].hits, runs_it)) matches.push_back(index);
+  }
+  return matches;
 }
 
 void fail_no_function(std::string_view typed, std::string_view where, std::span<const Subject> subjects) {

@@ -12,6 +12,9 @@ std::optional<ElfAddress> parse_address(std::string_view typed);
 // alias. An address names what holds it, and code without a symbol before all else.
 std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::string_view typed);
 
+// The indexes of those that have a cost in code of `typed` that was inlined into them.
+std::vector<size_t> match_hosts(std::span<const Subject> subjects, std::string_view typed);
+
 // Throws Error: there is no function `typed` `where`, and these of `subjects` come nearest.
 [[noreturn]] void fail_no_function(std::string_view typed, std::string_view where,
                                    std::span<const Subject> subjects);

@@ -38,9 +38,10 @@ std::vector<Subject> all_functions(const Binaries& binaries) {
   return subjects;
 }
 
-std::vector<Subject> matching(std::span<const Subject> subjects, std::string_view typed) {
+std::vector<Subject> matching(std::span<const Subject> subjects, std::string_view typed,
+                              decltype(match_subjects)* match = match_subjects) {
   std::vector<Subject> matches;
-  for (const size_t index : match_subjects(subjects, typed)) matches.push_back(subjects[index]);
+  for (const size_t index : match(subjects, typed)) matches.push_back(subjects[index]);
   return matches;
 }
 
@@ -52,6 +53,7 @@ std::vector<Subject> find_symbol(std::vector<Subject> candidates, const Binaries
     for (const symbols::Binary* binary : binaries)
       if (auto subject = Subject::around(*binary, *address)) candidates.push_back(std::move(*subject));
   } else {
+    if (std::vector<Subject> hosts = matching(candidates, typed, match_hosts); !hosts.empty()) return hosts;
     std::ranges::move(all_functions(binaries), std::back_inserter(candidates));
   }
   if (std::vector<Subject> matches = matching(candidates, typed); !matches.empty()) return matches;

@@ -126,6 +126,9 @@ void Speller::name_target(const Listing& listing, const isa::Instruction& instru
     case ReferenceKind::None:
       if (is_code && !options_.stable) {
         isa::append_hex(out.append("0x"), instruction.target.value);
+      } else if (options_.stable && !reference.bytes.empty()) {
+        // Whether these bytes look like text or a number depends on where they lie.
+        append_string_literal(out, as_text(reference.bytes));
       } else if (reference.kind == ReferenceKind::Section) {
         out += reference.name;
         if (!options_.stable) append_offset(out, reference.offset);

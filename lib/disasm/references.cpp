@@ -47,8 +47,8 @@ std::vector<elf::Symbol> read_thread_locals(const symbols::Binary& binary) {
   return found;
 }
 
-// The text of a C string at the start of `bytes`, unless it could as well be a number.
-std::optional<std::string_view> string_at(Bytes bytes, ElfAddress address, std::endian order) {
+// The text of a C string at the start of `bytes`.
+std::optional<std::string_view> string_at(Bytes bytes) {
   constexpr size_t longest = 4096;
   bytes = bytes.first(std::min(bytes.size(), longest));
   const std::string_view text = before_nul(bytes);
@@ -57,12 +57,15 @@ std::optional<std::string_view> string_at(Bytes bytes, ElfAddress address, std::
     return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\t' || letter == '\r';
   };
   if (!std::ranges::all_of(text, is_text)) return std::nullopt;
-  // Small little-endian integers and round big-endian floats also start with a few printable bytes.
+  return text;
+}
+
+// Small little-endian integers and round big-endian floats also start with a few printable bytes.
+bool may_be_number(std::string_view text, Bytes bytes, ElfAddress address, std::endian order) {
   const bool zeros_follow = text.size() + 1 < bytes.size() && bytes[text.size() + 1] == 0;
   const bool like_number =
       order == std::endian::little ? text.size() == 1 : text.size() <= 3 && text[0] >= '<' && text[0] <= 'K';
-  if (like_number && zeros_follow && address.value % 4 == 0) return std::nullopt;
-  return text;
+  return like_number && zeros_follow && address.value % 4 == 0;
 }
 
 }  // namespace
@@ -163,9 +166,14 @@ Reference References::literal_reference(const isa::Instruction& instruction,
     const TargetKind kind = instruction.target_kind;
     if (kind == TargetKind::Memory && instruction.access_size != 0 && instruction.access_size <= bytes.size())
       return {.kind = Kind::Constant, .bytes = bytes.first(instruction.access_size)};
-    if (kind == TargetKind::Address || kind == TargetKind::Immediate)
-      if (const auto text = string_at(bytes, instruction.target, image_.byte_order()))
-        return {.kind = Kind::String, .bytes = bytes_of(*text)};
+    if (const auto text =
+            kind == TargetKind::Address || kind == TargetKind::Immediate ? string_at(bytes) : std::nullopt) {
+      const bool is_unsure = may_be_number(*text, bytes, instruction.target, image_.byte_order());
+      return {.kind = is_unsure ? Kind::Section : Kind::String,
+              .name = section.name,
+              .offset = offset,
+              .bytes = bytes_of(*text)};
+    }
   }
   return {.kind = Kind::Section, .name = section.name, .offset = offset};
 }

@@ -1,5 +1,9 @@
 #include "symbols/name_match.h"
 
+#include <elf.h>
+
+#include "elf/symbols.h"
+
 namespace perfsift::symbols {
 namespace {
 
@@ -39,6 +43,27 @@ bool answers_to(std::string_view name, std::string_view typed) {
              (name[start] == '>' || name[start] == ')' ? 1 : 0);
   }
   return false;
+}
+
+std::vector<ElfAddress> addresses_of_alias(const Binary& binary, std::string_view name) {
+  const std::string variant = "__" + std::string(name) + "_";
+  std::vector<ElfAddress> aliased;
+  std::vector<ElfAddress> variants;
+  bool is_ifunc = false;
+  for (const elf::File* file : {binary.image(), binary.debug_file()}) {
+    if (file == nullptr) continue;
+    for (const int type : {SHT_DYNSYM, SHT_SYMTAB}) {
+      const elf::SymbolTable table(*file, file->find_section_of_type(type));
+      for (size_t index = 0; index < table.size(); ++index) {
+        const elf::Symbol symbol = table[index];
+        if (!symbol.defined) continue;
+        if (symbol.type == STT_GNU_IFUNC && symbol.name == name) is_ifunc = true;
+        if (symbol.type == STT_FUNC && symbol.name == name) aliased.push_back(symbol.address);
+        if (symbol.type == STT_FUNC && symbol.name.starts_with(variant)) variants.push_back(symbol.address);
+      }
+    }
+  }
+  return is_ifunc ? variants : aliased;
 }
 
 }  // namespace perfsift::symbols

@@ -83,6 +83,18 @@ TEST_F(AnnotateBinary, StableTextIgnoresAMove) {
   }
 }
 
+TEST_F(AnnotateBinary, StableTextIgnoresWhereAOneLetterStringLies) {
+  REQUIRE_X86_64();
+  for (const std::string shift : {"0", "1"}) {
+    write("a.s",
+          ".section .rodata; .balign 8; .zero " + shift +
+              "\n.La: .ascii \"a\"; .zero 8\n"
+              ".text; .type letter, @function; letter: lea .La(%rip), %rax; ret; .size letter, . - letter\n");
+    run("gcc -shared -nostdlib a.s -o program");
+    EXPECT_THAT(annotate("--stable --binary program letter"), HasSubstr("\"a\",%rax"));
+  }
+}
+
 TEST_F(AnnotateBinary, StableTextShowsOnlyAnEdit) {
   REQUIRE_X86_64();
   build("-g", "old");
