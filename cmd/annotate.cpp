@@ -151,6 +151,7 @@ OptionGroup AnnotateCommand::layout_options() {
        destination_.short_names_option(),
        destination_.pager_option(),
        destination_.no_pager_option("--stdio,--stdio2"),
+       accepted("-q,--quiet,-v,--verbose,--skip-empty", "", "These change nothing."),
        accepted("--skip-missing", "", "Skip code that is not at hand, as is always done.")}};
 }
 
@@ -176,13 +177,14 @@ Manual AnnotateCommand::manual() {
                   "sorted by name. Without a SYMBOL it covers every function of the sampled programs, or of "
                   "the binaries that --dsos "
                   "names, so that it does not matter where samples fell."}},
-      .examples = {
-          {"One function", "perfsift annotate hot"},
-          {"Which of main's calls cost most", "perfsift annotate --children main"},
-          {"pow, as far as foo called it", "perfsift annotate --caller foo pow"},
-          {"The cost of each field of a struct", "perfsift annotate --data-type=node"},
-          {"What an edit did to the code",
-           "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}}};
+      .examples =
+          {{"One function", "perfsift annotate find_account"},
+           {"Which of main's calls cost most", "perfsift annotate --children main"},
+           {"A function, as far as audit called it", "perfsift annotate --caller audit find_account"},
+           {"The cost of each field of a struct", "perfsift annotate --data-type=account"},
+           {"What an edit did to the code",
+            "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}},
+      .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --objdump"};
 }
 
 annotate::Selection AnnotateCommand::select_from_binary() {

@@ -48,6 +48,7 @@ struct Manual {
   std::vector<OptionGroup> groups;
   std::vector<Topic> topics;
   std::vector<Example> examples;
+  std::string lacks = {};  // the options of perf's command that this one does not have, with blanks between
 };
 
 // Large results are best kept in members: the program exits without destroying the command.

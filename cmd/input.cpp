@@ -43,6 +43,8 @@ OptionGroup Input::symbol_options() {
             search.build_id_cache),
        flag("-f,--force", "Use JIT maps that another user owns.", search.force),
        toggle("--demangle", "Demangle C++ and Rust names, as is the default.", naming.demangle),
+       accepted("-m,--modules,--demangle-kernel", "",
+                "Read modules and demangle the kernel's names, as is always done."),
        flag("--strict", "Make it an error if the results are incomplete: see the summary on standard error.",
             strict_),
        number("-j,--jobs", "Threads to use. The default is one for each CPU, up to 16.", jobs_, 1U, 256U)}};
@@ -53,7 +55,7 @@ OptionGroup Input::filter_options() {
           {text("-c,--comms", "LIST",
                 "Only these command names. In any list, file://PATH stands for the lines of a file.",
                 filter.comms),
-           text("-d,--dsos", "LIST", "Only these binaries, by name or path.", filter.dsos),
+           text("-d,--dsos", "LIST", "Only samples in these binaries, by name or path.", filter.dsos),
            text("--pid", "LIST", "Only these processes.", filter.pids),
            text("--tid", "LIST", "Only these threads.", filter.tids),
            text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", filter.cpus),

@@ -25,6 +25,7 @@ std::vector<Topic> sections_of(const Manual& manual) {
     sections.push_back({group.title, "", terms});
   }
   sections.insert(sections.end(), manual.topics.begin(), manual.topics.end());
+  if (!manual.lacks.empty()) sections.push_back({"Options that only perf has", manual.lacks});
   return sections;
 }
 

@@ -6,13 +6,21 @@
 namespace perfsift::cmd {
 namespace {
 
+// Null for an option that only perf has.
 using OptionsByName = std::map<std::string, const Option*>;
 
+void refuse_if_lacking(const std::string& name, const OptionsByName& options) {
+  if (const auto found = options.find(name); found != options.end() && found->second == nullptr)
+    fail("the option '{}' is perf's, and perfsift does not have it; see --help", name);
+}
+
 std::string complete_name(const std::string& typed, const OptionsByName& options) {
+  refuse_if_lacking(typed, options);
   if (options.contains(typed)) return typed;
   std::vector<std::string> names;
   std::vector<std::string> completions;
   for (const auto& [name, option] : options) {
+    if (option == nullptr) continue;
     if (name.starts_with("--")) names.push_back(name);
     if (name.starts_with(typed) && (completions.empty() || options.at(completions.back()) != option))
       completions.push_back(name);
@@ -29,6 +37,7 @@ bool needs_value(const Option& option) { return !option.value.empty() && !option
 // Whether the next word is the value of the last of these one-letter options.
 bool check_letters(const std::string& word, const OptionsByName& options) {
   for (size_t index = 1; index < word.size(); ++index) {
+    refuse_if_lacking({'-', word[index]}, options);
     const auto option = options.find({'-', word[index]});
     if (option == options.end() && index == 1 && word.size() > 2) complete_name("-" + word, options);
     if (option == options.end()) fail("unknown option '-{}'; see --help", word[index]);
@@ -97,6 +106,7 @@ std::vector<std::string> spellings_of(const Option& option) {
 bool parse_arguments(const Manual& manual, std::span<const std::string> arguments) {
   const Option help{.names = "-h,--help"};
   OptionsByName options = {{"-h", &help}, {"--help", &help}};
+  for (const std::string_view name : split(manual.lacks, ' ')) options.emplace(name, nullptr);
   CLI::App app;
   for (const OptionGroup& group : manual.groups) {
     for (const Option& option : group.options) {

@@ -53,7 +53,9 @@ class ReportCommand final : public Command {
     } else {
       build_report(sessions, *output, pages);
       if (!pages || !browse(*output)) write_report(*output, print);
-      input.finish(*output, profile_.gaps());
+      std::vector<std::string> gaps = profile_.gaps();
+      if (std::string why = report_->explain_emptiness(); !why.empty()) gaps.push_back(std::move(why));
+      input.finish(*output, gaps);
     }
     return 0;
   }
@@ -104,8 +106,10 @@ class ReportCommand final : public Command {
     if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
 
     std::vector<perfdata::Event> events;
-    for (const auto& session : sessions)
+    for (const auto& session : sessions) {
       std::ranges::copy(session->header().events, std::back_inserter(events));
+      keys_.add_trace_fields(session->header());
+    }
     report::Plan plan =
         report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
 
@@ -113,6 +117,8 @@ class ReportCommand final : public Command {
     if (arguments_.type_statistics) load_.dimensions.data_types = true;
     if (for_pager) load_.dimensions |= pager::report_dimensions;
     load_.time_quantum = profile::parse_duration(arguments_.time_quantum);
+    for (const sort::Key* key : plan.keys)
+      if (key->is_trace_field) load_.trace_fields.emplace_back(key->name);
     load_.max_stack = arguments_.max_stack;
     load_.cost_is_weight = plan.options.memory;
     profile_ = datatype::load(sessions, load_, input.workers());
@@ -144,11 +150,11 @@ class ReportCommand final : public Command {
       std::ranges::move(datatype::Statistics(datatype::TypeCosts(profile_)).lines(),
                         std::back_inserter(text.notes));
     const report::Options& options = report_->plan().options;
-    if (options.focus != report::Focus::None) return text;
     const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {
       if (values.size() == 1 && report_->plan().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
     };
     note_if_fixed("comm", profile::parse_name_list(arguments_.input.filter.comms));
+    if (report_->plan().children) return text;  // callers are in any code
     note_if_fixed("dso", options.filter.dsos());
     note_if_fixed("sym", options.filter.symbols());
     return text;

@@ -1,5 +1,7 @@
 #include "report_options.h"
 
+#include "base/file.h"
+
 namespace perfsift::cmd {
 namespace {
 
@@ -8,7 +10,9 @@ using report::GraphOptions;
 using report::Grouping;
 
 Topic key_topic(const sort::Keys& keys) {
-  Topic topic{"Sort keys and fields", "For -s and -F, with commas between."};
+  Topic topic{"Sort keys and fields",
+              "For -s and -F, with commas between. A tracepoint's fields are keys too, as next_comm or "
+              "sched_switch.next_comm."};
   for (const sort::Key& key : keys.all())
     topic.terms.emplace_back(
         key.alias.empty() ? std::string(key.name) : fmt::format("{}, {}", key.name, key.alias), key.help);
@@ -82,7 +86,7 @@ OptionGroup graph_options(ReportArguments& arguments) {
       if (options.focus != Focus::None) fail("give only one --callers or --callees");
       if (name.empty()) fail("--callers and --callees need a function's name");
       options.focus = focus;
-      arguments.input.filter.symbols = name;
+      options.focus_name = name;
     };
   };
   return {"Call graphs",
@@ -106,7 +110,8 @@ OptionGroup graph_options(ReportArguments& arguments) {
            {"--callees", "SYMBOL", "Show what it calls.", focus_on(Focus::Callees)},
            toggle("--inline", "Show inlined functions as frames, as is the default.", options.inline_frames),
            number<size_t>("--max-stack", "Use only the innermost N frames.", arguments.max_stack),
-           text("-p,--parent", "REGEX", "The functions that the parent key looks for. It adds that key.",
+           text("-p,--parent", "REGEX",
+                "The functions that the parent key looks for. Without -x it adds that key.",
                 options.parent_pattern),
            flag("-x,--exclude-other", "With --parent, show only the samples under such a function.",
                 options.exclude_other)}};
@@ -147,7 +152,10 @@ OptionGroup output_options(ReportArguments& arguments) {
        arguments.destination.short_names_option(),
        arguments.destination.colour_option(),
        flag("--header", "Start with what the recording says about its machine and events.", arguments.header),
-       flag("--header-only", "Show only that.", arguments.header_only),
+       accepted("-I,--show-info", "", "Add nothing to that."),
+       flag("--full-source-path", "Show srcline with the file's folder.", arguments.input.naming.full_paths),
+       accepted("--skip-empty", "", "Leave out events without samples, as is always done."),
+       flag("--header-only", "Show only the header.", arguments.header_only),
        flag("--stats", "Show only the number of records of each type.", arguments.statistics)}};
 }
 
@@ -156,12 +164,20 @@ OptionGroup output_options(ReportArguments& arguments) {
 Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
   filters.options.push_back(
-      text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
+      text("-S,--symbols", "LIST", "Only samples in these functions.", arguments.input.filter.symbols));
   filters.options.push_back(
       flag("-U,--hide-unresolved", "Only functions that have a name.", arguments.options.hide_unresolved));
+  filters.options.push_back(text("--symbol-filter", "TEXT",
+                                 "Only the rows whose function has TEXT in its name.",
+                                 arguments.options.symbol_part));
+  filters.options.push_back({"TEXT", "TEXT", "The same.", [&](const std::string& typed) {
+                               if (typed.find(".data") != std::string::npos && is_regular_file(typed))
+                                 fail("{}: name a recording with -i", typed);
+                               arguments.options.symbol_part = typed;
+                             }});
   return {.name = "report",
           .summary = "show where the samples of a recording fell",
-          .arguments = "[OPTION]...",
+          .arguments = "[OPTION]... [TEXT]",
           .description =
               "Sums up the samples by any sort keys, and prints the rows in the layout of perf report "
               "--stdio, the "
@@ -169,15 +185,21 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
           .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
                      output_options(arguments), arguments.input.symbol_options()},
           .topics = {key_topic(keys)},
-          .examples = {
-              {"The hottest functions, without call graphs",
-               "perfsift report --no-children -g none --percent-limit 1"},
-              {"Functions, and the instructions within each", "perfsift report -s sym,symoff --hierarchy"},
-              {"Which structs and fields cost most, and where",
-               "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
-              {"Who calls pow", "perfsift report --callers pow"},
-              {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
-              {"Source lines, for a script", "perfsift report -s srcline --format json"}}};
+          .examples = {{"The hottest functions, without call graphs",
+                        "perfsift report --no-children -g none --percent-limit 1"},
+                       {"Functions, and the instructions within each",
+                        "perfsift report -s sym,symoff --hierarchy"},
+                       {"Which structs and fields cost most, and where",
+                        "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
+                       {"Who calls a function", "perfsift report --callers find_account"},
+                       {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
+                       {"Source lines, for a script", "perfsift report -s srcline --format json"}},
+          .lacks =
+              "-D --dump-raw-trace -M -T --threads --addr2line --addr2line-style --asm-raw --branch-history "
+              "--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps --ns --objdump "
+              "--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
+              "--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr --switch-on "
+              "--switch-off --tasks --total-cycles --unwind-style"};
 }
 
 }  // namespace perfsift::cmd

@@ -35,7 +35,14 @@ class ScriptCommand final : public Command {
                          {"One line each, with addresses that addr2line takes",
                           "perfsift script -G -F ip,dso,buildid --addr=elf"},
                          {"With source lines", "perfsift script -F +srcline"},
-                         {"For a database", "perfsift script --format jsonl -o samples.jsonl"}}};
+                         {"For a database", "perfsift script --format jsonl -o samples.jsonl"}},
+            .lacks =
+                "-a -D --dump-raw-trace -g --gen-script -I -L -l --list -s --script -v --addr-range "
+                "--addr2line --call-trace --call-ret-trace --debug-mode --deltatime --dlarg --dlfilter "
+                "--graph-function --insn-trace --itrace --max-blocks --merge-callchains --per-event-dump "
+                "--reltime --show-bpf-events --show-cgroup-events --show-kernel-path --show-namespace-events "
+                "--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr --stop-bt "
+                "--switch-on --switch-off --unwind-style --xed"};
   }
 
   int run() override {
@@ -81,7 +88,7 @@ class ScriptCommand final : public Command {
          toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
                 options_.inline_frames),
          number<size_t>("--max-stack", "Show only the innermost N frames.", options_.max_stack),
-         flag("--full-source-path", "Show srcline with the file's folder.", options_.full_source_paths),
+         flag("--full-source-path", "Show srcline with the file's folder.", input_.naming.full_paths),
          flag("--ns", "Show times to the nanosecond.", options_.nanoseconds),
          destination_.short_names_option(),
          flag("--header", "Start with what the recording says about its machine and events.",

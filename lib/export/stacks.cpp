@@ -21,10 +21,8 @@ void drop_filtered_entries(Profile& profile, const report::Options& options, con
   if (options.filter.keeps_all() && !options.hide_unresolved && !needs_parent) return;
   const report::Plan plan{.options = options, .dimensions = profile.dimensions};
   const report::Classifier classifier(profile, plan, workers);
-  std::erase_if(profile.entries, [&](const Entry& entry) {
-    const report::Origin origin = classifier.origin_of(entry);
-    return !classifier.keeps(origin.frame) || (needs_parent && !origin.parent);
-  });
+  std::erase_if(profile.entries,
+                [&](const Entry& entry) { return !classifier.keeps_sample(classifier.origin_of(entry)); });
 }
 
 // Readers give a sample's own cost to its innermost frame. But a recording may have no call chains, or

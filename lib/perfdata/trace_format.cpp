@@ -108,22 +108,21 @@ const TraceField* TraceFormat::find(std::string_view field_name) const {
   return found != fields.end() ? &*found : nullptr;
 }
 
+std::optional<std::string> TraceField::text_in(Bytes record, std::endian order) const {
+  const std::optional<Bytes> data = data_in(record, order);
+  if (!data) return std::nullopt;
+  const std::optional<uint64_t> number = number_in(record, order);
+  if (!number) return type == "char" || type == "const char" ? std::string(before_nul(*data)) : to_hex(*data);
+  if (is_signed) return std::to_string(static_cast<int64_t>(*number));
+  const bool looks_like_address = type.ends_with('*') || *number >> 32 != 0;
+  return looks_like_address ? fmt::format("{:#x}", *number) : std::to_string(*number);
+}
+
 std::string TraceFormat::list_fields(Bytes record, std::endian order) const {
   std::string text;
-  for (const TraceField& field : fields) {
-    const std::optional<Bytes> data = field.data_in(record, order);
-    if (!data) continue;
-    text.append(text.empty() ? "" : " ").append(field.name) += '=';
-    const std::optional<uint64_t> number = field.number_in(record, order);
-    if (!number) {
-      text += field.type == "char" || field.type == "const char" ? before_nul(*data) : to_hex(*data);
-    } else if (field.is_signed) {
-      text += std::to_string(static_cast<int64_t>(*number));
-    } else {
-      const bool looks_like_address = field.type.ends_with('*') || *number >> 32 != 0;
-      text += looks_like_address ? fmt::format("{:#x}", *number) : std::to_string(*number);
-    }
-  }
+  for (const TraceField& field : fields)
+    if (const std::optional<std::string> value = field.text_in(record, order))
+      text.append(text.empty() ? "" : " ").append(field.name).append("=").append(*value);
   return text;
 }
 

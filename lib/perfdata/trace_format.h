@@ -26,6 +26,8 @@ struct TraceField {
   std::optional<Bytes> data_in(Bytes record, std::endian order) const;
   // Empty too if it is no number.
   std::optional<uint64_t> number_in(Bytes record, std::endian order) const;
+  // A number, a string, or bytes in hex. Empty if the data lie outside the record.
+  std::optional<std::string> text_in(Bytes record, std::endian order) const;
 
   std::string_view name;
   std::string type;                      // words and stars

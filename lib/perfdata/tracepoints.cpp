@@ -141,6 +141,19 @@ std::string Tracepoints::name(uint64_t id) const {
                                       : fmt::format("{}:{}", found->second.system, found->second.format.name);
 }
 
+std::vector<std::string> Tracepoints::field_names(uint64_t id) const {
+  std::vector<std::string> names;
+  if (const auto found = state_->by_id.find(id); found != state_->by_id.end())
+    for (const TraceField& field : found->second.format.fields) names.emplace_back(field.name);
+  return names;
+}
+
+std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view field_name, Bytes raw) const {
+  const auto found = state_->by_id.find(id);
+  const TraceField* field = found != state_->by_id.end() ? found->second.format.find(field_name) : nullptr;
+  return field != nullptr ? field->text_in(raw, state_->order) : std::nullopt;
+}
+
 std::string_view Tracepoints::format(uint64_t id, Bytes raw) {
   constexpr size_t most_remembered = 1 << 14;
   auto& printed = state_->printed;

@@ -5,7 +5,9 @@ namespace perfsift::profile {
 size_t hash_value(const Detail& detail) {
   const uint64_t branch = hash_mix(detail.branch_cycles, pair_of(detail.branch_from, detail.branch_to));
   const uint64_t access = hash_mix(hash_mix(detail.weight, detail.data_source), detail.data.index());
-  return hash_mix(branch + access, Hash<std::string>()(detail.trace));
+  uint64_t hash = hash_mix(branch + access, Hash<std::string>()(detail.trace));
+  for (const auto& [name, value] : detail.trace_fields) hash = hash_mix(hash, Hash<std::string>()(value));
+  return hash;
 }
 
 Collector::Collector(const Session& session, const LoadOptions& options, const SampleFilter& filter)
@@ -13,7 +15,8 @@ Collector::Collector(const Session& session, const LoadOptions& options, const S
       options_(options),
       filter_(filter),
       has_details_(options.dimensions.weights || options.dimensions.data_addresses ||
-                   options.dimensions.data_sources || options.dimensions.traces),
+                   options.dimensions.data_sources || options.dimensions.traces ||
+                   !options.trace_fields.empty()),
       has_fine_contexts_(options.dimensions.threads || options.dimensions.cpus || options.dimensions.times ||
                          options.dimensions.cgroups),
       resolver_(session) {
@@ -122,6 +125,10 @@ DetailId Collector::detail() {
   if (dimensions.data_addresses) detail.data = resolver_.locate_anywhere(sample.data_address);
   if (dimensions.data_sources) detail.data_source = sample.data_source;
   if (dimensions.traces) detail.trace = resolver_.trace_text();
+  for (const std::string& name : options_.trace_fields)
+    if (std::optional<std::string> value =
+            resolver_.trace_field(std::string_view(name).substr(name.find('.') + 1)))
+      detail.trace_fields.emplace_back(name, *std::move(value));
   return details_.intern(detail);
 }
 

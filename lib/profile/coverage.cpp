@@ -51,6 +51,11 @@ void describe_reading(const perfdata::Reader& reader, const Coverage& coverage,
         "{} of the samples ({}) were lost while recording; raise perf record's -m or lower its -F",
         percent(share_of(lost, all)), lost));
   }
+  if (std::ranges::all_of(statistics.events, [](const auto& event) { return event.samples == 0; })) {
+    lines.emplace_back("it has no samples");
+  } else if (coverage.samples == 0 && coverage.has_seen_samples) {
+    lines.emplace_back("the filters leave no samples");
+  }
   if (statistics.trace_bytes > 0)
     lines.push_back(
         fmt::format("{} bytes of hardware trace were skipped; perf inject --itrace turns them into samples",
@@ -103,6 +108,7 @@ void describe_undocumented(const Coverage& coverage, std::vector<std::string>& l
 
 void Coverage::add(const Coverage& other) {
   samples += other.samples;
+  has_seen_samples = has_seen_samples || other.has_seen_samples;
   damaged_samples += other.damaged_samples;
   for (size_t cut = 0; cut < by_cut.size(); ++cut) by_cut[cut] += other.by_cut[cut];
   for (const auto& [binary, count] : other.by_binary) by_binary[binary] += count;

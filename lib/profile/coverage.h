@@ -20,6 +20,7 @@ struct Coverage {
 
   uint64_t samples = 0;
   uint64_t damaged_samples = 0;
+  bool has_seen_samples = false;  // whether or not the filters kept any
   std::array<uint64_t, 5> by_cut{};
   std::map<const symbols::Binary*, uint64_t> by_binary;
 };

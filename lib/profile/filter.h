@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "perfdata/header.h"
 #include "perfdata/sample.h"
 #include "profile/location.h"
@@ -35,13 +36,27 @@ class CodeFilter {
   const std::vector<std::string>& symbols() const { return symbols_; }
   // By short name or by path.
   bool keeps_binary(const Location& location) const;
-  // By raw or demangled name; "app::sum" stands for "app::sum(int)" too.
-  bool keeps_function(std::string_view raw_name) const;
-  bool keeps(const Location& location, const Place& place) const;
 
  private:
   std::vector<std::string> dsos_;
   std::vector<std::string> symbols_;
+};
+
+// Applies a CodeFilter, which must outlive it, and remembers its verdicts. Keep one for each thread.
+class CodeMatcher {
+ public:
+  explicit CodeMatcher(const CodeFilter& filter) : filter_(&filter) {}
+
+  // A function goes by its raw or demangled name or an alias; "app::sum" stands for "app::sum(int)" too.
+  bool keeps(const Location& location, const Place& place);
+  bool keeps_inlined(const Location& location, std::string_view raw_name);
+
+ private:
+  bool is_named(std::string_view raw_name);
+
+  const CodeFilter* filter_;
+  HashMap<std::string_view, bool> verdicts_;
+  HashMap<const symbols::Binary*, std::vector<ElfAddress>> aliases_;
 };
 
 // Selects samples by time, CPU and thread.

@@ -13,7 +13,8 @@ struct LoadOptions {
   Dimensions dimensions;
   // Its dsos and symbols are left to the profile's user (CodeFilter), since they apply to callers too.
   FilterOptions filter;
-  uint64_t time_quantum = 100'000'000;  // nanoseconds
+  uint64_t time_quantum = 100'000'000;    // nanoseconds
+  std::vector<std::string> trace_fields;  // of tracepoints, to tell samples apart by
   size_t max_stack = SIZE_MAX;
   bool cost_is_weight = false;  // in place of the period, for memory samples
   // For datatype::load(). The default is Auto with data types, and None without.

@@ -90,6 +90,8 @@ struct Detail {
   uint16_t branch_cycles = 0;
   std::optional<bool> mispredicted;
   std::string trace;
+  std::vector<std::pair<std::string, std::string>>
+      trace_fields;  // those of LoadOptions that it has, with their values
 
   bool operator==(const Detail&) const = default;
 };

@@ -96,8 +96,11 @@ Cut Resolver::add_recorded_frames() {
     for (Sighting& frame : std::span(frames_).subspan(first_user_frame_))
       frame.address = convention_->without_signature(frame.address);
   constexpr size_t usual_limit = 127;
-  return count == (sampler_->max_stack != 0 ? sampler_->max_stack : usual_limit) ? Cut::ChainLimit
-                                                                                 : Cut::None;
+  if (count != (sampler_->max_stack != 0 ? sampler_->max_stack : usual_limit)) return Cut::None;
+  // A frame pointer that points at itself, outside all code, fills the chain too.
+  const bool is_loop = count > 1 && frames_[count - 1] == frames_[count - 2] &&
+                       (*this)[locate(frames_.back())].binary == nullptr;
+  return is_loop ? Cut::None : Cut::ChainLimit;
 }
 
 // The branch stack holds the calls that have not returned. Of the chain's user frames only the first is
@@ -169,8 +172,16 @@ LocationId Resolver::locate_slowly(Sighting sighting) {
 }
 
 std::string_view Resolver::trace_text() {
+  return tracepoints() != nullptr ? tracepoints_->format(sampler_->config, sample_.raw) : "";
+}
+
+std::optional<std::string> Resolver::trace_field(std::string_view name) {
+  return tracepoints() != nullptr ? tracepoints_->field(sampler_->config, name, sample_.raw) : std::nullopt;
+}
+
+perfdata::Tracepoints* Resolver::tracepoints() {
   const perfdata::Event& event = header_[sample_.event];
-  if (event.type != perfdata::EventType::Tracepoint || &event != sampler_) return {};
+  if (event.type != perfdata::EventType::Tracepoint || &event != sampler_) return nullptr;
   if (!tracepoints_) {
     const auto find_function =
         [this](RuntimeAddress address) -> std::optional<perfdata::Tracepoints::KernelFunction> {
@@ -180,11 +191,12 @@ std::string_view Resolver::trace_text() {
     };
     tracepoints_ = std::make_unique<perfdata::Tracepoints>(header_.tracing_data, find_function);
   }
-  return tracepoints_->format(event.config, sample_.raw);
+  return tracepoints_.get();
 }
 
 Coverage Resolver::coverage() const {
   Coverage coverage = coverage_;
+  coverage.has_seen_samples = task_ != nullptr;
   const symbols::Binary* last = nullptr;
   uint64_t* count = nullptr;
   for (size_t index = 0; index < locations_.size(); ++index) {

@@ -97,6 +97,8 @@ class Resolver {
   LocationId locate_anywhere(RuntimeAddress address);
   // The fields of a tracepoint; valid until the next call.
   std::string_view trace_text();
+  // One of them, if the sample has it.
+  std::optional<std::string> trace_field(std::string_view name);
 
   const Location& operator[](LocationId id) const { return locations_[id]; }
   const std::vector<Location>& locations() const { return locations_.values(); }
@@ -122,6 +124,7 @@ class Resolver {
   }
   void find_task(CachedTask& cached, const Slice& slice) const;
   LocationId locate_slowly(Sighting sighting);
+  perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
   Cut add_recorded_frames();
   void add_branch_frames();
   Cut add_unwound_frames();

@@ -30,7 +30,8 @@ std::string Speller::function_and_offset(const Location& location, const Place& 
 }
 
 std::string Speller::source_label(const Location& location, const Place& place, dwarf::SourceLine line) {
-  if (!line.file.empty()) return fmt::format("{}:{}", base_name(line.file), line.line);
+  if (!line.file.empty())
+    return fmt::format("{}:{}", naming_.full_paths ? line.file : base_name(line.file), line.line);
   if (location.role == Location::Role::CutMark || has_name(place))
     return function_and_offset(location, place);
   return fmt::format("{}[{:x}]", binary_name(location), nameless_address(location));

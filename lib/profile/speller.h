@@ -10,7 +10,8 @@ namespace perfsift::profile {
 
 struct Naming {
   bool demangle = true;
-  bool shorten = false;  // fold template arguments and parameter lists
+  bool full_paths = false;  // of source files
+  bool shorten = false;     // fold template arguments and parameter lists
   bool parameters = true;
 };
 

@@ -73,7 +73,7 @@ bool needs_inlined_frames(const Plan& plan) {
     return key->needs.symbols && key->part != Part::Detail;
   };
   return plan.options.inline_frames && plan.dimensions.stacks && plan.dimensions.symbols &&
-         (plan.graphs || !plan.options.parent_pattern.empty() || !plan.options.filter.symbols().empty() ||
+         (plan.graphs || !plan.options.parent_pattern.empty() || plan.options.focus != Focus::None ||
           std::ranges::any_of(plan.keys, names_frames));
 }
 
@@ -82,7 +82,9 @@ bool needs_inlined_frames(const Plan& plan) {
 Classifier::Classifier(const profile::Profile& profile, const Plan& plan, const Workers& workers)
     : profile_(profile), plan_(plan), frames_(profile, needs_inlined_frames(plan), workers) {
   if (plan.find_key("parent") || !plan.options.parent_pattern.empty()) find_parents();
-  if (!plan.options.filter.keeps_all() || plan.options.hide_unresolved) apply_filter(workers);
+  if (!plan.options.filter.keeps_all() || plan.options.hide_unresolved) choose_samples(workers);
+  if (plan.options.focus != Focus::None || !plan.options.symbol_part.empty() || plan.options.hide_unresolved)
+    choose_rows(workers);
   const bool sym_gives_labels =
       plan.graphs && plan.options.graph.label == GraphOptions::Label::Function && plan.find_key("sym");
   for (const sort::Key* key : plan.keys) {
@@ -161,24 +163,41 @@ void Classifier::find_parents() {
   }
 }
 
-void Classifier::apply_filter(const Workers& workers) {
-  const profile::CodeFilter& filter = plan_.options.filter;
-  std::vector<HashMap<std::string_view, bool>> verdicts(workers.count());
+void Classifier::choose_samples(const Workers& workers) {
+  std::vector matchers(workers.count(), profile::CodeMatcher(plan_.options.filter));
+  kept_samples_.resize(profile_.locations.size());
+  workers.for_each_spread(kept_samples_.size(), [&](size_t index, unsigned worker) {
+    const profile::Place& place = profile_.places[index];
+    const bool is_hidden = plan_.options.hide_unresolved && !has_name(place);
+    kept_samples_[index] = !is_hidden && matchers[worker].keeps(profile_.locations[index], place) ? 1 : 0;
+  });
+}
+
+void Classifier::choose_rows(const Workers& workers) {
+  const Options& options = plan_.options;
+  const profile::CodeFilter focus({.symbols = options.focus_name});
+  std::vector matchers(workers.count(), profile::CodeMatcher(focus));
+  std::vector spellers(workers.count(), profile::Speller({.demangle = options.naming.demangle}));
   kept_.resize(frames_.size());
   workers.for_each_spread(frames_.size(), [&](size_t index, unsigned worker) {
     const profile::Frame& frame = frames_[FrameId(index)];
     const profile::Location& location = profile_[frame.location];
     const profile::Place& place = profile_.place(frame.location);
-    if (!filter.keeps_binary(location) || (plan_.options.hide_unresolved && !has_name(place))) return;
     const std::string_view name = raw_name_of(frame, profile_);
-    if (name.empty()) {
-      kept_[index] = filter.keeps(location, place) ? 1 : 0;
+    if (options.hide_unresolved && !has_name(place)) return;
+    if (!options.symbol_part.empty() &&
+        spellers[worker].spell(name).find(options.symbol_part) == std::string_view::npos)
       return;
-    }
-    const auto [verdict, is_new] = verdicts[worker].try_emplace(name);
-    if (is_new) verdict->second = filter.keeps_function(name);
-    kept_[index] = verdict->second ? 1 : 0;
+    kept_[index] = (frame.is_inlined ? matchers[worker].keeps_inlined(location, name)
+                                     : matchers[worker].keeps(location, place))
+                       ? 1
+                       : 0;
   });
+}
+
+bool Classifier::keeps_sample(const Origin& origin) const {
+  if (plan_.options.exclude_other && !plan_.options.parent_pattern.empty() && !origin.parent) return false;
+  return kept_samples_.empty() || kept_samples_[frames_[origin.frame].location.index()] != 0;
 }
 
 }  // namespace perfsift::report

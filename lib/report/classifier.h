@@ -30,6 +30,8 @@ class Classifier {
   const sort::Column& labels() const { return own_labels_ ? *own_labels_ : columns_[*plan_.find_key("sym")]; }
 
   Origin origin_of(const profile::Entry& entry) const;
+  bool keeps_sample(const Origin& origin) const;
+  // Whether the frame has a row.
   bool keeps(FrameId frame) const { return kept_.empty() || kept_[frame.index()] != 0; }
   // Narrows the filters to the binaries with that short name.
   void keep_only_binary(std::string_view name);
@@ -38,13 +40,15 @@ class Classifier {
   std::vector<uint32_t> frames_in_use(bool with_stacks) const;
   std::vector<uint32_t> subjects_of(sort::Part part) const;
   void find_parents();
-  void apply_filter(const Workers& workers);
+  void choose_samples(const Workers& workers);
+  void choose_rows(const Workers& workers);
 
   const profile::Profile& profile_;
   const Plan& plan_;
   profile::FrameTable frames_;
-  std::vector<FrameId> parents_;  // by stack
-  std::vector<uint8_t> kept_;     // by frame
+  std::vector<FrameId> parents_;       // by stack
+  std::vector<uint8_t> kept_;          // by frame
+  std::vector<uint8_t> kept_samples_;  // by location
   std::vector<sort::Column> columns_;
   std::optional<sort::Column> own_labels_;
 };

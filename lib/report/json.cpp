@@ -15,7 +15,8 @@ std::vector<std::string> filters_of(const Options& options, const profile::LoadO
   const std::pair<bool, std::string_view> uses[] = {
       {!filter.comms.empty(), "--comms"},
       {!filter.dsos.empty(), "--dsos"},
-      {!filter.symbols.empty() && !is_focused, "--symbols"},
+      {!filter.symbols.empty(), "--symbols"},
+      {!options.symbol_part.empty(), "--symbol-filter"},
       {!filter.pids.empty(), "--pid"},
       {!filter.tids.empty(), "--tid"},
       {!filter.cpus.empty(), "--cpu"},

@@ -46,11 +46,13 @@ struct Options {
   Grouping grouping = Grouping::AsRecorded;
   GraphOptions graph;
   Focus focus = Focus::None;
+  std::string focus_name;
 
   std::optional<double> percent_limit;
   bool percent_of_shown = false;  // 100% is what the filters keep
   bool hide_unresolved = false;
-  profile::CodeFilter filter;
+  profile::CodeFilter filter;  // chooses samples, whose callers stay
+  std::string symbol_part;     // chooses rows: those whose function has this in its name
   std::string parent_pattern;  // an extended regular expression
   bool exclude_other = false;  // hide the samples without such a parent
   profile::Naming naming;

@@ -20,6 +20,12 @@ constexpr FigureName figure_table[] = {
     {"sample", "Samples", "The number of samples."},
     {"period", "Period", "The sum of their periods."}};
 
+constexpr std::string_view keys_only_perf_has =
+    "abort addr cache cgroup_id code_page_size comm_nodigit data_page_size dcacheline dso_size dtlb in_tx "
+    "ipc_lbr "
+    "ipc_null latency latency_children local_p_stage_cyc local_retire_lat memory op p_stage_cyc parallelism "
+    "phys_daddr retire_lat simd socket symbol_iaddr transaction weight1 weight2 weight3";
+
 void add_once(std::vector<Field>& fields, Field field) {
   if (std::ranges::find(fields, field) == fields.end()) fields.push_back(field);
 }
@@ -34,7 +40,7 @@ class Planner {
     const bool fields_alone = !options.fields.empty() && !options.fields.starts_with('+');
     const bool adds_keys = options.sort.starts_with('+');
     std::vector<Field> sorted;
-    if (adds_keys || (options.sort.empty() && !fields_alone)) add_fields(sorted, default_keys());
+    if (adds_keys || (options.sort.empty() && !fields_alone)) add_defaults(sorted);
     add_fields(sorted, std::string_view(options.sort).substr(adds_keys ? 1 : 0));
     if (!options.parent_pattern.empty() && !options.exclude_other) add_fields(sorted, "parent");
     std::vector<Field> chosen;
@@ -73,6 +79,16 @@ class Planner {
     return std::ranges::all_of(events_, has_fields) ? "trace" : "comm,dso,sym";
   }
 
+  void add_defaults(std::vector<Field>& fields) {
+    for (const std::string_view name : split(default_keys(), ','))
+      if (was_recorded(*keys_.find(name)) || is_branch_view()) add_once(fields, field_named(name));
+  }
+
+  bool was_recorded(const sort::Key& key) const {
+    return key.sample_fields == 0 ||
+           std::ranges::any_of(events_, [&](const Event& event) { return event.has(key.sample_fields); });
+  }
+
   void add_fields(std::vector<Field>& fields, std::string_view list) {
     for (const std::string_view name : split(list, ',')) add_once(fields, field_named(name));
   }
@@ -85,11 +101,12 @@ class Planner {
       std::vector<std::string> names;
       for (const sort::Key& known : keys_.all()) names.emplace_back(known.name);
       for (const FigureName& known : figure_table) names.emplace_back(known.name);
+      if (std::ranges::count(split(keys_only_perf_has, ' '), name) > 0)
+        fail("the sort key '{}' is perf's, and perfsift does not have it", name);
       fail_unknown("sort key", name, names);
     }
     if (const auto known = plan_.find_key(key->name)) return *known;
-    if (key->sample_fields != 0 &&
-        std::ranges::none_of(events_, [&](const Event& event) { return event.has(key->sample_fields); }))
+    if (!was_recorded(*key))
       fail("{}: the key '{}' needs a recording made with perf record {}", input_name_, key->name,
            key->record_option);
     plan_.keys.push_back(key);
@@ -120,7 +137,7 @@ class Planner {
     if (options.focus == Focus::None) plan_.graph_order = options.graph.order.value_or(plan_.graph_order);
     plan_.graph_threshold = options.graph.threshold.value_or(options.percent_limit.value_or(0.5));
     dimensions |= {.symbols = plan_.graphs || needs_chains || options.hide_unresolved ||
-                              !options.filter.symbols().empty(),
+                              !options.filter.symbols().empty() || !options.symbol_part.empty(),
                    .stacks = plan_.children || plan_.graphs || needs_chains};
   }
 

@@ -35,6 +35,19 @@ void add_rows_under(const Table& table, RowId parent, std::vector<RowId>& rows) 
   }
 }
 
+HashSet<std::string> function_names(const profile::Profile& profile) {
+  profile::Speller speller({.parameters = false});
+  HashSet<std::string> names;
+  for (const profile::Place& place : profile.places)
+    if (has_name(place)) names.emplace(speller.spell(place.symbol->raw_name));
+  return names;
+}
+
+std::string suggest(std::string_view typed, const HashSet<std::string>& names) {
+  const std::vector<std::string> near = nearest_names(typed, std::vector(names.begin(), names.end()));
+  return near.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(near, ", "));
+}
+
 }  // namespace
 
 Report::Report(const profile::Profile& profile, Plan plan, const Workers& workers)
@@ -71,17 +84,25 @@ void Report::make_tables() {
 void Report::check_focus() const {
   for (size_t frame = 0; frame < classifier_.frames().size(); ++frame)
     if (classifier_.keeps(FrameId(frame))) return;
-  profile::Speller speller;
-  HashSet<std::string> names;
-  for (const profile::Place& place : profile_.places) {
-    if (!has_name(place)) continue;
-    const std::string_view name = speller.spell(place.symbol->raw_name);
-    names.emplace(name.substr(0, name.find('(')));
+  fail("no function '{}' is in any call chain{}", plan_.options.focus_name,
+       suggest(plan_.options.focus_name, function_names(profile_)));
+}
+
+std::string Report::explain_emptiness() const {
+  const auto has_samples = [](const Table& table) {
+    return table.costs(Rows::root, 0).self.samples > 0 || !table.rows_under(Rows::root).empty();
+  };
+  if (profile_.coverage().samples == 0 || std::ranges::any_of(tables_, has_samples)) return "";
+  const profile::CodeFilter& filter = plan_.options.filter;
+  std::string suggestion;
+  if (!filter.dsos().empty()) {
+    HashSet<std::string> binaries;
+    for (const profile::Location& location : profile_.locations) binaries.emplace(binary_name(location));
+    if (!binaries.contains(filter.dsos()[0])) suggestion = suggest(filter.dsos()[0], binaries);
   }
-  const std::string typed = fmt::to_string(fmt::join(plan_.options.filter.symbols(), ","));
-  const std::vector<std::string> near = nearest_names(typed, std::vector(names.begin(), names.end()));
-  fail("no function '{}' is in any call chain{}", typed,
-       near.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(near, ", ")));
+  if (suggestion.empty() && !filter.symbols().empty())
+    suggestion = suggest(filter.symbols()[0], function_names(profile_));
+  return "the filters leave no samples" + suggestion;
 }
 
 void Report::for_each_row(const Table& table, FunctionRef<void(RowId, const Graph&)> visit) const {

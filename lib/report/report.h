@@ -32,6 +32,9 @@ class Report {
   // One for each event or group that has samples.
   const std::vector<Table>& tables() const { return tables_; }
 
+  // Why the filters have left no rows, with the nearest names; empty if there are rows, or no samples at all.
+  std::string explain_emptiness() const;
+
   // Gives the table's rows in the order of the text, each before those under it. `graph` may be empty.
   void for_each_row(const Table& table, FunctionRef<void(RowId row, const Graph& graph)> visit) const;
 

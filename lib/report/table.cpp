@@ -37,9 +37,6 @@ Table::Table(const profile::Profile& profile, const Plan& plan, const Classifier
       by_mode_(needs_modes(plan) ? events_.size() : 0) {
   for (size_t event = 0; event < events_.size(); ++event) add_event(profile, event, entries[event]);
   roll_up();
-  for (size_t event = 0; event < events_.size(); ++event)
-    totals_.push_back(plan.options.percent_of_shown ? costs(Rows::root, event).self
-                                                    : profile[events_[event]].total);
   arrange();
 }
 
@@ -47,10 +44,12 @@ void Table::add_event(const profile::Profile& profile, size_t event, std::span<c
   std::vector<Costs>& costs = costs_[event];
   const bool needs_tree = plan_->children || (plan_->graphs && event == 0);
   std::vector<CallTree::Leaf> leaves;
+  Cost kept;
   for (const uint32_t index : entries) {
     const profile::Entry& entry = profile.entries[index];
     const Origin origin = classifier_->origin_of(entry);
-    if (plan_->options.exclude_other && !plan_->options.parent_pattern.empty() && !origin.parent) continue;
+    if (!classifier_->keeps_sample(origin)) continue;
+    kept += entry.cost;
     const RowId row = classifier_->keeps(origin.frame) ? rows_.leaf_of(origin) : RowId();
     if (needs_tree) leaves.push_back({&entry, row});
     if (!row) continue;
@@ -60,6 +59,7 @@ void Table::add_event(const profile::Profile& profile, size_t event, std::span<c
     by_mode_[event].resize(rows_.size());
     by_mode_[event][row.index()][static_cast<size_t>(profile[entry.location].mode)] += entry.cost.period;
   }
+  totals_.push_back(plan_->options.percent_of_shown ? kept : profile[events_[event]].total);
   if (!needs_tree) return;
 
   CallTree tree(profile, *plan_, *classifier_, std::move(leaves), rows_);

@@ -21,7 +21,6 @@ struct Options {
   std::optional<AddressKind> addresses;
   bool call_chains = true;
   bool inline_frames = true;
-  bool full_source_paths = false;
   size_t max_stack = SIZE_MAX;
   bool nanoseconds = false;
   bool header = false;

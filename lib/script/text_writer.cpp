@@ -183,12 +183,8 @@ class TextWriter final : public Writer {
     for (const NamedFrame& frame : site.frames) {
       append_hex(out += position == Position::InChain ? '\t' : ' ', site.address, 16);
       write_names(site, frame, fields, out);
-      if (fields.has(Field::SrcLine)) {
-        const bool is_whole = setup().options.full_source_paths && !frame.line.file.empty();
-        append_printable(out += "\n  ", is_whole
-                                            ? fmt::format("{}:{}", frame.line.file, frame.line.line)
-                                            : speller().source_label(site.location, site.place, frame.line));
-      }
+      if (fields.has(Field::SrcLine))
+        append_printable(out += "\n  ", speller().source_label(site.location, site.place, frame.line));
       if (frame.is_inlined) out += " (inlined)";
       if (position == Position::InChain) out += '\n';
     }

@@ -78,11 +78,10 @@ bool Writer::keeps_sample() {
 bool Writer::keeps_code(profile::LocationId location) {
   kept_locations_.resize(resolver_.locations().size());
   std::optional<bool>& is_kept = kept_locations_[location.index()];
-  const profile::CodeFilter& filter = setup_.code_filter;
   const Location& where = resolver_[location];
   if (!is_kept)
     is_kept =
-        filter.keeps_binary(where) && (filter.symbols().empty() || filter.keeps(where, find_place(where)));
+        matcher_.keeps(where, setup_.code_filter.symbols().empty() ? profile::Place() : find_place(where));
   return *is_kept;
 }
 

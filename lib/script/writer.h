@@ -81,6 +81,7 @@ class Writer {
   const Setup& setup_;
   profile::Resolver resolver_;
   profile::Speller speller_;
+  profile::CodeMatcher matcher_{setup_.code_filter};
   Fields fields_;
   std::vector<size_t> memos_of_event_;  // events with the same fields share theirs
   std::vector<Memos> all_memos_;

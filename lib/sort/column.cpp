@@ -12,12 +12,12 @@ size_t hash_value(const Identity& identity) {
 
 namespace {
 
-Subject subject_at(uint32_t index, Part part, const profile::Profile& profile,
+Subject subject_at(uint32_t index, const Key& key, const profile::Profile& profile,
                    const profile::FrameTable& frames, profile::Speller& speller) {
-  Subject subject{profile, speller};
-  if (part == Part::Context) {
+  Subject subject{profile, speller, key.name};
+  if (key.part == Part::Context) {
     subject.context = &profile.contexts[index];
-  } else if (part == Part::Detail) {
+  } else if (key.part == Part::Detail) {
     subject.detail = &profile.details[index];
   } else if (index < frames.size()) {
     subject.frame = &frames[profile::FrameId(index)];
@@ -32,7 +32,7 @@ Column::Column(const Key& key, const profile::Profile& profile, const profile::F
     : key_(&key), ids_(subjects.empty() ? 0 : subjects.back() + 1) {
   std::vector<profile::Speller> spellers(workers.count(), profile::Speller(naming));
   const auto subject = [&](size_t position, unsigned worker) {
-    return subject_at(subjects[position], key.part, profile, frames, spellers[worker]);
+    return subject_at(subjects[position], key, profile, frames, spellers[worker]);
   };
 
   std::vector<Identity> identities(subjects.size());

@@ -23,6 +23,7 @@ enum class Part : uint8_t {
 struct Subject {
   const profile::Profile& profile;
   profile::Speller& speller;
+  std::string_view key_name;
   const profile::Context* context = nullptr;
   const profile::Frame* frame = nullptr;
   const profile::Detail* detail = nullptr;
@@ -66,6 +67,7 @@ struct Key {
   std::string_view record_option;
   // It means nothing for a caller, so children costs are off unless asked for.
   bool is_about_sampled_instruction = false;
+  bool is_trace_field = false;  // its name must be among LoadOptions::trace_fields
 };
 
 class Keys {
@@ -74,12 +76,15 @@ class Keys {
   Keys();
 
   void add(const Key& key) { keys_.push_back(key); }
+  // A key for each field of the recording's tracepoints, unless its name is taken.
+  void add_trace_fields(const perfdata::Header& header);
   // By name or alias; null if there is none. The pointer lives as long as this object.
   const Key* find(std::string_view name) const;
   const std::deque<Key>& all() const { return keys_; }
 
  private:
   std::deque<Key> keys_;
+  std::deque<std::string> names_;
 };
 
 std::span<const Key> context_keys();

@@ -53,6 +53,8 @@ TEST_F(CommandLine, WhatIsUnknownGetsTheNearestValidNames) {
   EXPECT_THAT(refusal("report --format jsn"), HasSubstr("did you mean json"));
   EXPECT_THAT(refusal("report -g grpah"), HasSubstr("did you mean graph"));
   EXPECT_THAT(refusal("report --show"), HasSubstr("--show-nr-samples"));
+  EXPECT_THAT(refusal("report --tasks"), HasSubstr("'--tasks' is perf's, and perfsift does not have it"));
+  EXPECT_THAT(refusal("report -s socket"), HasSubstr("'socket' is perf's"));
   EXPECT_THAT(refusal("report -Z"), HasSubstr("unknown option '-Z'"));
 }
 
@@ -65,6 +67,7 @@ TEST_F(CommandLine, BadValuesAreNamed) {
               HasSubstr("perf.data: the key 'cpu' needs a recording made with perf record --sample-cpu"));
   EXPECT_THAT(refusal("report -p '('"), HasSubstr("--parent: '('"));
   EXPECT_THAT(refusal("report -o perf.data"), HasSubstr("perf.data: the output would replace an input"));
+  EXPECT_THAT(refusal("report perf.data"), HasSubstr("perf.data: name a recording with -i"));
   EXPECT_THAT(refusal("script extra"), HasSubstr("extra"));
 }
 

@@ -207,6 +207,9 @@ TEST_F(Reading, TracepointFieldsAreThoseThatPerfPrints) {
       rows("cat pipe.data | $PERF script -i - -F comm,tid,event,trace | grep -v sys_enter");
   ASSERT_THAT(expected, testing::Contains(HasSubstr("prev_comm=sleep")));
   EXPECT_EQ(rows("perfsift script -i pipe.data -F comm,tid,event,trace | grep -v sys_enter"), expected);
+  EXPECT_THAT(rows("perfsift report -i pipe.data -F prev_comm,sched_process_exec.filename"),
+              testing::IsSupersetOf({testing::Matcher<std::string>("sleep N/A"),
+                                     testing::Matcher<std::string>(testing::EndsWith("/sleep"))}));
   EXPECT_THAT(run("perfsift report -i pipe.data"),
               testing::AllOf(HasSubstr("Trace output"), HasSubstr("dfd: 0xffffff9c")));
 }

@@ -33,10 +33,37 @@ TEST_F(CallGraphs, ChildrenAreTheDefaultAndRecursionCountsOnce) {
               ElementsAre("100.00% 100.00% one", "100.00% 0.00% [k] m", "70.00% 20.00% [k] a"));
 }
 
+TEST_F(CallGraphs, CodeFiltersChooseSamplesAndKeepTheirCallers) {
+  add_usual_stacks();
+  EXPECT_THAT(report("-s sym -g none --symbols c"),
+              ElementsAre("10.00% 10.00% [k] c", "10.00% 0.00% [k] a", "10.00% 0.00% [k] m"));
+  EXPECT_THAT(report("-s sym -g none --symbols c,d --percentage relative --percent-limit 70"),
+              ElementsAre("100.00% 0.00% [k] m"));
+  EXPECT_THAT(attempt(command("--symbols cc")).err,
+              HasSubstr("the filters leave no samples; did you mean c"));
+  EXPECT_THAT(attempt(command("--pid 77")).err, HasSubstr("perf.data: the filters leave no samples"));
+}
+
+TEST_F(CallGraphs, AFunctionIsFoundByItsAliasesAndAnIfuncByItsVariants) {
+  REQUIRE_PERF();
+  write("copy.c", R"(#include <stdlib.h>
+#include <string.h>
+static inline __attribute__((always_inline)) void churn(char* to) { free(malloc(9)); memmove(to, to + 1, 900); }
+int main(void) { static char bytes[999]; for (int i = 0; i < 4000000; i++) churn(bytes); })");
+  run("gcc -O1 -g -fno-builtin copy.c -o copy");
+  record("--call-graph dwarf,1024 ./copy");
+  EXPECT_THAT(run("perfsift report --callers free"), HasSubstr("--main"));
+  EXPECT_THAT(run("perfsift annotate churn"), testing::StartsWith("main "));
+  if (run("perfsift report").find("__memmove_") == std::string::npos)
+    GTEST_SKIP() << "libc has no debug symbols";
+  EXPECT_THAT(run("perfsift report --callers memmove"), HasSubstr("--main"));
+  EXPECT_THAT(run("perfsift annotate memmove"), testing::StartsWith("__memmove_"));
+}
+
 TEST_F(CallGraphs, GraphFromTheCaller) {
   add_usual_stacks();
-  EXPECT_EQ(body("-s dso,sym --symbols m -g graph,6"), R"(
-   100.00%     0.00%  [kernel.kallsyms]
+  EXPECT_EQ(body("-s dso,sym m -g graph,6"), R"(
+   100.00%     0.00%  [kernel.kallsyms]  [k] m
             |
             ---m
                |
@@ -71,7 +98,7 @@ TEST_F(CallGraphs, WithoutChildrenTheCalleeComesFirst) {
 
 TEST_F(CallGraphs, FractalSharesAreOfTheBranchAbove) {
   add_usual_stacks();
-  EXPECT_EQ(body("-s sym --symbols m -g fractal,22"), R"(
+  EXPECT_EQ(body("-s sym --symbol-filter m -g fractal,22"), R"(
    100.00%     0.00%  [k] m
             |
             ---m
@@ -125,6 +152,11 @@ TEST_F(CallGraphs, AChainAtTheKernelsLimitIsMarkedAndCounted) {
   EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("# 50.0% of the stacks were cut at the kernel's limit"),
                                           HasSubstr("[.] [truncated]")));
   EXPECT_THAT(outcome.err, HasSubstr("kernel.perf_event_max_stack"));
+}
+
+TEST_F(CallGraphs, AFramePointerThatLoopsIsNoCut) {
+  recording.sample({1}, {.ip = 1, .chain = std::vector<uint64_t>(127, 0xbad)});
+  EXPECT_EQ(attempt(command("")).err, "");
 }
 
 TEST_F(CallGraphs, AnLbrStackReplacesTheUserChain) {

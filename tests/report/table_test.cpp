@@ -146,6 +146,10 @@ TEST_F(ReportTable, BranchesCountOnceEachAndEmptySlotsNotAtAll) {
   EXPECT_THAT(report("--no-branch-stack -F period,comm"), ElementsAre("500 one"));
 }
 
+TEST_F(ReportTable, MemoryModeLeavesOutTheKeysThatWereNotRecorded) {
+  EXPECT_THAT(report("--mem-mode --percent-limit 50"), ElementsAre("50.00% [k] a [kernel.kallsyms]"));
+}
+
 TEST_F(ReportTable, MemoryKeysAgreeWithPerf) {
   REQUIRE_SHARED();
   EXPECT_THAT(
