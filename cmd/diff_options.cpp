@@ -153,7 +153,10 @@ Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
                        {"A check for CI", "perfsift diff --fail-above 5% --base old?.data --new new?.data"},
                        {"Keep a run after its binary is gone", "perfsift report --format json -o base.json"},
                        {"What the compiler did to one function",
-                        "perfsift diff --annotate transfer old.data new.data"}}};
+                        "perfsift diff --annotate transfer old.data new.data"}},
+          .lacks =
+              "-b --baseline-only -c --compute -D --dump-raw-trace -F --formula -m --modules --order -p "
+              "--period -q --quiet -t --field-separator -v --verbose --cycles-hist --percentage --stream"};
 }
 
 }  // namespace perfsift::cmd

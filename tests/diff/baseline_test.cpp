@@ -36,7 +36,7 @@ TEST_F(Baseline, GivesTheSameDiffAsItsRecording) {
        {"", "--hierarchy", "-s sym,srcline,dso,comm -g address", "--no-demangle -g none"}) {
     save(saved_with);
     for (const char* options : {"", "--children", "-s dso --children", "-s comm,sym --shares", "-d libmix.so",
-                                "--format flamegraph"}) {
+                                "--children -S main,mix_hash", "--format flamegraph"}) {
       const std::string expected = diff_of(fmt::format("a a {} | sed 's/From a/From saved/'", options));
       ASSERT_THAT(expected, testing::HasSubstr("mix"));
       EXPECT_EQ(diff_of(fmt::format("saved a {}", options)), expected) << saved_with << " with " << options;

@@ -67,6 +67,7 @@ TEST_F(DiffCommand, SaysWhatIsWrongWithItsArguments) {
            {"-e cycles", "has cpu-clock"},
            {"--fail-above lots", "--fail-above"},
            {"--confidence 100", "--confidence"},
+           {"-c ratio", "perf"},
            {"-o 1", "not perf's --order"},
            {"-C app", "has the keys dso,sym and not comm"},
            {"-o perf.data", "would replace an input"},
