@@ -22,7 +22,9 @@ class RowTest {
   bool has_frame(profile::FrameId frame) const {
     return classifier_.keeps(frame) && agrees(code_, {.frame = frame});
   }
-  bool has_sample(const Origin& origin) const { return agrees(others_, origin); }
+  bool has_sample(const Origin& origin) const {
+    return classifier_.keeps_sample(origin) && agrees(others_, origin);
+  }
 
  private:
   using Values = std::vector<std::pair<size_t, sort::ValueId>>;

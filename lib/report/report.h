@@ -6,7 +6,8 @@
 
 namespace perfsift::report {
 
-// A part of a report to show alone, as --tid and --dsos would. An empty member keeps all.
+// A part of a report to show alone: the samples of a thread, and the rows of a binary. An empty member
+// keeps all.
 struct Zoom {
   std::optional<int32_t> thread;
   std::string binary;  // the short name

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "paged.h"
 
 namespace perfsift::test {
@@ -11,6 +12,23 @@ using testing::StartsWith;
 class ReportView : public Paged {
  public:
   const std::string fixture = s390x + std::string("--percent-limit 0.5 ");
+
+  // For those rows of `perfsift report ARGUMENTS` that are in `binary`, less the column that names it.
+  void wait_for_rows_in(const std::string& binary, const std::string& arguments) const {
+    using Words = std::vector<std::string_view>;
+    const Lines all = printed("report -q -g none " + arguments);
+    std::vector<Words> expected;
+    for (const std::string& row : all)
+      if (Words words = split(row, ' '); std::erase(words, binary) == 1) expected.push_back(words);
+    ASSERT_FALSE(expected.empty());
+    wait_until("the rows in " + binary, [&](const Screen& screen) {
+      const Lines lines = screen.without_gutter(1);
+      std::vector<Words> rows;
+      for (const std::string& line : lines)
+        if (!line.starts_with('#')) rows.push_back(split(line, ' '));
+      return rows == expected;
+    });
+  }
 };
 
 TEST_F(ReportView, ShowsStdiosLinesFoldedUnfoldedAndVerbose) {
@@ -101,8 +119,9 @@ TEST_F(ReportView, ZoomsIntoAThreadAndABinaryWithoutTheFile) {
   record_powers("--call-graph dwarf,1024");
   run("cp perf.data gone.data");
   const std::string options = "--percent-limit 1 ";
-  const std::string thread = fmt::format(
-      "--tid {} ", std::stoi(run("perfsift report -q -F tid --no-children -g none -S foo | tr -d '#'")));
+  const std::string thread =
+      fmt::format("--tid {} ",
+                  std::stoi(run("perfsift report -q -F tid --no-children -g none -d libm.so.6 | tr -d '#'")));
   start("perfsift report --tui -i gone.data " + options);
   wait_for("h: help");
   run("truncate -s 0 gone.data");
@@ -111,12 +130,12 @@ TEST_F(ReportView, ZoomsIntoAThreadAndABinaryWithoutTheFile) {
   wait_for_report(options + thread + "-g none");
   EXPECT_FALSE(wait_for(":powers").has("beside"));
   seek("libm.so");
-  press("d E");
-  wait_for_report(options + thread + "-d libm.so.6");
+  press("d");
+  wait_for_rows_in("libm.so.6", options + thread);
   press("t");
-  wait_for_report(options + "-g none -d libm.so.6");
+  wait_for_rows_in("libm.so.6", options);
   press("Escape");
-  wait_for_report(options + thread + "-d libm.so.6");
+  wait_for(":powers, in libm.so.6");
   press("d");
   wait_for_report(options + thread + "-g none");
   press("t");
@@ -127,8 +146,8 @@ TEST_F(ReportView, ZoomsIntoAnS390xBinary) {
   start("perfsift report --tui" + fixture);
   wait_for("h: help");
   seek("libmix.so");
-  press("d t E");
-  wait_for_report(fixture + "-d libmix.so");
+  press("d t");
+  wait_for_rows_in("libmix.so", fixture);
   wait_for("thread 162:workload, in libmix.so");
 }
 

@@ -127,7 +127,7 @@ TEST_F(PagerTerminal, TakesKeysWhileTheRecordingIsPiped) {
 TEST_F(PagerTerminal, PrintsOnATerminalThatCannotPage) {
   start(fmt::format("TERM=dumb {0} -S foo -g none; TERM=no-such {0} -S bar -g none; echo status $?", report));
   const Screen screen = wait_for("status 0");
-  EXPECT_TRUE(screen.has("symbol: foo") && screen.has("symbol: bar"));
+  EXPECT_TRUE(screen.has("[.] foo") && screen.has("[.] bar"));
 }
 
 using NoTerminal = Sandbox;
