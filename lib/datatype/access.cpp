@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "symbols/names.h"
-
 namespace perfsift::datatype {
 
 const VerdictName& name_of(Verdict verdict) {
@@ -32,8 +30,20 @@ const VerdictName& name_of(Verdict verdict) {
   return names[static_cast<size_t>(verdict)];
 }
 
+std::string fold_arguments(std::string_view type, std::string_view mark) {
+  std::string folded;
+  int depth = 0;
+  for (size_t at = 0; at < type.size(); ++at) {
+    if (type[at] == '<' && depth++ == 0) folded += mark;
+    if (depth == 0) folded += type[at];
+    // Rust's function types have an arrow.
+    if (type[at] == '>' && depth > 0 && type[at - 1] != '-') --depth;
+  }
+  return folded;
+}
+
 std::string spell_type(std::string_view type, bool shortens) {
-  return shortens && type.find('<') != std::string_view::npos ? symbols::shorten(type) : std::string(type);
+  return shortens ? fold_arguments(type, "<…>") : std::string(type);
 }
 
 std::string Access::field_label(bool shortens) const {

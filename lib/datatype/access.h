@@ -72,7 +72,9 @@ struct Access {
   std::string field_label(bool shortens) const;
 };
 
-// If it `shortens`, template arguments are folded.
+// Puts `mark` in place of each list of template arguments.
+std::string fold_arguments(std::string_view type, std::string_view mark);
+// If it `shortens`, they become <…>.
 std::string spell_type(std::string_view type, bool shortens);
 
 }  // namespace perfsift::datatype

@@ -17,16 +17,7 @@ std::string_view without_keyword(std::string_view name) {
   return name;
 }
 
-std::string without_arguments(std::string_view name) {
-  std::string plain;
-  int depth = 0;
-  for (const char letter : name) {
-    if (letter == '<') ++depth;
-    if (depth == 0) plain += letter;
-    if (letter == '>' && depth > 0) --depth;
-  }
-  return plain;
-}
+std::string without_arguments(std::string_view name) { return fold_arguments(name, ""); }
 
 // Lower is closer; empty if it is another name.
 std::optional<int> distance_of_name(std::string_view name, std::string_view typed) {

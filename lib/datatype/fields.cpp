@@ -263,6 +263,8 @@ void Fields::append_path(std::string& path, const Type& type, uint64_t offset,
     return append_path(path, *type.element, offset % type.element->size, access, is_indexed);
   }
   const std::vector<const Member*> members = choose(type, offset, access);
+  if (members.size() == 1 && types_.members(type).size() <= 2 && is_shell(type))
+    return append_path(path, *members[0]->type, offset - members[0]->offset, access, is_indexed);
   if (members.size() == 1) return append_member(path, *members[0], offset, access, is_indexed);
   std::string list;
   for (size_t index = 0; index < std::min(members.size(), most_alternatives); ++index) {

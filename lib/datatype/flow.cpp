@@ -21,7 +21,8 @@ class Solver {
         stack_pointer_(graph.code().binary().arch()->stack_convention().stack_pointer),
         entries_(graph.blocks().size()),
         exits_(graph.blocks().size()),
-        is_stale_(graph.blocks().size(), true) {
+        is_stale_(graph.blocks().size(), true),
+        has_run_(graph.blocks().size()) {
     if (starts_at_entry)
       interpreter.set_frame(unknown_state(0).registers[stack_pointer_].plus(convention_.cfa_at_entry));
   }
@@ -30,19 +31,23 @@ class Solver {
     settle();
     for (const size_t index : interpreter_.use_later_facts()) is_stale_[graph_.block_of(index)] = true;
     settle();
+    // What follows a call that never returns is a landing pad, or a case of a switch.
+    is_final_ = has_run_;
+    for (const uint32_t block : graph_.order()) is_stale_[block] = !has_run_[block];
+    settle();
   }
 
  private:
   void settle() {
     // Each round carries knowledge once around every loop. Few functions need more than four.
     constexpr int most_rounds = 12;
-    bool has_run = true;
-    for (int round = 0; round < most_rounds && has_run; ++round) {
-      has_run = false;
+    bool has_changed = true;
+    for (int round = 0; round < most_rounds && has_changed; ++round) {
+      has_changed = false;
       for (const uint32_t block : graph_.order()) {
-        if (!is_stale_[block]) continue;
+        if (!is_stale_[block] || (!is_final_.empty() && is_final_[block])) continue;
         run(block);
-        has_run = true;
+        has_changed = true;
       }
     }
   }
@@ -111,7 +116,10 @@ class Solver {
   void enter(uint32_t block, State& state) {
     const FlowGraph::Block& own = graph_.blocks()[block];
     state.registers.clear();
-    if (block == 0) state = unknown_state(block);
+    const bool is_reached = std::ranges::any_of(own.predecessors, [&](uint32_t from) {
+      return !graph_.closes_loop(from, block) && (is_final_.empty() || !exits_[from].registers.empty());
+    });
+    if (!is_reached) state = unknown_state(block);
     for (const bool loops : {false, true}) {
       for (const uint32_t from : own.predecessors) {
         const State* exit = &exits_[from];
@@ -127,7 +135,6 @@ class Solver {
           join(state, *exit, loops && !entries_[block].registers.empty() ? &entries_[block] : nullptr, block);
       }
     }
-    if (own.predecessors.empty() && block != 0) state = unknown_state(block);
   }
 
   void run(uint32_t block) {
@@ -136,7 +143,8 @@ class Solver {
     enter(block, state_);
     if (std::ranges::any_of(own.predecessors, [&](uint32_t from) { return graph_.closes_loop(from, block); }))
       entries_[block] = state_;
-    if (!state_.registers.empty()) interpreter_.run(own, state_);
+    has_run_[block] = !state_.registers.empty();
+    if (has_run_[block]) interpreter_.run(own, state_);
     if (state_ == exits_[block]) return;
     exits_[block] = state_;
     for (const uint32_t next : own.successors) is_stale_[next] = true;
@@ -150,6 +158,8 @@ class Solver {
   std::vector<State> entries_;  // kept for the heads of loops
   std::vector<State> exits_;
   std::vector<bool> is_stale_;
+  std::vector<bool> has_run_;
+  std::vector<bool> is_final_;  // empty until all that the entry reaches has settled
   HashMap<std::pair<uint64_t, int64_t>, Origin> join_origins_;
   State state_;
   State fallen_;

@@ -29,7 +29,8 @@ class LayoutMaker {
     uint64_t end = 0;
     for (const dwarf::Member& member : fields_.types().members(record)) {
       const bool is_empty_base =
-          member.is_base && member.size == 1 && fields_.types().members(*member.type).empty();
+          member.is_base && member.size == 1 &&
+          std::ranges::all_of(fields_.types().members(*member.type), &dwarf::Member::is_base);
       if (is_empty_base) continue;
       add_hole(start, end, member.offset, depth);
       end = std::max(end, member.offset + member.size);

@@ -1,5 +1,7 @@
 #include "datatype/libraries.h"
 
+#include <algorithm>
+
 namespace perfsift::datatype {
 
 const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type) {
@@ -17,6 +19,12 @@ const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& t
   // One that may be aligned to more than the links are long may not follow them at once.
   const uint64_t alignment_with_gap = name.starts_with("_List") ? 32 : 64;
   return element != nullptr && element->size % alignment_with_gap != 0 ? element : nullptr;
+}
+
+bool is_shell(const dwarf::Type& type) {
+  constexpr std::string_view shells[] = {"MaybeUninit<", "ManuallyDrop<", "MaybeDangling<", "UnsafeCell<",
+                                         "Cell<"};
+  return std::ranges::any_of(shells, [&](std::string_view shell) { return type.name.starts_with(shell); });
 }
 
 const dwarf::Type* erased_element_of(dwarf::Types& types, const dwarf::Type& type) {

@@ -13,6 +13,9 @@ const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type);
 // type of the object that follows the links.
 const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& type);
 
+// Whether `type` is only a shell around one member, whose name would say nothing in a path.
+bool is_shell(const dwarf::Type& type);
+
 // If `type` keeps its elements behind a pointer to bytes, as Rust's Vec does, their type.
 const dwarf::Type* erased_element_of(dwarf::Types& types, const dwarf::Type& type);
 

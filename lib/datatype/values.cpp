@@ -110,6 +110,7 @@ void Values::add_view(Knowledge& knowledge, View view) {
   for (View& known : std::span(views).first(knowledge.view_count)) {
     if (!is_same_object(known)) continue;
     known.is_whole = known.is_whole && view.is_whole;
+    if (!walks_over(known, known.stride)) known.stride = view.stride;
     return;
   }
   size_t place = knowledge.view_count;

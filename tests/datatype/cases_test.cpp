@@ -61,16 +61,19 @@ INSTANTIATE_TEST_SUITE_P(
         CaseBuild{"GccSplit", "gcc", "gcc -O2 -g -gsplit-dwarf $C $L -o cases"},
         CaseBuild{"GccLto", "gcc", "gcc -O2 -g -flto $C $L -o cases"},
         CaseBuild{"Dwz", "dwz", "gcc -O2 -g $C $L -o cases && cp cases twin && dwz -m common cases twin"},
-        CaseBuild{"Clang", "clang", "clang -O2 -g $C $L -o cases"},
+        // clang forms the address of next_block anew, from registers that no variable is in.
+        CaseBuild{"Clang", "clang", "clang -O2 -g $C $L -o cases", "next_block"},
         CaseBuild{"ClangUnoptimised", "clang", "clang -O0 -g $C $L -o cases"},
-        CaseBuild{"ClangSplit", "clang", "clang -O2 -g -gsplit-dwarf -c $C && clang cases.o $L -o cases"},
+        CaseBuild{"ClangSplit", "clang", "clang -O2 -g -gsplit-dwarf -c $C && clang cases.o $L -o cases",
+                  "next_block"},
         CaseBuild{"Aarch64", "ld.lld",
                   "clang --target=aarch64-linux-gnu -O2 -g -nostdlib -fuse-ld=lld -Wl,-emain $C $L -o cases"},
         CaseBuild{"Aarch64Unoptimised", "ld.lld",
                   "clang --target=aarch64-linux-gnu -O0 -g -nostdlib -fuse-ld=lld -Wl,-emain $C $L -o cases"},
         // Few hosts can link for s390x, and without that a thread-local has no offset.
         CaseBuild{"S390x", "clang",
-                  "clang --target=s390x-linux-gnu -march=z13 -O2 -g -fno-pic -c $C -o cases", "per_thread"},
+                  "clang --target=s390x-linux-gnu -march=z13 -O2 -g -fno-pic -c $C -o cases",
+                  "per_thread next_block"},
         CaseBuild{"S390xUnoptimised", "clang",
                   "clang --target=s390x-linux-gnu -O0 -g -fno-pic -c $C -o cases", "per_thread"}),
     [](const auto& build) { return build.param.name; });

@@ -103,6 +103,13 @@ CASE long in_switch(struct totals* all, int choice) {
   }
 }
 
+// next_block: struct header +8 (marks)
+CASE long next_block(struct header* header) {
+  struct header* next = (struct header*)((char*)header + (header->size & ~7));
+  consume(next);
+  return next->marks;
+}
+
 // before_start: never struct body
 CASE long before_start(struct body* body) { return ((struct header*)body - 1)->marks; }
 
