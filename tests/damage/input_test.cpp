@@ -26,8 +26,8 @@ class Input : public Sandbox {
     run(fmt::format("gcc -g -shared -fPIC {} hot.c -o {}", options, name));
     MadeRecording made;
     made.map(1, path(name));
-    made.sample(1, MadeRecording::base + std::stoull(run("nm -D " + name + " | grep ' hot$'"), nullptr, 16));
-    write("perf.data", made.bytes());
+    made.hit(1, MadeRecording::base + std::stoull(run("nm -D " + name + " | grep ' hot$'"), nullptr, 16));
+    write("perf.data", made.as_pipe());
   }
 };
 
@@ -66,8 +66,8 @@ TEST_F(Input, Unreadable) {
 
 TEST_F(Input, ShrinksWhileItIsRead) {
   MadeRecording made;
-  for (int index = 0; index < 300'000; ++index) made.sample(1, MadeRecording::base);
-  write("perf.data", made.bytes());
+  for (int index = 0; index < 300'000; ++index) made.hit(1, MadeRecording::base);
+  write("perf.data", made.as_pipe());
   const Outcome outcome =
       attempt("perfsift script -j1 | { head -c1; truncate -s0 perf.data; cat; } >/dev/null");
   EXPECT_EQ(outcome.status, 2);
@@ -81,9 +81,9 @@ TEST_F(Input, RecordedPathsThatWouldBlock) {
   uint64_t start = MadeRecording::base;
   for (const char* name : {"/fifo", "/dev/endless", "//anon", "/dev"}) {
     made.map(1, name, start, 4096);
-    made.sample(1, std::exchange(start, start + 4096));
+    made.hit(1, std::exchange(start, start + 4096));
   }
-  write("perf.data", made.bytes());
+  write("perf.data", made.as_pipe());
   for (const std::string& command : reading_commands()) {
     const Outcome outcome = attempt(within_bounds(command + " --symfs root"));
     EXPECT_THAT(outcome.status, testing::AnyOf(0, 2)) << command;

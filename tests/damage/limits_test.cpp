@@ -18,7 +18,7 @@ class Limits : public Sandbox {
  public:
   // The words of each row.
   std::string rows(const MadeRecording& made, const std::string& options) const {
-    write("perf.data", made.bytes());
+    write("perf.data", made.as_pipe());
     return run(within_bounds("perfsift report -q --no-children -g none " + options) +
                " | awk 'NF {$1 = $1; print}'");
   }
@@ -29,8 +29,8 @@ class Limits : public Sandbox {
     run("gcc -shared -nostdlib f.s -o f.so");
     MadeRecording made;
     made.map(1, path("f.so"));
-    made.sample(1, base + std::stoull(run("nm f.so | grep ' f$'"), nullptr, 16));
-    write("perf.data", made.bytes());
+    made.hit(1, base + std::stoull(run("nm f.so | grep ' f$'"), nullptr, 16));
+    write("perf.data", made.as_pipe());
   }
 
   // DWARF 4 with these entries in one unit. 2 is a function, 3 an inlined call, and 4 a function with ranges.
@@ -47,9 +47,9 @@ TEST_F(Limits, ForksShareTheirMaps) {
   MadeRecording made;
   for (uint64_t index = 0; index < 20'000; ++index) made.map(1, "/parent", base + index * 8192, 4096);
   for (int32_t child = 2; child < 20'002; ++child) {
-    made.fork(1, child);
+    made.fork(made.next(child), 1);
     made.map(child, "/child", base + 4096, 4096);
-    made.sample(child, base + (child % 4 == 0 ? 4096 : 8192));
+    made.hit(child, base + (child % 4 == 0 ? 4096 : 8192));
   }
   EXPECT_EQ(rows(made, "-s dso"), "75.00% parent\n25.00% child\n");
 }
@@ -58,64 +58,64 @@ TEST_F(Limits, OneAddressMappedAgainAndAgain) {
   MadeRecording made;
   for (int index = 0; index < 150'000; ++index) {
     made.map(1, index % 4 == 0 ? "/a" : "/b", base + index % 2 * 16);
-    made.sample(1, base + 16);
+    made.hit(1, base + 16);
   }
   EXPECT_EQ(rows(made, "-s dso"), "75.00% b\n25.00% a\n");
 }
 
 TEST_F(Limits, AsManyEventsAsAllowed) {
-  MadeRecording made;
-  while (made.add_event("other") < 65'534) {
-  }
-  const uint64_t last = made.add_event("last");
+  constexpr uint64_t update_of_name = 2;
+  constexpr uint32_t most = 65'535;
+  MadeRecording made("cycles", most);
+  for (size_t event = 0; event < most; ++event)
+    made.record(RecordType::EventUpdate,
+                made.pack(update_of_name, MadeRecording::id_of(event)) + std::to_string(event));
   std::string groups = little_endian(5000U);
-  for (int index = 0; index < 5000; ++index) groups += little_endian(0U, 0U, 65'534U);
+  for (int index = 0; index < 5000; ++index) groups += little_endian(0U, 0U, most - 1);
   for (int index = 0; index < 100; ++index) made.add_feature(17, groups);
-  MadeRecording too_many = made;
-  made.sample(1, base, {}, last);
-  write("perf.data", made.bytes());
-  EXPECT_THAT(run(within_bounds("perfsift report")), HasSubstr("of event 'last'"));
+  made.hit(1, base, {}, most - 1);
+  write("perf.data", made.as_pipe());
+  EXPECT_THAT(run(within_bounds("perfsift report")), HasSubstr("of event '65534'"));
 
-  too_many.add_event("one more");
-  write("perf.data", too_many.bytes());
+  write("perf.data", MadeRecording("cycles", most + 1).as_file());
   EXPECT_EQ(attempt(within_bounds("perfsift report")).err,
             "perfsift: perf.data: the recording has more than 65535 events\n");
 }
 
 TEST_F(Limits, ThousandsOfEventsWithSamples) {
-  constexpr uint64_t events = 5000;
-  MadeRecording made;
-  for (uint64_t event = 2; event <= events; ++event) made.add_event(fmt::format("event{}", event));
+  constexpr size_t events = 5000;
+  MadeRecording made("cycles", events);
   made.map(1, "/a", base, 1 << 30);
   std::vector<uint64_t> callers(20);
-  for (uint64_t event = 1; event <= events; ++event) {
+  for (size_t event = 0; event < events; ++event) {
     std::iota(callers.begin(), callers.end(), base + 32 * event);
-    made.sample(1, base, callers, event);
+    made.hit(1, base, callers, event);
   }
-  write("perf.data", made.bytes());
+  write("perf.data", made.as_file());
   EXPECT_EQ(run(within_bounds("perfsift report -g none") + " | grep -c '^# Samples'"), "5000\n");
 }
 
 TEST_F(Limits, TheDeepestStackThatARecordHolds) {
   MadeRecording made;
   made.map(1, "/a");
-  made.sample(1, base, std::vector<uint64_t>(8180, base + 8));
-  write("perf.data", made.bytes());
+  made.hit(1, base, std::vector<uint64_t>(8170, base + 8));
+  write("perf.data", made.as_pipe());
   for (const char* format : {"text", "json", "flamegraph", "pprof", "firefox"})
     EXPECT_THAT(run(within_bounds(fmt::format("perfsift report --format {}", format))), Not(IsEmpty()))
         << format;
-  EXPECT_EQ(std::ranges::count(run(within_bounds("perfsift report --format folded")), ';'), 8181);
-  EXPECT_EQ(run(within_bounds("perfsift script") + " | grep -c /a"), "8181\n");
+  EXPECT_EQ(std::ranges::count(run(within_bounds("perfsift report --format folded")), ';'), 8171);
+  EXPECT_EQ(run(within_bounds("perfsift script") + " | grep -c /a"), "8171\n");
 }
 
 TEST_F(Limits, CountsThatNoRecordCanHold) {
   MadeRecording made;
   for (const uint64_t feature : {11, 12, 16, 17}) made.add_feature(feature, little_endian(UINT32_MAX, 0U));
   for (const uint64_t frames : {UINT64_MAX, 1UL << 61, 1UL << 32})
-    made.add_record(RecordType::Sample, little_endian(1UL, base, 1, 1, 5UL, frames));
-  made.sample(1, base);
-  made.add_record(RecordType::Auxtrace, little_endian(UINT64_MAX));
-  write("perf.data", made.bytes());
+    made.record(RecordType::Sample,
+                little_endian(MadeRecording::id_of(0), base, 1, 1, 5UL, 0UL, 1UL, frames));
+  made.hit(1, base);
+  made.record(RecordType::Auxtrace, little_endian(UINT64_MAX));
+  write("perf.data", made.as_pipe());
   const Outcome outcome = attempt(within_bounds("perfsift report"));
   EXPECT_THAT(outcome.out, HasSubstr("Samples: 1 "));
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("damaged records were skipped: 7"),
@@ -127,9 +127,9 @@ TEST_F(Limits, CompressedRecordsAreStreamed) {
   std::string frame("\x28\xb5\x2f\xfd\0\x38", 6);
   for (int block = 0; block < 8224; ++block) frame += little_endian(0x80U << 24 | 128U << 13 | 2U);
   MadeRecording made;
-  made.sample(1, base);
-  made.add_record(RecordType::Compressed, frame);
-  write("perf.data", made.bytes());
+  made.hit(1, base);
+  made.record(RecordType::Compressed, frame);
+  write("perf.data", made.as_pipe());
   EXPECT_THAT(run(within_bounds("perfsift report --stats")),
               testing::ContainsRegex("UNKNOWN events: +32768"));
 }
@@ -139,8 +139,8 @@ TEST_F(Limits, FilesThatUnpackWithoutEnd) {
   run("head -c 20M /dev/zero | zstd >one; for i in {1..100}; do cat one; done >bomb");
   MadeRecording made;
   made.map(1, path("bomb"));
-  made.sample(1, base);
-  write("perf.data", made.bytes());
+  made.hit(1, base);
+  write("perf.data", made.as_pipe());
   for (const char* command : {"report", "report --kallsyms bomb", "annotate --binary bomb"})
     EXPECT_THAT(attempt(within_bounds(fmt::format("perfsift {}", command))).err,
                 HasSubstr("bomb: unpacks to more than"));
@@ -187,7 +187,7 @@ TEST_F(Limits, NamesThatDemangleWithoutEnd) {
     write("root/tmp/perf-1.map", fmt::format("{:x} 10 {}\n", base, name));
     MadeRecording made;
     made.map(1, "//anon");
-    made.sample(1, base);
+    made.hit(1, base);
     return lines_of(rows(made, "-F sym --symfs root")).at(0).substr(4);
   };
   // Each template has three of the one before as its arguments.

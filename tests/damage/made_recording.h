@@ -1,44 +1,35 @@
 #pragma once
 
-#include <span>
-#include <string>
-#include <utility>
-
-#include "perfdata/format.h"
+#include "support/recording.h"
 
 namespace perfsift::test {
 
-// A recording in the format of pipes, for what perf cannot be made to record. Each record is a nanosecond
-// later than the one before, and each process has one thread.
-class MadeRecording {
+// Each record is a nanosecond later than the one before, each process has one thread, and each sample a
+// call chain.
+class MadeRecording : public RecordingWriter {
  public:
   static constexpr uint64_t base = 0x400000;
 
-  // With one event of that name.
-  explicit MadeRecording(std::string_view event = "cycles");
+  explicit MadeRecording(const std::string& event = "cycles", size_t copies = 1)
+      : RecordingWriter(std::vector<Event>(copies, {.name = event, .has_call_chains = true})) {}
 
-  // Returns its id. Events come before all else; the first has id 1.
-  uint64_t add_event(std::string_view name);
-  void add_feature(uint64_t feature, std::string_view contents);
-  void add_record(perfdata::RecordType type, std::string_view body, uint16_t misc = 2);
-
-  void name(int32_t pid, std::string_view comm);
-  void map(int32_t pid, std::string_view path, uint64_t start = base, uint64_t size = 1 << 20);
-  void fork(int32_t parent, int32_t child);
-  void lose(uint64_t samples);
+  // It counts only in a pipe, before the first sample.
+  void add_feature(uint64_t feature, const std::string& contents) {
+    record(perfdata::RecordType::Feature, pack(feature) + contents);
+  }
+  void name(int32_t pid, std::string_view name) { comm(next(pid), name); }
+  void map(int32_t pid, std::string_view path, uint64_t start = base, uint64_t size = 1 << 20) {
+    mmap(next(pid), start, size, 0, path);
+  }
   // `callers` are innermost first.
-  void sample(int32_t pid, uint64_t ip, std::span<const uint64_t> callers = {}, uint64_t event = 1);
-
-  const std::string& bytes() const { return bytes_; }
-  // Leaves bytes() empty.
-  std::string take() { return std::exchange(bytes_, {}); }
+  void hit(int32_t pid, uint64_t ip, std::vector<uint64_t> callers = {}, size_t event = 0) {
+    callers.insert(callers.begin(), {perfdata::marker::user, ip});
+    sample(next(pid), {.ip = ip, .chain = std::move(callers), .event = event});
+  }
+  At next(int32_t pid) { return {++time_, pid}; }
 
  private:
-  void add_stamped(perfdata::RecordType type, int32_t pid, const std::string& body);
-
-  std::string bytes_;
-  uint64_t events_ = 0;
-  uint64_t time_ = 1;
+  uint64_t time_ = 0;
 };
 
 }  // namespace perfsift::test

@@ -36,8 +36,8 @@ TEST_F(Results, NoEscapeCodeGetsThrough) {
   made.map(1, path("lib" + codes));
   made.map(1, "/missing\r" + codes, 0x600000, 4096);
   made.map(1, "//anon", 0x700000, 4096);
-  for (const uint64_t ip : {hot, hot + 4, 0x600000UL, 0x700000UL}) made.sample(1, ip, std::array{hot + 5});
-  write("perf.data", made.bytes());
+  for (const uint64_t ip : {hot, hot + 4, 0x600000UL, 0x700000UL}) made.hit(1, ip, {hot + 5});
+  write("perf.data", made.as_pipe());
 
   for (const char* command : {"report",
                               "report --header -v",
@@ -95,8 +95,8 @@ TEST_F(Results, AFullDiskIsAnError) {
 
 TEST_F(Results, ASignalLeavesNoFile) {
   MadeRecording made;
-  for (int index = 0; index < 100'000; ++index) made.sample(1, MadeRecording::base);
-  write("made.data", made.bytes());
+  for (int index = 0; index < 100'000; ++index) made.hit(1, MadeRecording::base);
+  write("made.data", made.as_pipe());
   run("mkdir out; mkfifo live");
   for (const auto& [name, number] : {std::pair{"INT", 2}, {"TERM", 15}, {"KILL", 9}}) {
     // The pipe holds less than the recording, so the output is open by the time that cat ends.
@@ -122,11 +122,10 @@ TEST_F(Results, ASummaryOfWhatIsMissing) {
   MadeRecording made;
   for (uint64_t index = 0; index < 30; ++index) {
     made.map(1, fmt::format("/gone/lib{:02}.so", index), MadeRecording::base + index * 4096, 4096);
-    for (int count = index == 7 ? 71 : 1; count > 0; --count)
-      made.sample(1, MadeRecording::base + index * 4096);
+    for (int count = index == 7 ? 71 : 1; count > 0; --count) made.hit(1, MadeRecording::base + index * 4096);
   }
-  made.lose(25);
-  write("perf.data", made.bytes());
+  made.lose(made.next(1), 25);
+  write("perf.data", made.as_pipe());
   for (const std::string command :
        {"perfsift report", "perfsift script", "perfsift report --format folded"}) {
     const Outcome outcome = attempt(command);

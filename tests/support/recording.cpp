@@ -87,7 +87,9 @@ std::string RecordingWriter::as_pipe() const {
   std::string bytes = pack(magic, u64{16});
   for (size_t event = 0; event < events_.size(); ++event)
     bytes += framed(RecordType::Attr, attr_of(events_[event]) + pack(id_of(event)));
-  return bytes + framed(RecordType::Feature, pack(event_names_feature) + event_names()) + records_;
+  const std::string names = pack(event_names_feature) + event_names();
+  if (names.size() + perfdata::record_header_size <= UINT16_MAX) bytes += framed(RecordType::Feature, names);
+  return bytes + records_;
 }
 
 std::string RecordingWriter::pack_all(const std::vector<u64>& words) const {
