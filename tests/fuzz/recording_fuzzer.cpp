@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "datatype/attribution.h"
 #include "export/export.h"
 #include "harness.h"
 #include "profile/load.h"
@@ -57,14 +58,14 @@ std::string all_recorded_fields(const perfdata::Header& header) {
 
 void write_report(const SessionPointer& session, report::Options options, Output& output) {
   report::Plan plan = report::make_plan(std::move(options), keys, session->header().events, "");
-  const profile::Profile profile = profile::load(
-      {&session, 1}, {.dimensions = plan.dimensions, .cost_is_weight = plan.options.memory}, one_thread);
+  const profile::LoadOptions load{.dimensions = plan.dimensions, .cost_is_weight = plan.options.memory};
+  const profile::Profile profile = datatype::load({&session, 1}, load, one_thread);
   const report::Report report(profile, std::move(plan), one_thread);
   const render::StdioPrinter print(output, false);
   report::write_text(report, {}, print);
   report::write_statistics(session->header(), session->reader().statistics(), print);
   if (report.plan().options.grouping == report::Grouping::Apart) {
-    report::write_json(report, output);
+    report::write_json(report, load, output);
     report::write_csv(report, output);
   }
   profile.gaps();
