@@ -192,9 +192,12 @@ class PrintFormat::Checker {
   }
 
   void after_parenthesis() {
-    if (accept_type()) return operand();
-    expression();
-    expect(")");
+    if (accept_type()) {
+      operand();
+    } else {
+      expression();
+      expect(")");
+    }
   }
 
   void index_into(const TraceField& field) {
@@ -259,7 +262,10 @@ class PrintFormat::Checker {
       return;
     }
     expect("(");
-    if (name == "sizeof") return require(accept_type());
+    if (name == "sizeof") {
+      require(accept_type());
+      return;
+    }
     require(!in_table_);
     if (name == "__print_symbolic" || name == "__print_flags") {
       expression();

@@ -14,8 +14,8 @@ namespace perfsift::test {
 namespace {
 
 // The layout of a file, worked out apart from the reader.
-struct Layout {
-  explicit Layout(std::string_view file) {
+struct FileLayout {
+  explicit FileLayout(std::string_view file) {
     const std::endian order = file[0] == 'P' ? std::endian::little : std::endian::big;
     const uint8_t* bytes = bytes_of(file).data();
     start = load<uint64_t>(bytes + 40, order);
@@ -38,7 +38,7 @@ struct Layout {
 };
 
 size_t samples_among(const std::string& records) {
-  return Layout(std::string(40, 'P') + little_endian(56UL, 0UL) + records).sample_ends.size();
+  return FileLayout(std::string(40, 'P') + little_endian(56UL, 0UL) + records).sample_ends.size();
 }
 
 class Unfinished : public Sandbox {
@@ -69,7 +69,7 @@ TEST_F(Unfinished, CutAtAnyByte) {
   std::mt19937 random(1);
   for (const char* name : {"demo/perf.data", "s390x/flat.data"}) {
     const std::string whole = FileDescriptor::open(source_path("tests/fixtures/") + name).read_all();
-    const Layout layout(whole);
+    const FileLayout layout(whole);
     std::vector<size_t> cuts = {layout.start, layout.end - 1, layout.end, whole.size() - 1};
     for (size_t near = 0; near < 18; ++near) cuts.push_back(layout.sample_ends[7] - 9 + near);
     for (int round = 0; round < 60; ++round)
@@ -87,7 +87,7 @@ TEST_F(Unfinished, CutAtAnyByte) {
 
 TEST_F(Unfinished, CutGivesTheSameLinesFromAFileAndAPipe) {
   const std::string whole = run("tee whole.data <$FIXTURES/demo/perf.data");
-  const Layout layout(whole);
+  const FileLayout layout(whole);
   write("perf.data", whole.substr(0, layout.sample_ends[99] + 5));
   const std::string script = "perfsift script --symfs $FIXTURES/demo -F time,ip,sym -G";
   const std::string expected = run(script + " -i whole.data | sed -n 1,100p");
@@ -101,7 +101,7 @@ TEST_F(Unfinished, CutGivesTheSameLinesFromAFileAndAPipe) {
 
 TEST_F(Unfinished, OneDamageDoesNotHideAnother) {
   std::string file = run("cat $FIXTURES/demo/perf.data");
-  const Layout layout(file);
+  const FileLayout layout(file);
   file.replace(layout.sample_ends[9], 8, 8, '\0');
   for (const size_t size : {file.size(), layout.end + 1, layout.end - 1}) {
     const auto [samples, damage] = load_samples(write("bad.data", file.substr(0, size)));
@@ -119,7 +119,7 @@ TEST_F(Unfinished, KilledOrStillRunning) {
   const Outcome after = attempt("perfsift script -F time");
   EXPECT_EQ(after.status, 0);
   EXPECT_THAT(after.err, HasSubstr(killed));
-  EXPECT_EQ(lines_of(after.out).size(), Layout(read("perf.data")).sample_ends.size());
+  EXPECT_EQ(lines_of(after.out).size(), FileLayout(read("perf.data")).sample_ends.size());
   EXPECT_THAT(run("perfsift report -s dso"), HasSubstr("bash"));
 }
 
@@ -131,7 +131,7 @@ TEST_F(Unfinished, KilledWhileCompressing) {
   record_and_kill("-z", "perf.data");
   const std::string file = read("perf.data");
   std::string packed;
-  for (ByteReader records(bytes_of(file).subspan(Layout(file).start), std::endian::native, "");
+  for (ByteReader records(bytes_of(file).subspan(FileLayout(file).start), std::endian::native, "");
        records.remaining() >= 8;) {
     const perfdata::RecordType type{records.u32()};
     records.skip(2);
