@@ -152,10 +152,10 @@ class WordEffects {
 
   void read_transfer() {
     switch (field(word_, 28, 2)) {
-      case 0: return bit(26) ? read_vector_structure() : read_exclusive();
-      case 1: return bit(24) ? read_ordered() : read_literal();
-      case 2: return read_pair();
-      default: return read_single();
+      case 0: bit(26) ? read_vector_structure() : read_exclusive(); return;
+      case 1: bit(24) ? read_ordered() : read_literal(); return;
+      case 2: read_pair(); return;
+      default: read_single(); return;
     }
   }
 

@@ -95,35 +95,40 @@ class OperationEffects {
       case Action::Nothing:
       case Action::Float: return;
       case Action::ClobberPair: effects_.clobber(first() | 1); [[fallthrough]];
-      case Action::Clobber: return effects_.clobber(first());
-      case Action::Move: return add_to(no_register, 1);
-      case Action::Add: return add_to(first(), 1);
-      case Action::Subtract: return add_to(first(), -1);
-      case Action::AddThird: return add_to(operation_.form == Form::Registers ? nibble(4) : second(), 1);
-      case Action::SubtractThird: return compute({.base = second(), .index = nibble(4), .scale = -1});
-      case Action::Negate: return add_to(no_register, -1);
+      case Action::Clobber: effects_.clobber(first()); return;
+      case Action::Move: add_to(no_register, 1); return;
+      case Action::Add: add_to(first(), 1); return;
+      case Action::Subtract: add_to(first(), -1); return;
+      case Action::AddThird: add_to(operation_.form == Form::Registers ? nibble(4) : second(), 1); return;
+      case Action::SubtractThird: compute({.base = second(), .index = nibble(4), .scale = -1}); return;
+      case Action::Negate: add_to(no_register, -1); return;
       case Action::Multiply: {
         const isa::Sum by = operand();
-        return compute({.index = first(),
-                        .factor = by.index,
-                        .scale = by.index == no_register ? static_cast<int32_t>(by.constant) : 1});
+        compute({.index = first(),
+                 .factor = by.index,
+                 .scale = by.index == no_register ? static_cast<int32_t>(by.constant) : 1});
+        return;
       }
-      case Action::Address: return compute(address());
+      case Action::Address: compute(address()); return;
       case Action::Choose:
-        return effects_.add(StepKind::Choose, first(), {.base = first(), .index = operand().index});
-      case Action::Store: return effects_.add(StepKind::Store, first());
+        effects_.add(StepKind::Choose, first(), {.base = first(), .index = operand().index});
+        return;
+      case Action::Store: effects_.add(StepKind::Store, first()); return;
       case Action::ShiftLeft: {
         const isa::Sum amount = address();
-        if (amount.base != no_register || amount.constant < 0 || amount.constant > 30)
-          return effects_.clobber(first());
-        return compute({.index = code_.size() == 4 ? first() : second(), .scale = 1 << amount.constant});
+        if (amount.base != no_register || amount.constant < 0 || amount.constant > 30) {
+          effects_.clobber(first());
+          return;
+        }
+        compute({.index = code_.size() == 4 ? first() : second(), .scale = 1 << amount.constant});
+        return;
       }
       case Action::LoadMany:
         for (Register next = first();; next = (next + 1U) & 15U) {
           effects_.clobber(next);
           if (next == second()) return;
         }
-      case Action::Select: return read_bit_selection();
+      case Action::Select: read_bit_selection(); return;
     }
   }
 
@@ -131,10 +136,14 @@ class OperationEffects {
   void read_bit_selection() {
     const unsigned from = code_[2] & 63;
     const unsigned low_zeros = 63 - (code_[3] & 63);
-    if ((code_[3] & 0x80) == 0 || low_zeros > 30 || from > 63 - low_zeros) return effects_.clobber(first());
-    if (from == 0 && code_[4] == 0)
-      return effects_.add(StepKind::Mask, first(),
-                          {.base = second(), .constant = -(int64_t{1} << low_zeros)});
+    if ((code_[3] & 0x80) == 0 || low_zeros > 30 || from > 63 - low_zeros) {
+      effects_.clobber(first());
+      return;
+    }
+    if (from == 0 && code_[4] == 0) {
+      effects_.add(StepKind::Mask, first(), {.base = second(), .constant = -(int64_t{1} << low_zeros)});
+      return;
+    }
     effects_.add(StepKind::Narrow, first(),
                  {.index = code_[4] == low_zeros ? second() : scratch_register, .scale = 1 << low_zeros});
   }

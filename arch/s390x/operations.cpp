@@ -22,6 +22,7 @@ struct Family {
 using namespace std::string_view_literals;
 constexpr bool narrow = true;
 
+// NOLINTBEGIN(modernize-raw-string-literal): these are opcodes, and only by chance letters
 constexpr Family families[] = {
     {0, "\x07\x15\x19\x47"sv, {Registers, Nothing}},                             // bcr clr cr bc
     {0, "\x12\x18"sv, {Registers, Move, None, 0, narrow}},                       // ltr lr
@@ -167,6 +168,7 @@ constexpr Family families[] = {
     {0xed, "\x66"sv, {LongIndexed, Float, Write, 4}},  // stey
     {0xed, "\x67"sv, {LongIndexed, Float, Write, 8}},  // stdy
 };
+// NOLINTEND(modernize-raw-string-literal)
 
 std::pair<uint8_t, uint8_t> opcode_of(Bytes code) {
   switch (code[0]) {

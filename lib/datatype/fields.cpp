@@ -223,9 +223,18 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
                     : Pointee{.type = &target, .is_whole = type.is_reference};
   };
   if (!take_step()) return;
-  if (type.kind == TypeKind::Pointer && offset == 0) return add(types_.target(type));
-  if (type.kind == TypeKind::Array) return add_pointees(*type.element, offset % type.element->size, found);
-  if (const Type* payload = payload_of(types_, type)) return add_pointees(*payload, offset, found);
+  if (type.kind == TypeKind::Pointer && offset == 0) {
+    add(types_.target(type));
+    return;
+  }
+  if (type.kind == TypeKind::Array) {
+    add_pointees(*type.element, offset % type.element->size, found);
+    return;
+  }
+  if (const Type* payload = payload_of(types_, type)) {
+    add_pointees(*payload, offset, found);
+    return;
+  }
   if (const Type* element = erased_element_of(types_, type)) {
     Pointee erased;
     for (const Member& member : types_.members(type))
@@ -260,12 +269,18 @@ void Fields::append_path(std::string& path, const Type& type, uint64_t offset,
   if (type.kind == TypeKind::Array) {
     const uint64_t index = offset / type.element->size;
     path += is_indexed && index == 0 ? "[]" : "[" + std::to_string(index) + "]";
-    return append_path(path, *type.element, offset % type.element->size, access, is_indexed);
+    append_path(path, *type.element, offset % type.element->size, access, is_indexed);
+    return;
   }
   const std::vector<const Member*> members = choose(type, offset, access);
-  if (members.size() == 1 && types_.members(type).size() <= 2 && is_shell(type))
-    return append_path(path, *members[0]->type, offset - members[0]->offset, access, is_indexed);
-  if (members.size() == 1) return append_member(path, *members[0], offset, access, is_indexed);
+  if (members.size() == 1 && types_.members(type).size() <= 2 && is_shell(type)) {
+    append_path(path, *members[0]->type, offset - members[0]->offset, access, is_indexed);
+    return;
+  }
+  if (members.size() == 1) {
+    append_member(path, *members[0], offset, access, is_indexed);
+    return;
+  }
   std::string list;
   for (size_t index = 0; index < std::min(members.size(), most_alternatives); ++index) {
     std::string alternative;

@@ -66,7 +66,7 @@ class Fields {
  private:
   // Damaged DWARF can nest types without end, so each query has a number of steps to spend.
   void start_query() { steps_left_ = 2000; }
-  bool take_step() { return steps_left_ > 0 && --steps_left_ > 0; }
+  bool take_step() { return steps_left_-- > 0; }
 
   bool holds(const dwarf::Member& member, const Type& record, uint64_t offset);
   bool is_open_ended(const Type& type);
@@ -85,7 +85,7 @@ class Fields {
 
   dwarf::Types& types_;
   HashMap<std::pair<const Type*, uint64_t>, Pointee> pointees_;
-  int steps_left_ = 0;
+  int64_t steps_left_ = 0;
 };
 
 }  // namespace perfsift::datatype

@@ -218,7 +218,7 @@ void Interpreter::run_step(size_t index, const isa::Step& step, Value address, S
   if (step.target == stack_pointer_) {
     value = {is_stack(value) ? value.origin : result, values_.stack(result).knowledge, value.distance};
   } else if (step.kind == Compute && is_stack(value) && values_[value].view_count == 0 &&
-             !(step.target == frame_pointer_ && step.sum.constant == 0)) {
+             (step.target != frame_pointer_ || step.sum.constant != 0)) {
     if (const auto object = frame_object_at(index, value, state)) value = values_.with_view(value, *object);
   }
   cell(step.target, state) = value;
@@ -276,7 +276,10 @@ void Interpreter::run_instruction(size_t index, State& state) {
       state.forget_slots(address, std::max<uint64_t>(effects.access.size, 1));
   }
   for (const isa::Step& step : effects.steps()) run_step(index, step, address, state);
-  if (graph_.code()[index].flow == isa::Flow::Call) return run_call(index, state);
+  if (graph_.code()[index].flow == isa::Flow::Call) {
+    run_call(index, state);
+    return;
+  }
   for (uint32_t lost = effects.clobbered; lost != 0; lost &= lost - 1) {
     const auto number = static_cast<isa::Register>(std::countr_zero(lost));
     const Origin origin = origin_at(index, number);

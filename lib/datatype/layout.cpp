@@ -80,6 +80,7 @@ std::vector<LayoutLine> lay_out_scalar(const CostedType& type) {
     for (size_t column = 0; column < costs.size(); ++column) costs[column] += use.costs[column];
   }
   std::vector<LayoutLine> lines;
+  lines.reserve(by_variable.size());
   for (auto& [name, costs] : by_variable)
     lines.push_back({.size = type.any_access().type_size,
                      .name = std::string(name),

@@ -223,7 +223,7 @@ const Type* Types::first_argument(const Type& record) {
 }
 
 const Type& Types::definition(const Type& type) {
-  if (type.kind != TypeKind::Declared) return type;
+  if (type.kind != TypeKind::Declared) type.definition_ = &type;
   if (type.definition_) return *type.definition_;
   const std::string scope = scopes_.prefix_of(type.entry);
   const Type* found = nullptr;
