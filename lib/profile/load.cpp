@@ -97,12 +97,14 @@ std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts
 // A recording may hold one name twice; its second event then meets the second of another recording.
 std::vector<EventId> merge_events(Profile& whole, const Profile& part) {
   std::vector<EventId> ids;
-  std::vector<bool> taken(whole.events.size() + part.events.size());
+  const size_t known = whole.events.size();
+  std::vector<bool> taken(known + part.events.size());
   for (const EventProfile& event : part.events) {
     size_t index = ids.size();
     const auto fits = [&] { return !taken[index] && whole.events[index].event.name == event.event.name; };
-    if (index >= whole.events.size() || !fits())
-      for (index = 0; index < whole.events.size() && !fits();) ++index;
+    if (index >= known || !fits())
+      for (index = 0; index < known && !fits();) ++index;
+    if (index == known) index = whole.events.size();
     taken[index] = true;
     ids.emplace_back(index);
     if (index == whole.events.size()) {

@@ -19,13 +19,16 @@ inline std::vector<std::string> reading_commands() {
           "perfsift diff perf.data perf.data"};
 }
 
-// Ends a command that hangs, or wants far more memory than its input is worth.
-inline std::string within_bounds(const std::string& command, unsigned megabytes = 600) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  megabytes = 0;  // they reserve terabytes
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
 #endif
-  return "(ulimit -t 60 -v " + (megabytes == 0 ? "unlimited" : std::to_string(megabytes << 10)) +
-         "; timeout 200 " + command + " -j2)";
+
+// Ends a command that hangs, or wants far more memory than its input is worth. Sanitizers reserve terabytes.
+inline std::string within_bounds(const std::string& command) {
+  return std::string("(ulimit -t 60") + (is_sanitized ? "" : " -v 600000") + "; timeout 200 " + command +
+         " -j2)";
 }
 
 }  // namespace perfsift::test

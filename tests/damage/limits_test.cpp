@@ -14,6 +14,9 @@ namespace {
 using perfdata::RecordType;
 constexpr uint64_t base = MadeRecording::base;
 
+// Sanitizers check the paths, and are too slow for the sizes.
+constexpr int scaled(int count) { return is_sanitized ? count / 50 : count; }
+
 class Limits : public Sandbox {
  public:
   // The words of each row.
@@ -45,8 +48,8 @@ class Limits : public Sandbox {
 
 TEST_F(Limits, ForksShareTheirMaps) {
   MadeRecording made;
-  for (uint64_t index = 0; index < 20'000; ++index) made.map(1, "/parent", base + index * 8192, 4096);
-  for (int32_t child = 2; child < 20'002; ++child) {
+  for (uint64_t index = 0; index < scaled(20'000); ++index) made.map(1, "/parent", base + index * 8192, 4096);
+  for (int32_t child = 2; child < 2 + scaled(20'000); ++child) {
     made.fork(made.next(child), 1);
     made.map(child, "/child", base + 4096, 4096);
     made.hit(child, base + (child % 4 == 0 ? 4096 : 8192));
@@ -56,7 +59,7 @@ TEST_F(Limits, ForksShareTheirMaps) {
 
 TEST_F(Limits, OneAddressMappedAgainAndAgain) {
   MadeRecording made;
-  for (int index = 0; index < 150'000; ++index) {
+  for (int index = 0; index < scaled(150'000); ++index) {
     made.map(1, index % 4 == 0 ? "/a" : "/b", base + index % 2 * 16);
     made.hit(1, base + 16);
   }
@@ -83,7 +86,7 @@ TEST_F(Limits, AsManyEventsAsAllowed) {
 }
 
 TEST_F(Limits, ThousandsOfEventsWithSamples) {
-  constexpr size_t events = 5000;
+  constexpr size_t events = scaled(5000);
   MadeRecording made("cycles", events);
   made.map(1, "/a", base, 1 << 30);
   std::vector<uint64_t> callers(20);
@@ -92,7 +95,8 @@ TEST_F(Limits, ThousandsOfEventsWithSamples) {
     made.hit(1, base, callers, event);
   }
   write("perf.data", made.as_file());
-  EXPECT_EQ(run(within_bounds("perfsift report -g none") + " | grep -c '^# Samples'"), "5000\n");
+  EXPECT_EQ(run(within_bounds("perfsift report -g none") + " | grep -c '^# Samples'"),
+            fmt::format("{}\n", events));
 }
 
 TEST_F(Limits, TheDeepestStackThatARecordHolds) {
@@ -155,8 +159,9 @@ TEST_F(Limits, InliningWithoutEnd) {
 }
 
 TEST_F(Limits, FunctionsThatShareOneListOfRanges) {
-  sample_assembly(dwarf_with(".rept 30000; .byte 4; .long 0; .endr") +
-                  ".section .debug_ranges; .rept 30000; .quad 32, 33; .endr; .quad 0, 0");
+  sample_assembly(fmt::format(".set COUNT, {}\n", scaled(30'000)) +
+                  dwarf_with(".rept COUNT; .byte 4; .long 0; .endr") +
+                  ".section .debug_ranges; .rept COUNT; .quad 32, 33; .endr; .quad 0, 0");
   EXPECT_THAT(run(within_bounds("perfsift script")), HasSubstr(" f+0x0 "));
 }
 
