@@ -118,7 +118,8 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
     Access& access = accesses[position];
     if (is_assembly && access.verdict == Verdict::NoDebugInfo) access.verdict = Verdict::Assembly;
     if (!function || !wanted[index] || (access.verdict == Verdict::Stack && !spots[index])) continue;
-    if (spots[index].verdict >= Verdict::NoVariable && !tools->statics.unit_describes_types()) continue;
+    if (!spots[index] && could_be_typed(spots[index].verdict) && !tools->statics.unit_describes_types())
+      continue;
     access = describe(spots[index], graph.effects(index).access, tools->fields, binary);
   }
   give_back(shared, std::move(tools));
