@@ -67,20 +67,10 @@ std::vector<uint32_t> all_below(size_t count) {
   return indexes;
 }
 
-// Inlined frames are dear to find, and matter only where a frame's function or line does.
-bool needs_inlined_frames(const Plan& plan) {
-  const auto names_frames = [](const sort::Key* key) {
-    return key->needs.symbols && key->part != Part::Detail;
-  };
-  return plan.options.inline_frames && plan.dimensions.stacks && plan.dimensions.symbols &&
-         (plan.graphs || !plan.options.parent_pattern.empty() || plan.options.focus != Focus::None ||
-          std::ranges::any_of(plan.keys, names_frames));
-}
-
 }  // namespace
 
 Classifier::Classifier(const profile::Profile& profile, const Plan& plan, const Workers& workers)
-    : profile_(profile), plan_(plan), frames_(profile, needs_inlined_frames(plan), workers) {
+    : profile_(profile), plan_(plan), frames_(profile, plan.needs_inlined_frames(), workers) {
   if (plan.find_key("parent") || !plan.options.parent_pattern.empty()) find_parents();
   if (!plan.options.filter.keeps_all() || plan.options.hide_unresolved) choose_samples(workers);
   if (plan.options.focus != Focus::None || !plan.options.symbol_part.empty() || plan.options.hide_unresolved)

@@ -176,6 +176,15 @@ std::span<const FigureName> figure_names() { return figure_table; }
 
 bool Plan::shows(Figure figure) const { return std::ranges::find(columns, Field(figure)) != columns.end(); }
 
+bool Plan::needs_inlined_frames() const {
+  const auto names_frames = [](const sort::Key* key) {
+    return key->needs.symbols && key->part != sort::Part::Detail;
+  };
+  return options.inline_frames && dimensions.stacks && dimensions.symbols &&
+         (graphs || !options.parent_pattern.empty() || options.focus != Focus::None ||
+          std::ranges::any_of(keys, names_frames));
+}
+
 std::optional<size_t> Plan::find_key(std::string_view name) const {
   const auto found = std::ranges::find(keys, name, &sort::Key::name);
   return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;

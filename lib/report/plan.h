@@ -25,6 +25,8 @@ using Field = std::variant<Figure, size_t>;
 // The options, settled for particular recordings.
 struct Plan {
   bool shows(Figure figure) const;
+  // They are dear to find, and matter only where a frame's function or line does.
+  bool needs_inlined_frames() const;
   // The index of the key with that name.
   std::optional<size_t> find_key(std::string_view name) const;
 
