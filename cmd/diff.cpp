@@ -72,6 +72,8 @@ class DiffCommand final : public Command {
       if (arguments_.format == DiffFormat::FlameGraph) fail("--annotate has no flame graph");
       if (!options.filter.symbols.empty()) fail("give either --annotate or --symbols");
       options.filter.symbols = arguments_.annotate;
+      if (const auto names = diff::split_rename(arguments_.annotate))
+        std::tie(options.old_symbol, options.filter.symbols) = *names;
       options.allows_no_rows = true;
     }
     report::Options& reading = arguments_.reading;
@@ -135,9 +137,12 @@ class DiffCommand final : public Command {
     // Rows are filtered once they have been matched, when a renamed command has one name.
     if (arguments_.annotate.empty()) load.filter.comms.clear();
     const profile::Profile profile = datatype::load(std::span(&session, 1), load, workers);
+    const diff::Options& options = arguments_.options;
+    const bool has_old_name = index < arguments_.base_files.size() && !options.old_symbol.empty();
     try {
       if (!arguments_.annotate.empty())
-        code_[index] = diff::code_of(profile, arguments_.annotate, arguments_.options, arguments_.syntax, {});
+        code_[index] = diff::code_of(profile, has_old_name ? options.old_symbol : options.filter.symbols,
+                                     options, arguments_.syntax, {});
     } catch (const Error& error) {
       fail("{}: {}", name, error.what());
     }

@@ -46,12 +46,15 @@ OptionGroup diff_subject_options(DiffArguments& arguments, const sort::Keys& key
        file_list("--new", "Runs of the new version, likewise.", arguments.new_files),
        diff_sort_option(options, keys),
        toggle("--children", "Count all that a row calls. The default is its own cost.", options.children),
-       flag("--shares", "Compare shares of each run's total, for runs that did different amounts of work.",
+       flag("--shares",
+            "Compare shares of each run's total, for runs that did different amounts of work. Changes and "
+            "limits are relative to a row's own share.",
             options.shares),
        text("-e,--event", "NAME",
             "Only this event. By default all are compared, and each run must have them all.", options.event),
        text("--annotate", "SYMBOL",
-            "Only this function, with the instructions of both versions. It needs recordings.",
+            "Only this function, with the instructions of both versions; OLD=NEW follows a rename. It needs "
+            "recordings.",
             arguments.annotate),
        toggle("--inline", "Count inlined functions as frames, as is the default.",
               arguments.reading.inline_frames),
@@ -148,7 +151,9 @@ Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
                  {"(fails)",
                   "It makes --fail-above exit with 1. A row does if its interval is all above the limit and "
                   "it adds 1% to the total, not counting cost that moved to it from renamed or inlined "
-                  "functions."}}}},
+                  "functions."},
+                 {"(excused)",
+                  "It would fail, but its cost may have moved to it from rows that vanished or shrank."}}}},
           .examples = {{"The last two recordings", "perfsift diff"},
                        {"A check for CI", "perfsift diff --fail-above 5% --base old?.data --new new?.data"},
                        {"Keep a run after its binary is gone", "perfsift report --format json -o base.json"},

@@ -109,7 +109,8 @@ void fail_no_function(std::string_view typed, std::string_view where, std::span<
     if (name.find(typed) != std::string::npos) add(name);
 
   std::string message = fmt::format("no function '{}' {}", typed, where);
-  for (const std::string& name : near) message += (&name == near.data() ? "; the nearest are " : ", ") + name;
+  const char* opening = near.size() == 1 ? "; the nearest is " : "; the nearest are ";
+  for (const std::string& name : near) message += (&name == near.data() ? opening : ", ") + name;
   throw Error(message);
 }
 

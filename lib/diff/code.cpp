@@ -30,11 +30,12 @@ std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range,
   std::vector<const RunCode::Function*> models;
   std::vector<Version> versions;
   for (size_t run = range.first; run < range.second; ++run) {
+    const RunCode& code = runs[matching.run_indexes[run]];
     const Sampling& sampling = event.runs[run].sampling;
     const auto column =
-        static_cast<size_t>(std::ranges::find(runs[run].events, event.measures) - runs[run].events.begin());
+        static_cast<size_t>(std::ranges::find(code.events, event.measures) - code.events.begin());
     const size_t known = models.size();
-    for (const RunCode::Function& function : runs[run].functions) {
+    for (const RunCode::Function& function : code.functions) {
       const auto index = static_cast<size_t>(
           std::ranges::find_if(models, [&](const auto* model) { return has_same_text(*model, function); }) -
           models.begin());
@@ -45,7 +46,7 @@ std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range,
         models.push_back(&function);
         versions.push_back({function.name, function.lines, std::vector<double>(function.lines.size())});
       }
-      for (size_t line = 0; line < function.lines.size() && column < runs[run].events.size(); ++line) {
+      for (size_t line = 0; line < function.lines.size() && column < code.events.size(); ++line) {
         const annotate::Costs& costs = function.lines[line].costs[column];
         versions[index].costs[line] +=
             measure_row(options.children ? costs.children : costs.self, sampling, options.shares).value /
@@ -178,6 +179,19 @@ RunCode code_of(const profile::Profile& profile, const std::string& symbol, cons
   return code;
 }
 
+std::optional<std::pair<std::string, std::string>> split_rename(std::string_view typed) {
+  int depth = 0;
+  for (size_t at = 0; at < typed.size(); ++at) {
+    if (typed.substr(0, at).ends_with("operator")) at = typed.find_first_not_of("=<>!+-*/%&|^", at);
+    if (at == std::string_view::npos) break;
+    const char letter = typed[at];
+    if (letter == '=' && depth == 0 && at > 0 && at + 1 < typed.size())
+      return std::pair{std::string(typed.substr(0, at)), std::string(typed.substr(at + 1))};
+    depth += (letter == '<' || letter == '(' ? 1 : 0) - (letter == '>' || letter == ')' ? 1 : 0);
+  }
+  return std::nullopt;
+}
+
 size_t CodeChange::count(CodeLine::Kind kind) const {
   return static_cast<size_t>(std::ranges::count(lines, kind, &CodeLine::kind));
 }
@@ -185,7 +199,8 @@ size_t CodeChange::count(CodeLine::Kind kind) const {
 std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching,
                                      const Options& options) {
   std::vector<Version> before = versions_of(runs, {0, matching.base_runs}, matching, options);
-  std::vector<Version> after = versions_of(runs, {matching.base_runs, runs.size()}, matching, options);
+  std::vector<Version> after =
+      versions_of(runs, {matching.base_runs, matching.run_indexes.size()}, matching, options);
   const bool is_only_choice = before.size() == 1 && after.size() == 1;
   std::vector<CodeChange> changes;
   const auto pair_up = [&](FunctionRef<bool(const std::string&, const std::string&)> belong_together) {

@@ -23,6 +23,9 @@ struct RunCode {
 RunCode code_of(const profile::Profile& profile, const std::string& symbol, const Options& options,
                 isa::Syntax syntax, const annotate::Hooks& hooks);
 
+// The two names of "OLD=NEW"; nothing for one name, which may be "operator==".
+std::optional<std::pair<std::string, std::string>> split_rename(std::string_view typed);
+
 struct CodeLine {
   enum class Kind : uint8_t { Same, Removed, Added };
 
@@ -41,7 +44,8 @@ struct CodeChange {
   std::vector<CodeLine> lines;
 };
 
-// With the costs of the matching's first event. Throws Error if the runs of one side differ in the code.
+// `runs` are all that were given to match(). With the costs of the matching's first event. Throws Error if
+// the runs of one side differ in the code.
 std::vector<CodeChange> compare_code(std::span<const RunCode> runs, const Matching& matching,
                                      const Options& options);
 

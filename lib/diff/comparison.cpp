@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "diff/gate.h"
+
 namespace perfsift::diff {
 namespace {
 
@@ -13,8 +15,6 @@ namespace {
 constexpr double totals_part_of_error = 0.25;
 // A row's change must also be this part of the minimum effect on the total.
 constexpr double least_part_of_total_effect = 0.1;
-// For --fail-above, a row matters if it adds this percentage to the total.
-constexpr double percent_that_matters = 1;
 
 class EventComparer {
  public:
@@ -61,7 +61,7 @@ class EventComparer {
       return std::tuple<Verdict, double, const Names&>(std::min(row.verdict, Verdict::Inconclusive), -size,
                                                        row.names);
     });
-    if (options_.fail_above) mark_failures(change, whole.before);
+    if (options_.fail_above) mark_failures(change, whole.before, options_);
     return change;
   }
 
@@ -86,40 +86,6 @@ class EventComparer {
     if (row.estimate.before == 0 && row.estimate.after > 0) row.presence = Presence::New;
     if (row.estimate.after == 0 && row.estimate.before > 0) row.presence = Presence::Vanished;
     return row;
-  }
-
-  // Cost that only moved fails nothing. A rename makes one row vanish and another appear, inlining makes
-  // one vanish and its caller grow, and splitting makes one shrink and another appear.
-  void mark_failures(EventChange& change, double whole) const {
-    const double limit = *options_.fail_above / 100;
-    const auto is_over = [&](const RowChange& row, double excused) {
-      return row.verdict == Verdict::Slower && row.estimate.low - excused > limit * row.estimate.before;
-    };
-    change.total.fails = !options_.shares && is_over(change.total, 0);
-
-    double vanished = 0;
-    double shrunk = 0;
-    for (const RowChange& row : change.rows) {
-      if (options_.children) break;  // a caller's cost has what moved beneath it on both sides
-      if (row.presence == Presence::Vanished) vanished += row.estimate.before;
-      if (row.presence == Presence::Both && row.verdict == Verdict::Faster) shrunk -= row.estimate.change();
-    }
-    const auto draw = [](double& pool, double wanted) {
-      const double drawn = std::min(pool, wanted);
-      pool -= drawn;
-      return drawn;
-    };
-    for (const Presence presence : {Presence::New, Presence::Both}) {
-      for (RowChange& row : change.rows) {
-        if (row.presence != presence ||
-            (presence == Presence::New ? options_.children : row.verdict != Verdict::Slower))
-          continue;
-        double excused = draw(vanished, row.estimate.change());
-        if (presence == Presence::New) excused += draw(shrunk, row.estimate.change() - excused);
-        row.fails = is_over(row, excused) &&
-                    row.estimate.change() - excused >= std::min(limit, percent_that_matters / 100) * whole;
-      }
-    }
   }
 
   const MatchedEvent& event_;
@@ -160,6 +126,10 @@ Comparison compare(const Matching& matching, const Options& options) {
     comparison.events.push_back(EventComparer(event, matching.base_runs, options, error_rate).compare());
   if (std::optional<std::string> caveat = caveat_on_runs(comparison.base_runs, comparison.new_runs()))
     comparison.notes.insert(comparison.notes.begin(), *std::move(caveat));
+  if (options.shares)
+    comparison.notes.emplace_back(
+        "A row's change is relative to its own share, so from 20% to 22% is +10%. A new row's is in "
+        "percentage points (pp). The total shows how the amount of work differs, and never fails.");
   return comparison;
 }
 

@@ -13,6 +13,7 @@ struct RowChange {
   Presence presence = Presence::Both;
   double share = 0;            // of the total, in percent, on the side where it is larger
   bool fails = false;          // --fail-above
+  bool is_excused = false;     // it would fail, but its cost may only have moved
   std::vector<double> values;  // by run
 
   bool has_changed() const { return verdict == Verdict::Slower || verdict == Verdict::Faster; }

@@ -19,9 +19,9 @@ std::string change_members(const RowChange& row, size_t base_runs) {
     return estimate.before > 0 ? json_number(100 * change / estimate.before) : "null";
   };
   return fmt::format(
-      R"("verdict":"{}","presence":"{}","fails":{},"base":{},"new":{},"change":{},"low":{},"high":{},)"
+      R"("verdict":"{}","presence":"{}","fails":{},"excused":{},"base":{},"new":{},"change":{},"low":{},"high":{},)"
       R"("change_percent":{},"low_percent":{},"high_percent":{},"base_runs":{},"new_runs":{})",
-      name_of(row.verdict), presences[static_cast<size_t>(row.presence)], row.fails,
+      name_of(row.verdict), presences[static_cast<size_t>(row.presence)], row.fails, row.is_excused,
       json_number(estimate.before), json_number(estimate.after), json_number(estimate.change()),
       json_number(estimate.low), json_number(estimate.high), in_percent(estimate.change()),
       in_percent(estimate.low), in_percent(estimate.high),
@@ -30,9 +30,10 @@ std::string change_members(const RowChange& row, size_t base_runs) {
 }
 
 std::string event_json(const EventChange& event, const Comparison& comparison, const View& view) {
+  const ShownNames shown(event, comparison.options, view);
   const auto row_json = [&](const RowChange& row) {
     std::string text = "\n{";
-    const Names names = shown_names(row, comparison.options, view);
+    const Names names = shown.of(row);
     for (size_t key = 0; key < names.size(); ++key)
       append_format(text, R"("{}":{},)", comparison.options.keys[key]->name, json_string(names[key]));
     return text + change_members(row, comparison.base_runs) + '}';

@@ -86,8 +86,8 @@ class MarkdownWriter {
                   fmt::join(figure_headings(comparison_), " | "), rule);
   }
 
-  void add_row(const RowChange& row, const CostFormat& format) {
-    Names cells = shown_names(row, comparison_.options, view_);
+  void add_row(const RowChange& row, const ShownNames& names, const CostFormat& format) {
+    Names cells = names.of(row);
     for (std::string& cell : cells) cell = code_span(cell, true);
     if (cells.empty()) cells = {"**Total**"};
     cells.resize(comparison_.options.keys.size());
@@ -104,10 +104,11 @@ class MarkdownWriter {
         (row.has_changed() ? changed : others).push_back(&row);
 
     const CostFormat format(event, comparison_.options.shares);
+    const ShownNames names(event, comparison_.options, view_);
     append_format(text_, "#### {}\n\n", prose(title_of(event, comparison_)));
     add_heading();
-    add_row(event.total, CostFormat(event, false));
-    for (const RowChange* row : changed) add_row(*row, format);
+    add_row(event.total, names, CostFormat(event, false));
+    for (const RowChange* row : changed) add_row(*row, names, format);
     text_ += '\n';
     if (const size_t more =
             static_cast<size_t>(std::ranges::count_if(event.rows, &RowChange::has_changed)) - changed.size();
@@ -117,7 +118,7 @@ class MarkdownWriter {
     append_format(text_, "<details><summary>Not surely changed: {} of {}</summary>\n\n", others.size(),
                   std::ranges::count_if(event.rows, std::not_fn(&RowChange::has_changed)));
     add_heading();
-    for (const RowChange* row : others) add_row(*row, format);
+    for (const RowChange* row : others) add_row(*row, names, format);
     text_ += "\n</details>\n\n";
   }
 

@@ -170,8 +170,7 @@ double lost_per_kept(const Run& run) {
 }
 
 Sampling sampling_of(const Run& run, const RunEvent& event) {
-  Sampling sampling{.lost_per_kept = lost_per_kept(run),
-                    .is_exact = event.unit == "events" && event.sampled.period == event.sampled.samples};
+  Sampling sampling{.lost_per_kept = lost_per_kept(run), .is_exact = event.is_exact()};
   for (const RunRow& row : event.rows) sampling.total += row.self;
   return sampling;
 }
@@ -228,6 +227,25 @@ void note_circumstances(std::span<const Run> runs, std::vector<std::string>& not
                     100 * most_lost / (1 + most_lost)));
 }
 
+// A run that counted twice would make its side look steadier than it is.
+std::vector<Run> without_repeats(std::vector<Run> runs, size_t base_runs, Matching& matching) {
+  std::vector<Run> kept;
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const std::span<const Run> side = std::span(kept).subspan(index < base_runs ? 0 : matching.base_runs);
+    const auto twin =
+        std::ranges::find_if(side, [&](const Run& run) { return are_one_execution(run, runs[index]); });
+    if (twin != side.end()) {
+      matching.notes.push_back(fmt::format("{} has the same samples as {}, so they count as one run.",
+                                           runs[index].name, twin->name));
+      continue;
+    }
+    kept.push_back(std::move(runs[index]));
+    matching.run_indexes.push_back(index);
+    if (index < base_runs) ++matching.base_runs;
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::vector<std::string> keys_to_read(const Options& options) {
@@ -237,7 +255,8 @@ std::vector<std::string> keys_to_read(const Options& options) {
 }
 
 Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) {
-  Matching matching{.base_runs = base_runs, .has_stacks = std::ranges::all_of(runs, &Run::has_stacks)};
+  Matching matching{.has_stacks = std::ranges::all_of(runs, &Run::has_stacks)};
+  runs = without_repeats(std::move(runs), base_runs, matching);
   for (const Run& run : runs) {
     check_can_answer(run, options);
     check_are_alike(runs[0], run, options, matching.has_stacks);
@@ -246,8 +265,11 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
       matching.warnings.push_back(run.name + ": " + warning);
   }
   const std::vector<std::vector<RunEvent*>> events = pair_events(runs, options);
-  const Reconciled reconciled = reconcile(runs, base_runs, keys_to_read(options));
-  matching.notes = reconciled.notes;
+  if (!options.old_symbol.empty())
+    matching.notes.push_back(
+        follow_rename(runs, matching.base_runs, options.old_symbol, options.filter.symbols));
+  const Reconciled reconciled = reconcile(runs, matching.base_runs, keys_to_read(options));
+  matching.notes.insert(matching.notes.end(), reconciled.notes.begin(), reconciled.notes.end());
   note_circumstances(runs, matching.notes);
 
   const RowFilter filter(options.filter, reconciled);

@@ -27,7 +27,8 @@ struct MatchedEvent {
 
 struct Matching {
   std::vector<std::string> run_names;
-  size_t base_runs = 0;  // those come first
+  std::vector<size_t> run_indexes;  // among those given, of which repeats are left out
+  size_t base_runs = 0;             // those come first
   bool has_stacks = false;
   std::vector<MatchedEvent> events;
   std::vector<std::string> notes;     // on how to read the result

@@ -18,6 +18,8 @@ struct Options {
   std::string event;  // empty for all
   // Its comms, dsos and symbols apply to matched rows, so that they mean the same for a baseline.
   profile::FilterOptions filter;
+  // The base's name for the one function of filter.symbols, if it was renamed.
+  std::string old_symbol;
   bool allows_no_rows = false;
   // Those of report::Provenance that the user chose, and that a baseline must then have.
   std::map<std::string, std::string> settings;

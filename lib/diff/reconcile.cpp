@@ -6,6 +6,7 @@
 #include <set>
 
 #include "diff/stable_names.h"
+#include "symbols/name_match.h"
 
 namespace perfsift::diff {
 namespace {
@@ -259,6 +260,27 @@ Reconciled reconcile(std::span<Run> runs, size_t base_runs, std::span<const std:
   for (const KeyPair pair : command_keys)
     if (is_wanted(pair)) undo_renames(runs, pair, result);
   return result;
+}
+
+std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_view old_name,
+                          std::string_view new_name) {
+  const std::string before = stable_function(old_name);
+  const std::string after = stable_function(new_name);
+  std::string whole_name = after;
+  for_each_function(runs, base_runs, binary_keys[0],
+                    [&](size_t side, std::string_view, const std::string& function, uint64_t) {
+                      if (side == 1 && symbols::answers_to(function, after)) whole_name = function;
+                    });
+  for_each_function(runs, base_runs, binary_keys[0],
+                    [&](size_t side, std::string_view, std::string& function, uint64_t) {
+                      if (side == 1) return;
+                      if (symbols::answers_to(function, before)) {
+                        function = whole_name;
+                      } else if (symbols::answers_to(function, after)) {
+                        function = unnamed;  // another function had the name then
+                      }
+                    });
+  return fmt::format("{} is taken to be the same as {}.", new_name, old_name);
 }
 
 std::string_view companion_of(std::string_view key) {

@@ -19,6 +19,11 @@ struct Reconciled {
 // at no other keys than `keys`, so that the further keys of a baseline make no difference.
 Reconciled reconcile(std::span<Run> runs, size_t base_runs, std::span<const std::string> keys);
 
+// Gives the base's function `old_name` the name that `new_name` has on the new side, and returns a note that
+// says so. Both are as the user typed them, and the runs have the key sym.
+std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_view old_name,
+                          std::string_view new_name);
+
 // The key that says more about `key`'s values: sym for dso, and dso for sym. Empty if there is none.
 std::string_view companion_of(std::string_view key);
 

@@ -1,8 +1,42 @@
 #include "diff/run.h"
 
+#include <cmath>
+#include <map>
+#include <numbers>
+
 #include "diff/baseline.h"
 
 namespace perfsift::diff {
+namespace {
+
+using CostsByNames = std::map<std::vector<std::string_view>, Cost>;
+
+CostsByNames costs_by_keys(const Run& run, const RunEvent& event, std::span<const std::string> keys) {
+  CostsByNames costs;
+  for (const RunRow& row : event.rows) {
+    if (row.self.samples == 0) continue;
+    std::vector<std::string_view> names;
+    names.reserve(keys.size());
+    for (const std::string& key : keys) names.emplace_back(row.names[*run.find_key(key)]);
+    costs[names] += row.self;
+  }
+  return costs;
+}
+
+// That another run has just as many samples in each row, as Poisson counts. The largest row is left out,
+// since a steady program has the same total again and again.
+double chance_of_repeating(const CostsByNames& costs) {
+  double chance = 1;
+  double least = 1;
+  for (const auto& [names, cost] : costs) {
+    const double of_row = 1 / std::sqrt(4 * std::numbers::pi * static_cast<double>(cost.samples));
+    chance *= of_row;
+    least = std::min(least, of_row);
+  }
+  return chance / least;
+}
+
+}  // namespace
 
 std::optional<size_t> Run::find_key(std::string_view key) const {
   const auto found = std::ranges::find(keys, key);
@@ -26,6 +60,20 @@ Run run_of(const report::Report& report, std::string name) {
   }
   run.provenance = provenance_of(report);
   return run;
+}
+
+bool are_one_execution(const Run& a, const Run& b) {
+  constexpr double too_unlikely = 0.01;
+  if (!std::ranges::equal(a.events, b.events, {}, &RunEvent::sampled, &RunEvent::sampled)) return false;
+  std::vector<std::string> keys = a.keys;
+  std::erase_if(keys, [&](const std::string& key) { return !b.find_key(key); });
+  double chance = 1;
+  for (size_t event = 0; event < a.events.size(); ++event) {
+    const CostsByNames costs = costs_by_keys(a, a.events[event], keys);
+    if (costs != costs_by_keys(b, b.events[event], keys)) return false;
+    if (!a.events[event].is_exact()) chance *= chance_of_repeating(costs);
+  }
+  return chance < too_unlikely;
 }
 
 std::vector<Cost> children_costs(std::span<const report::StackFrame> stacks, std::span<const uint32_t> row_of,

@@ -18,6 +18,9 @@ struct RunRow {
 };
 
 struct RunEvent {
+  // Every event was recorded.
+  bool is_exact() const { return unit == "events" && sampled.period == sampled.samples; }
+
   std::string name;
   std::string measures;
   std::string unit;
@@ -40,6 +43,10 @@ struct Run {
 // The report must be flat, have a table for each event, and hide no rows. It gives stacks if it has
 // children costs.
 Run run_of(const report::Report& report, std::string name);
+
+// Whether the two have the same costs in so many rows that they must be of one execution, as a recording
+// and its baseline are. They have stable names, and may have different keys.
+bool are_one_execution(const Run& a, const Run& b);
 
 // By row, the cost of the stacks that hold it, each once. `row_of` takes the rows of `stacks` to those of
 // the result, which are below `rows`.

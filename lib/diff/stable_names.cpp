@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "datatype/access.h"
 #include "symbols/names.h"
 
 namespace perfsift::diff {
@@ -25,8 +26,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 }
 
 // Where a last suffix such as ".isra.0" or ".cold" starts; the end if there is none. The compiler's copies
-// and pieces of a function are that function. An OpenMP body or a closure of Go's is another, and keeps its
-// suffix.
+// and pieces of a function are that function. An OpenMP body or a closure of Go's is another.
 size_t start_of_clone_suffix(std::string_view name) {
   const size_t last = name.rfind('.');
   if (last == nowhere || last == 0) return name.size();
@@ -75,6 +75,54 @@ void drop_lambda_numbers(std::string& name) {
       end = std::min(name.find_first_not_of(hex_digits, end + 3), name.size());
     name.erase(at, end - at);
   }
+}
+
+// Erases the number after each `mark`, if the name ends there or goes on with one of `followers`.
+void drop_numbers_after(std::string& name, std::string_view mark, std::string_view followers) {
+  for (size_t at = 0; (at = name.find(mark, at)) != nowhere;) {
+    at += mark.size();
+    size_t end = at;
+    // With the dots of "func1.2" and "_omp_fn.0".
+    for (size_t next = at; next < name.size(); ++next) {
+      if (digits.find(name[next]) != nowhere) {
+        end = next + 1;
+      } else if (name[next] != '.' || next > end) {
+        break;
+      }
+    }
+    if (end == name.size() || followers.find(name[end]) != nowhere) name.erase(at, end - at);
+  }
+}
+
+// Clang's debug information has "(lambda at a.cc:3:9)" and "(unnamed struct at a.cc:5:1)".
+void drop_source_positions(std::string& name) {
+  for (const std::string_view mark : {"(lambda", "(unnamed", "(anonymous"}) {
+    for (size_t at = 0; (at = name.find(mark, at)) != nowhere;) {
+      const size_t close = name.find(')', at);
+      if (close == nowhere) break;
+      const size_t kept = std::min(std::string_view(name).substr(at, close - at).find(" at "), close - at);
+      at += kept;
+      name.erase(at, close - at);
+    }
+  }
+}
+
+// Compilers number what has no name in the order of the source, so one more closure renames all below it.
+void drop_closure_numbers(std::string& name) {
+  // "{lambda(int)#2}" and "{unnamed type#1}"; Rust's "{closure#0}" and "{impl#3}".
+  for (size_t at = 0; (at = name.find('#', at)) != nowhere; ++at)
+    if (const size_t end = name.find_first_not_of(digits, at + 1); end != nowhere && name[end] == '}')
+      name.erase(at, end - at);
+  for (const std::string_view mark : {"$_", "._anon_"}) drop_numbers_after(name, mark, ":,>)&* ");
+  for (const std::string_view mark : {"'lambda", "'unnamed"}) drop_numbers_after(name, mark, "'");
+  drop_numbers_after(name, "._omp_fn", "]");
+  // Go's "main.run.func1", but not "main.func1", which the programmer named.
+  if (name.find('.') != name.rfind('.'))
+    for (const std::string_view mark : {".func", ".gowrap", ".deferwrap"})
+      drop_numbers_after(name, mark, ".");
+  // Java's "lambda$main$0".
+  if (name.find("lambda$") != nowhere) drop_numbers_after(name, "$", "(");
+  drop_source_positions(name);
 }
 
 // V8 writes "JS:*sum /app/a.js:3:14", with a mark for the tier. An edit above a function moves its line, so
@@ -133,14 +181,20 @@ std::string stable_command(std::string_view name) {
 // "1234:name".
 std::string stable_task(std::string_view text) { return stable_command(text.substr(text.find(':') + 1)); }
 
+std::string stable_type(std::string_view text) {
+  std::string type(text);
+  drop_closure_numbers(type);
+  return type;
+}
+
 // "struct node +48 (link.next)". A field that has a name is the same wherever it has moved.
 std::string stable_field(std::string_view text) {
   for (size_t plus = 0; (plus = text.find(" +", plus)) != nowhere; ++plus) {
     const size_t end = std::min(text.find_first_not_of(digits, plus + 2), text.size());
     if (end > plus + 2 && text.substr(end).starts_with(" ("))
-      return std::string(text.substr(0, plus)).append(text.substr(end));
+      return stable_type(text.substr(0, plus)).append(text.substr(end));
   }
-  return std::string(text);
+  return stable_type(text);
 }
 
 using Stabilizer = std::string (*)(std::string_view);
@@ -152,6 +206,7 @@ Stabilizer stabilizer_of(std::string_view key) {
   if (key.starts_with("dso")) return stable_binary;
   if (key.starts_with("srcline")) return stable_line;
   if (is_one_of(key, {"pid", "tid", "tgid"})) return stable_task;
+  if (is_one_of(key, {"type", "typecln"})) return stable_type;
   if (key == "typeoff") return stable_field;
   return key == "comm" ? stable_command : nullptr;
 }
@@ -169,6 +224,7 @@ std::string stable_function(std::string_view name) {
   drop_clone_suffixes(stable);
   drop_hashes(stable);
   drop_lambda_numbers(stable);
+  drop_closure_numbers(stable);
   drop_python_folder(stable);
   return is_stub && !stable.ends_with("@plt") ? stable + "@plt" : stable;
 }
@@ -194,6 +250,17 @@ std::string without_version(std::string_view file_name) {
     }
   }
   return stem;
+}
+
+std::string folded_name(std::string_view key, const std::string& name) {
+  const Stabilizer kind = stabilizer_of(key);
+  if (kind == stable_type || kind == stable_field) return datatype::spell_type(name, true);
+  // Where there is no "file.c:12", a function stands in for the line.
+  const bool is_function = kind == stable_line
+                               ? !consists_of(std::string_view(name).substr(name.rfind(':') + 1), digits) &&
+                                     !name.ends_with(unnamed)
+                               : kind == stable_function || kind == stable_instruction;
+  return is_function ? symbols::shorten(name) : name;
 }
 
 void make_names_stable(Run& run) {

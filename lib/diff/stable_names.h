@@ -12,14 +12,18 @@ namespace perfsift::diff {
 // What stands for all the code of a binary that has only addresses for names.
 constexpr std::string_view unnamed = "[unnamed]";
 
-// Demangled, and without clone suffixes, hashes, symbol versions, and a JIT's tiers, folders and addresses.
+// Demangled, and without clone suffixes, hashes, symbol versions, the numbers of closures, and a JIT's tiers,
+// folders and addresses.
 std::string stable_function(std::string_view name);
 // Without the process id of JIT code.
 std::string stable_binary(std::string_view name);
 // What two versions of a file have in common: "libfoo.so" of "libfoo-1.2.so.3", "bench" of "bench-1a2b3c4d".
 std::string without_version(std::string_view file_name);
 
-// Applies the right one of the above to each name.
+// `name`, a value of `key`, with the brackets of its function or type folded. Other values stay as they are.
+std::string folded_name(std::string_view key, const std::string& name);
+
+// Applies the right one of the stable_ functions to each name.
 void make_names_stable(Run& run);
 
 }  // namespace perfsift::diff

@@ -6,6 +6,9 @@
 namespace perfsift::diff {
 namespace {
 
+// Runs of one program differ by about this much on a quiet machine.
+constexpr double quiet_deviation = 0.01;
+
 double square(double number) { return number * number; }
 
 struct SideSummary {
@@ -66,9 +69,12 @@ Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) 
   const auto total = static_cast<double>(run.total.period);
   const auto period = static_cast<double>(cost.period);
   const double rest = std::max(0.0, 1 - period / total);
-  // The binomial variance of its samples, and one sample more: a row that has none may have had bad luck.
-  const double variance = square(period) / static_cast<double>(std::max<uint64_t>(cost.samples, 1)) * rest +
-                          square(total / static_cast<double>(run.total.samples));
+  const double by_counting = square(period) / static_cast<double>(std::max<uint64_t>(cost.samples, 1));
+  // With one sample more: a row that has none may have had bad luck.
+  const double binomial = by_counting * rest + square(total / static_cast<double>(run.total.samples));
+  // That takes the total as given, and so leaves next to no noise in it, or in a row that is most of it.
+  const double variance =
+      as_share ? binomial : std::max(binomial, std::min(by_counting, square(quiet_deviation * period)));
   const double whole = 1 + run.lost_per_kept;
   const double scale = as_share ? 100 / total / whole : 1;
   return {.value = period * whole * scale,

@@ -59,10 +59,10 @@ void write_event_text(const EventChange& event, const Comparison& comparison, co
                                            {is_filtered(options) ? "(all that were chosen)" : "(total)"},
                                            style_of(event.total.verdict))};
   const CostFormat format(event, options.shares);
+  const ShownNames names(event, options, view);
   for (const RowChange& row : event.rows)
     if (view.shows(row))
-      lines.push_back(
-          text_line(figures_of(row, format), shown_names(row, options, view), style_of(row.verdict)));
+      lines.push_back(text_line(figures_of(row, format), names.of(row), style_of(row.verdict)));
 
   sink(Row("# " + title_of(event, comparison), Style::Heading));
   sink(Row("#", Style::Faint));
@@ -74,14 +74,14 @@ void write_event_text(const EventChange& event, const Comparison& comparison, co
 }
 
 // Notes are sentences, which a terminal would break in the middle of a word.
-void write_note(std::string_view note, RowSink sink) {
+void write_note(std::string_view note, Style style, RowSink sink) {
   constexpr size_t width = 100;
   std::string line = "#";
   for (const std::string_view word : split(note, ' ')) {
-    if (line.size() > 1 && line.size() + word.size() >= width) sink(Row(std::exchange(line, "#")));
+    if (line.size() > 1 && line.size() + word.size() >= width) sink(Row(std::exchange(line, "#"), style));
     line.append(" ").append(word);
   }
-  sink(Row(line));
+  sink(Row(line, style));
 }
 
 }  // namespace
@@ -102,9 +102,9 @@ void write_text(const Comparison& comparison, const View& view, RowSink sink) {
                           });
   }
   if (!comparison.notes.empty() || comparison.options.fail_above) sink(Row());
-  for (const std::string& note : comparison.notes) write_note(note, sink);
+  for (const std::string& note : comparison.notes) write_note(note, Style::Plain, sink);
   if (comparison.options.fail_above)
-    sink(Row("# " + outcome_of(comparison), comparison.fails() ? Style::Hot : Style::Warm));
+    write_note(outcome_of(comparison), comparison.fails() ? Style::Hot : Style::Warm, sink);
 }
 
 }  // namespace perfsift::diff

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "symbols/names.h"
+#include "diff/stable_names.h"
 
 namespace perfsift::diff {
 namespace {
@@ -31,13 +31,19 @@ CostFormat::CostFormat(const EventChange& event, bool as_share) {
   const double total = std::max(event.total.estimate.before, event.total.estimate.after);
   const bool is_time = event.unit == "nanoseconds";
   size_t step = 0;
-  for (; step + 1 < std::size(times) && total / unit_ >= (is_time ? 1e4 : 1e5); ++step) unit_ *= 1000;
+  // Seconds come late, since small rows would round to none of them.
+  const auto limit = [&] { return !is_time ? 1e5 : times[step] == " ms" ? 1e4 : 1e3; };
+  for (; step + 1 < std::size(times) && total / unit_ >= limit(); ++step) unit_ *= 1000;
   suffix_ = is_time ? times[step] : counts[step];
   decimals_ = total / unit_ >= 100 || step == 0 ? 1 : 2;
 }
 
 std::string CostFormat::text(double cost, std::string_view sign) const {
   return fmt::format("{}{:.{}f}{}", sign, cost / unit_, decimals_, suffix_);
+}
+
+std::string CostFormat::with_sign(double cost) const {
+  return fmt::format("{:+.{}f}{}", cost / unit_, decimals_, suffix_ == "%" ? " pp" : suffix_);
 }
 
 std::string CostFormat::unless_zero(double cost) const {
@@ -52,16 +58,17 @@ Figures figure_headings(const Comparison& comparison) {
 
 Figures figures_of(const RowChange& row, const CostFormat& format) {
   const Estimate& estimate = row.estimate;
-  const bool is_relative = estimate.before > 0 && !format.is_share();
   const auto text = [&](double change) {
-    return is_relative ? relative_text(change, estimate.before) : format.with_sign(change);
+    return estimate.before > 0 ? relative_text(change, estimate.before) : format.with_sign(change);
   };
   return {format(estimate.before), format(estimate.after),
           row.presence == Presence::New        ? "new"
           : row.presence == Presence::Vanished ? "vanished"
                                                : text(estimate.change()),
           text(estimate.low) + " to " + text(estimate.high),
-          std::string(name_of(row.verdict)) + (row.fails ? " (fails)" : "")};
+          std::string(name_of(row.verdict)) + (row.fails        ? " (fails)"
+                                               : row.is_excused ? " (excused)"
+                                                                : "")};
 }
 
 // Threads are matched by name alone.
@@ -69,10 +76,26 @@ std::string_view heading_of(const sort::Key& key) {
   return key.heading.ends_with(":Command") ? "Command" : key.heading;
 }
 
-Names shown_names(const RowChange& row, const Options& options, const View& view) {
+ShownNames::ShownNames(const EventChange& event, const Options& options, const View& view)
+    : folded_(view.shorten ? options.keys.size() : 0) {
+  for (size_t key = 0; key < folded_.size(); ++key) {
+    std::map<std::string, size_t> uses;
+    for (const RowChange& row : event.rows) {
+      if (!view.shows(row)) continue;
+      if (const auto [entry, is_new] = folded_[key].try_emplace(row.names[key]); is_new) {
+        entry->second = folded_name(options.keys[key]->name, row.names[key]);
+        ++uses[entry->second];
+      }
+    }
+    std::erase_if(folded_[key], [&](const auto& entry) { return uses[entry.second] > 1; });
+  }
+}
+
+Names ShownNames::of(const RowChange& row) const {
   Names names = row.names;
-  for (size_t key = 0; key < names.size() && view.shorten; ++key)
-    if (options.keys[key]->needs.symbols) names[key] = symbols::shorten(names[key]);
+  for (size_t key = 0; key < std::min(names.size(), folded_.size()); ++key)
+    if (const auto found = folded_[key].find(names[key]); found != folded_[key].end())
+      names[key] = found->second;
   return names;
 }
 
@@ -88,20 +111,30 @@ std::string title_of(const EventChange& event, const Comparison& comparison) {
 }
 
 std::string outcome_of(const Comparison& comparison) {
-  const double limit = *comparison.options.fail_above;
-  if (!comparison.fails())
-    return fmt::format("Passed: nothing that matters is surely slower by more than {}%.", limit);
+  const Options& options = comparison.options;
   bool total_fails = false;
   size_t rows = 0;
+  size_t excused = 0;
   for (const EventChange& event : comparison.events) {
     total_fails = total_fails || event.total.fails;
     rows += static_cast<size_t>(std::ranges::count_if(event.rows, &RowChange::fails));
+    excused += static_cast<size_t>(std::ranges::count_if(event.rows, &RowChange::is_excused));
   }
   std::vector<std::string> culprits;
   if (total_fails) culprits.emplace_back("the total");
   if (rows > 0) culprits.push_back(counted(rows, "row"));
-  return fmt::format("Failed: {} {} surely slower by more than {}%.", fmt::join(culprits, " and "),
-                     rows + (total_fails ? 1 : 0) == 1 ? "is" : "are", limit);
+  const std::string subject = culprits.empty() ? "Passed: nothing that matters"
+                                               : fmt::format("Failed: {}", fmt::join(culprits, " and "));
+  std::string outcome =
+      options.shares ? fmt::format("{} surely grew by more than {}% of {} own share.", subject,
+                                   *options.fail_above, rows > 1 ? "their" : "its")
+                     : fmt::format("{} {} surely slower by more than {}%.", subject,
+                                   rows + (total_fails ? 1 : 0) > 1 ? "are" : "is", *options.fail_above);
+  if (excused > 0)
+    outcome += fmt::format(" Excused: {} {}.", counted(excused, options.children ? "new row" : "row"),
+                           options.children ? "whose callers are judged instead"
+                                            : "whose cost may have moved from rows that vanished or shrank");
+  return outcome;
 }
 
 std::string summary_of(const CodeChange& change) {

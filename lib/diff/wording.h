@@ -22,10 +22,10 @@ class CostFormat {
   CostFormat(const EventChange& event, bool as_share);
 
   std::string operator()(double cost) const { return text(cost, ""); }
-  std::string with_sign(double cost) const { return text(cost, cost < 0 ? "" : "+"); }
+  // A difference of two costs; one of shares is in percentage points.
+  std::string with_sign(double cost) const;
   // Empty for no cost, and "<0.01 ms" for one that would round to none.
   std::string unless_zero(double cost) const;
-  bool is_share() const { return suffix_ == "%"; }
 
  private:
   std::string text(double cost, std::string_view sign) const;
@@ -35,6 +35,17 @@ class CostFormat {
   std::string_view suffix_;
 };
 
+// The names of one table's rows, folded if the view asks for it and they can still be told apart.
+class ShownNames {
+ public:
+  ShownNames(const EventChange& event, const Options& options, const View& view);
+
+  Names of(const RowChange& row) const;
+
+ private:
+  std::vector<std::map<std::string_view, std::string>> folded_;  // by key and whole name
+};
+
 constexpr size_t figure_count = 5;
 using Figures = std::array<std::string, figure_count>;
 // Base, new, change, interval and verdict.
@@ -42,10 +53,9 @@ Figures figure_headings(const Comparison& comparison);
 Figures figures_of(const RowChange& row, const CostFormat& format);
 
 std::string_view heading_of(const sort::Key& key);
-Names shown_names(const RowChange& row, const Options& options, const View& view);
 // "cycles: self cost, the mean of 5 base runs and 5 new runs".
 std::string title_of(const EventChange& event, const Comparison& comparison);
-// "Passed: ..." or "Failed: ...". Only with --fail-above.
+// "Passed: ..." or "Failed: ...", and what was excused. Only with --fail-above.
 std::string outcome_of(const Comparison& comparison);
 // "the code is unchanged", or how much of it changed.
 std::string summary_of(const CodeChange& change);

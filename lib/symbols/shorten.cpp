@@ -10,7 +10,7 @@ bool is_identifier_character(char c) { return std::isalnum(static_cast<unsigned 
 // The length of the text at `at` whose brackets open and close nothing; 0 if there is none.
 size_t false_brackets_length(std::string_view name, size_t at) {
   const std::string_view rest = name.substr(at);
-  for (const std::string_view whole : {"(anonymous namespace)", "->", "()"})
+  for (const std::string_view whole : {"(anonymous namespace)", "->", "()", "</"})
     if (rest.starts_with(whole)) return whole.size();
   constexpr std::string_view keyword = "operator";
   if (!rest.starts_with(keyword) || (at > 0 && is_identifier_character(name[at - 1]))) return 0;

@@ -102,8 +102,9 @@ TEST_F(AnnotateRecording, ShowsACallerThatHasNoSamples) {
 }
 
 TEST_F(AnnotateRecording, ExplainsWhatItCannotDo) {
-  EXPECT_THAT(refusal(fixture("s390x") + "walk_lsit"),
-              AllOf(HasSubstr("no function 'walk_lsit'"), HasSubstr("nearest are walk_list")));
+  EXPECT_THAT(
+      refusal(fixture("s390x") + "walk_lsit"),
+      AllOf(HasSubstr("no function 'walk_lsit'"), testing::ContainsRegex("nearest (is|are) walk_list")));
   EXPECT_THAT(refusal(fixture("s390x") + "--children"), HasSubstr("record with -g"));
   EXPECT_THAT(refusal(fixture("s390x") + "-d libm.so.6"), HasSubstr("cannot annotate libm.so.6"));
   EXPECT_THAT(refusal(fixture("s390x") + "-d nothing"), HasSubstr("no samples in the chosen binaries"));

@@ -31,7 +31,7 @@ TEST_F(DiffCommand, ComparesTheLastTwoRecordingsByDefault) {
   EXPECT_EQ(run("perfsift diff"), R"(# cpu-clock: self cost, from perf.data.old to perf.data
 #
 #     Base       New    Change          95% interval  Verdict       Shared Object  Symbol
-  420.2 ms  620.0 ms    +47.5%       +3.0% to +92.1%  slower        (total)
+  420.2 ms  620.0 ms    +47.5%       +2.8% to +92.3%  slower        (total)
   100.0 ms  300.0 ms   +200.0%    +121.7% to +278.3%  slower        app            parse
     0.0 ms   20.0 ms       new  +11.7 ms to +28.3 ms  slower        app            fresh
    20.0 ms    0.0 ms  vanished     -100.0% to -58.8%  faster        app            gone
@@ -206,7 +206,15 @@ TEST_F(DiffCommand, AnnotateAlignsTheInstructions) {
   }
   EXPECT_THAT(attempt("perfsift diff --annotate parse --base old.data checked.data --new moved.data").err,
               HasSubstr("have different code for parse"));
-  EXPECT_THAT(attempt("perfsift diff --annotate prase old.data moved.data").err, HasSubstr("parse"));
+  EXPECT_THAT(attempt("perfsift diff --annotate prase old.data moved.data").err,
+              HasSubstr("the nearest is parse"));
+
+  build("renamed", "-Dparse=scan");
+  record("-o renamed.data ./renamed");
+  EXPECT_THAT(run("cp old.data copy.data && perfsift diff --annotate parse=scan --base old.data copy.data "
+                  "--new renamed.data"),
+              testing::AllOf(HasSubstr("the code is unchanged"), ContainsRegex("% to [^\n]* scan\n"),
+                             Not(HasSubstr("vanished"))));
 }
 
 TEST_F(DiffCommand, TheRecipeOfTheDocsFailsARegression) {

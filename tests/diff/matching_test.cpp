@@ -1,6 +1,7 @@
 #include <random>
 
 #include "diff/alignment.h"
+#include "diff/code.h"
 #include "diff/runs.h"
 #include "diff/stable_names.h"
 
@@ -47,9 +48,67 @@ TEST(StableNames, KeepWhatTellsFunctionsApart) {
                                       "sha256", "Function::call()", "[truncated]", "f<1.5>", "0xygen", ".L1"})
     EXPECT_EQ(stable_function(name), name);
   EXPECT_NE(stable_function("work._omp_fn.0"), "work");
-  EXPECT_NE(stable_function("work._omp_fn.0"), stable_function("work._omp_fn.1"));
   EXPECT_NE(stable_function("task() [clone .actor]"), "task()");
-  EXPECT_NE(stable_function("main.run.func1.1"), stable_function("main.run.func1.2"));
+  EXPECT_NE(stable_function("main.func1"), stable_function("main.func2"));
+}
+
+TEST(StableNames, DropTheNumbersOfClosures) {
+  for (const auto& [name, stable] : NamePairs{
+           {"main::{lambda(int)#2}::operator()(int) const", "main::{lambda(int)}::operator()(int) const"},
+           {"f<A::{unnamed type#1}, $_12>(main::$_3&)", "f<A::{unnamed type}, $_>(main::$_&)"},
+           {"main::$_1::operator()(int) const", "main::$_::operator()(int) const"},
+           {"f()::'lambda0'(int)::operator()", "f()::'lambda'(int)::operator()"},
+           {"call<(lambda at /a/b.cc:3:9), (anonymous namespace)::T>",
+            "call<(lambda), (anonymous namespace)::T>"},
+           {"r::{impl#3}::run::{closure#10}", "r::{impl}::run::{closure}"},
+           {"main.run.func1.2", "main.run.func"},
+           {"void App.lambda$main$0(int)", "void App.lambda$main$(int)"},
+           {"work._omp_fn.1", "work._omp_fn"},
+           {"work() [clone ._omp_fn.1]", "work() [clone ._omp_fn]"}})
+    EXPECT_EQ(stable_function(name), stable);
+}
+
+TEST(Matching, OneMoreLambdaBlamesNoOther) {
+  const Comparison comparison = compare_runs(steady_runs({{"app", "f()::{lambda()#1}::operator()()", 1000},
+                                                          {"app", "f()::{lambda()#2}::operator()()", 200}}),
+                                             steady_runs({{"app", "f()::{lambda()#1}::operator()()", 9},
+                                                          {"app", "f()::{lambda()#2}::operator()()", 1000},
+                                                          {"app", "f()::{lambda()#3}::operator()()", 200}}));
+  EXPECT_THAT(changes_of(comparison), testing::IsEmpty());
+}
+
+TEST(Matching, CountsARunOnceThoughItIsGivenTwice) {
+  const auto runs = [](const Spending& spending) { return std::vector(2, made_up_run(spending)); };
+  const Spending spending = {{"app", "f", 340}, {"app", "g", 170}, {"app", "h", 171}};
+  auto base = runs(spending);
+  base[1].keys.emplace_back("comm");
+  for (RunRow& row : base[1].events[0].rows) row.names.emplace_back("app");
+  const Comparison comparison = compare_runs(base, runs(spending));
+  EXPECT_EQ(comparison.base_runs, 1);
+  EXPECT_EQ(comparison.new_runs(), 1);
+  EXPECT_THAT(comparison.notes, testing::Contains(testing::HasSubstr("count as one run")));
+  EXPECT_EQ(compare_runs(runs({{"app", "f", 700}}), runs(spending)).base_runs, 2)
+      << "one row may agree by chance";
+}
+
+TEST(Matching, SplitsARenameButNoOperator) {
+  EXPECT_EQ(split_rename("a::f=b::g"), std::pair(std::string("a::f"), std::string("b::g")));
+  EXPECT_EQ(split_rename("operator<=(A)=less"), std::pair(std::string("operator<=(A)"), std::string("less")));
+  for (const std::string_view name : {"f", "A::operator=", "operator==(A, A)", "f<dyn I<Item = u8>>", "=1+1"})
+    EXPECT_EQ(split_rename(name), std::nullopt) << name;
+}
+
+TEST(FoldedNames, AreOnlyThoseOfFunctionsAndTypes) {
+  for (const auto& [key, name, folded] : std::initializer_list<std::array<std::string, 3>>{
+           {"sym", "f<int>(char)", "f<…>(…)"},
+           {"sym", "x</script>", "x</script>"},
+           {"type", "(unknown)", "(unknown)"},
+           {"typeoff", "struct v<int> (a.b)", "struct v<…> (a.b)"},
+           {"srcline", "a (copy).c:12", "a (copy).c:12"},
+           {"srcline", "f(int)", "f(…)"},
+           {"srcfile", "a (copy).c", "a (copy).c"},
+           {"dso", "a (deleted)", "a (deleted)"}})
+    EXPECT_EQ(folded_name(key, name), folded);
 }
 
 TEST(StableNames, VersionsOfAFileHaveOneStem) {

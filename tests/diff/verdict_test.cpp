@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "diff/runs.h"
+#include "diff/wording.h"
 
 namespace perfsift::diff {
 namespace {
@@ -134,6 +135,57 @@ TEST(Gate, ExcusesCostThatOnlyMoved) {
                   .fails);
   EXPECT_TRUE(after_change({{"app", "parse", 1300}, {"app", "sum", 1700}}).fails())
       << "a gain elsewhere is no excuse";
+}
+
+TEST(Gate, ExcusesTheRenamedRowAndNotTheNewOneBesideIt) {
+  const Comparison comparison =
+      after_change({{"app", "parse", 0}, {"app", "read", 1000}, {"app", "log", 1500}});
+  auto rows = rows_by_name(comparison);
+  EXPECT_TRUE(rows["app log"].fails);
+  EXPECT_EQ(figures_of(rows["app read"], CostFormat(comparison.events[0], false)).back(), "slower (excused)");
+  EXPECT_THAT(outcome_of(comparison), HasSubstr("Excused: 1 row whose cost may have moved"));
+}
+
+TEST(Gate, BlamesTheLargestOfUnrelatedNewRows) {
+  auto rows = rows_by_name(compare_runs(
+      steady_runs(program), steady_runs({{"other", "a", 4000}, {"other", "b", 2000}, {"other", "c", 80}})));
+  EXPECT_TRUE(rows["other a"].fails);
+  EXPECT_TRUE(rows["other b"].fails);
+  EXPECT_TRUE(rows["other c"].is_excused);
+}
+
+TEST(Interval, OfTheTotalStaysWideWhenRunsAgreeByLuck) {
+  const std::vector lucky(2, made_up_run({{"app", "f", 1000}}));
+  // 1% a run, and 2.498 standard errors for the total's quarter of the 5%.
+  EXPECT_NEAR(compare_runs(lucky, lucky).events[0].total.estimate.high / made_up_period, 24.98, 0.01);
+}
+
+TEST(Wording, SharesChangeInTheTermsOfTheLimit) {
+  Options options = usual_options();
+  options.shares = true;
+  const Comparison comparison = after_change({{"app", "parse", 1800}, {"app", "log", 200}}, options);
+  const CostFormat format(comparison.events[0], true);
+  auto rows = rows_by_name(comparison);
+  EXPECT_THAT(figures_of(rows["app parse"], format),
+              ElementsAre("25.00%", "36.00%", "+44.0%", testing::_, "slower (fails)"));
+  EXPECT_THAT(figures_of(rows["app log"], format)[3], testing::EndsWith(" pp"));
+  EXPECT_THAT(outcome_of(comparison), HasSubstr("1 row surely grew by more than 5% of its own share."));
+}
+
+TEST(Wording, TimesHaveTheNearestUnit) {
+  for (const auto& [cost, text] :
+       {std::pair{472'570.0, "472.6 us"}, {4'725'700.0, "4.73 ms"}, {4.7257e9, "4725.7 ms"}})
+    EXPECT_EQ(CostFormat({.unit = "nanoseconds", .total = {.estimate = {cost, cost}}}, false)(cost), text);
+}
+
+TEST(Wording, NamesThatWouldCollideStayWhole) {
+  const auto runs =
+      steady_runs({{"app", "put(int)", 300}, {"app", "put(char)", 200}, {"app", "get(int)", 100}});
+  const Comparison comparison = compare_runs(runs, runs);
+  const ShownNames names(comparison.events[0], comparison.options, {.shorten = true});
+  auto rows = rows_by_name(comparison);
+  EXPECT_THAT(names.of(rows["app put(int)"]), ElementsAre("app", "put(int)"));
+  EXPECT_THAT(names.of(rows["app get(int)"]), ElementsAre("app", "get(…)"));
 }
 
 // 100 functions with costs that fall off as 1/rank, so that the first has a fifth of the time. Runs vary as a
