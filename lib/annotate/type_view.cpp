@@ -1,5 +1,7 @@
 #include "annotate/type_view.h"
 
+#include <algorithm>
+
 #include "base/escape.h"
 #include "base/format.h"
 
@@ -103,7 +105,8 @@ void TypeView::add_field(Row& row, const LayoutLine& line) const {
   if (line.bit_count != 0) row.add(", " + counted(line.bit_count, "bit"));
 }
 
-void TypeView::render(const CostedType& type, RowSink sink) const {
+void TypeView::render_layout(const CostedType& type, RowSink sink,
+                             FunctionRef<void(const LayoutLine&)> after_line) const {
   const std::vector<LayoutLine> lines = lay_out(type, analyzer_);
   render_heading(type, lines, sink);
   const uint32_t line_size = costs_.profile().accesses->cache_line_size();
@@ -124,6 +127,7 @@ void TypeView::render(const CostedType& type, RowSink sink) const {
     }
     add_field(row.pad_to(costs_width), line);
     sink(row);
+    after_line(line);
   }
 }
 
@@ -136,19 +140,38 @@ std::vector<const CostedType*> TypeView::select(const TypeRequest& request) cons
   return types;
 }
 
-void TypeView::render(const TypeRequest& request, RowSink sink) const {
-  const std::vector<const CostedType*> types = select(request);
+void TypeView::render_notes(bool with_statistics, bool has_sequel, RowSink sink) const {
   std::vector<std::string> notes;
   if (std::string skid = datatype::describe_skid(costs_.profile()); !skid.empty())
     notes.push_back(std::move(skid));
   // Where there is nothing else to show, they tell why.
-  if (request.with_statistics || costs_.types().empty())
+  if (with_statistics || costs_.types().empty())
     std::ranges::move(datatype::Statistics(costs_).lines(), std::back_inserter(notes));
   for (const std::string& note : notes) sink(Row("# " + note, Style::Faint));
+  if (has_sequel && !notes.empty()) sink(Row());
+}
+
+void TypeView::render(const TypeRequest& request, RowSink sink) const {
+  const std::vector<const CostedType*> types = select(request);
+  render_notes(request.with_statistics, !types.empty(), sink);
   for (const CostedType* type : types) {
-    if (type != types.front() || !notes.empty()) sink(Row());
-    render(*type, sink);
+    if (type != types.front()) sink(Row());
+    render_layout(*type, sink, [](const LayoutLine&) {});
   }
+}
+
+size_t TypeView::render(const CostedType& type, const datatype::Access& access, RowSink sink) const {
+  size_t count = 0;
+  size_t field_row = 0;
+  const auto counting_sink = [&](const Row& row) {
+    ++count;
+    sink(row);
+  };
+  render_notes(false, true, counting_sink);
+  render_layout(type, counting_sink, [&](const LayoutLine& line) {
+    if (std::ranges::count(line.accesses, &access) != 0) field_row = count - 1;
+  });
+  return field_row;
 }
 
 std::string TypeView::to_json(const TypeRequest& request) const {

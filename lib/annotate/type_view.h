@@ -23,10 +23,14 @@ class TypeView {
   void render(const TypeRequest& request, RowSink sink) const;
   // docs/data-types.md has the schema.
   std::string to_json(const TypeRequest& request) const;
-  // One type alone.
-  void render(const datatype::CostedType& type, RowSink sink) const;
+  // One type alone, below the line on skid. Returns the row of the field that `access` touches, or 0.
+  size_t render(const datatype::CostedType& type, const datatype::Access& access, RowSink sink) const;
 
  private:
+  void render_notes(bool with_statistics, bool has_sequel, RowSink sink) const;
+  // `after_line` is called after the row of each line.
+  void render_layout(const datatype::CostedType& type, RowSink sink,
+                     FunctionRef<void(const datatype::LayoutLine&)> after_line) const;
   std::vector<const datatype::CostedType*> select(const TypeRequest& request) const;
   void render_heading(const datatype::CostedType& type, std::span<const datatype::LayoutLine> lines,
                       RowSink sink) const;

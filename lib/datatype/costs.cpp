@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "datatype/analyzer.h"
+#include "datatype/fields.h"
+#include "dwarf/type_spelling.h"
 
 namespace perfsift::datatype {
 namespace {
@@ -77,10 +80,19 @@ std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
   std::vector<std::string> names;
   for (const CostedType& type : types_) {
     const Access& access = type.any_access();
-    if (const auto distance = distance_of_name(access.type, typed)) by_distance[*distance].push_back(&type);
+    auto distance = distance_of_name(access.type, typed);
+    if (!distance) distance = distance_of_name(access.type, dwarf::usual_spelling(typed));
+    if (distance) by_distance[*distance].push_back(&type);
     names.push_back(without_arguments(without_keyword(access.type)));
   }
   if (!by_distance.empty()) return by_distance.begin()->second;
+  const Analyzer analyzer;
+  std::vector<const CostedType*> aliased;
+  for (const CostedType& type : types_)
+    analyzer.with_type(type.any_access().handle, [&](const Type& found, Fields& fields) {
+      if (found.is_record() && fields.types().has_typedef(found, typed)) aliased.push_back(&type);
+    });
+  if (!aliased.empty()) return aliased;
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
   const std::vector<std::string> near = nearest_names(without_keyword(typed), names);

@@ -44,9 +44,10 @@ std::optional<uint64_t> Fields::absorb_stride(const Type& type, uint64_t offset,
   if (type.kind == TypeKind::Array) {
     const Type& element = *type.element;
     const uint64_t inside = offset % element.size;
-    if (stride % element.size == 0 || (element.is_scalar() && element.size % stride == 0))
-      return absorb_stride(element, inside, stride).value_or(inside);
-    return absorb_stride(element, inside, stride);
+    if (stride % element.size == 0 || (element.is_scalar() && element.size % stride == 0)) return inside;
+    const auto absorbed = absorb_stride(element, inside, stride);
+    // An index that runs within one element leaves it known which that is.
+    return absorbed && stride < element.size ? offset - inside + *absorbed : absorbed;
   }
   for (const Member& member : types_.members(type))
     if (holds(member, type, offset))
@@ -74,6 +75,9 @@ std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
 
 Spot Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_definitions) {
   start_query();
+  if (const Type* links = view.may_be_head ? links_of_node(types_, *view.type) : nullptr;
+      links != nullptr && view.offset < static_cast<int64_t>(links->size))
+    view.type = links;
   const Type& type = seeks_definitions ? types_.definition(*view.type) : *view.type;
   if (type.kind == TypeKind::Declared) return {Verdict::OnlyDeclared};
   Spot spot{Verdict::Typed, &type};

@@ -14,6 +14,8 @@ struct View {
   int64_t offset = 0;
   uint32_t stride = 0;
   bool is_whole = false;  // nothing says that more objects of the type lie beside it
+  bool may_be_head =
+      false;  // of a container's node: it may be the container's own links, which have no payload
 
   bool operator==(const View&) const = default;
 };

@@ -87,11 +87,32 @@ class Solver {
                                result);
   }
 
+  // A pointer that no variable describes on its way into a loop is what the only way around the loop makes
+  // it.
+  bool learn_from_loop(Value& value, Value around, const Value& earlier, uint32_t block, int64_t place) {
+    const Knowledge& before = values_[value];
+    const Knowledge& after = values_[around];
+    const bool is_undescribed = before.sort == Knowledge::Sort::Opaque && before.view_count == 0 &&
+                                before.why_not == Verdict::NoVariable;
+    if (!is_undescribed || after.sort != Knowledge::Sort::Opaque || after.view_count == 0) return false;
+    const bool is_unchanged = around.is_copy_of(value);
+    const auto closes_loop = [&](uint32_t from) { return graph_.closes_loop(from, block); };
+    if ((!is_unchanged && around.origin == earlier.origin) ||
+        std::ranges::count_if(graph_.blocks()[block].predecessors, closes_loop) != 1)
+      return false;
+    value = around;
+    if (!is_unchanged) value.origin = origin_at_join(block, Origin::Zero, place);
+    return true;
+  }
+
   void join(State& state, const State& other, const State* earlier, uint32_t block) {
     for (size_t number = 0; number < state.registers.size(); ++number)
-      join(state.registers[number], other.registers[number],
-           earlier != nullptr ? &earlier->registers[number] : nullptr, block, Origin::Zero,
-           static_cast<int64_t>(number));
+      if (earlier == nullptr ||
+          !learn_from_loop(state.registers[number], other.registers[number], earlier->registers[number],
+                           block, static_cast<int64_t>(number)))
+        join(state.registers[number], other.registers[number],
+             earlier != nullptr ? &earlier->registers[number] : nullptr, block, Origin::Zero,
+             static_cast<int64_t>(number));
     size_t kept = 0;
     for (State::Slot slot : state.slots) {
       const Value* value = other.slot_at(slot.origin, slot.distance);

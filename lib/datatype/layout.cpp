@@ -8,6 +8,12 @@
 namespace perfsift::datatype {
 namespace {
 
+void add_cost(LayoutLine& line, const CostedType::Use& use) {
+  line.accesses.push_back(use.access);
+  line.costs.resize(use.costs.size());
+  for (size_t column = 0; column < line.costs.size(); ++column) line.costs[column] += use.costs[column];
+}
+
 class LayoutMaker {
  public:
   struct Touch {
@@ -17,7 +23,9 @@ class LayoutMaker {
 
   explicit LayoutMaker(Fields& fields) : fields_(fields) {}
 
-  void add_members(const Type& record, uint64_t start, uint32_t depth, std::span<const Touch> touches) {
+  // `base_size` is set if the record is a base class, whose virtual bases lie elsewhere.
+  void add_members(const Type& record, uint64_t start, uint32_t depth, std::span<const Touch> touches,
+                   std::optional<uint64_t> base_size = std::nullopt) {
     constexpr uint32_t deepest = 32;
     constexpr size_t most_lines = 100'000;
     if (depth > deepest || lines.size() > most_lines) return;
@@ -26,46 +34,103 @@ class LayoutMaker {
       for (const dwarf::Member* member : fields_.members_at(record, touch.offset, touch.use->access->how))
         by_member[member].push_back({touch.use, touch.offset - member->offset});
 
+    const std::vector<const Type*> shared = virtual_bases_of(record);
+    const std::span<const dwarf::Member> members = fields_.types().members(record);
     uint64_t end = 0;
-    for (const dwarf::Member& member : fields_.types().members(record)) {
-      const bool is_empty_base =
-          member.is_base && member.size == 1 &&
-          std::ranges::all_of(fields_.types().members(*member.type), &dwarf::Member::is_base);
-      if (is_empty_base) continue;
-      add_hole(start, end, member.offset, depth);
-      end = std::max(end, member.offset + member.size);
-      add_member(member, start + member.offset, depth, by_member[&member]);
+    for (const dwarf::Member& member : members) {
+      if (member.is_base && is_empty(*member.type)) continue;
+      // A virtual base that has only a virtual table may come first, and lend its pointer.
+      add_gap(start, end, member.offset, depth, end == 0 ? shared : std::vector<const Type*>(), touches);
+      const uint64_t size = member.is_base ? size_as_base(member, members) : member.size;
+      end = std::max(end, member.offset + size);
+      add_member(member, start + member.offset, size, depth, by_member[&member]);
     }
-    add_hole(start, end, record.size, depth);
+    add_gap(start, end, base_size.value_or(record.size), depth,
+            base_size && end != 0 ? std::vector<const Type*>() : shared, touches);
   }
 
   std::vector<LayoutLine> lines;
 
  private:
-  void add_hole(uint64_t start, uint64_t from, uint64_t to, uint32_t depth) {
-    if (from < to) lines.push_back({LayoutLine::Kind::Hole, depth, start + from, to - from});
+  bool is_empty(const Type& type) {
+    return type.size == 1 && std::ranges::all_of(fields_.types().members(type), &dwarf::Member::is_base);
   }
 
-  void add_member(const dwarf::Member& member, uint64_t start, uint32_t depth, std::vector<Touch>& touches) {
+  // Those of its bases too.
+  std::vector<const Type*> virtual_bases_of(const Type& record) {
+    constexpr size_t most_classes = 256;
+    std::vector<const Type*> found;
+    std::vector<const Type*> classes{&record};
+    for (size_t next = 0; next < std::min(classes.size(), most_classes); ++next) {
+      const Type& type = *classes[next];
+      for (const dwarf::Member& member : fields_.types().members(type))
+        if (member.is_base) classes.push_back(member.type);
+      for (const Type* base : fields_.types().virtual_bases(type)) {
+        if (is_empty(*base) || std::ranges::count(found, base) != 0) continue;
+        found.push_back(base);
+        classes.push_back(base);
+      }
+    }
+    return found;
+  }
+
+  // Where its members end, without its padding and virtual bases.
+  uint64_t end_of_members(const Type& record) {
+    constexpr int deepest = 32;
+    uint64_t start = 0;
+    const Type* type = &record;
+    for (int depth = 0; depth < deepest; ++depth) {
+      const std::span<const dwarf::Member> members = fields_.types().members(*type);
+      if (members.empty()) break;
+      const dwarf::Member& last = *std::ranges::max_element(
+          members, {}, [&](const dwarf::Member& member) { return std::pair(member.offset, member.size); });
+      if (!last.is_base || !last.type->is_record()) return start + last.offset + last.size;
+      start += last.offset;
+      type = last.type;
+    }
+    return start + std::min<uint64_t>(type->size, 8);
+  }
+
+  // A derived class may put its own members in a base's last padding.
+  uint64_t size_as_base(const dwarf::Member& base, std::span<const dwarf::Member> members) {
+    const uint64_t size = virtual_bases_of(*base.type).empty() ? base.size : end_of_members(*base.type);
+    const auto next = std::ranges::upper_bound(members, base.offset, {}, &dwarf::Member::offset);
+    return next == members.end() ? size : std::min(size, next->offset - base.offset);
+  }
+
+  // The DWARF does not say where each virtual base lies, so those that fit share one line.
+  void add_gap(uint64_t start, uint64_t from, uint64_t to, uint32_t depth,
+               const std::vector<const Type*>& virtual_bases, std::span<const Touch> touches) {
+    if (from >= to) return;
+    LayoutLine& line = lines.emplace_back(LayoutLine{LayoutLine::Kind::Hole, depth, start + from, to - from});
+    for (const Type* base : virtual_bases) {
+      if (end_of_members(*base) > line.size) continue;
+      line.kind = LayoutLine::Kind::Base;
+      line.type.append(line.type.empty() ? "virtual " : ", virtual ")
+          .append(fields_.types().full_name(*base));
+    }
+    for (const Touch& touch : touches)
+      if (line.kind == LayoutLine::Kind::Base && touch.offset >= from && touch.offset < to)
+        add_cost(line, *touch.use);
+  }
+
+  void add_member(const dwarf::Member& member, uint64_t start, uint64_t size, uint32_t depth,
+                  std::vector<Touch>& touches) {
     LayoutLine line{member.is_base ? LayoutLine::Kind::Base : LayoutLine::Kind::Field,
                     depth,
                     start,
-                    member.size,
+                    size,
                     member.bit_count,
                     std::string(member.is_base ? "" : member_label(member)),
                     fields_.types().full_name(*member.type)};
-    for (const Touch& touch : touches) {
-      line.costs.resize(touch.use->costs.size());
-      for (size_t column = 0; column < line.costs.size(); ++column)
-        line.costs[column] += touch.use->costs[column];
-    }
+    for (const Touch& touch : touches) add_cost(line, *touch.use);
     lines.push_back(std::move(line));
     const Type* inner = member.type;
     for (; inner->kind == Type::Kind::Array; inner = inner->element)
       for (Touch& touch : touches) touch.offset %= inner->element->size;
     const bool is_anonymous = member.name.empty() && !member.is_base;
     if (inner->is_record() && (is_anonymous || !touches.empty()))
-      add_members(*inner, start, depth + 1, touches);
+      add_members(*inner, start, depth + 1, touches, member.is_base ? std::optional(size) : std::nullopt);
   }
 
   Fields& fields_;
@@ -73,19 +138,16 @@ class LayoutMaker {
 
 // Globals without fields share a type, so each gets a line.
 std::vector<LayoutLine> lay_out_scalar(const CostedType& type) {
-  std::map<std::string_view, std::vector<AccessCost>> by_variable;
-  for (const CostedType::Use& use : type.uses) {
-    std::vector<AccessCost>& costs = by_variable[use.access->field];
-    costs.resize(use.costs.size());
-    for (size_t column = 0; column < costs.size(); ++column) costs[column] += use.costs[column];
-  }
+  std::map<std::string_view, LayoutLine> by_variable;
+  for (const CostedType::Use& use : type.uses) add_cost(by_variable[use.access->field], use);
   std::vector<LayoutLine> lines;
   lines.reserve(by_variable.size());
-  for (auto& [name, costs] : by_variable)
-    lines.push_back({.size = type.any_access().type_size,
-                     .name = std::string(name),
-                     .type = type.any_access().type,
-                     .costs = std::move(costs)});
+  for (auto& [name, line] : by_variable) {
+    line.size = type.any_access().type_size;
+    line.name = name;
+    line.type = type.any_access().type;
+    lines.push_back(std::move(line));
+  }
   return lines;
 }
 

@@ -15,7 +15,8 @@ struct LayoutLine {
   uint16_t bit_count = 0;  // of a bit-field
   std::string name;
   std::string type;
-  std::vector<AccessCost> costs;  // for each event; empty if it has none
+  std::vector<AccessCost> costs;        // for each event; empty if it has none
+  std::vector<const Access*> accesses;  // that make up the costs
 };
 
 // The members of a type in order, and the holes between them. A member with a cost is followed by its own

@@ -21,6 +21,15 @@ const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& t
   return element != nullptr && element->size % alignment_with_gap != 0 ? element : nullptr;
 }
 
+const dwarf::Type* links_of_node(dwarf::Types& types, const dwarf::Type& type) {
+  if (!type.name.starts_with("_Rb_tree_node<") && !type.name.starts_with("_Hash_node<") &&
+      !type.name.starts_with("_List_node<"))
+    return nullptr;
+  for (const dwarf::Member& member : types.members(type))
+    if (member.is_base && member.offset == 0 && member.type->name.ends_with("_node_base")) return member.type;
+  return nullptr;
+}
+
 bool is_shell(const dwarf::Type& type) {
   constexpr std::string_view shells[] = {"MaybeUninit<", "ManuallyDrop<", "MaybeDangling<", "UnsafeCell<",
                                          "Cell<"};

@@ -13,6 +13,10 @@ const dwarf::Type* payload_of(dwarf::Types& types, const dwarf::Type& type);
 // type of the object that follows the links.
 const dwarf::Type* element_after_links(dwarf::Types& types, const dwarf::Type& type);
 
+// If `type` is a node of one of libstdc++'s containers, the links at its start. The container has such links
+// too, as its head, and the code points at either with one pointer.
+const dwarf::Type* links_of_node(dwarf::Types& types, const dwarf::Type& type);
+
 // Whether `type` is only a shell around one member, whose name would say nothing in a path.
 bool is_shell(const dwarf::Type& type);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "datatype/libraries.h"
+
 namespace perfsift::datatype {
 namespace {
 
@@ -110,6 +112,7 @@ void Values::add_view(Knowledge& knowledge, View view) {
   for (View& known : std::span(views).first(knowledge.view_count)) {
     if (!is_same_object(known)) continue;
     known.is_whole = known.is_whole && view.is_whole;
+    known.may_be_head = known.may_be_head && view.may_be_head;
     if (!walks_over(known, known.stride)) known.stride = view.stride;
     return;
   }
@@ -259,6 +262,12 @@ Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
   Knowledge common{.sort = a.sort == b.sort ? a.sort : Sort::Opaque,
                    .why_not = a.view_count == 0 ? a.why_not : b.why_not};
   if (common.why_not == Verdict::Stack && common.sort != Sort::Stack) common.why_not = Verdict::PathsDiffer;
+  const auto is_node_or_head = [&](const View& node, const View& head) {
+    const Type* links =
+        node.stride == 0 && head.stride == 0 ? links_of_node(fields_.types(), *node.type) : nullptr;
+    return links != nullptr && links_of_node(fields_.types(), *head.type) == nullptr &&
+           fields_.contains(*head.type, gap(node.offset, head.offset), *links);
+  };
   for (size_t index = a.view_count; index-- > 0;) {
     const View& one = a.all_views[index];
     std::optional<View> nearby;
@@ -268,7 +277,12 @@ Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
       if (fields_.types().same(*one.type, *other.type)) {
         if (!nearby || apart == 0)
           nearby = {one.type, std::min(one.offset, other.offset), common_stride(stride, magnitude(apart)),
-                    apart == 0 ? one.is_whole && other.is_whole : one.is_whole || other.is_whole};
+                    apart == 0 ? one.is_whole && other.is_whole : one.is_whole || other.is_whole,
+                    one.may_be_head || other.may_be_head};
+      } else if (is_node_or_head(one, other)) {
+        add_view(common, {one.type, one.offset, 0, one.is_whole, true});
+      } else if (is_node_or_head(other, one)) {
+        add_view(common, {other.type, other.offset, 0, other.is_whole, true});
       } else if (fields_.contains(*other.type, apart, *one.type)) {
         add_view(common, {one.type, one.offset, stride, one.is_whole});
       } else if (fields_.contains(*one.type, gap(other.offset, one.offset), *other.type)) {

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -64,15 +65,25 @@ std::vector<NamedSection> sections_in_package(const elf::File& package, uint64_t
   return sections;
 }
 
-// gcc gives each type unit a section of its own, before the one with the code, so the last counts.
-std::vector<NamedSection> sections_in_object(const elf::File& object) {
-  std::vector<NamedSection> sections;
+// gcc gives each type unit a section of its own. Those of one name are put together in `joined`.
+std::vector<NamedSection> sections_in_object(const elf::File& object,
+                                             std::vector<std::vector<uint8_t>>& joined) {
+  std::map<std::string_view, std::vector<Bytes>> parts;
   for (const elf::Section& section : object.sections()) {
     if (!section.name.ends_with(split_suffix)) continue;
     const std::string_view name = section.name.substr(0, section.name.size() - split_suffix.size());
     if (name == ".debug_macro" || name == ".debug_macinfo") continue;
-    std::erase_if(sections, [&](const NamedSection& earlier) { return earlier.name == name; });
-    sections.push_back({name, object.contents(section)});
+    parts[name].push_back(object.contents(section));
+  }
+  std::vector<NamedSection> sections;
+  constexpr size_t most_joined = size_t{1} << 28;  // parts that overlap could multiply the file's size
+  for (const auto& [name, list] : parts) {
+    sections.push_back({name, list.back()});
+    if (list.size() == 1) continue;
+    std::vector<uint8_t>& whole = joined.emplace_back();
+    for (const Bytes part : list)
+      if (whole.size() < most_joined) whole.insert(whole.end(), part.begin(), part.end());
+    sections.back() = {name, whole};
   }
   return sections;
 }
@@ -93,7 +104,9 @@ std::optional<SplitUnit> SplitFiles::find(const Skeleton& skeleton) const {
          {as_compiled, beside_binary + name, beside_binary + std::string(base_name(name))}) {
       std::unique_ptr<elf::File> object = finder_(path, {});
       if (!object) continue;
-      if (auto unit = join(skeleton, sections_in_object(*object))) {
+      std::vector<std::vector<uint8_t>> joined;
+      if (auto unit = join(skeleton, sections_in_object(*object, joined))) {
+        unit->joined_sections = std::move(joined);
         unit->own_file = std::move(object);
         return unit;
       }

@@ -24,6 +24,7 @@ struct SplitUnit {
   std::vector<NamedSection> sections;
   uint64_t root_offset = 0;
   ElfAddress base;
+  std::vector<std::vector<uint8_t>> joined_sections{};  // those that the file has in several parts
 };
 
 // Finds the split units of one binary. Safe to share between threads.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dwarf/entries.h"
+#include "dwarf/type_spelling.h"
 
 namespace perfsift::dwarf {
 namespace {
@@ -59,23 +60,12 @@ std::string_view keyword_of(Dwarf_Die entry) {
   }
 }
 
-// gcc and clang spell these differently, and one type must have one name.
-std::string_view usual_spelling(std::string_view name) {
-  constexpr std::pair<std::string_view, std::string_view> spellings[] = {
-      {"long int", "long"},           {"long unsigned int", "unsigned long"},
-      {"short int", "short"},         {"short unsigned int", "unsigned short"},
-      {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"}};
-  for (const auto& [long_form, short_form] : spellings)
-    if (name == long_form) return short_form;
-  return name;
-}
-
 }  // namespace
 
 const Type& Types::of(Dwarf_Die entry) {
   const auto reference = inherited_attribute(entry, DW_AT_type);
   const auto type = reference ? follow(*reference) : std::nullopt;
-  return type ? at(*type) : void_;
+  return type ? at(*type) : reference ? unreachable_ : void_;
 }
 
 const Type& Types::read(Dwarf_Die entry, unsigned depth) {
@@ -88,6 +78,8 @@ const Type& Types::read(Dwarf_Die entry, unsigned depth) {
     if (!only_renames(tag) && !is_in_type_unit) break;
     if (tag == DW_TAG_typedef) alias = entry;
     const auto next = target_of(entry, is_in_type_unit ? DW_AT_signature : DW_AT_type);
+    if (!next && (is_in_type_unit || dwarf_hasattr(&entry, DW_AT_type)))
+      return *(by_entry_[asked] = &unreachable_);
     if (!next || step > deepest_type) return *(by_entry_[asked] = &void_);
     entry = *next;
   }
@@ -99,7 +91,7 @@ const Type& Types::read(Dwarf_Die entry, unsigned depth) {
     return *(by_entry_[asked] = type);
   }
   Type& type = types_.emplace_back();
-  type.name = needs_alias ? text_of(*alias, DW_AT_name) : usual_spelling(name);
+  type.name = needs_alias ? text_of(*alias, DW_AT_name) : name;
   type.entry = entry;
   type.naming_entry = naming_entry;
   if (depth < deepest_type) describe(type, depth);
@@ -213,6 +205,33 @@ std::span<const Member> Types::members(const Type& record) {
   return record.members_.emplace(std::move(found));
 }
 
+std::vector<const Type*> Types::virtual_bases(const Type& record) {
+  std::vector<const Type*> bases;
+  if (!record.is_record()) return bases;
+  walk_below(record.entry, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_tag(&entry) == DW_TAG_inheritance && !member_offset(entry))
+      bases.push_back(&definition(of(entry)));
+    return Walk::Skip;
+  });
+  return bases;
+}
+
+bool Types::has_typedef(const Type& type, std::string_view name) {
+  Dwarf_Die own = type.entry;
+  Dwarf_Die unit;
+  if (!own.addr || !dwarf_diecu(&own, &unit, nullptr, nullptr)) return false;
+  bool found = false;
+  walk_below(unit, [&](Dwarf_Die& entry, size_t) {
+    const int tag = dwarf_tag(&entry);
+    if (tag != DW_TAG_typedef) return tag == DW_TAG_namespace ? Walk::Enter : Walk::Skip;
+    const std::string_view alias = text_of(entry, DW_AT_name);
+    found = name.ends_with(alias) && (name == alias || name == scopes_.prefix_of(entry).append(alias)) &&
+            same(at(entry), type);
+    return found ? Walk::Stop : Walk::Skip;
+  });
+  return found;
+}
+
 const Type* Types::first_argument(const Type& record) {
   const Type* argument = nullptr;
   walk_below(record.entry, [&](Dwarf_Die& entry, size_t) {
@@ -223,7 +242,7 @@ const Type* Types::first_argument(const Type& record) {
 }
 
 const Type& Types::definition(const Type& type) {
-  if (type.kind != TypeKind::Declared) type.definition_ = &type;
+  if (type.kind != TypeKind::Declared || &type == &unreachable_) type.definition_ = &type;
   if (type.definition_) return *type.definition_;
   const std::string scope = scopes_.prefix_of(type.entry);
   const Type* found = nullptr;
@@ -264,8 +283,8 @@ std::string Types::spell(const Type& type, unsigned depth) {
   const std::string_view keyword = type.naming_entry.addr == type.entry.addr ? keyword_of(type.entry) : "";
   // C has no scopes for types, and looking for them is slow in a large unit.
   const bool has_scope = !is_c_language(language_of(type.entry)) && type.kind != TypeKind::Pointer;
-  return std::string(keyword) + (has_scope ? scopes_.prefix_of(type.naming_entry) : "") +
-         std::string(type.name);
+  const std::string name = (has_scope ? scopes_.prefix_of(type.naming_entry) : "") + std::string(type.name);
+  return std::string(keyword) + (language_of(type.entry) == DW_LANG_Rust ? name : usual_spelling(name));
 }
 
 std::string Types::spell_anonymous(const Type& type) {
@@ -283,7 +302,7 @@ std::string Types::spell_anonymous(const Type& type) {
 bool Types::same(const Type& a, const Type& b) {
   if (&a == &b) return true;
   if (a.name != b.name || a.entry.cu == b.entry.cu)
-    return a.name == b.name && a.is_scalar() && b.is_scalar() && full_name(a) == full_name(b);
+    return a.is_scalar() && a.kind == b.kind && a.size == b.size && full_name(a) == full_name(b);
   const bool is_declared = a.kind == TypeKind::Declared || b.kind == TypeKind::Declared;
   return (is_declared || (a.kind == b.kind && a.size == b.size)) && full_name(a) == full_name(b);
 }

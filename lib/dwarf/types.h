@@ -47,7 +47,10 @@ struct Type {
 // The types of one binary, each read on first use. For one thread, like its reader.
 class Types {
  public:
-  Types(Reader& reader, const SharedDirectory& directory) : reader_(reader), directory_(directory) {}
+  Types(Reader& reader, const SharedDirectory& directory) : reader_(reader), directory_(directory) {
+    unreachable_.kind = Type::Kind::Declared;
+    unreachable_.name = "(undefined)";
+  }
 
   const Type& at(Dwarf_Die entry) { return read(entry, 0); }
   // Of a variable or member; of a function, the result. Void if it has none.
@@ -56,6 +59,11 @@ class Types {
   const Type& target(const Type& type);
   // In order of offset. The variants of a Rust enum are the members of a union.
   std::span<const Member> members(const Type& record);
+  // Its own virtual base classes, which are not among the members: where they lie depends on the whole
+  // object.
+  std::vector<const Type*> virtual_bases(const Type& record);
+  // Whether the unit that defines `type` has a typedef of this name for it, with or without the scope.
+  bool has_typedef(const Type& type, std::string_view name);
   // The first type argument of a template; null if there is none.
   const Type* first_argument(const Type& record);
   // Seeks a Declared type in all units, which is slow the first time. Gives `type` back if that fails.
@@ -80,6 +88,7 @@ class Types {
   std::deque<Type> types_;
   HashMap<const void*, const Type*> by_entry_;
   Type void_;
+  Type unreachable_;  // in a type unit that is not at hand
 };
 
 }  // namespace perfsift::dwarf

@@ -57,7 +57,7 @@ std::unique_ptr<annotate::Listing> Annotator::list(Subject subject) const {
   return std::make_unique<annotate::Listing>(sums.workspace, std::move(subject));
 }
 
-std::vector<Row> Annotator::layout_at(profile::LocationId location) const {
+Annotator::Layout Annotator::layout_at(profile::LocationId location) const {
   if (!profile_.accesses) fail("layouts need a report with a type key, such as -s +type");
   const datatype::Access& access = (*profile_.accesses)[location];
   const datatype::TypeCosts& costs = type_costs_.get([&] { return datatype::TypeCosts(profile_); });
@@ -66,9 +66,11 @@ std::vector<Row> Annotator::layout_at(profile::LocationId location) const {
   });
   if (access.verdict != datatype::Verdict::Typed || type == costs.types().end())
     fail("{} has no layout", access.type_label());
-  std::vector<Row> rows;
-  annotate::TypeView(costs, options_).render(*type, [&](const Row& row) { rows.push_back(row); });
-  return rows;
+  Layout layout;
+  layout.field_row = annotate::TypeView(costs, options_).render(*type, access, [&](const Row& row) {
+    layout.rows.push_back(row);
+  });
+  return layout;
 }
 
 }  // namespace perfsift::pager

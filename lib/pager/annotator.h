@@ -21,6 +21,11 @@ struct AnnotatorSetup {
 // reads the first screen.
 class Annotator {
  public:
+  struct Layout {
+    std::vector<Row> rows;
+    size_t field_row = 0;
+  };
+
   // `profile` has symbols, and outlives this.
   Annotator(const profile::Profile& profile, AnnotatorSetup setup);
 
@@ -38,7 +43,7 @@ class Annotator {
   std::unique_ptr<annotate::Listing> list(annotate::Subject subject) const;
   // The rows of annotate --data-type for the type that is touched there. Throws an Error that says why
   // there is none.
-  std::vector<Row> layout_at(profile::LocationId location) const;
+  Layout layout_at(profile::LocationId location) const;
 
  private:
   struct Sums {

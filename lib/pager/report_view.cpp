@@ -82,7 +82,12 @@ void ReportView::annotate(Pager& pager) {
 }
 
 void ReportView::show_layout(Pager& pager) {
-  pager.open(std::make_unique<TextView>("Layout", shared_.annotator.layout_at(selected_location())));
+  Annotator::Layout layout = shared_.annotator.layout_at(selected_location());
+  auto view = std::make_unique<TextView>("Layout", std::move(layout.rows));
+  const std::vector<const sort::Key*>& keys = report().plan().keys;
+  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
+  if (level < keys.size() && keys[level]->name != "type") view->viewport().move_to({layout.field_row});
+  pager.open(std::move(view));
 }
 
 void ReportView::toggle_thread(Pager& pager) {

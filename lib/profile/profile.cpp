@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "profile/session.h"
+#include "profile/split_gaps.h"
 
 namespace perfsift::profile {
 
@@ -38,6 +39,8 @@ std::vector<std::string> Profile::gaps() const {
   for (const Source& source : sources)
     std::ranges::move(describe_gaps(*source.session, source.coverage, dimensions.debug_info),
                       std::back_inserter(lines));
+  if (dimensions.data_types)
+    std::ranges::move(describe_missing_split_files(*this), std::back_inserter(lines));
   return lines;
 }
 

@@ -59,6 +59,8 @@ INSTANTIATE_TEST_SUITE_P(
                   "gcc -O2 -gdwarf-4 -fdebug-types-section -fno-pie -no-pie $C $L -o cases"},
         CaseBuild{"GccShared", "gcc", "gcc -O2 -g -fPIC -shared $C -o cases"},
         CaseBuild{"GccSplit", "gcc", "gcc -O2 -g -gsplit-dwarf $C $L -o cases"},
+        CaseBuild{"GccSplitTypeUnits", "gcc",
+                  "gcc -O2 -g -gsplit-dwarf -fdebug-types-section $C $L -o cases"},
         CaseBuild{"GccLto", "gcc", "gcc -O2 -g -flto $C $L -o cases"},
         CaseBuild{"Dwz", "dwz", "gcc -O2 -g $C $L -o cases && cp cases twin && dwz -m common cases twin"},
         // clang forms the address of next_block anew, from registers that no variable is in.

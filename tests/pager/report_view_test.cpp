@@ -217,8 +217,7 @@ TEST_F(ReportView, AnnotatesCodeWithoutSymbols) {
 class TypeRow : public Paged {
  public:
   void check(const std::string& input, const std::string& type) {
-    Lines layout = printed(fmt::format("annotate {} '--data-type={}'", input, type));
-    std::erase_if(layout, [](const std::string& line) { return line.starts_with('#'); });
+    const Lines layout = printed(fmt::format("annotate {} '--data-type={}'", input, type));
     const auto wait_for_layout = [&] {
       wait_until("the layout", [&](const Screen& screen) { return screen.without_gutter(0) == layout; });
     };
@@ -245,6 +244,15 @@ class TypeRow : public Paged {
 };
 
 TEST_F(TypeRow, OpensItsLayoutOnS390x) { check(s390x, "struct node"); }
+
+TEST_F(TypeRow, OpensItsLayoutAtItsField) {
+  start(fmt::format("perfsift report --tui {} -s typeoff -g none", s390x));
+  wait_for("h: help");
+  seek("(bounds.max.x)");
+  press("a");
+  wait_for_cursor("16       4      x: int");
+  wait_for("# Skid");
+}
 
 TEST_F(TypeRow, OpensItsLayoutOnThisMachine) {
   REQUIRE_PERF();

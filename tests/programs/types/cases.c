@@ -35,6 +35,13 @@ CASE int constant_index(item* it) { return it->corners[2].y; }
 // variable_index: item +12 (corners[].y)
 CASE int variable_index(item* it, long i) { return it->corners[i].y; }
 
+struct grid { long id; int cells[4][4]; };
+// known_row: struct grid +40 (cells[2][])
+CASE int known_row(struct grid* grid, long i) { return grid->cells[2][i]; }
+
+// known_column: struct grid +16 (cells[][2])
+CASE int known_column(struct grid* grid, long i) { return grid->cells[i][2]; }
+
 // union_member: item +56 (value.weight)
 CASE double union_member(item* it) { return it->value.weight * 3; }
 

@@ -1,0 +1,108 @@
+#include "dwarf/type_spelling.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace perfsift::dwarf {
+namespace {
+
+bool is_numeral(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_in_word(char letter) {
+  return is_numeral(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         letter == '_';
+}
+
+// A word, a quoted character, or else one letter.
+std::string_view first_token(std::string_view text) {
+  constexpr std::string_view anonymous = "(anonymous namespace)";
+  if (text.starts_with(anonymous)) return anonymous;
+  if (const size_t end = text.starts_with('\'') ? text.find('\'', 2) : 0; end != 0 && end < 8)
+    return text.substr(0, end + 1);
+  const auto length = static_cast<size_t>(std::ranges::find_if_not(text, is_in_word) - text.begin());
+  return text.substr(0, std::max<size_t>(length, 1));
+}
+
+// Takes the words of an integer type off `text`, in whatever order they are. Empty if there are none.
+std::string take_integer_type(std::string_view& text) {
+  std::string sign;
+  std::string width;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view word = first_token(rest);
+    if (word == "unsigned")
+      sign = "unsigned ";
+    else if (word == "long" || word == "short" || word == "char" || word == "__int128")
+      width = width == "long" ? "long " + std::string(word) : std::string(word);
+    else if (word != "int")
+      break;
+    else if (width.empty())
+      width = word;
+    text = rest = rest.substr(word.size());
+    if (rest.starts_with(' ')) rest.remove_prefix(1);
+  }
+  return sign + (width.empty() && !sign.empty() ? "int" : width);
+}
+
+// clang writes (short)3 where gcc writes 3.
+bool skip_integer_cast(std::string_view& text) {
+  if (!text.starts_with('(')) return false;
+  std::string_view rest = text.substr(1);
+  if (take_integer_type(rest).empty() || rest.size() < 2 || rest[0] != ')' ||
+      (!is_numeral(rest[1]) && rest[1] != '-'))
+    return false;
+  text = rest.substr(1);
+  return true;
+}
+
+// One template argument or parameter, as far as it is written.
+struct SpeltArgument {
+  size_t start = 0;
+  bool has_declarator = false;  // after which a qualifier is no longer that of the first type
+};
+
+void add_qualifier(std::string& out, SpeltArgument argument, std::string_view qualifier) {
+  constexpr std::string_view first = "const ";
+  if (argument.has_declarator) {
+    out.append(out.ends_with(' ') ? "" : " ").append(qualifier);
+    return;
+  }
+  if (out.size() > argument.start && out.ends_with(' ') && !out.ends_with(first) &&
+      !out.ends_with("volatile "))
+    out.pop_back();
+  const bool is_second = std::string_view(out).substr(argument.start).starts_with(first);
+  out.insert(argument.start + (is_second ? first.size() : 0), std::string(qualifier) + ' ');
+}
+
+}  // namespace
+
+std::string usual_spelling(std::string_view name) {
+  std::string out;
+  std::vector<SpeltArgument> open(1);
+  while (!name.empty()) {
+    if (skip_integer_cast(name)) continue;
+    if (const std::string integer = take_integer_type(name); !integer.empty()) {
+      out += integer;
+      continue;
+    }
+    std::string_view token = first_token(name);
+    name.remove_prefix(token.size());
+    if (token == "const" || token == "volatile") {
+      add_qualifier(out, open.back(), token);
+      continue;
+    }
+    if (token == " ") {
+      const bool is_idle = out.ends_with(' ') || name.empty() ||
+                           std::string_view("*&[(>").find(first_token(name)) != std::string_view::npos;
+      if (is_idle) continue;
+    }
+    if (is_numeral(token[0])) token = token.substr(0, token.find_last_not_of("uUlL") + 1);
+    out += token == "," ? ", " : token;
+    if (token == "*" || token == "&" || token == "(") open.back().has_declarator = true;
+    if (token == "<" || token == "(") open.push_back({out.size()});
+    if (token == ",") open.back() = {out.size()};
+    if ((token == ">" || token == ")") && open.size() > 1) open.pop_back();
+  }
+  return out;
+}
+
+}  // namespace perfsift::dwarf

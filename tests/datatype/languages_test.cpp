@@ -1,0 +1,91 @@
+#include "dwarf/type_spelling.h"
+#include "support/sandbox.h"
+
+namespace perfsift::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(TypeSpelling, IsTheSameForBothCompilers) {
+  const std::string_view spellings[][3] = {
+      {"long long unsigned int", "unsigned long long", "unsigned long long"},
+      {"pair<int const, a::B<long int> >", "pair<const int, a::B<long> >", "pair<const int, a::B<long>>"},
+      {"A<char const* const*, int&&>", "A<const char *const *, int &&>", "A<const char* const*, int&&>"},
+      {"A<B<int> const volatile>", "A<const volatile B<int> >", "A<const volatile B<int>>"},
+      {"A<int [3], 16, -3>", "A<int[3], 16UL, (short)-3>", "A<int[3], 16, -3>"},
+      {"A<void(short int const&)>", "A<void (const short &)>", "A<void(const short&)>"},
+      {"A<(anonymous namespace)::B const, '<'>", "A<const (anonymous namespace)::B, '<'>",
+       "A<const (anonymous namespace)::B, '<'>"},
+      {"A<__int128 unsigned, long double>", "A<unsigned __int128, long double>",
+       "A<unsigned __int128, long double>"},
+      {"constant<signed char>::long_2ul", "constant<signed char>::long_2ul",
+       "constant<signed char>::long_2ul"}};
+  for (const auto& row : spellings)
+    for (const std::string_view spelling : row) EXPECT_EQ(dwarf::usual_spelling(spelling), row[2]);
+}
+
+class Languages : public Sandbox {
+ public:
+  void record_faults(const std::string& name, const std::string& compiler) {
+    run(compiler + " -O2 -g $PROGRAMS/types/classes.cpp -o " + name +
+        " && $PERF record -q -N -e page-faults:u -c 1 -o " + name + ".data ./" + name);
+  }
+  std::string code_of(const std::string& binary, const std::string& function) {
+    return run("perfsift annotate --no-source --code-with-type --binary " + binary + " " + function);
+  }
+};
+
+TEST_F(Languages, CxxTypesHaveOneNameAndTheirWholeLayout) {
+  REQUIRE_PERF();
+  REQUIRE_TOOL("g++");
+  REQUIRE_TOOL("clang++");
+  record_faults("gcc", "g++");
+  record_faults("clang", "clang++");
+  EXPECT_THAT(run("perfsift report -i gcc.data -i clang.data -s type -n"),
+              HasSubstr(" 2  struct app::Mix<const long, const char* const*, std::array<unsigned short, 2>, "
+                        "16, 3>\n"));
+  for (const std::string name : {"gcc", "clang"}) {
+    const std::string layout_of = "perfsift annotate -i " + name + ".data --data-type=";
+    const std::string left = run(layout_of + "Left");
+    EXPECT_THAT(left, ContainsRegex(" 104 +8 +\\(base\\) virtual struct app::Shared\n"));
+    const std::string both = run(layout_of + "Both");
+    EXPECT_THAT(both, ContainsRegex(" 0 +104 +\\(base\\) struct app::Left\n"));
+    EXPECT_THAT(both, ContainsRegex(" 112 +8 +\\(base\\) virtual struct app::Shared\n"));
+    EXPECT_THAT(left + both, Not(HasSubstr("hole")));
+    EXPECT_EQ(run(layout_of + "Alias"), both);
+    EXPECT_EQ(run(layout_of + "app::Alias"), both);
+  }
+  for (const std::string function : {"in_map", "in_hash_map"}) {
+    const std::string code = code_of("gcc", function);
+    EXPECT_THAT(code, HasSubstr("# struct std::pair<const int, app::Item> +88 (second.value)"));
+    EXPECT_THAT(code, Not(HasSubstr("# int +0")));
+  }
+}
+
+TEST_F(Languages, RustLoopsKeepTheirTypes) {
+  REQUIRE_TOOL("rustc");
+  run("rustc -O -g $PROGRAMS/types/lists.rs -o lists");
+  const std::string list = code_of("lists", "lists::sum_list");
+  EXPECT_THAT(list, ContainsRegex("# lists::Node \\+[0-9]+ \\(value\\)"));
+  EXPECT_THAT(list, ContainsRegex("# lists::Node \\+[0-9]+ \\(next\\)"));
+  const std::string scattered = code_of("lists", "lists::sum_scattered");
+  EXPECT_THAT(scattered, HasSubstr("(value)"));
+  EXPECT_THAT(list + scattered, Not(HasSubstr("(unknown)")));
+}
+
+TEST_F(Languages, MissingSplitFileIsAGap) {
+  REQUIRE_PERF();
+  REQUIRE_TOOL("gcc");
+  run("sed 's/20000000/1/; s/1 << 22/1 << 16/' $PROGRAMS/stalls.c >stalls.c && gcc -O1 -g -gsplit-dwarf -c "
+      "stalls.c && gcc stalls.o -o stalls && $PERF record -q -N -e page-faults:u -c 1 ./stalls");
+  EXPECT_THAT(attempt("perfsift report -s type").err, Not(HasSubstr("split DWARF")));
+  const Outcome outcome = attempt("rm stalls.dwo; perfsift report -s type --strict");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err,
+              HasSubstr("have no data types: the split DWARF of stalls is missing or stale (stalls.dwo)"));
+}
+
+}  // namespace
+}  // namespace perfsift::test
