@@ -21,6 +21,7 @@ std::string_view what_else(std::string_view start) {
   if (start.starts_with("PK\3\4")) return "it is a zip archive; unpack it with unzip";
   if (start.starts_with("\177ELF")) return "it is a program or library";
   if (start.starts_with("\0\0\0\0\0\0\0\0"sv)) return "it starts with zeros, as if perf died before writing";
+  if (start.starts_with("{")) return "it is JSON; diff reads a saved report";
   const auto is_text = [](unsigned char byte) { return byte >= ' ' || std::isspace(byte) != 0; };
   if (std::ranges::all_of(start, is_text)) return "it is text; give the file that perf record wrote";
   return "it does not start with PERFILE2";

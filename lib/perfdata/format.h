@@ -15,6 +15,7 @@
 namespace perfsift::perfdata {
 
 enum class RecordType : uint32_t {
+  Unknown = 0,
   Mmap = 1,
   Lost = 2,
   Comm = 3,

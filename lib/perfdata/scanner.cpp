@@ -176,7 +176,7 @@ void Scanner::handle_linked_sample(Bytes record, const Block& block, EventId sam
 
 void Scanner::handle_other(const uint8_t* start, RecordStream& stream) {
   const Record record = record_at(start, order());
-  ++statistics_.records[name_of(record.type) == "UNKNOWN" ? RecordType{} : record.type];
+  ++statistics_.records[name_of(record.type) == "UNKNOWN" ? RecordType::Unknown : record.type];
   try {
     switch (record.type) {
       case RecordType::FinishedRound:
