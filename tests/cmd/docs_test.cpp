@@ -1,5 +1,5 @@
-// Runs what the manual and --help show. In a page, each line of an `sh` block that uses perfsift must succeed,
-// and a `console` block must be what its commands print.
+// Runs what the manual and --help show. In a page, each line of an `sh` block that uses perfsift must
+// succeed, and a `console` block must be what its commands print.
 
 #include <filesystem>
 
@@ -37,7 +37,8 @@ class Docs : public test::Scripted {
   void check_commands(const std::string& block) {
     for (const std::string& command : test::lines_of(block)) {
       // Recording is perf's, and is tested elsewhere.
-      if (command.find("perfsift ") == std::string::npos || command.find(" record ") != std::string::npos) continue;
+      if (command.find("perfsift ") == std::string::npos || command.find(" record ") != std::string::npos)
+        continue;
       const test::Outcome outcome = attempt(command);
       EXPECT_EQ(outcome.status, 0) << command << "\n" << outcome.err;
       ++checked;
@@ -67,7 +68,9 @@ TEST_F(Docs, CommandsInThePagesWork) {
 
 TEST_F(Docs, ExamplesInTheHelpWork) {
   REQUIRE_TOOL("man");
-  check_commands(run("for command in '' report script annotate diff help; do perfsift $command --help | sed '1,/^Examples:/d; /^ *#/d'; done"));
+  check_commands(
+      run("for command in '' report script annotate diff help; do perfsift $command --help | sed "
+          "'1,/^Examples:/d; /^ *#/d'; done"));
   EXPECT_GT(checked, 15);
 }
 
