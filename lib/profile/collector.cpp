@@ -106,9 +106,9 @@ StackId Collector::stack() {
   StackId stack = depth > 0 ? last_stack_[depth - 1].second : StackId();
   for (; depth < frames.size(); ++depth) {
     const LocationId location = resolver_.locate(from_outside(depth));
-    const auto [known, is_new] = stack_ids_.try_emplace(pair_of(stack, location), stacks_.size());
-    if (is_new) stacks_.push_back({location, stack});
-    stack = known->second;
+    const StackId callee = callees_.find_or_add(stack, location.index(), StackId(stacks_.size()));
+    if (callee.index() == stacks_.size()) stacks_.push_back({location, stack});
+    stack = callee;
     last_stack_[depth] = {from_outside(depth), stack};
   }
   return stack;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/child_index.h"
 #include "profile/load.h"
 #include "profile/resolver.h"
 
@@ -52,7 +53,7 @@ class Collector {
   Interner<ContextKey, ContextId> contexts_;
   ContextId last_context_;
   std::vector<StackNode> stacks_;
-  HashMap<uint64_t, StackId> stack_ids_;                  // by caller and location
+  ChildIndex<StackId> callees_;                           // by location
   std::vector<std::pair<Sighting, StackId>> last_stack_;  // outermost first
   Interner<Detail, DetailId> details_;
   std::vector<Entry> firsts_;      // by location; most locations have only one entry

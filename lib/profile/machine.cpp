@@ -128,7 +128,8 @@ void Machine::exit(const perfdata::TaskEdge& edge, Moment moment) {
   const TaskId task = latest_task(edge.tid);
   if (!task || std::exchange(tasks_[task.index()].has_exited, true)) return;
   Process& process = processes_[edge.pid];
-  if (process.live_threads == 0 || --process.live_threads > 0) return;
+  if (process.live_threads == 0) return;
+  if (--process.live_threads > 0) return;
   process.exit_time = moment.time;
   exits_.emplace_back(moment.time, edge.pid);
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/child_index.h"
 #include "base/radix_sort.h"
 
 namespace perfsift::report {
@@ -39,6 +40,9 @@ class CallTree::Builder {
     radix_sort(order, [](const auto& item) { return uint64_t{item.first}; });
 
     HashMap<uint64_t, uint32_t> tips;
+    // Room that goes unused costs nothing, and growing would touch each page twice.
+    tree_.nodes_.reserve(std::min(2 * profile_.stacks.size(), 128 * leaves.size()));
+    tree_.tips_.reserve(leaves.size());
     for (const auto& [group, index] : order) {
       const Leaf& leaf = leaves[index];
       group_ = group;
@@ -54,7 +58,6 @@ class CallTree::Builder {
 
  private:
   using GroupId = Id<struct Group>;
-  using KindId = Id<struct Kind>;
 
   struct FrameMemo {
     uint32_t group = UINT32_MAX;
@@ -103,12 +106,13 @@ class CallTree::Builder {
 
   NodeId callee(NodeId caller, FrameId call_site, FrameId frame) {
     const uint32_t kind = kind_of(frame);
-    const auto [entry, is_new] = nodes_.try_emplace(pair_of(caller, KindId(kind)), tree_.nodes_.size());
-    if (is_new) tree_.nodes_.push_back({caller, kinds_[kind].first, kinds_[kind].second});
-    CallNode& node = tree_.nodes_[entry->second.index()];
+    const NodeId id = children_.find_or_add(caller, kind, NodeId(tree_.nodes_.size()));
+    if (id.index() == tree_.nodes_.size())
+      tree_.nodes_.push_back({caller, kinds_[kind].first, kinds_[kind].second});
+    CallNode& node = tree_.nodes_[id.index()];
     node.frame = std::min(node.frame, frame);
     node.call_site = std::min(node.call_site, call_site);
-    return entry->second;
+    return id;
   }
 
   CallTree& tree_;
@@ -122,7 +126,7 @@ class CallTree::Builder {
   HashMap<uint64_t, uint32_t> groups_;
   HashMap<uint64_t, uint32_t> kind_numbers_;
   std::vector<std::pair<RowId, sort::ValueId>> kinds_;
-  HashMap<uint64_t, NodeId> nodes_;
+  ChildIndex<NodeId> children_;  // by kind
   std::vector<FrameMemo> by_frame_;
   std::vector<StackMemo> by_stack_;
   std::vector<profile::StackId> unknown_;

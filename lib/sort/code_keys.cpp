@@ -92,7 +92,10 @@ std::span<const Key> code_keys() { return code_table; }
 
 Value describe_function(const Subject& subject, profile::LocationId location) {
   const profile::Location& where = subject.profile[location];
-  return {.text = subject.speller.function(where, subject.profile.place(location)), .mode = where.mode};
+  const profile::Place& place = subject.profile.place(location);
+  // Addresses sort far quicker as numbers.
+  return {subject.speller.function(where, place), place.symbol == nullptr ? nameless_address(where) + 1 : 0,
+          where.mode};
 }
 
 // Two static functions with one name are two rows.
