@@ -75,9 +75,9 @@ Option accepted(std::string names, std::string value, std::string why);
 
 // --x and --no-x, for a bool or an optional one.
 template <class Bool>
-Option toggle(std::string names, std::string help, Bool& target) {
-  return {.names = std::move(names),
-          .help = std::move(help),
+Option toggle(const std::string& names, const std::string& help, Bool& target) {
+  return {.names = names,
+          .help = help,
           .set = [&target](const std::string& typed) { target = typed != "0"; },
           .is_negatable = true};
 }
@@ -96,7 +96,7 @@ Option number(const std::string& names, std::string help, Integer& target, Integ
 
 template <class Target, class Value = Target>
 Option choice(const std::string& names, std::string value, std::string help, Target& target,
-              std::vector<std::pair<std::string, Value>> choices) {
+              const std::vector<std::pair<std::string, Value>>& choices) {
   std::vector<std::string> words;
   words.reserve(choices.size());
   for (const auto& [word, meaning] : choices) words.push_back(word);

@@ -44,7 +44,8 @@ void read_events(ByteReader& reader, Bytes file, Header& header) {
   for (ByteReader entries(*table, reader.order(), "the table of events"); !entries.at_end();) {
     Event& event = header.events.emplace_back(entries.bytes(entry_size - section_entry_size), reader.order());
     const std::optional<Bytes> ids = read_section(entries, file);
-    if (!ids || (id_bytes += ids->size()) > file.size()) fail("the ids of an event lie outside the file");
+    id_bytes += ids ? ids->size() : 0;
+    if (!ids || id_bytes > file.size()) fail("the ids of an event lie outside the file");
     for (ByteReader list(*ids, reader.order(), "the ids"); list.remaining() >= 8;)
       event.ids.push_back(list.u64());
   }

@@ -1,6 +1,7 @@
 #include "perfdata/time_queue.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace perfsift::perfdata {
@@ -56,8 +57,8 @@ void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<vo
   const auto next_start = [&] { return waiting_.empty() ? end : std::min(end, waiting_.front().start); };
   batch.runs = std::exchange(begun_, {});
   batch.windows.clear();
-  std::vector<uint32_t> reaching;
-  for (uint32_t number = 0; number < batch.runs.size(); ++number) reaching.push_back(number);
+  std::vector<uint32_t> reaching(batch.runs.size());
+  std::iota(reaching.begin(), reaching.end(), 0);
 
   size_t batch_work = 0;
   do {

@@ -1,6 +1,7 @@
 #include "report/table.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/radix_sort.h"
 
@@ -108,15 +109,15 @@ void Table::arrange() {
     for (auto& [rank, row] : ranked) rank = rank_of(row);
     radix_sort(ranked, [](const auto& item) { return item.first; });
   };
-  for (auto field = plan_->order.rbegin(); field != plan_->order.rend(); ++field) {
-    if (const size_t* key = std::get_if<size_t>(&*field)) {
+  for (const Field& field : plan_->order | std::views::reverse) {
+    if (const size_t* key = std::get_if<size_t>(&field)) {
       sort_by([&](RowId row) {
         return *key < rows_[row].depth ? classifier_->column(*key).rank(rows_.value_id(row, *key)) : 0;
       });
       continue;
     }
     for (size_t event = events_.size(); event-- > 0;)
-      sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(*field)); });
+      sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(field)); });
   }
   if (plan_->options.hierarchy) sort_by([&](RowId row) { return rows_[row].parent.index(); });
   shown_.reserve(ranked.size());

@@ -222,12 +222,14 @@ TEST_F(CallGraphs, RandomStacksGiveWhatAPlainCountDoes) {
 TEST_F(CallGraphs, ChildrenEqualThoseOfOtherMachinesOwnPerfs) {
   REQUIRE_SHARED();
   // Less nameless code, which perf lists by address, and what is not at hand.
-  const std::string named = " | grep -E ' (workload|lib[a-z]+\\.so[.0-9]*) +\\[\\.\\] [a-z_]' | sort";
+  const std::string named = R"( | grep -E ' (workload|lib[a-z]+\.so[.0-9]*) +\[\.\] [a-z_]' | sort)";
   for (const std::string arch : {"s390x", "aarch64"}) {
-    const Lines expected = rows("cat $SHARED/recordings/" + arch + "/expected/fp.children.txt" + named);
+    const Lines expected =
+        rows(fmt::format("cat $SHARED/recordings/{}/expected/fp.children.txt{}", arch, named));
     ASSERT_GT(expected.size(), 15);
-    EXPECT_EQ(rows("cd $SHARED/recordings/" + arch +
-                   " && perfsift report -i fp.data --symfs symfs --no-inline -g none -n -s dso,sym" + named),
+    EXPECT_EQ(rows(fmt::format("cd $SHARED/recordings/{} && perfsift report -i fp.data --symfs symfs "
+                               "--no-inline -g none -n -s dso,sym{}",
+                               arch, named)),
               expected)
         << arch;
   }

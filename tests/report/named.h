@@ -34,8 +34,7 @@ class Named : public Scripted {
   void add(std::string_view stack, uint64_t period, RecordingWriter::At at = {1}, size_t event = 0,
            uint64_t offset = 8) {
     std::vector<uint64_t> chain = {perfdata::marker::kernel};
-    for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame)
-      chain.push_back(address_of(*frame) + offset);
+    for (const char frame : stack) chain.insert(chain.begin() + 1, address_of(frame) + offset);
     recording.sample(at, {chain[1], period, chain, event, perfdata::CpuMode::Kernel});
   }
 
