@@ -86,8 +86,8 @@ int run_reporting_errors(std::span<const std::unique_ptr<Command>> commands, int
 }  // namespace perfsift::cmd
 
 int main(int argc, char** argv) {
-  // Freed memory is reused, since each fresh page costs a fault.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  // Freed memory is reused, since each fresh page costs a fault. Only large tables go back to the system.
+  mallopt(M_MMAP_THRESHOLD, 3 << 19);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
   mallopt(M_TOP_PAD, 1 << 20);
   const auto commands = perfsift::cmd::make_commands();

@@ -31,10 +31,6 @@ bool MappedSource::extend() {
   const size_t step =
       std::min(beyond_.size(),
                huge_page_size - static_cast<size_t>(beyond_.data() - file_->bytes().data()) % huge_page_size);
-  // Behind a long queue, a scanned block is not needed for a while, and is cheap to map again.
-  constexpr long most_blocks_in_memory = 4;
-  if (block_ && file_.use_count() > 1 + most_blocks_in_memory)
-    MappedFile::release(static_cast<const MappedBlock*>(block_.get())->bytes);
   block_ = std::make_shared<MappedBlock>(file_, beyond_.first(step));
   unread_ = {beyond_.data() - unread_.size(), unread_.size() + step};
   beyond_ = beyond_.subspan(step);

@@ -48,7 +48,7 @@ void Collector::add(const Slice& slice) {
 
 inline void Collector::add_cost(ContextId context, LocationId location, StackId stack, DetailId detail,
                                 Cost cost) {
-  if (location.index() >= firsts_.size()) firsts_.resize(2 * location.index() + 1);
+  if (location.index() >= firsts_.size()) firsts_.resize(location.index() + 1);
   Entry& first = firsts_[location.index()];
   if (!first.context) first = {context, location, stack, detail};
   const bool is_first =

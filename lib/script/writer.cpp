@@ -150,7 +150,7 @@ std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAdd
     if (is_new) entry->second = format();
     return entry->second;
   }
-  if (location.index() >= memos.size()) memos.resize(2 * resolver_.locations().size());
+  if (location.index() >= memos.size()) memos.resize(resolver_.locations().size());
   return memos[location.index()] = format();
 }
 
