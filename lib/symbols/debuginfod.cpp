@@ -52,13 +52,14 @@ class Debuginfod::Client {
     const auto find = artifact == Artifact::Executable ? PERFSIFT_FROM_LIBRARY(debuginfod_find_executable)
                                                        : PERFSIFT_FROM_LIBRARY(debuginfod_find_debuginfo);
     progress_ = {.name = name};
-    has_reported_ = false;
     last_news_ = Clock::now();
+    // Newer versions of the library report nothing while a server is silent.
+    if (on_progress_) on_progress_(progress_);
     char* path = nullptr;
     const int descriptor = find(handle_.get(), id.bytes().data(), static_cast<int>(id.bytes().size()), &path);
     const std::unique_ptr<char, decltype(&std::free)> owner(path, std::free);
     progress_.finished = true;
-    if (has_reported_) on_progress_(progress_);
+    if (on_progress_) on_progress_(progress_);
     if (descriptor < 0) return std::nullopt;
     close(descriptor);
     return path;
@@ -75,17 +76,13 @@ class Debuginfod::Client {
     if (static_cast<uint64_t>(received) != progress_.received) last_news_ = Clock::now();
     progress_.received = received;
     progress_.total = std::max(total, 0L);
-    if (on_progress_) {
-      has_reported_ = true;
-      on_progress_(progress_);
-    }
+    if (on_progress_) on_progress_(progress_);
     return !has_stalled();
   }
 
   const std::function<void(const DownloadProgress&)>& on_progress_;
   std::unique_ptr<debuginfod_client, decltype(&debuginfod_end)> handle_;
   DownloadProgress progress_;
-  bool has_reported_ = false;
   Clock::time_point last_news_;
 };
 

@@ -40,8 +40,9 @@ bool is_plt(const elf::Section& section) {
   return section.is_code() && std::ranges::find(plt_section_names, section.name) != plt_section_names.end();
 }
 
-std::vector<NamedStub> name_plt_stubs(const elf::File& file, const isa::Arch& arch,
-                                      FunctionRef<std::string(ElfAddress)> name_of) {
+std::vector<NamedStub> name_plt_stubs(
+    const elf::File& file, const isa::Arch& arch,
+    FunctionRef<std::string(ElfAddress stub, ElfAddress resolver)> name_of) {
   std::vector<isa::PltStub> stubs;
   for (const std::string_view name : plt_section_names)
     if (const elf::Section* section = file.find_section(name); section && is_plt(*section))
@@ -55,7 +56,7 @@ std::vector<NamedStub> name_plt_stubs(const elf::File& file, const isa::Arch& ar
     if (!relocation) continue;
     std::string target(relocation->symbol.name);
     if (arch.relocation_type(relocation->type).kind == isa::RelocationKind::Irelative) {
-      target = name_of(ElfAddress(relocation->addend));
+      target = name_of(stub.start, ElfAddress(relocation->addend));
       target.resize(std::min(target.find('@'), target.size()));  // the version
     }
     if (!target.empty()) named.push_back({stub.start, stub.size, target + "@plt"});
