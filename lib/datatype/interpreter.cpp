@@ -248,7 +248,8 @@ void Interpreter::run_call(size_t index, State& state) {
     if (variable.view.type != nullptr)
       result = values_.with_view(result, variable.view);
     else if (variable.why_not == Verdict::GotSlot)
-      result = values_.start_of(isa::Space::Thread).plus(-statics_.thread_pointer_offset());
+      result = values_.start_of(isa::Space::Thread)
+                   .plus(static_cast<int64_t>(-static_cast<uint64_t>(statics_.thread_pointer_offset())));
   }
   for (uint32_t lost = graph_.effects(index).clobbered; lost != 0; lost &= lost - 1) {
     const auto number = static_cast<isa::Register>(std::countr_zero(lost));
