@@ -33,7 +33,10 @@ void try_input(Bytes input) {
       .stable = input.size() % 3 == 0,
       .syntax = input.size() % 5 == 0 ? isa::Syntax::Intel : isa::Syntax::Default};
   expect_printable([&](Output& output) {
-    if (input.size() % 7 == 0) return annotate::write_json(workspace, subjects, options, Workers(1), output);
+    if (input.size() % 7 == 0) {
+      annotate::write_json(workspace, subjects, options, Workers(1), output);
+      return;
+    }
     annotate::write_text(
         workspace, subjects, options, Workers(1),
         [](std::string& text, const Row& row) { render::append_row(text, row, false); }, output);

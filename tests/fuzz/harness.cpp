@@ -70,6 +70,8 @@ void expect_printable(FunctionRef<void(Output&)> write) {
 
 }  // namespace perfsift::fuzz
 
+// These names are those of libFuzzer and LSan.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 
 size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
@@ -96,3 +98,4 @@ size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned
   return size;
 }
 }
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -1,7 +1,6 @@
 // The linker's --wrap sends the library's calls of open, mmap and munmap here.
 #include "jail.h"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,8 +36,12 @@ Jailed::Jailed() {
 }
 Jailed::~Jailed() { is_jailed = false; }
 
+// These names are those of the linker and ASan.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 
+void __asan_poison_memory_region(const volatile void* start, size_t size);
+void __asan_unpoison_memory_region(const volatile void* start, size_t size);
 int __real_open(const char* path, int flags, ...);
 void* __real_mmap(void* hint, size_t size, int protection, int flags, int file, off_t offset);
 int __real_munmap(void* start, size_t size);
@@ -55,14 +58,15 @@ int __wrap_open(const char* path, int flags, mode_t mode) {
 void* __wrap_mmap(void* hint, size_t size, int protection, int flags, int file, off_t offset) {
   void* start = __real_mmap(hint, size, protection, flags, file, offset);
   if (is_jailed && file >= 0 && start != MAP_FAILED)
-    ASAN_POISON_MEMORY_REGION(static_cast<char*>(start) + size, rest_of_page(size));
+    __asan_poison_memory_region(static_cast<char*>(start) + size, rest_of_page(size));
   return start;
 }
 
 int __wrap_munmap(void* start, size_t size) {
-  if (is_jailed) ASAN_UNPOISON_MEMORY_REGION(start, size + rest_of_page(size));
+  if (is_jailed) __asan_unpoison_memory_region(start, size + rest_of_page(size));
   return __real_munmap(start, size);
 }
 }
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 }  // namespace perfsift::fuzz

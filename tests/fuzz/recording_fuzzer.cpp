@@ -77,9 +77,9 @@ void write_export(const SessionPointer& session, exports::Format format, Output&
   exports::prepare_load(format, options, load);
   const exports::Stacks stacks(profile::load({&session, 1}, load, one_thread), options,
                                exports::grain_of(format), one_thread);
-  if (format != exports::Format::Pprof) return exports::write(format, stacks, options, output);
-  Output binary(store_file("pprof", {}));
-  exports::write(format, stacks, options, binary);
+  std::optional<Output> binary;
+  if (format == exports::Format::Pprof) binary.emplace(store_file("pprof", {}));
+  exports::write(format, stacks, options, binary ? *binary : output);
 }
 
 void write_samples(profile::Session& session, bool as_json, Output& output) {
@@ -97,15 +97,15 @@ void write_samples(profile::Session& session, bool as_json, Output& output) {
 void write_view(size_t view, const SessionPointer& session, Output& output) {
   using report::Grouping;
   switch (view % 11) {
-    case 0: return write_report(session, {}, output);
-    case 1: return write_report(session, {.hierarchy = true, .grouping = Grouping::AllTogether}, output);
-    case 2: return write_report(session, {.show_cpu_modes = true, .grouping = Grouping::Apart}, output);
-    case 3: return write_report(session, {.sort = all_recorded_keys(session->header())}, output);
-    case 4: return write_report(session, {.memory = true}, output);
-    case 5: return write_export(session, exports::Format::Firefox, output);
-    case 6: return write_export(session, static_cast<exports::Format>(view % 3), output);
-    case 7: script::write_script(*session, {}, one_thread, output); return;
-    default: return write_samples(*session, view % 2 == 0, output);
+    case 0: write_report(session, {}, output); break;
+    case 1: write_report(session, {.hierarchy = true, .grouping = Grouping::AllTogether}, output); break;
+    case 2: write_report(session, {.show_cpu_modes = true, .grouping = Grouping::Apart}, output); break;
+    case 3: write_report(session, {.sort = all_recorded_keys(session->header())}, output); break;
+    case 4: write_report(session, {.memory = true}, output); break;
+    case 5: write_export(session, exports::Format::Firefox, output); break;
+    case 6: write_export(session, static_cast<exports::Format>(view % 3), output); break;
+    case 7: script::write_script(*session, {}, one_thread, output); break;
+    default: write_samples(*session, view % 2 == 0, output); break;
   }
 }
 
