@@ -51,13 +51,18 @@ void Outline::reveal(size_t block) {
 }
 
 bool Outline::may_have_chains(size_t block) const {
+  return excerpts_.applies_to(table_, row_of(block)) || may_have_graph(block);
+}
+
+bool Outline::may_have_graph(size_t block) const {
   return graph_maker_ && table_.is_leaf(row_of(block)) &&
          graph_maker_->may_have_graph(table_.rank_cost(row_of(block), 0));
 }
 
 Outline::Chains& Outline::chains_of(size_t block) {
   const auto [entry, is_new] = chains_.try_emplace(block);
-  if (is_new) entry->second.graph = graph_maker_->make(row_of(block), table_.rank_cost(row_of(block), 0));
+  if (is_new && may_have_graph(block))
+    entry->second.graph = graph_maker_->make(row_of(block), table_.rank_cost(row_of(block), 0));
   return entry->second;
 }
 
@@ -79,6 +84,7 @@ const std::vector<Outline::ChainLine>& Outline::chain_lines(size_t block) {
     originals.push_back(node);
   }
   std::vector<ChainLine>& lines = chains.lines.emplace();
+  excerpts_.write_under(table_, row_of(block), [&](const Row& row) { lines.push_back({row}); });
   write_graph(report_, table_, shown, is_verbose_, [&](const Row& row, const report::GraphNode* node) {
     lines.push_back(
         {row, node != nullptr ? originals[static_cast<size_t>(node - shown.nodes.data())] : none});

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "pager/viewport.h"
+#include "report/excerpts.h"
 #include "report/text.h"
 
 namespace perfsift::pager {
@@ -54,7 +55,8 @@ class Outline final : public Document {
     size_t end_of(size_t node) const;
   };
 
-  bool may_have_chains(size_t block) const;
+  bool may_have_chains(size_t block) const;  // or an excerpt, which folds with them
+  bool may_have_graph(size_t block) const;
   Chains& chains_of(size_t block);
   const std::vector<ChainLine>& chain_lines(size_t block);
   size_t node_at(Position position);
@@ -64,6 +66,7 @@ class Outline final : public Document {
   const report::Report& report_;
   const report::Table& table_;
   report::TableText text_;
+  report::RowExcerpts excerpts_{report_};
   bool is_verbose_;
   std::optional<report::GraphMaker> graph_maker_;
   std::vector<Block> blocks_;

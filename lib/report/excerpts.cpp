@@ -15,7 +15,7 @@ RowExcerpts::RowExcerpts(const Report& report)
 RowExcerpts::~RowExcerpts() = default;
 
 void RowExcerpts::write(const Table& table, RowId row, RowSink sink) {
-  if (!key_ || (report_.plan().options.hierarchy && table.level_of(row) != *key_)) return;
+  if (!applies_to(table, row)) return;
   const profile::LocationId location = report_.classifier().frames()[table.origin(row).frame].location;
   if (const std::optional<ElfAddress> address = report_.profile().place(location).address)
     excerpts_->render(*report_.profile()[location].binary, *address, sink);

@@ -17,7 +17,11 @@ class RowExcerpts {
   explicit RowExcerpts(const Report& report);
   ~RowExcerpts();
 
-  // Gives nothing unless the row shows that key and its code is at hand.
+  // Whether the row shows that key.
+  bool applies_to(const Table& table, RowId row) const {
+    return key_ && (!report_.plan().options.hierarchy || table.level_of(row) == *key_);
+  }
+  // Gives nothing unless it does and its code is at hand.
   void write(const Table& table, RowId row, RowSink sink);
   // The same as the text report has it: indented, and with an empty line after it.
   void write_under(const Table& table, RowId row, RowSink sink);

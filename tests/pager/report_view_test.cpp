@@ -55,6 +55,14 @@ TEST_F(ReportView, ShowsStdiosLinesForOtherGraphsAndColumns) {
   wait_for_report(options);
 }
 
+TEST_F(ReportView, UnfoldsExcerpts) {
+  const std::string options = fixture + "--no-children -g none -s symoffexcerpt --percent-limit 2.3";
+  start("perfsift report --tui" + options, 200, 900);
+  wait_for("h: help");
+  press("E");
+  wait_for_report(options);
+}
+
 TEST_F(ReportView, FoldsOneRowAndOneBranch) {
   start("perfsift report --tui" + fixture);
   wait_for("h: help");
