@@ -97,13 +97,13 @@ class DiffCommand final : public Command {
       if (runs[index].name.empty()) recordings.push_back(index);
       adopt_skid(runs[index]);
     }
-    const auto count = static_cast<unsigned>(std::max<size_t>(recordings.size(), 1));
-    const unsigned share = (workers.count() + count - 1) / count;
     code_.resize(paths_.size());
-    workers.for_each(recordings.size(), [&](size_t position, unsigned) {
-      // With a second thread, a session starts early on the kernel's symbols, which all of them share.
-      const unsigned least = position == 0 ? std::min(workers.count(), 2U) : 1;
-      runs[recordings[position]] = read_recording(recordings[position], Workers(std::max(share, least)));
+    // The first is read alone: the kernel's symbols, which all share, need a CPU to themselves meanwhile.
+    if (!recordings.empty()) runs[recordings[0]] = read_recording(recordings[0], workers);
+    const auto others = static_cast<unsigned>(std::max<size_t>(recordings.size(), 1) - 1);
+    workers.for_each(others, [&](size_t position, unsigned) {
+      const size_t index = recordings[position + 1];
+      runs[index] = read_recording(index, Workers((workers.count() + others - 1) / others));
     });
     workers.for_each(runs.size(), [&](size_t index, unsigned) { diff::make_names_stable(runs[index]); });
     return runs;
