@@ -100,10 +100,10 @@ class DiffCommand final : public Command {
     code_.resize(paths_.size());
     // The first is read alone: the kernel's symbols, which all share, need a CPU to themselves meanwhile.
     if (!recordings.empty()) runs[recordings[0]] = read_recording(recordings[0], workers);
-    const auto others = static_cast<unsigned>(std::max<size_t>(recordings.size(), 1) - 1);
+    const size_t others = std::max<size_t>(recordings.size(), 1) - 1;
     workers.for_each(others, [&](size_t position, unsigned) {
       const size_t index = recordings[position + 1];
-      runs[index] = read_recording(index, Workers((workers.count() + others - 1) / others));
+      runs[index] = read_recording(index, workers.share_among(others));
     });
     workers.for_each(runs.size(), [&](size_t index, unsigned) { diff::make_names_stable(runs[index]); });
     return runs;

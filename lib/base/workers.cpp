@@ -49,6 +49,10 @@ void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) co
   if (failure) std::rethrow_exception(failure);
 }
 
+Workers Workers::share_among(size_t tasks) const {
+  return Workers(tasks < count_ ? count_ / std::max(1U, static_cast<unsigned>(tasks)) : 1);
+}
+
 void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
   constexpr size_t run_size = 64;
   const size_t runs_each = (size + run_size * count_ - 1) / (run_size * count_);

@@ -22,6 +22,9 @@ class Workers {
   // same lazily loaded thing, they do not all wait for it.
   void for_each_spread(size_t size, FunctionRef<void(size_t index, unsigned worker)> task) const;
 
+  // The threads left to each of so many tasks that run at once, for parallel work of its own.
+  Workers share_among(size_t tasks) const;
+
  private:
   unsigned count_;
 };

@@ -175,7 +175,7 @@ Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptio
   Profile whole{.dimensions = options.dimensions};
   for (const std::shared_ptr<Session>& session : sessions) whole.sources.push_back({session});
   std::vector<std::vector<Profile>> parts_by_session(sessions.size());
-  const Workers share(std::max(1U, workers.count() / static_cast<unsigned>(sessions.size())));
+  const Workers share = workers.share_among(sessions.size());
   workers.for_each(sessions.size(), [&](size_t index, unsigned) {
     parts_by_session[index] = collect(whole.sources[index], *sessions[index], options, share);
   });
