@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "command.h"
 #include "datatype/attribution.h"
+#include "destination.h"
 #include "input.h"
 #include "pager/browse.h"
 #include "render/stdio.h"

@@ -2,16 +2,6 @@
 
 namespace perfsift::cmd {
 
-std::vector<std::unique_ptr<Command>> make_commands() {
-  std::vector<std::unique_ptr<Command>> commands;
-  commands.push_back(make_report());
-  commands.push_back(make_script());
-  commands.push_back(make_annotate());
-  commands.push_back(make_diff());
-  commands.push_back(make_help());
-  return commands;
-}
-
 Option flag(std::string names, std::string help, bool& target, bool value) {
   return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
 }

@@ -61,7 +61,6 @@ class Command {
   virtual int run() = 0;
 };
 
-std::vector<std::unique_ptr<Command>> make_commands();
 std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_script();
 std::unique_ptr<Command> make_annotate();

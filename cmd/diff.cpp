@@ -98,12 +98,9 @@ class DiffCommand final : public Command {
       adopt_skid(runs[index]);
     }
     code_.resize(paths_.size());
-    // The first is read alone: the kernel's symbols, which all share, need a CPU to themselves meanwhile.
-    if (!recordings.empty()) runs[recordings[0]] = read_recording(recordings[0], workers);
-    const size_t others = std::max<size_t>(recordings.size(), 1) - 1;
-    workers.for_each(others, [&](size_t position, unsigned) {
-      const size_t index = recordings[position + 1];
-      runs[index] = read_recording(index, workers.share_among(others));
+    workers.for_each(recordings.size(), [&](size_t position, unsigned) {
+      runs[recordings[position]] =
+          read_recording(recordings[position], workers.share_among(recordings.size()));
     });
     workers.for_each(runs.size(), [&](size_t index, unsigned) { diff::make_names_stable(runs[index]); });
     return runs;

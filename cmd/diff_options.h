@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command.h"
+#include "destination.h"
 #include "diff/options.h"
 #include "input.h"
 #include "isa/instruction.h"

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "completions.h"
 #include "manual.h"
+#include "program.h"
 
 namespace perfsift::cmd {
 namespace {

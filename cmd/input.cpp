@@ -1,18 +1,11 @@
 #include "input.h"
+#include "base/environment.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <filesystem>
-
 namespace perfsift::cmd {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string usual_build_id_cache() {
   const std::string chosen = environment("PERF_BUILDID_DIR");
@@ -64,6 +57,10 @@ OptionGroup Input::filter_options() {
                 "shares "
                 "of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
                 filter.times)}};
+}
+
+Option Input::symbols_option() {
+  return text("-S,--symbols", "LIST", "Only samples in these functions.", filter.symbols);
 }
 
 Option Input::skid_option() {
@@ -118,53 +115,6 @@ void Input::finish(Output& output, const std::vector<std::string>& gaps) {
   for (const std::string& gap : gaps) say(gap);
   if (strict_ && !gaps.empty()) fail("--strict: the results are incomplete");
   output.finish();
-}
-
-Option Destination::path_option() {
-  return text("-o,--output", "FILE", "Write to FILE, which appears whole or not at all.", path_);
-}
-
-Option Destination::colour_option() {
-  Option option = choice<std::optional<bool>>(
-      "--color,--stdio-color", "[WHEN]",
-      "always, never, or auto (the default): on a terminal, unless NO_COLOR is set.", colour_,
-      {{"always", true}, {"never", false}, {"auto", std::nullopt}});
-  option.set = [set = option.set](const std::string& typed) { set(typed.empty() ? "always" : typed); };
-  return option;
-}
-
-Option Destination::short_names_option() {
-  return toggle("--short-names",
-                "Fold template arguments and parameter lists. It is the default for text on a terminal.",
-                short_names_);
-}
-
-Option Destination::pager_option() {
-  return flag("--tui",
-              "Browse the text in a pager, where h lists the keys. Without a terminal it is printed.",
-              pager_);
-}
-
-Option Destination::no_pager_option(std::string names) {
-  return flag(std::move(names), "Print text, as is the default.", pager_, false);
-}
-
-bool Destination::wants_pager(const Output& output, bool is_text) const {
-  if (pager_ && !is_text) fail("--tui shows text, and takes no other --format");
-  return pager_ && output.is_terminal();
-}
-
-std::unique_ptr<Output> Destination::open(const std::vector<std::string>& inputs) const {
-  std::error_code ignored;
-  for (const std::string& input : inputs)
-    if (std::filesystem::equivalent(input, path_, ignored))
-      fail("{}: the output would replace an input", path_);
-  return std::make_unique<Output>(path_);
-}
-
-bool Destination::in_colour(const Output& output) const {
-  return colour_.value_or(output.is_terminal() && environment("NO_COLOR").empty() &&
-                          environment("TERM") != "dumb");
 }
 
 }  // namespace perfsift::cmd

@@ -18,8 +18,9 @@ class Input {
   Option path_option(bool merges);
   // Where binaries are found; also -f, --jobs, --strict and --no-demangle.
   OptionGroup symbol_options();
-  // Less --symbols, which commands spell differently: see `filter.symbols`.
+  // Less symbols_option(), which annotate spells differently.
   OptionGroup filter_options();
+  Option symbols_option();
   Option skid_option();
 
   // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
@@ -44,32 +45,6 @@ class Input {
   std::vector<std::string> paths_;
   unsigned jobs_ = 0;
   bool strict_ = false;
-};
-
-// Where results go, and how they look there.
-class Destination {
- public:
-  Option path_option();
-  Option colour_option();
-  Option short_names_option();
-  Option pager_option();
-  // For --stdio and its like, which undo that.
-  Option no_pager_option(std::string names);
-
-  // Throws Error if the file cannot be made, or is one of `inputs`.
-  std::unique_ptr<Output> open(const std::vector<std::string>& inputs) const;
-  bool in_colour(const Output& output) const;
-  // Throws Error if --tui was given for a format that is not text.
-  bool wants_pager(const Output& output, bool is_text) const;
-  bool shortens_names(const Output& output, bool is_text) const {
-    return short_names_.value_or(is_text && output.is_terminal());
-  }
-
- private:
-  std::string path_ = "-";
-  std::optional<bool> colour_;
-  std::optional<bool> short_names_;
-  bool pager_ = false;
 };
 
 }  // namespace perfsift::cmd

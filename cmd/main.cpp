@@ -1,13 +1,15 @@
-#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "allocation.h"
+#include "base/environment.h"
 #include "base/output.h"
 #include "command.h"
 #include "manual.h"
 #include "parser.h"
+#include "program.h"
 #include "terminal.h"
 
 namespace perfsift::cmd {
@@ -37,7 +39,7 @@ void end_for_shrunken_file(int) {
   // If `perf` on the PATH is a link to this program, it would call itself for ever.
   constexpr const char* guard = "PERFSIFT_PASSED_ON_BY";
   const std::string pid = std::to_string(getpid());
-  if (const char* earlier = std::getenv(guard); earlier != nullptr && earlier == pid)
+  if (environment(guard) == pid)
     fail("{} is a command of perf's, but the perf on the PATH is perfsift itself", arguments[1]);
   setenv(guard, pid.c_str(), 1);
   std::string name = "perf";
@@ -86,10 +88,7 @@ int run_reporting_errors(std::span<const std::unique_ptr<Command>> commands, int
 }  // namespace perfsift::cmd
 
 int main(int argc, char** argv) {
-  // Freed memory is reused, since each fresh page costs a fault. Only large tables go back to the system.
-  mallopt(M_MMAP_THRESHOLD, 3 << 19);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-  mallopt(M_TOP_PAD, 1 << 20);
+  perfsift::cmd::tune_allocator();
   const auto commands = perfsift::cmd::make_commands();
   std::_Exit(perfsift::cmd::run_reporting_errors(commands, argc, argv));
 }

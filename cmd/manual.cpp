@@ -68,36 +68,6 @@ std::string capitals(std::string text) {
 
 }  // namespace
 
-Manual program_manual() {
-  Terms commands;
-  for (const std::unique_ptr<Command>& command : make_commands()) {
-    const Manual manual = command->manual();
-    commands.emplace_back(manual.name, manual.summary);
-  }
-  return {
-      .summary = "read Linux perf recordings, quickly and exactly",
-      .arguments = "COMMAND [OPTION]...",
-      .description =
-          "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
-          "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
-          "to "
-          "the perf on the PATH.\n\n"
-          "Results go to standard output, and warnings to standard error.",
-      .topics = {{"Commands", "", commands},
-                 {"Environment",
-                  "",
-                  {{"DEBUGINFOD_URLS",
-                    "Servers to fetch missing binaries and debug files from. Nothing is fetched without it."},
-                   {"NO_COLOR", "If not empty, no colours unless --color asks for them."},
-                   {"PERF_BUILDID_DIR", "perf's cache of binaries, if not ~/.debug."}}},
-                 {"Exit status",
-                  "0 on success, 1 when diff --fail-above finds a regression, 2 on any error."}},
-      .examples = {
-          {"Record a program and see where its time went", "perfsift record -g ./app && perfsift report"},
-          {"See a command's options", "perfsift report --help"},
-          {"Print the version", "perfsift --version"}}};
-}
-
 std::string help_text(const Manual& manual) {
   constexpr size_t term_width = 30;
   std::string out = fmt::format("Usage: {} {}\n", full_name(manual, ' '), manual.arguments);

@@ -163,8 +163,7 @@ OptionGroup output_options(ReportArguments& arguments) {
 
 Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
-  filters.options.push_back(
-      text("-S,--symbols", "LIST", "Only samples in these functions.", arguments.input.filter.symbols));
+  filters.options.push_back(arguments.input.symbols_option());
   filters.options.push_back(
       flag("-U,--hide-unresolved", "Only functions that have a name.", arguments.options.hide_unresolved));
   filters.options.push_back(text("--symbol-filter", "TEXT",

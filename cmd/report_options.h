@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command.h"
+#include "destination.h"
 #include "input.h"
 #include "report/text.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "command.h"
+#include "destination.h"
 #include "input.h"
 #include "script/fields.h"
 
@@ -17,8 +18,7 @@ class ScriptCommand final : public Command {
     for (const script::FieldInfo& field : script::field_infos())
       fields.terms.emplace_back(field.name, field.help);
     OptionGroup filters = input_.filter_options();
-    filters.options.push_back(
-        text("-S,--symbols", "LIST", "Only samples in these functions.", input_.filter.symbols));
+    filters.options.push_back(input_.symbols_option());
     return {.name = "script",
             .summary = "print every sample of a recording in time order",
             .arguments = "[OPTION]...",
@@ -50,7 +50,7 @@ class ScriptCommand final : public Command {
     session_ = input_.open(paths[0]);
     const std::unique_ptr<Output> output = destination_.open(paths);
     if (header_only_) {
-      for (const std::string& line : session_->header().describe()) output->write(printable(line) + "\n");
+      script::write_header(session_->header(), *output);
       input_.finish(*output, {});
       return 0;
     }

@@ -11,6 +11,8 @@ namespace perfsift {
 template <class NodeId>
 class ChildIndex {
  public:
+  explicit ChildIndex(size_t expected_nodes = 0) { firsts_.reserve(expected_nodes + 1); }
+
   // The child of `parent`, which may be none, under `key`. If there is no such child, `fresh` becomes it.
   NodeId find_or_add(NodeId parent, uint32_t key, NodeId fresh) {
     const uint32_t slot = parent.index() + 1;  // none wraps to 0

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <concepts>
 #include <string>
 
 namespace perfsift {
@@ -15,6 +16,15 @@ void append_format(std::string& out, fmt::format_string<Args...> format, Args&&.
   fmt::format_to(fmt::appender(text), format, std::forward<Args>(args)...);
   out.append(text.data(), text.size());
 }
+
+template <std::integral Integer>
+void append_decimal(std::string& out, Integer number) {
+  const fmt::format_int digits(number);
+  out.append(digits.data(), digits.size());
+}
+
+// With 1 to 6 decimals, rounded as printf would.
+void append_fixed(std::string& out, double number, unsigned decimals);
 
 // Lower-case digits, after blanks up to `width`.
 inline void append_hex(std::string& out, uint64_t number, size_t width = 0) {

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
+#include "base/format.h"
 
 namespace perfsift {
 namespace {
@@ -68,17 +67,9 @@ double parse_percent(std::string_view option, std::string_view typed) {
 }
 
 std::string percent_text(double percent) {
-  // Nearly always the digits are plain to see, which is five times quicker than exact rounding.
-  const double hundredths = percent * 100;
-  const double nearest = std::nearbyint(hundredths);
-  if (std::signbit(percent) || !(hundredths < 1e9) || std::abs(hundredths - nearest) > 0.499)
-    return fmt::format("{:.2f}%", percent);
-  const auto digits = static_cast<unsigned>(nearest);
-  std::array<char, 16> text;
-  char* end = std::to_chars(text.begin(), text.end() - 4, digits / 100).ptr;
-  for (const unsigned letter : {unsigned{'.'}, '0' + digits / 10 % 10, '0' + digits % 10, unsigned{'%'}})
-    *end++ = static_cast<char>(letter);
-  return {text.data(), end};
+  std::string text;
+  append_fixed(text, percent, 2);
+  return text += '%';
 }
 
 std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid) {

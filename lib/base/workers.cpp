@@ -50,7 +50,9 @@ void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) co
 }
 
 Workers Workers::share_among(size_t tasks) const {
-  return Workers(tasks < count_ ? count_ / std::max(1U, static_cast<unsigned>(tasks)) : 1);
+  Workers share(tasks < count_ ? count_ / std::max(1U, static_cast<unsigned>(tasks)) : 1);
+  share.is_share_ = may_add_thread();
+  return share;
 }
 
 void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {

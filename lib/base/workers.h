@@ -13,6 +13,8 @@ class Workers {
   explicit Workers(unsigned count = 0);
 
   unsigned count() const { return count_; }
+  // For work in the background. False only if the whole job is to have one thread.
+  bool may_add_thread() const { return count_ > 1 || is_share_; }
 
   // Calls `task` for each index below `size`, starting them in order; `worker` is below count().
   // If tasks throw, the exception of the lowest index is rethrown.
@@ -27,6 +29,7 @@ class Workers {
 
  private:
   unsigned count_;
+  bool is_share_ = false;  // of more than one thread
 };
 
 }  // namespace perfsift

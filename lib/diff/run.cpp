@@ -56,7 +56,7 @@ Run run_of(const report::Report& report, std::string name) {
       for (size_t key = 0; key < run.keys.size(); ++key)
         row.names.push_back(as_saved(summary.table->value(id, key).text));
     }
-    if (run.has_stacks) event.stacks = list_stacks(report, *summary.table);
+    if (run.has_stacks) event.stacks = list_stacks(*summary.table);
   }
   run.provenance = provenance_of(report);
   return run;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "report/stack_list.h"
 #include "report/summary.h"
 
 namespace perfsift::diff {

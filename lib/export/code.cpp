@@ -58,7 +58,7 @@ FunctionKey key_of(const profile::Frame& frame, std::string_view file, const pro
 }
 
 std::string label_of_nameless(const FunctionKey& key) {
-  if (key.is_cut_mark) return nameless_label(Location{.role = Location::Role::CutMark});
+  if (key.is_cut_mark) return std::string(profile::cut_mark_label);
   std::string_view binary = base_name(binary_path(Location{key.binary}));
   if (binary.starts_with('[') && binary.ends_with(']')) binary = binary.substr(1, binary.size() - 2);
   return key.nameless_start ? fmt::format("[{}+{:#x}]", binary, key.nameless_start->value)
@@ -112,17 +112,18 @@ Code::Code(const profile::Profile& profile, Grain grain, bool inline_frames, pro
   }
   starts_.push_back(static_cast<uint32_t>(frames.size()));
 
-  std::vector<dwarf::SourceLine> lines(frames.size());
-  if (grain == Grain::Address)
-    workers.for_each_spread(frames.size(), [&](size_t index, unsigned) {
-      lines[index] = line_of(table[frames[index]], profile);
-    });
+  std::vector<dwarf::SourceLine> lines(grain == Grain::Address ? frames.size() : 0);
+  workers.for_each_spread(
+      lines.size(), [&](size_t index, unsigned) { lines[index] = line_of(table[frames[index]], profile); });
 
   Interner<FunctionKey, FunctionId> keys;
   std::vector<FunctionId> key_ids;
   key_ids.reserve(frames.size());
-  for (size_t index = 0; index < frames.size(); ++index)
-    key_ids.push_back(keys.intern(key_of(table[frames[index]], lines[index].file, profile)));
+  for (size_t index = 0; index < frames.size(); ++index) {
+    const FunctionKey key = key_of(table[frames[index]], lines.empty() ? "" : lines[index].file, profile);
+    // Neighbours are mostly in one function, whose long name then needs no hashing.
+    key_ids.push_back(index > 0 && keys[key_ids.back()] == key ? key_ids.back() : keys.intern(key));
+  }
   naming.parameters = grain == Grain::Address;
   functions_ = describe(keys.values(), naming, workers);
   const std::vector<FunctionId> ids = sort_and_merge(functions_, grain);
@@ -138,13 +139,6 @@ Code::Code(const profile::Profile& profile, Grain grain, bool inline_frames, pro
     sites_.push_back({ids[key_ids[index].index()], location, lines[index].line,
                       static_cast<uint32_t>(index - starts_[location.index()])});
   }
-}
-
-BuildId build_id_of(const symbols::Binary* binary) {
-  if (binary == nullptr) return {};
-  const symbols::BinaryIdentity& identity = binary->identity();
-  const bool asks_file = identity.build_id.empty() && identity.kind == BinaryKind::File;
-  return asks_file && binary->image() != nullptr ? binary->image()->build_id() : identity.build_id;
 }
 
 }  // namespace perfsift::exports

@@ -64,7 +64,4 @@ class Code {
   std::vector<uint32_t> starts_;
 };
 
-// The recorded one, or else that of the file that gave the names. Empty if there is neither, or no binary.
-BuildId build_id_of(const symbols::Binary* binary);
-
 }  // namespace perfsift::exports

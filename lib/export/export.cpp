@@ -41,10 +41,10 @@ void prepare_load(Format format, const report::Options& options, profile::LoadOp
   refuse_table_options(options);
   load.dimensions = {.symbols = true,
                      .threads = grain_of(format) == Grain::Address,
-                     .times = format == Format::Firefox,
+                     .timeline = format == Format::Firefox,
                      .stacks = options.graph.mode != GraphOptions::Mode::None};
   load.preloads_debug_info = options.inline_frames;
-  load.time_quantum = 1000;
+
   load.cost_is_weight = options.memory;
 }
 

@@ -24,7 +24,42 @@ constexpr std::string_view firefox_categories =
 using Index = Id<struct FirefoxRow>;
 using Libraries = Interner<const symbols::Binary*, Index>;
 
-std::string index_or_null(Index index) { return index ? fmt::to_string(index.index()) : "null"; }
+// Numbers the ids that one track uses, in order of first use. It is cleared for the next, since most tracks
+// use few of them.
+template <class IdType>
+class Renumbering {
+ public:
+  explicit Renumbering(size_t id_count) : indexes_(id_count) {}
+
+  Index find(IdType id) const { return id ? indexes_[id.index()] : Index(); }
+  Index intern(IdType id) {
+    Index& index = indexes_[id.index()];
+    if (!index) {
+      index = Index(used_.size());
+      used_.push_back(id);
+    }
+    return index;
+  }
+  const std::vector<IdType>& used() const { return used_; }
+  void clear() {
+    for (const IdType id : used_) indexes_[id.index()] = {};
+    used_.clear();
+  }
+
+ private:
+  std::vector<Index> indexes_;
+  std::vector<IdType> used_;
+};
+
+// What the writers of all tracks have in common.
+struct Document {
+  const Stacks& stacks;
+  Output& output;
+  uint64_t start_time = UINT64_MAX;
+  Libraries libraries;
+  Renumbering<CallId> calls{stacks.calls().size()};
+  Renumbering<SiteId> sites{stacks.code().site_count()};
+};
 
 // Writes one table.
 template <class Item>
@@ -40,12 +75,24 @@ class FirefoxTable {
     output_.write(json);
     return *this;
   }
-  template <class TextOf>
-  FirefoxTable& column(std::string_view name, const TextOf& text_of) {
-    return member(name, json_array(items_, text_of));
+  template <class ValueOf>
+  FirefoxTable& column(std::string_view name, const ValueOf& value_of) {
+    member(name, "");
+    write_json_array(items_, value_of, [&](std::string_view piece) { output_.write(piece); });
+    return *this;
   }
   FirefoxTable& constant(std::string_view name, std::string_view json) {
-    return column(name, [json](const Item&) { return json; });
+    member(name, "[");
+    const std::string item = std::string(json) + ',';
+    std::string run = item;
+    for (size_t left = items_.size() * item.size(); left > 1;) {
+      if (run.size() < 32 << 10) run += run;
+      const size_t size = std::min(run.size(), left - 1);  // the last comma stays out
+      output_.write(std::string_view(run).substr(0, size));
+      left -= size;
+    }
+    output_.write("]");
+    return *this;
   }
   void finish() { output_.write("}"); }
 
@@ -57,7 +104,7 @@ class FirefoxTable {
 // The samples of one event in one thread.
 struct Track {
   const Series* series;
-  std::vector<Sample> samples;  // by time
+  std::vector<std::reference_wrapper<const Sample>> samples;  // by time
 };
 
 // A thread that changes its name stays one track.
@@ -69,25 +116,28 @@ std::vector<Track> find_tracks(const Stacks& stacks) {
       const Thread& thread = stacks[sample.thread];
       if (last == nullptr || last->pid != thread.pid || last->tid != thread.tid) tracks.push_back({&series});
       last = &thread;
-      tracks.back().samples.push_back(sample);
+      tracks.back().samples.emplace_back(sample);
     }
   }
-  for (Track& track : tracks) std::ranges::stable_sort(track.samples, {}, &Sample::time);
+  for (Track& track : tracks)
+    if (!std::ranges::is_sorted(track.samples, {}, &Sample::time))
+      std::ranges::stable_sort(track.samples, {}, &Sample::time);
   return tracks;
 }
 
 // A track has its own tables, with only what its samples use.
 class TrackWriter {
  public:
-  TrackWriter(const Stacks& stacks, const Track& track, uint64_t start, Libraries& libraries, Output& output)
-      : stacks_(stacks),
-        code_(stacks.code()),
-        track_(track),
-        start_(start),
-        libraries_(libraries),
-        output_(output) {}
+  TrackWriter(const Track& track, Document& document)
+      : track_(track),
+        document_(document),
+        stacks_(document.stacks),
+        code_(stacks_.code()),
+        output_(document.output) {}
 
   void write() {
+    document_.calls.clear();
+    document_.sites.clear();
     write_identity();
     write_samples();
     write_stacks();
@@ -96,14 +146,21 @@ class TrackWriter {
     write_symbols_and_resources();
     output_.write(R"(,"markers":{"length":0,"data":[],"name":[],"startTime":[],"endTime":[],"phase":[],)"
                   R"("category":[]},"stringArray":)");
-    output_.write(json_array(strings_.values(), json_string) + "}");
+    write_json_array(strings_.values(), json_string, [&](std::string_view piece) { output_.write(piece); });
+    output_.write("}");
   }
 
  private:
   using FunctionInBinary = std::pair<FunctionId, const symbols::Binary*>;
   using SymbolInBinary = std::pair<const symbols::Symbol*, FunctionInBinary>;
 
-  double milliseconds(uint64_t time) const { return static_cast<double>(time - start_) / nanoseconds_in_ms; }
+  // Valid until the next call.
+  std::string_view milliseconds(const Sample& sample) {
+    const uint64_t microseconds = sample.time / 1000 - document_.start_time / 1000;
+    number_.clear();
+    append_fixed(number_, static_cast<double>(microseconds) / 1000, 3);
+    return number_;
+  }
   uint32_t string_index(std::string_view text) { return strings_.intern(text).index(); }
   const symbols::Binary* binary_of(SiteId site) const {
     return stacks_.profile()[code_[site].location].binary;
@@ -111,7 +168,7 @@ class TrackWriter {
   const profile::Place& place_of(SiteId site) const { return stacks_.profile().place(code_[site].location); }
 
   void write_identity() {
-    const Thread& thread = stacks_[track_.samples.back().thread];
+    const Thread& thread = stacks_[track_.samples.back().get().thread];
     // The profiler wants one main thread in a process, and no id twice.
     const bool is_first_event = track_.series == &stacks_.series().front();
     const std::string event = stacks_.series().size() > 1 ? fmt::format(" ({})", track_.series->name) : "";
@@ -121,18 +178,15 @@ class TrackWriter {
         R"("pausedRanges":[])",
         json_string(thread.name + event), json_string(thread.process_name), thread.pid,
         is_first_event ? fmt::to_string(thread.tid) : json_string(fmt::to_string(thread.tid) + event),
-        is_first_event && thread.pid == thread.tid, milliseconds(track_.samples.front().time)));
+        is_first_event && thread.pid == thread.tid, milliseconds(track_.samples.front())));
   }
 
   // A stack's prefix must come before it.
   Index stack_index(CallId stack) {
-    for (CallId call = stack; call && !stack_indexes_.contains(call); call = stacks_[call].caller)
+    for (CallId call = stack; call && !document_.calls.find(call); call = stacks_[call].caller)
       missing_.push_back(call);
-    for (; !missing_.empty(); missing_.pop_back()) {
-      stack_indexes_.emplace(missing_.back(), calls_.size());
-      calls_.push_back(missing_.back());
-    }
-    return stack ? stack_indexes_.at(stack) : Index();
+    for (; !missing_.empty(); missing_.pop_back()) document_.calls.intern(missing_.back());
+    return document_.calls.find(stack);
   }
 
   // The profiler calls weights samples. So they are periods, in units of the event's mean period: the
@@ -141,12 +195,17 @@ class TrackWriter {
     const Cost total = track_.series->total;
     const double mean_period = static_cast<double>(total.period) / static_cast<double>(total.samples);
     FirefoxTable table(output_, "samples", track_.samples);
-    table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack).index(); })
-        .column("time", [&](const Sample& sample) { return milliseconds(sample.time); })
+    table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
+        .column("time", [&](const Sample& sample) { return milliseconds(sample); })
         .member("weightType", R"("samples")")
         .column("weight", [&](const Sample& sample) {
-          return total.period == 0 ? static_cast<double>(sample.cost.samples)
-                                   : static_cast<double>(sample.cost.period) / mean_period;
+          number_.clear();
+          append_fixed(number_,
+                       total.period == 0 ? static_cast<double>(sample.cost.samples)
+                                         : static_cast<double>(sample.cost.period) / mean_period,
+                       6);
+          number_.erase(number_.find_last_not_of('0') + 1);
+          return std::string_view(number_).substr(0, number_.size() - (number_.ends_with('.') ? 1 : 0));
         });
     // Without it, a thread looks busy while it sleeps between two samples.
     if (track_.series->is_time)
@@ -155,9 +214,9 @@ class TrackWriter {
   }
 
   void write_stacks() {
-    FirefoxTable(output_, "stackTable", calls_)
-        .column("prefix", [&](CallId call) { return index_or_null(stack_index(stacks_[call].caller)); })
-        .column("frame", [&](CallId call) { return sites_.intern(stacks_[call].site).index(); })
+    FirefoxTable(output_, "stackTable", document_.calls.used())
+        .column("prefix", [&](CallId call) { return document_.calls.find(stacks_[call].caller); })
+        .column("frame", [&](CallId call) { return document_.sites.intern(stacks_[call].site); })
         .column("category", [&](CallId call) { return static_cast<int>(stacks_.function_of(call).kind); })
         .constant("subcategory", "0")
         .finish();
@@ -182,23 +241,22 @@ class TrackWriter {
   void write_frames() {
     const auto address = [&](SiteId site) {
       const auto relative = relative_address(binary_of(site), place_of(site).address);
-      return relative ? fmt::to_string(*relative) : "-1";
+      return static_cast<int64_t>(relative.value_or(UINT64_MAX));
     };
     const auto function = [&](SiteId site) {
       return functions_.intern({code_[site].function, binary_of(site)}).index();
     };
-    FirefoxTable(output_, "frameTable", sites_.values())
+    FirefoxTable(output_, "frameTable", document_.sites.used())
         .column("address", address)
         .column("inlineDepth", [&](SiteId site) { return code_[site].inline_depth; })
         .column("category", [&](SiteId site) { return static_cast<int>(code_[code_[site].function].kind); })
         .constant("subcategory", "0")
         .column("func", function)
-        .column("nativeSymbol", [&](SiteId site) { return index_or_null(symbol_index(site)); })
+        .column("nativeSymbol", [&](SiteId site) { return symbol_index(site); })
         .constant("innerWindowID", "0")
         .constant("implementation", "null")
-        .column(
-            "line",
-            [&](SiteId site) { return code_[site].line != 0 ? fmt::to_string(code_[site].line) : "null"; })
+        .column("line",
+                [&](SiteId site) { return code_[site].line != 0 ? Index(code_[site].line) : Index(); })
         .constant("column", "null")
         .finish();
   }
@@ -209,7 +267,7 @@ class TrackWriter {
     };
     const auto file = [&](const FunctionInBinary& function) {
       const std::string_view path = code_[function.first].file;
-      return index_or_null(path.empty() ? Index() : strings_.intern(path));
+      return path.empty() ? Index() : strings_.intern(path);
     };
     FirefoxTable(output_, "funcTable", functions_.values())
         .column("name",
@@ -224,7 +282,9 @@ class TrackWriter {
   }
 
   void write_symbols_and_resources() {
-    const auto library = [&](const symbols::Binary* binary) { return libraries_.intern(binary).index(); };
+    const auto library = [&](const symbols::Binary* binary) {
+      return document_.libraries.intern(binary).index();
+    };
     FirefoxTable(output_, "nativeSymbols", symbols_.values())
         .column("libIndex", [&](const SymbolInBinary& symbol) { return library(symbol.second.second); })
         .column("address",
@@ -244,16 +304,13 @@ class TrackWriter {
         .finish();
   }
 
+  const Track& track_;
+  Document& document_;
   const Stacks& stacks_;
   const Code& code_;
-  const Track& track_;
-  uint64_t start_;
-  Libraries& libraries_;
   Output& output_;
-  std::vector<CallId> calls_;
-  HashMap<CallId, Index> stack_indexes_;
+  std::string number_;
   std::vector<CallId> missing_;
-  Interner<SiteId, Index> sites_;
   Interner<FunctionInBinary, Index> functions_;
   Interner<SymbolInBinary, Index> symbols_;
   Interner<const symbols::Binary*, Index> resources_;
@@ -271,7 +328,7 @@ std::string breakpad_id(const BuildId& id) {
 }
 
 std::string library_json(const symbols::Binary& binary, std::string_view arch) {
-  const BuildId id = build_id_of(&binary);
+  const BuildId id = binary.build_id();
   return fmt::format(R"({{"arch":{0},"name":{1},"debugName":{1},"path":{2},"debugPath":{2},)"
                      R"("breakpadId":"{3}","codeId":{4}}})",
                      json_string(arch), json_string(binary.short_name()), json_string(binary.identity().path),
@@ -283,7 +340,8 @@ double sampling_interval(std::span<const Track> tracks) {
   std::vector<uint64_t> steps;
   for (const Track& track : tracks)
     for (size_t index = 1; index < track.samples.size(); ++index)
-      if (const uint64_t step = track.samples[index].time - track.samples[index - 1].time; step > 0)
+      if (const uint64_t step = track.samples[index].get().time - track.samples[index - 1].get().time;
+          step > 0)
         steps.push_back(step);
   if (steps.empty()) return 1;
   const auto median = steps.begin() + static_cast<ptrdiff_t>(steps.size() / 2);
@@ -308,17 +366,17 @@ std::string meta_json(std::string_view title, const perfdata::Header& header, st
 void write_firefox(std::string_view title, const Stacks& stacks, Output& output) {
   const perfdata::Header& header = stacks.profile().header();
   const std::vector<Track> tracks = find_tracks(stacks);
-  uint64_t start = UINT64_MAX;
-  for (const Track& track : tracks) start = std::min(start, track.samples.front().time);
+  Document document{stacks, output};
+  for (const Track& track : tracks)
+    document.start_time = std::min(document.start_time, track.samples.front().get().time);
 
   output.write(fmt::format(R"({{"meta":{},"threads":[)", meta_json(title, header, tracks)));
-  Libraries libraries;
   for (const Track& track : tracks) {
     if (&track != &tracks.front()) output.write(",");
-    TrackWriter(stacks, track, start, libraries, output).write();
+    TrackWriter(track, document).write();
   }
   const auto library = [&](const symbols::Binary* binary) { return library_json(*binary, header.arch); };
-  output.write(fmt::format("],\"libs\":{}}}\n", json_array(libraries.values(), library)));
+  output.write(fmt::format("],\"libs\":{}}}\n", json_array(document.libraries.values(), library)));
 }
 
 }  // namespace perfsift::exports

@@ -28,10 +28,9 @@ FlameGraph::FlameGraph(std::string title, bool is_time) : title_(std::move(title
 }
 
 FlameGraph::BoxId FlameGraph::callee(BoxId caller, LabelId label) {
-  const auto [entry, is_new] =
-      callees_.try_emplace(uint64_t{caller.index()} << 32 | label.index(), boxes_.size());
-  if (is_new) boxes_.push_back({caller, label});
-  return entry->second;
+  const BoxId box = callees_.find_or_add(caller, label.index(), BoxId(boxes_.size()));
+  if (box.index() == boxes_.size()) boxes_.push_back({caller, label});
+  return box;
 }
 
 void FlameGraph::add(BoxId box, Cost cost, Side side, double scale) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "base/child_index.h"
 #include "base/hash.h"
 #include "base/output.h"
 #include "export/stacks.h"
@@ -60,7 +61,7 @@ class FlameGraph {
   bool compares_ = false;
   Interner<Label, LabelId> labels_;
   std::vector<Node> boxes_;
-  HashMap<uint64_t, BoxId> callees_;
+  ChildIndex<BoxId> callees_;  // by label
 };
 
 size_t hash_value(const FlameGraph::Label& label);

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <ranges>
 #include <string>
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "base/function_ref.h"
+#include "base/id.h"
 
 namespace perfsift::exports {
 
@@ -14,14 +17,50 @@ inline std::string json_string(std::string_view text) {
   return out;
 }
 
-// "[a,b]", with `text_of` giving each item as a number, a bool or JSON text.
-template <std::ranges::range Items, class TextOf>
-std::string json_array(const Items& items, const TextOf& text_of) {
-  std::string out = "[";
-  for (const auto& item : items) append_format(out, "{},", text_of(item));
-  if (out.size() > 1) out.pop_back();
-  out += ']';
-  return out;
+inline void append_json(std::string& out, std::string_view json) { out += json; }
+void append_json(std::string& out, std::integral auto number) { append_decimal(out, number); }
+
+inline void append_json(std::string& out, double number) {
+  // Whole numbers are the usual ones, and far quicker to spell.
+  if (number >= 0 && number < 1e15 && number == std::floor(number)) {
+    append_decimal(out, static_cast<uint64_t>(number));
+  } else {
+    append_format(out, "{}", number);
+  }
+}
+
+template <class Tag>
+void append_json(std::string& out, Id<Tag> index) {
+  if (index) {
+    append_decimal(out, index.index());
+  } else {
+    out += "null";
+  }
+}
+
+// "[a,b]", with `value_of` giving each item as a number, an index or JSON text. `write` gets it in pieces.
+template <std::ranges::range Items, class ValueOf>
+void write_json_array(const Items& items, const ValueOf& value_of,
+                      FunctionRef<void(std::string_view)> write) {
+  constexpr size_t piece_size = 64 << 10;
+  std::string piece = "[";
+  for (const auto& item : items) {
+    if (piece.size() > piece_size) {
+      write(piece);
+      piece.clear();
+    }
+    append_json(piece, value_of(item));
+    piece += ',';
+  }
+  if (piece.ends_with(',')) piece.pop_back();
+  write(piece += ']');
+}
+
+template <std::ranges::range Items, class ValueOf>
+std::string json_array(const Items& items, const ValueOf& value_of) {
+  std::string text;
+  write_json_array(items, value_of, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace perfsift::exports

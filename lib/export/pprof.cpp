@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "base/hash.h"
+#include "export/call_path.h"
 
 namespace perfsift::exports {
 namespace {
@@ -48,15 +49,15 @@ enum class LocationField : Tag { Id = 1, MappingId, Address, Line };
 enum class LineField : Tag { FunctionId = 1, Line };
 enum class FunctionField : Tag { Id = 1, Name, SystemName, FileName };
 
-std::string gzipped(std::string_view bytes) {
+void write_gzipped(std::string_view bytes, Output& output) {
   constexpr int fastest = 1;
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
       libdeflate_alloc_compressor(fastest), libdeflate_free_compressor);
   if (!compressor) throw std::bad_alloc();
-  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), bytes.size()), '\0');
-  packed.resize(
-      libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.data(), packed.size()));
-  return packed;
+  const size_t room = libdeflate_gzip_compress_bound(compressor.get(), bytes.size());
+  const auto packed = std::make_unique_for_overwrite<char[]>(room);
+  output.write({packed.get(),
+                libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), packed.get(), room)});
 }
 
 // For a return address, one inside the call, as in the profiles that Go writes.
@@ -76,7 +77,9 @@ class PprofWriter {
     string_id("");
   }
 
-  std::string write() {
+  void write(Output& output) {
+    // Room that goes unused costs nothing, and growing would copy all.
+    bytes_.reserve(16 * stacks_.calls().size() + 64 * code_.site_count());
     write_sample_types();
     for (size_t index = 0; index < stacks_.series().size(); ++index)
       for (const Sample& sample : stacks_.series()[index].samples) write_sample(sample, index);
@@ -84,7 +87,7 @@ class PprofWriter {
     if (const auto& times = profile_.header().sample_times; times && profile_.sources.size() == 1)
       message_.add_uint64(ProfileField::DurationNanos, times->last - std::min(times->first, times->last));
     for (const std::string& text : strings_.values()) message_.add_string(ProfileField::StringTable, text);
-    return gzipped(bytes_);
+    write_gzipped(bytes_, output);
   }
 
  private:
@@ -122,16 +125,17 @@ class PprofWriter {
 
   void write_sample(const Sample& sample, size_t series) {
     pbf_builder<SampleField> message(message_, ProfileField::Sample);
-    {
-      protozero::packed_field_uint32 ids(message, static_cast<Tag>(SampleField::LocationIds));
-      for (CallId call = sample.stack; call; call = stacks_[call].caller) {
-        const Site& site = code_[stacks_[call].site];
-        if (site.inline_depth > 0) continue;
-        uint32_t& id = location_ids_[site.location.index()];
-        if (id == 0) id = ++location_count_;
-        ids.add_element(id);
-      }
-    }
+    // The list starts with the innermost frame, so it is made backwards.
+    const std::string_view backwards = path_.spell(sample.stack, [&](SiteId site, std::string& text) {
+      if (code_[site].inline_depth > 0) return;
+      uint32_t& id = location_ids_[code_[site].location.index()];
+      if (id == 0) id = ++location_count_;
+      std::array<char, protozero::max_varint_length> varint;
+      for (int size = protozero::add_varint_to_buffer(varint.data(), id); size > 0;) text += varint[--size];
+    });
+    location_list_.resize(backwards.size());
+    std::ranges::reverse_copy(backwards, location_list_.begin());
+    message.add_bytes(SampleField::LocationIds, location_list_);
     values_.assign(2 * stacks_.series().size(), 0);
     values_[2 * series] = sample.cost.samples;
     values_[2 * series + 1] = sample.cost.period;
@@ -204,7 +208,7 @@ class PprofWriter {
     message.add_uint64(MappingField::Limit, std::max(base + highest, base + highest + 1));
     message.add_uint64(MappingField::Offset, base != 0 ? lowest : 0);
     message.add_uint32(MappingField::FileName, string_id(binary_path(first)));
-    message.add_uint32(MappingField::BuildId, string_id(build_id_of(first.binary).hex()));
+    message.add_uint32(MappingField::BuildId, string_id(binary_build_id(first)));
     message.add_bool(MappingField::HasFunctions, true);
     for (const MappingField field :
          {MappingField::HasFileNames, MappingField::HasLines, MappingField::HasInlineFrames})
@@ -248,6 +252,8 @@ class PprofWriter {
   std::vector<uint32_t> function_ids_;
   uint32_t location_count_ = 0;
   uint32_t function_count_ = 0;
+  CallPath path_{stacks_};
+  std::string location_list_;
   std::vector<uint64_t> values_;
   ThreadId labelled_thread_;
   std::vector<std::string> labels_;
@@ -255,6 +261,6 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const Stacks& stacks, Output& output) { output.write(PprofWriter(stacks).write()); }
+void write_pprof(const Stacks& stacks, Output& output) { PprofWriter(stacks).write(output); }
 
 }  // namespace perfsift::exports

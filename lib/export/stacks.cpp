@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/child_index.h"
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/radix_sort.h"
@@ -119,28 +120,22 @@ std::vector<ThreadId> Stacks::collect_threads() {
 // Returns the innermost call of each of the profile's stacks.
 std::vector<CallId> Stacks::collect_calls() {
   std::vector<Call> calls;
-  // Most calls have one callee, or the same one again, which spares the table.
-  std::vector<CallId> first_callees;
-  HashMap<uint64_t, CallId> other_callees;
+  calls.reserve(profile_.stacks.size());
+  ChildIndex<CallId> callees(profile_.stacks.size());
   const auto callee = [&](CallId caller, SiteId site) {
-    CallId* slot = caller ? &first_callees[caller.index()] : nullptr;
-    if (slot == nullptr || (*slot && calls[slot->index()].site != site))
-      slot = &other_callees[uint64_t{caller.index()} << 32 | site.index()];
-    if (*slot) return *slot;
-    const CallId added = *slot = CallId(calls.size());
-    calls.push_back({caller, site});
-    first_callees.emplace_back();
-    return added;
+    const CallId call = callees.find_or_add(caller, site.index(), CallId(calls.size()));
+    if (call.index() == calls.size()) calls.push_back({caller, site});
+    return call;
   };
-
   std::vector<CallId> ids;
   ids.reserve(profile_.stacks.size());
-  for (const profile::StackNode& node : profile_.stacks) {
+  for (const profile::StackNode& node : std::exchange(profile_.stacks, {})) {
     CallId call = node.caller ? ids[node.caller.index()] : CallId();
     for (const SiteId site : code_.sites_of(node.location)) call = callee(call, site);
     ids.push_back(call);
   }
 
+  callees = ChildIndex<CallId>();
   const std::vector<CallId> places = depth_first_places(calls);
   calls_.resize(calls.size());
   for (size_t index = 0; index < calls.size(); ++index) {
@@ -155,11 +150,14 @@ void Stacks::collect_samples(bool cost_is_weight) {
   const std::vector<ThreadId> threads = collect_threads();
   const std::vector<CallId> calls = collect_calls();
   std::vector<Series> by_event(profile_.events.size());
-  for (const Entry& entry : profile_.entries) {
+  for (size_t index = 0; index < by_event.size(); ++index)
+    by_event[index].samples.reserve(
+        std::min<size_t>(profile_.entries.size(), profile_.events[index].total.samples));
+  for (const Entry& entry : std::exchange(profile_.entries, {})) {
     const profile::Context& context = profile_[entry.context];
     Series& series = by_event[context.event.index()];
     series.samples.push_back(
-        {threads[entry.context.index()], calls[entry.stack.index()], context.time, entry.cost});
+        {threads[entry.context.index()], calls[entry.stack.index()], entry.time, entry.cost});
     series.total += entry.cost;
   }
 

@@ -31,7 +31,7 @@ struct Thread {
 struct Sample {
   ThreadId thread;
   CallId stack;       // the innermost frame, which is always the sampled instruction's
-  uint64_t time = 0;  // if the profile tells times apart
+  uint64_t time = 0;  // if the profile is a timeline
   Cost cost;
 };
 
@@ -51,6 +51,7 @@ class Stacks {
   // frames and the filters count; the filters choose samples by their own function, and cut no stack.
   Stacks(profile::Profile profile, const report::Options& options, Grain grain, const Workers& workers);
 
+  // Less its stacks and entries.
   const profile::Profile& profile() const { return profile_; }
   const Code& code() const { return code_; }
   const std::vector<Series>& series() const { return series_; }

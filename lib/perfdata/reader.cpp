@@ -15,7 +15,7 @@ bool Reader::next(Batch& batch, BatchSize size) {
   // Scanning a little less than is taken keeps the queue from growing. A pipe must not be waited for while
   // there is something to show.
   bool has_more = true;
-  if (!scanner_->recording().is_live || !queue.has_any_until(scanner_->complete_until())) {
+  if (!is_live() || !queue.has_any_until(scanner_->complete_until())) {
     do {
       has_more = scanner_->scan(size.batch / 4 * 3);
     } while (has_more && !queue.has_any_until(scanner_->complete_until()));
@@ -30,6 +30,8 @@ bool Reader::next(Batch& batch, BatchSize size) {
   batch.has_met_kernel_samples = scanner_->has_met_kernel_samples();
   return true;
 }
+
+bool Reader::is_live() const { return scanner_->recording().is_live; }
 
 std::optional<double> Reader::progress() const {
   const OpenedRecording& recording = scanner_->recording();

@@ -25,6 +25,8 @@ class Reader {
   // Replaces the contents of `batch`, while other threads may use other batches. False at the end.
   bool next(Batch& batch, BatchSize size = {});
 
+  // Whether next() may wait for a writer.
+  bool is_live() const;
   // From 0 to 1; empty for a pipe.
   std::optional<double> progress() const;
   Statistics statistics() const;

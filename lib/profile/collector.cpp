@@ -43,13 +43,18 @@ void Collector::add(const Slice& slice) {
   event.total += cost;
   if (!is_kept) return;
   const StackId frames = options_.dimensions.stacks ? stack() : StackId();
-  add_cost(who, where, frames, has_details_ ? detail() : DetailId(), cost);
+  const DetailId details = has_details_ ? detail() : DetailId();
+  if (options_.dimensions.timeline) {
+    entries_.push_back({who, where, frames, details, cost, sample.time});
+  } else {
+    add_cost(who, where, frames, details, cost);
+  }
 }
 
 inline void Collector::add_cost(ContextId context, LocationId location, StackId stack, DetailId detail,
                                 Cost cost) {
-  if (location.index() >= firsts_.size()) firsts_.resize(location.index() + 1);
-  Entry& first = firsts_[location.index()];
+  if (location.index() >= entries_.size()) entries_.resize(location.index() + 1);
+  Entry& first = entries_[location.index()];
   if (!first.context) first = {context, location, stack, detail};
   const bool is_first =
       first.context == context && pair_of(first.stack, first.detail) == pair_of(stack, detail);
@@ -148,8 +153,8 @@ Profile Collector::finish() {
     context.thread_name = machine.name_of(machine.last_name(key.task), key.tid);
     context.process_name = machine.name_of(machine.last_name(machine.main_thread(key.task)), key.pid);
   }
-  std::erase_if(firsts_, [](const Entry& entry) { return !entry.context; });
-  profile.entries = std::move(firsts_);
+  std::erase_if(entries_, [](const Entry& entry) { return !entry.context; });
+  profile.entries = std::move(entries_);
   profile.entries.reserve(profile.entries.size() + costs_.size());
   for (const auto& [key, cost] : std::exchange(costs_, {}))
     profile.entries.push_back({ContextId(key.first >> 32), LocationId(key.first), StackId(key.second >> 32),

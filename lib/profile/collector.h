@@ -56,7 +56,8 @@ class Collector {
   ChildIndex<StackId> callees_;                           // by location
   std::vector<std::pair<Sighting, StackId>> last_stack_;  // outermost first
   Interner<Detail, DetailId> details_;
-  std::vector<Entry> firsts_;      // by location; most locations have only one entry
+  // In a timeline all of them, and otherwise by location: most locations have only one.
+  std::vector<Entry> entries_;
   HashMap<EntryKey, Cost> costs_;  // the others
 };
 

@@ -10,7 +10,6 @@
 namespace perfsift::profile {
 namespace {
 
-constexpr double least_notable_share = 0.005;
 constexpr size_t most_binaries_named = 5;
 
 struct BinaryShare {

@@ -11,6 +11,9 @@ namespace perfsift::profile {
 
 class Session;
 
+// A gap in fewer of the samples is not worth a warning.
+constexpr double least_notable_share = 0.005;
+
 // Why a stack lacks its outer frames.
 enum class Cut : uint8_t { None, StackCopy, UnreadableStack, NoRules, ChainLimit };
 

@@ -8,12 +8,13 @@
 #include "perfdata/header.h"
 #include "perfdata/sample.h"
 #include "profile/location.h"
+#include "profile/name_list.h"
 
 namespace perfsift::profile {
 
 // Which samples to keep, as the user typed it. An empty member keeps all.
 struct FilterOptions {
-  // Lists with commas between. An item file://PATH stands for the lines of that file.
+  // Lists, as parse_name_list() takes them.
   std::string comms;
   std::string dsos;
   std::string symbols;
@@ -83,8 +84,5 @@ class SampleFilter {
   std::vector<Range> cpus_;
   std::vector<Range> times_;
 };
-
-// The items of a list, sorted. Commas inside brackets belong to a C++ name.
-std::vector<std::string> parse_name_list(std::string_view list);
 
 }  // namespace perfsift::profile

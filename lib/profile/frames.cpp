@@ -13,7 +13,9 @@ FrameTable::FrameTable(const Profile& profile, bool expand_inlines, const Worker
       sources[index] = source_frames(profile.locations[index], profile.places[index]);
   });
 
-  frames_.reserve(count);
+  size_t inlined = 0;
+  for (const std::vector<dwarf::SourceFrame>& chain : sources) inlined += chain.size();
+  frames_.reserve(count + inlined);
   starts_.reserve(count + 1);
   for (size_t index = 0; index < count; ++index) frames_.push_back({LocationId(index)});
   for (size_t index = 0; index < count; ++index) {

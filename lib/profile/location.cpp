@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
+#include "symbols/names.h"
 
 namespace perfsift::profile {
 namespace {
@@ -71,6 +72,10 @@ std::string_view binary_path(const Location& location) {
   return location.binary != nullptr ? std::string_view(location.binary->identity().path) : unknown_binary;
 }
 
+std::string binary_build_id(const Location& location) {
+  return location.binary != nullptr ? location.binary->build_id().hex() : "";
+}
+
 std::optional<RuntimeAddress> fixed_address(const Location& location) {
   if (location.binary == nullptr) return RuntimeAddress(location.offset.value);
   const symbols::BinaryIdentity& identity = location.binary->identity();
@@ -83,8 +88,8 @@ uint64_t nameless_address(const Location& location) {
 }
 
 std::string nameless_label(const Location& location) {
-  if (location.role == Location::Role::CutMark) return "[truncated]";
-  return fmt::format("0x{:016x}", nameless_address(location));
+  if (location.role == Location::Role::CutMark) return std::string(cut_mark_label);
+  return symbols::name_by_address(nameless_address(location));
 }
 
 }  // namespace perfsift::profile

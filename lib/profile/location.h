@@ -61,12 +61,15 @@ std::string_view name_of(CpuMode mode);
 std::string_view binary_name(const Location& location);
 // Its recorded path, or "[unknown]".
 std::string_view binary_path(const Location& location);
+// In hex; empty if unknown.
+std::string binary_build_id(const Location& location);
 // Where the location ran, if that is the same in every process: all but files and the vDSO.
 std::optional<RuntimeAddress> fixed_address(const Location& location);
 
 // Its fixed address, or else its offset: what stands for a location that has no symbol.
 uint64_t nameless_address(const Location& location);
-// That number as 0x0000000000001234, or "[truncated]" for a cut mark.
+constexpr std::string_view cut_mark_label = "[truncated]";
+// That number as 0x0000000000001234, or cut_mark_label.
 std::string nameless_label(const Location& location);
 
 }  // namespace perfsift::profile

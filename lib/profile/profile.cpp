@@ -8,9 +8,9 @@ namespace perfsift::profile {
 Dimensions& Dimensions::operator|=(const Dimensions& other) {
   for (bool Dimensions::*member :
        {&Dimensions::symbols, &Dimensions::threads, &Dimensions::cpus, &Dimensions::times,
-        &Dimensions::cgroups, &Dimensions::stacks, &Dimensions::branches, &Dimensions::weights,
-        &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces, &Dimensions::debug_info,
-        &Dimensions::data_types})
+        &Dimensions::timeline, &Dimensions::cgroups, &Dimensions::stacks, &Dimensions::branches,
+        &Dimensions::weights, &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces,
+        &Dimensions::debug_info, &Dimensions::data_types})
     this->*member = this->*member || other.*member;
   return *this;
 }

@@ -43,6 +43,7 @@ struct Dimensions {
   bool threads = false;
   bool cpus = false;
   bool times = false;
+  bool timeline = false;  // an entry for each sample, with its time
   bool cgroups = false;
   bool stacks = false;
   bool branches = false;  // an entry for each branch, with a cost of 1, in place of one for each sample
@@ -103,6 +104,7 @@ struct Entry {
   StackId stack;        // innermost frame, which is usually `location` again; none without a call chain
   DetailId detail;      // may be none
   Cost cost;
+  uint64_t time = 0;  // only in a timeline
 };
 
 struct EventProfile {

@@ -45,7 +45,7 @@ Resolver::Resolver(const Session& session)
 Resolver::~Resolver() = default;
 
 void Resolver::find_task(CachedTask& cached, const Slice& slice) const {
-  cached = {sample_.pid, slice.batch, sample_.tid,
+  cached = {sample_.pid, slice.machine_version, sample_.tid,
             session_.machine().state_at(sample_.pid, sample_.tid, ref_->moment)};
 }
 
@@ -192,6 +192,11 @@ perfdata::Tracepoints* Resolver::tracepoints() {
     tracepoints_ = std::make_unique<perfdata::Tracepoints>(header_.tracing_data, find_function);
   }
   return tracepoints_.get();
+}
+
+void Resolver::forget_coverage() {
+  coverage_ = {};
+  std::ranges::fill(samples_by_location_, 0);
 }
 
 Coverage Resolver::coverage() const {

@@ -66,8 +66,8 @@ class Resolver {
     }
     ref_ = &ref;
     CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
-    if (cached.batch != slice.batch || cached.tid != sample_.tid || cached.pid != sample_.pid ||
-        !cached.state.valid.contains(ref.moment)) [[unlikely]]
+    if (cached.machine_version != slice.machine_version || cached.tid != sample_.tid ||
+        cached.pid != sample_.pid || !cached.state.valid.contains(ref.moment)) [[unlikely]]
       find_task(cached, slice);
     task_ = &cached.state;
     return true;
@@ -103,12 +103,13 @@ class Resolver {
   const Location& operator[](LocationId id) const { return locations_[id]; }
   const std::vector<Location>& locations() const { return locations_.values(); }
   Coverage coverage() const;
+  void forget_coverage();
 
  private:
   struct CachedTask {
     // Side by side they would be compared as one word, and the CPU stalls on a word just written in halves.
     int32_t pid = 0;
-    size_t batch = 0;
+    size_t machine_version = 0;
     int32_t tid = 0;
     TaskState state;
   };

@@ -1,5 +1,6 @@
 #include "profile/session.h"
 
+#include <deque>
 #include "base/file.h"
 #include "isa/arch.h"
 
@@ -28,39 +29,97 @@ Session::~Session() = default;
 
 const isa::Arch* Session::arch() const { return isa::find_arch(header().arch); }
 
-void Session::replay(const Workers& workers, const ReplayOptions& options,
-                     FunctionRef<void(const Slice&, unsigned)> task) {
-  const perfdata::BatchSize size{options.slice_work, std::max<size_t>(workers.count(), 2) << 20};
+// The batches that are in hand, and the steps that bring them there and use them up.
+class Session::Replay {
+ public:
+  Replay(Session& session, const Workers& workers, const ReplayOptions& options)
+      : session_(session), workers_(workers), options_(options), scratch_(workers.count()) {}
+
+  void run(FunctionRef<void(const Slice&, unsigned)> task) {
+    // The first batch is small, so that the kernel's symbols are started on at once.
+    if (!session_.reader_.next(following_, {.batch = 128 << 10})) return;
+    admit_following();
+    if (options_.rehearse) rehearse();
+    while (!admitted_.empty()) {
+      hand_out_first(task);
+      if (options_.on_progress) options_.on_progress(session_.reader_.progress());
+    }
+  }
+
+ private:
   struct alignas(128) Scratch {
     std::vector<perfdata::SampleRef> samples;
   };
-  std::vector<Scratch> scratch(workers.count());
-  Batch batch;
-  Batch following;
-  size_t slices_before = 0;
-  // The first batch is small, so that the kernel's symbols are started on at once.
-  bool more = reader_.next(batch, {.batch = 128 << 10});
-  for (size_t number = 1; more; ++number) {
-    machine_.apply(batch.changes, batch.windows.front().from);
-    if (options.wants_symbols && workers.count() > 1 && batch.has_met_kernel_samples) preload_kernel();
 
-    // One thread reads ahead. Alone it does so last, so that output does not wait for a live pipe.
-    const Workers free_workers(workers.count() - (is_loading_kernel() ? 1 : 0));
-    const size_t reading_task = free_workers.count() > 1 ? 0 : batch.windows.size();
-    free_workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
-      if (index == reading_task) {
-        more = reader_.next(following, size);
-        return;
-      }
-      if (index > reading_task) --index;
-      const perfdata::Window& window = batch.windows[index];
-      batch.find_samples(window, options.order, scratch[worker].samples);
-      task({slices_before + index, number, scratch[worker].samples, batch.changes_in(window)}, worker);
-    });
-    slices_before += batch.windows.size();
-    std::swap(batch, following);
-    if (options.on_progress) options.on_progress(reader_.progress());
+  Workers free_workers() const {
+    return Workers(std::max(workers_.count() - (session_.is_loading_kernel_ ? 1 : 0), 1U));
   }
+
+  bool read_following() {
+    return session_.reader_.next(following_,
+                                 {options_.slice_work, std::max<size_t>(workers_.count(), 2) << 20});
+  }
+
+  void admit_following() {
+    const Batch& batch = admitted_.emplace_back(std::exchange(following_, std::move(spent_)));
+    session_.machine_.apply(batch.changes, admitted_.front().windows.front().from);
+    ++machine_version_;
+    if (options_.wants_symbols && workers_.may_add_thread() && batch.has_met_kernel_samples)
+      session_.preload_kernel();
+  }
+
+  Slice slice_of(const Batch& batch, size_t index, perfdata::SampleOrder order, unsigned worker) {
+    const perfdata::Window& window = batch.windows[index];
+    batch.find_samples(window, order, scratch_[worker].samples);
+    return {slices_before_ + index, machine_version_, scratch_[worker].samples, batch.changes_in(window)};
+  }
+
+  void rehearse() {
+    constexpr size_t most_batches = 5;
+    while (session_.is_loading_kernel_) {
+      const Batch& batch = admitted_.back();
+      free_workers().for_each(batch.windows.size(), [&](size_t index, unsigned worker) {
+        if (session_.is_loading_kernel_)
+          options_.rehearse(slice_of(batch, index, perfdata::SampleOrder::Any, worker), worker);
+      });
+      if (admitted_.size() == most_batches || session_.reader_.is_live() || !read_following()) return;
+      admit_following();
+    }
+  }
+
+  void hand_out_first(FunctionRef<void(const Slice&, unsigned)> task) {
+    const Batch& batch = admitted_.front();
+    // One thread reads ahead. Alone it does so last, so that output does not wait for a live pipe.
+    const Workers workers = free_workers();
+    const size_t reading_task = workers.count() > 1 ? 0 : batch.windows.size();
+    bool has_following = false;
+    workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+      if (index != reading_task) {
+        task(slice_of(batch, index - (index > reading_task ? 1 : 0), options_.order, worker), worker);
+      } else if (admitted_.size() == 1) {
+        has_following = read_following();
+      }
+    });
+    slices_before_ += batch.windows.size();
+    spent_ = std::move(admitted_.front());
+    admitted_.pop_front();
+    if (has_following) admit_following();
+  }
+
+  Session& session_;
+  const Workers& workers_;
+  const ReplayOptions& options_;
+  std::vector<Scratch> scratch_;
+  std::deque<Batch> admitted_;  // the machine can answer for these
+  Batch following_;
+  Batch spent_;  // the reading thread frees its records
+  size_t machine_version_ = 0;
+  size_t slices_before_ = 0;
+};
+
+void Session::replay(const Workers& workers, const ReplayOptions& options,
+                     FunctionRef<void(const Slice&, unsigned)> task) {
+  Replay(*this, workers, options).run(task);
 }
 
 void Session::preload_kernel() {

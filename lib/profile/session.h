@@ -14,8 +14,8 @@ namespace perfsift::profile {
 
 // A run of samples for one thread to work on.
 struct Slice {
-  size_t number = 0;  // counts from 0 through the recording
-  size_t batch = 0;   // what a thread has learnt from the machine holds while this stays the same
+  size_t number = 0;           // counts from 0 through the recording
+  size_t machine_version = 0;  // what a thread has learnt from the machine holds while this stays the same
   std::span<const perfdata::SampleRef> samples;
   std::span<const perfdata::Change> changes;  // of the same time, in order
 };
@@ -29,6 +29,8 @@ struct ReplayOptions {
   // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
   bool wants_symbols = true;
   ProgressListener on_progress;
+  // For a task that must wait for those symbols: meanwhile this gets the first slices ahead of their turn.
+  std::function<void(const Slice&, unsigned worker)> rehearse;
 };
 
 // One open recording with its machine and binaries.
@@ -45,14 +47,13 @@ class Session {
   const symbols::BinarySet& binaries() const { return binaries_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
-  // A thread is reading the kernel's symbols, and asking for one would wait for it.
-  bool is_loading_kernel() const { return is_loading_kernel_; }
-
   // Reads the recording, once, and hands out its slices while the machine can answer for them.
   void replay(const Workers& workers, const ReplayOptions& options,
               FunctionRef<void(const Slice&, unsigned worker)> task);
 
  private:
+  class Replay;
+
   void preload_kernel();
 
   std::string path_;

@@ -31,7 +31,6 @@ std::map<const symbols::Binary*, FunctionSamples> samples_by_function(const Prof
 }  // namespace
 
 std::vector<std::string> describe_missing_split_files(const Profile& profile) {
-  constexpr double least_percent = 0.5;
   uint64_t all = 0;
   for (const Entry& entry : profile.entries) all += entry.cost.samples;
   std::vector<std::string> lines;
@@ -47,7 +46,7 @@ std::vector<std::string> describe_missing_split_files(const Profile& profile) {
       lacking += samples;
     }
     const double percent = 100.0 * static_cast<double>(lacking) / static_cast<double>(all);
-    if (percent < least_percent) continue;
+    if (percent < 100 * least_notable_share) continue;
     const auto source = std::ranges::find_if(
         profile.sources, [key = binary](const auto& one) { return one.coverage.by_binary.contains(key); });
     const Session& session = *(source != profile.sources.end() ? *source : profile.sources[0]).session;

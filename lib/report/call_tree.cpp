@@ -29,6 +29,7 @@ class CallTree::Builder {
         plan_(plan),
         classifier_(classifier),
         rows_(rows),
+        children_(profile.stacks.size()),
         by_frame_(classifier.frames().size()),
         by_stack_(profile.stacks.size()) {}
 

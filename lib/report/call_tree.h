@@ -64,7 +64,7 @@ class CallTree {
   std::span<const uint32_t> callees_of(NodeId node) const { return callees_[node.index()]; }
   std::span<const uint32_t> nodes_of(RowId row) const { return nodes_by_row_[row.index()]; }
   std::span<const uint32_t> tips_of(RowId row) const { return tips_by_row_[row.index()]; }
-  const CallTip& tip(uint32_t index) const { return tips_[index]; }
+  std::span<const CallTip> tips() const { return tips_; }
 
   // By row: the cost of the samples that have the row as their own or anywhere in their stack, each once.
   const std::vector<Cost>& children_costs() const { return children_costs_; }

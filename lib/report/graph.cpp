@@ -29,16 +29,9 @@ void keep_costliest(std::vector<GraphNode>& nodes) {
 GraphMaker::GraphMaker(const CallTree& tree, const Plan& plan, const Classifier& classifier, Cost total)
     : tree_(tree), plan_(plan), classifier_(classifier), total_(total) {}
 
-// A fractal graph has a threshold at each branching instead.
-double GraphMaker::least_period_under(Cost row_cost) const {
-  if (plan_.options.graph.mode == GraphOptions::Mode::Fractal) return 0;
-  return static_cast<double>((plan_.options.focus != Focus::None ? row_cost : total_).period) *
-         plan_.graph_threshold / 100;
-}
-
 Graph GraphMaker::make(RowId row, Cost cost) {
   const bool is_focused = plan_.options.focus != Focus::None;
-  const double least_period = least_period_under(cost);
+  const double least_period = plan_.least_graph_period(cost, total_);
   own_.resize(tree_.size());
   for (const NodeId node : marked_) own_[node.index()] = {};
   marked_.clear();
@@ -67,7 +60,7 @@ Graph GraphMaker::make(RowId row, Cost cost) {
 
 void GraphMaker::mark_own_paths(RowId row) {
   for (const uint32_t index : tree_.tips_of(row)) {
-    const CallTip& tip = tree_.tip(index);
+    const CallTip& tip = tree_.tips()[index];
     for (NodeId node = tip.node; node; node = tree_[node].caller) {
       if (own_[node.index()].samples == 0) marked_.push_back(node);
       own_[node.index()] += tip.cost;
@@ -87,7 +80,7 @@ void GraphMaker::start_downward(RowId row) {
 // Each sample from its innermost frame in the row outward.
 void GraphMaker::start_upward(RowId row) {
   for (const uint32_t index : tree_.tips_of(row))
-    if (const CallTip& tip = tree_.tip(index); tip.node != CallTree::root)
+    if (const CallTip& tip = tree_.tips()[index]; tip.node != CallTree::root)
       add_cursor(tip.node, tree_[tip.node].frame, tip.cost);
   const std::span<const uint32_t> nodes = tree_.nodes_of(row);
   if (nodes.empty()) return;

@@ -30,10 +30,7 @@ class GraphMaker {
 
   // `cost` is the row's, with its children's if the report has those.
   Graph make(RowId row, Cost cost);
-  // A quick test that most rows fail.
-  bool may_have_graph(Cost cost) const {
-    return static_cast<double>(cost.period) >= least_period_under(cost);
-  }
+  bool may_have_graph(Cost cost) const { return plan_.may_have_graph(cost, total_); }
 
  private:
   // A place in the tree that a graph node stands for.
@@ -51,7 +48,6 @@ class GraphMaker {
     size_t siblings_end = 0;  // when its turn comes, the cursors from here on are spent
   };
 
-  double least_period_under(Cost row_cost) const;
   void mark_own_paths(RowId row);
   void start_downward(RowId row);
   void start_upward(RowId row);

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/format.h"
 #include "report/excerpts.h"
+#include "report/stack_list.h"
 #include "report/summary.h"
 
 namespace perfsift::report {
@@ -71,8 +72,9 @@ class JsonWriter {
 
   void add_cost(Cost cost, Cost total) {
     separate();
-    append_format(text_, R"("percent":{:.4f},"samples":{},"period":{})", percent_of(cost, total),
-                  cost.samples, cost.period);
+    append_fixed(text_ += R"("percent":)", percent_of(cost, total), 4);
+    append_decimal(text_ += R"(,"samples":)", cost.samples);
+    append_decimal(text_ += R"(,"period":)", cost.period);
   }
 
   void add_list(std::string_view name, std::span<const std::string> values) {
@@ -124,15 +126,19 @@ class JsonWriter {
   }
 
   void add_stacks(const Table& table) {
-    for (const StackFrame& frame : list_stacks(report_, table)) {
+    for (const StackFrame& frame : list_stacks(table)) {
       separate();
-      append_format(text_, "{}[{},{},{},{}]", frame.depth == 0 ? "\n" : "", frame.depth, frame.row,
-                    frame.cost.samples, frame.cost.period);
+      if (frame.depth == 0) text_ += '\n';
+      append_decimal(text_ += '[', frame.depth);
+      for (const uint64_t number : {uint64_t{frame.row}, frame.cost.samples, frame.cost.period})
+        append_decimal(text_ += ',', number);
+      text_ += ']';
       pass_on();
     }
   }
 
   void pass_on() {
+    if (text_.size() < 64 << 10) return;
     output_.write(std::string_view(text_).substr(0, text_.size() - 1));
     text_.erase(0, text_.size() - 1);
   }
@@ -156,10 +162,9 @@ class JsonWriter {
     if (mode) add_member("mode", profile::name_of(*mode));
     if (is_inlined) text_ += R"(,"inlined":true)";
     add_cost(table.costs(row, 0).self, table.total(0));
-    for (const Figure figure : {Figure::Kernel, Figure::User, Figure::GuestKernel, Figure::GuestUser})
-      if (plan_.shows(figure))
-        append_format(text_, R"(,"{}":{:.4f})", figure_names()[static_cast<size_t>(figure)].name,
-                      percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)));
+    for (const Figure figure : mode_figures_)
+      append_format(text_, R"(,"{}":{:.4f})", figure_names()[static_cast<size_t>(figure)].name,
+                    percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)));
     if (plan_.children) {
       text_ += R"(,"children":{)";
       add_cost(table.costs(row, 0).children, table.total(0));
@@ -191,6 +196,7 @@ class JsonWriter {
   const Plan& plan_;
   Output& output_;
   RowExcerpts excerpts_{report_};
+  std::vector<Figure> mode_figures_ = plan_.mode_figures();
   std::vector<std::string> filters_;
   bool has_stacks_;
   std::string text_;  // never empty: separate() looks at its last character

@@ -176,6 +176,17 @@ std::span<const FigureName> figure_names() { return figure_table; }
 
 bool Plan::shows(Figure figure) const { return std::ranges::find(columns, Field(figure)) != columns.end(); }
 
+std::vector<Figure> Plan::mode_figures() const {
+  std::vector<Figure> figures = {Figure::Kernel, Figure::User, Figure::GuestKernel, Figure::GuestUser};
+  std::erase_if(figures, [&](Figure figure) { return !shows(figure); });
+  return figures;
+}
+
+double Plan::least_graph_period(profile::Cost row, profile::Cost total) const {
+  if (options.graph.mode == GraphOptions::Mode::Fractal) return 0;
+  return static_cast<double>((options.focus != Focus::None ? row : total).period) * graph_threshold / 100;
+}
+
 bool Plan::needs_inlined_frames() const {
   const auto names_frames = [](const sort::Key* key) {
     return key->needs.symbols && key->part != sort::Part::Detail;

@@ -25,6 +25,15 @@ using Field = std::variant<Figure, size_t>;
 // The options, settled for particular recordings.
 struct Plan {
   bool shows(Figure figure) const;
+  // Those that it shows of the figures that split the cost by CPU mode.
+  std::vector<Figure> mode_figures() const;
+  // What a branch must cost to be in the graph of a row. A fractal graph has a threshold at each branching
+  // instead.
+  double least_graph_period(profile::Cost row, profile::Cost total) const;
+  // A quick test that most rows fail.
+  bool may_have_graph(profile::Cost row, profile::Cost total) const {
+    return static_cast<double>(row.period) >= least_graph_period(row, total);
+  }
   // They are dear to find, and matter only where a frame's function or line does.
   bool needs_inlined_frames() const;
   // The index of the key with that name.

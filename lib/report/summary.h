@@ -38,13 +38,4 @@ struct EventSummary {
 // Those with samples come first. The report's tables must have one event each (Grouping::Apart).
 std::vector<EventSummary> summarize_events(const Report& report);
 
-// A frame of the merged stacks. In a list, each is followed by its callees.
-struct StackFrame {
-  uint32_t depth = 0;
-  uint32_t row = 0;  // counts the leaves of rows_in_order()
-  Cost cost;         // of the stacks that end here
-};
-// The report must have children costs, and hide no rows.
-std::vector<StackFrame> list_stacks(const Report& report, const Table& table);
-
 }  // namespace perfsift::report

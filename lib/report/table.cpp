@@ -20,12 +20,6 @@ std::optional<CpuMode> mode_of(Figure figure) {
   }
 }
 
-bool needs_modes(const Plan& plan) {
-  return std::ranges::any_of(plan.columns, [](const Field& field) {
-    return std::holds_alternative<Figure>(field) && mode_of(std::get<Figure>(field));
-  });
-}
-
 }  // namespace
 
 Table::Table(const profile::Profile& profile, const Plan& plan, const Classifier& classifier,
@@ -35,7 +29,7 @@ Table::Table(const profile::Profile& profile, const Plan& plan, const Classifier
       events_(std::move(events)),
       rows_(classifier, plan.keys.size()),
       costs_(events_.size()),
-      by_mode_(needs_modes(plan) ? events_.size() : 0) {
+      by_mode_(plan.mode_figures().empty() ? 0 : events_.size()) {
   for (size_t event = 0; event < events_.size(); ++event) add_event(profile, event, entries[event]);
   roll_up();
   arrange();
@@ -62,12 +56,17 @@ void Table::add_event(const profile::Profile& profile, size_t event, std::span<c
   }
   totals_.push_back(plan_->options.percent_of_shown ? kept : profile[events_[event]].total);
   if (!needs_tree) return;
+  // Without children costs, a stack serves only the graph of its own row.
+  if (!plan_->children)
+    std::erase_if(leaves, [&](const CallTree::Leaf& leaf) {
+      return !leaf.row || !plan_->may_have_graph(costs[leaf.row.index()].self, totals_[event]);
+    });
 
   CallTree tree(profile, *plan_, *classifier_, std::move(leaves), rows_);
   costs.resize(rows_.size());
   for (size_t row = 0; row < tree.children_costs().size(); ++row)
     costs[row].children = tree.children_costs()[row];
-  if (plan_->graphs && event == 0) tree_ = std::move(tree);
+  if (event == 0) tree_ = std::move(tree);
 }
 
 void Table::roll_up() {
@@ -132,7 +131,7 @@ std::span<const RowId> Table::rows_under(RowId parent) const {
 }
 
 std::optional<GraphMaker> Table::graph_maker() const {
-  if (!tree_) return std::nullopt;
+  if (!plan_->graphs) return std::nullopt;
   return GraphMaker(*tree_, *plan_, *classifier_, totals_[0]);
 }
 

@@ -46,6 +46,8 @@ class Table {
 
   // For the first event's graphs under leaf rows; empty if the report has none.
   std::optional<GraphMaker> graph_maker() const;
+  // The first event's stacks. Only for a report with children costs.
+  const CallTree& call_tree() const { return *tree_; }
 
  private:
   void add_event(const profile::Profile& profile, size_t event, std::span<const uint32_t> entries);

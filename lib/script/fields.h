@@ -54,14 +54,14 @@ std::span<const FieldInfo> field_infos();
 class Fields {
  public:
   Fields() = default;
-  Fields(std::initializer_list<Field> fields) {
+  constexpr Fields(std::initializer_list<Field> fields) {
     for (const Field field : fields) set(field);
   }
 
   bool has(Field field) const { return (bits_ >> static_cast<unsigned>(field) & 1) != 0; }
   bool has_any(Fields others) const { return (bits_ & others.bits_) != 0; }
   bool empty() const { return bits_ == 0; }
-  void set(Field field, bool on = true) {
+  constexpr void set(Field field, bool on = true) {
     const uint32_t bit = 1U << static_cast<unsigned>(field);
     bits_ = on ? bits_ | bit : bits_ & ~bit;
   }

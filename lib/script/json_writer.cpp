@@ -30,8 +30,7 @@ void add_text_or_null(std::string& out, std::string_view name, std::string_view 
 
 template <class Integer>
 void add_number(std::string& out, std::string_view name, Integer number) {
-  const fmt::format_int digits(number);
-  start_member(out, name).append(digits.data(), digits.size());
+  append_decimal(start_member(out, name), number);
 }
 
 void add_address(std::string& out, std::string_view name, uint64_t address) {
@@ -140,7 +139,7 @@ class JsonLinesWriter final : public Writer {
         add_text_or_null(out, "dso", site.location.binary != nullptr ? binary_path(site.location) : "");
       if (fields.has(Field::DsoOff) && site.file_offset())
         add_address(out, "dsoff", site.file_offset()->value);
-      if (fields.has(Field::BuildId)) add_text_or_null(out, "buildid", site.build_id());
+      if (fields.has(Field::BuildId)) add_text_or_null(out, "buildid", binary_build_id(site.location));
       if (fields.has(Field::SrcLine) && !frame.line.file.empty()) {
         add_text(out, "srcfile", frame.line.file);
         add_number(out, "srcline", frame.line.line);

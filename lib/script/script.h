@@ -33,6 +33,8 @@ struct Options {
   profile::ProgressListener on_progress;
 };
 
+void write_header(const perfdata::Header& header, Output& output);
+
 // Writes each sample of the session, which must be unread, in time order as it is read.
 // Returns what makes the output incomplete: see profile::describe_gaps().
 std::vector<std::string> write_script(profile::Session& session, const Options& options,

@@ -15,7 +15,7 @@ namespace {
 using perfdata::Sample;
 
 // Writes the digits of `number` over the text that ends at `end`.
-void overwrite_with_digits(char* end, uint64_t number) {
+void overwrite_with_digits(char* end, std::unsigned_integral auto number) {
   static constexpr auto pairs = [] {
     std::array<char, 200> table{};
     for (size_t index = 0; index < table.size(); ++index)
@@ -76,8 +76,8 @@ class TextWriter final : public Writer {
     const bool with_chain = shows_chain(fields, sample.event);
     write_line_start(sample, fields, with_chain, out);
 
-    if (fields.has_any({Trace, Addr, DataSource, Weight, InstructionLatency, RetireLatency, Cgroup}))
-      write_data(sample, fields, out);
+    constexpr Fields data = {Trace, Addr, DataSource, Weight, InstructionLatency, RetireLatency, Cgroup};
+    if (fields.has_any(data)) write_data(sample, fields, out);
     if (with_chain) {
       out += '\n';
       for (const profile::Sighting& frame : resolver().stack(setup().options.max_stack))
@@ -85,9 +85,9 @@ class TextWriter final : public Writer {
     } else if (fields.has(Ip)) {
       out += site_text(location, sample.ip, Position::Sampled);
     }
-    if (fields.has_any({InterruptRegisters, UserRegisters, BranchStack, BranchStackSym, BranchStackOff,
-                        PhysAddr, DataPageSize, CodePageSize}))
-      write_hardware_state(sample, fields, out);
+    constexpr Fields hardware_state = {InterruptRegisters, UserRegisters, BranchStack,  BranchStackSym,
+                                       BranchStackOff,     PhysAddr,      DataPageSize, CodePageSize};
+    if (fields.has_any(hardware_state)) write_hardware_state(sample, fields, out);
     out += '\n';
   }
 
@@ -123,8 +123,9 @@ class TextWriter final : public Writer {
     if (fields.has(Field::Period)) overwrite_with_digits(line + start.period_end, sample.period);
   }
 
-  uint64_t fraction_of(uint64_t time) const {
-    return setup().options.nanoseconds ? time % 1'000'000'000 : time % 1'000'000'000 / 1000;
+  uint32_t fraction_of(uint64_t time) const {
+    const auto nanoseconds = static_cast<uint32_t>(time % 1'000'000'000);
+    return setup().options.nanoseconds ? nanoseconds : nanoseconds / 1000;
   }
 
   void write_change(const perfdata::Change& change, Fields fields, std::string& out) override {
@@ -204,7 +205,7 @@ class TextWriter final : public Writer {
         append_format(out, "+{:#x}", offset->value);
       out += ')';
     }
-    if (fields.has(Field::BuildId)) append_format(out, " {:-<1}", site.build_id());
+    if (fields.has(Field::BuildId)) append_format(out, " {:-<1}", binary_build_id(site.location));
   }
 
   void write_hardware_state(const Sample& sample, Fields fields, std::string& out) {

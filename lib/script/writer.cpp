@@ -30,13 +30,6 @@ bool is_wanted(RecordType type, const Options& options) {
 
 }  // namespace
 
-std::string Site::build_id() const {
-  if (location.binary == nullptr) return "";
-  const BuildId& recorded = location.binary->identity().build_id;
-  const elf::File* image = recorded.empty() ? location.binary->image() : nullptr;
-  return image != nullptr ? image->build_id().hex() : recorded.hex();
-}
-
 std::optional<FileOffset> Site::file_offset() const {
   return fixed_address(location) ? std::nullopt : std::optional(location.offset);
 }
@@ -50,7 +43,18 @@ Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), sp
   all_memos_.resize(distinct.size());
 }
 
+void Writer::rehearse(const profile::Slice& slice) {
+  is_rehearsing_ = true;
+  std::string unused;
+  write_records(slice, unused);
+}
+
 void Writer::write(const profile::Slice& slice, std::string& out) {
+  if (std::exchange(is_rehearsing_, false)) resolver_.forget_coverage();
+  write_records(slice, out);
+}
+
+void Writer::write_records(const profile::Slice& slice, std::string& out) {
   if (texts_.size() > most_text_blocks) {
     all_memos_.assign(all_memos_.size(), {});
     by_address_.clear();
@@ -127,7 +131,7 @@ Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Field
     line = source.position;
     if (&source != &sources.back()) site.frames.push_back({speller_.spell(source.function), true, line});
   }
-  std::string_view function = where.role == Location::Role::CutMark ? "[truncated]" : "";
+  std::string_view function = where.role == Location::Role::CutMark ? profile::cut_mark_label : "";
   if (has_name(site.place)) function = speller_.spell(site.place.symbol->raw_name);
   site.frames.push_back({function, false, line});
   return site;
@@ -143,6 +147,7 @@ std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAdd
     return remember(scratch_);
   };
   const Location& where = resolver_[location];
+  if (is_rehearsing_ && where.mode == profile::CpuMode::Kernel) return {};
   const bool shows_runtime_address = setup_.addresses == AddressKind::Runtime ||
                                      (setup_.addresses == AddressKind::Elf && !find_place(where).address);
   if (shows_runtime_address && !fixed_address(where)) {

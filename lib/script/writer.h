@@ -32,7 +32,6 @@ struct Site {
   uint64_t address = 0;            // of the chosen kind
   std::vector<NamedFrame> frames;  // innermost first; never empty
 
-  std::string build_id() const;  // empty when unknown
   // Into the binary's file, for a location that has one.
   std::optional<FileOffset> file_offset() const;
 };
@@ -44,7 +43,9 @@ class Writer {
   virtual ~Writer() = default;
 
   void write(const profile::Slice& slice, std::string& out);
-  profile::Coverage coverage() const { return resolver_.coverage(); }
+  // Loads and remembers what a slice will need, except the kernel's names. Only before the first write().
+  void rehearse(const profile::Slice& slice);
+  profile::Coverage coverage() const { return is_rehearsing_ ? profile::Coverage() : resolver_.coverage(); }
 
  protected:
   // Where a site's text goes. It depends on nothing else but the fields, so it is made once.
@@ -72,6 +73,7 @@ class Writer {
  private:
   using Memos = std::array<std::vector<std::string_view>, 2>;  // by position and location
 
+  void write_records(const profile::Slice& slice, std::string& out);
   bool keeps_sample();
   bool keeps_code(profile::LocationId location);
   void write_change_if_wanted(const perfdata::Change& change, std::string& out);
@@ -82,6 +84,7 @@ class Writer {
   profile::Resolver resolver_;
   profile::Speller speller_;
   profile::CodeMatcher matcher_{setup_.code_filter};
+  bool is_rehearsing_ = false;
   Fields fields_;
   std::vector<size_t> memos_of_event_;  // events with the same fields share theirs
   std::vector<Memos> all_memos_;

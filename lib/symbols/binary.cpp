@@ -149,6 +149,10 @@ Binary::~Binary() = default;
 const BinaryIdentity& Binary::identity() const { return state_->identity; }
 const std::string& Binary::short_name() const { return state_->short_name; }
 
+BuildId Binary::build_id() const {
+  return identity().build_id.empty() && image() ? image()->build_id() : identity().build_id;
+}
+
 std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
   const Located& located = state_->in_use().located();
   if (located.origin) return *located.origin + offset.value;

@@ -82,6 +82,9 @@ class Binary {
   // As the dso column shows it: "libc.so.6", "[kernel.kallsyms]", "[fat]", "[JIT] tid 42".
   const std::string& short_name() const;
 
+  // The recorded one, or else that of the file that gives the names. Empty if there is neither.
+  BuildId build_id() const;
+
   // Empty when the file is not at hand or the offset is in no segment.
   std::optional<ElfAddress> elf_address(FileOffset offset) const;
   // The code or data symbol that holds `address`. The pointer lives as long as the binary.

@@ -28,10 +28,6 @@ std::optional<DebugLink> read_debug_link(const elf::File& image) {
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
-std::string system_debug_path(const BuildId& id) {
-  return "/usr/lib/debug/.build-id/" + build_id_path(id) + ".debug";
-}
-
 // Each of `paths` under --symfs, then under the root that `image_path` was found in, then as it is.
 std::vector<std::string> under_each_root(const std::vector<std::string>& paths, const Search& search,
                                          std::string_view image_root = {}) {

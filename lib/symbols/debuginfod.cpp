@@ -7,19 +7,15 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace perfsift::symbols {
 namespace {
 
-std::string_view environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? trim(value) : "";
-}
-
 // The library's own default is 90 seconds, for each file.
 std::chrono::seconds longest_silence() {
-  const int seconds = parse_integer<int>(environment_variable("DEBUGINFOD_TIMEOUT")).value_or(10);
+  const int seconds = parse_integer<int>(trim(environment("DEBUGINFOD_TIMEOUT"))).value_or(10);
   return std::chrono::seconds(seconds > 0 ? seconds : INT32_MAX);
 }
 
@@ -87,7 +83,7 @@ class Debuginfod::Client {
 };
 
 Debuginfod::Debuginfod(std::function<void(const DownloadProgress&)> on_progress)
-    : on_progress_(std::move(on_progress)), is_enabled_(!environment_variable("DEBUGINFOD_URLS").empty()) {}
+    : on_progress_(std::move(on_progress)), is_enabled_(!trim(environment("DEBUGINFOD_URLS")).empty()) {}
 
 Debuginfod::~Debuginfod() = default;
 

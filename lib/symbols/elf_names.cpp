@@ -8,6 +8,7 @@
 #include "base/lazy.h"
 #include "elf/compression.h"
 #include "elf/eh_frame.h"
+#include "symbols/names.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_index.h"
 
@@ -28,8 +29,6 @@ std::unique_ptr<elf::File> open_mini_debug_info(const elf::File& image) {
     return nullptr;
   }
 }
-
-std::string name_by_address(ElfAddress address) { return fmt::format("0x{:016x}", address.value); }
 
 // The last of `sorted` that starts at or before `address`, if it holds it.
 template <class Range>
@@ -102,7 +101,7 @@ class ElfNames final : public NameSource {
         std::string_view name = code().ifunc_resolved_by(stub);
         name = name.substr(0, name.find('$'));
         if (name.empty()) name = code().ifunc_resolved_by(resolver);
-        return name.empty() ? name_by_address(resolver) : std::string(name);
+        return name.empty() ? name_by_address(resolver.value) : std::string(name);
       });
     });
   }
@@ -131,7 +130,7 @@ class ElfNames final : public NameSource {
     if (start >= end || (named && find_in_tables(start))) return std::nullopt;
     const std::scoped_lock lock(recovered_names_mutex_);
     std::string& name = recovered_names_[start];
-    if (name.empty()) name = name_by_address(start);
+    if (name.empty()) name = name_by_address(start.value);
     return Symbol{start, end - start, name, SymbolKind::Recovered};
   }
 

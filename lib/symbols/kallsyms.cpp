@@ -23,8 +23,8 @@ class Kallsyms::Names final : public NameSource {
 
   std::optional<Symbol> find(ElfAddress address) const override {
     const RuntimeAddress listed(address.value - shift_);
-    const auto lock = list_.lock_in_turn();
-    while ((pages_.empty() || pages_.back().first.address <= listed) && list_.read_more()) {
+    std::unique_lock lock(list_.mutex_);
+    while ((pages_.empty() || pages_.back().first.address <= listed) && list_.read_more(lock)) {
     }
     const auto after =
         std::ranges::upper_bound(pages_, listed, {}, [](const Page& page) { return page.first.address; });
@@ -36,8 +36,8 @@ class Kallsyms::Names final : public NameSource {
   }
 
   std::vector<Symbol> functions() const override {
-    const auto lock = list_.lock_in_turn();
-    while (list_.read_more()) {
+    std::unique_lock lock(list_.mutex_);
+    while (list_.read_more(lock)) {
     }
     std::vector<Symbol> symbols;
     for (auto page = pages_.begin(); page != pages_.end(); ++page) {
@@ -50,9 +50,8 @@ class Kallsyms::Names final : public NameSource {
   }
 
   void preload(const std::stop_token& stop) const override {
-    while (!stop.stop_requested()) {
-      const auto lock = list_.lock_in_turn();
-      if (list_.is_past_code_ || !list_.read_more()) return;
+    std::unique_lock lock(list_.mutex_);
+    while (!stop.stop_requested() && !list_.is_past_code_ && list_.read_more(lock)) {
     }
   }
 
@@ -82,37 +81,33 @@ Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) 
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
 }
 
-// A plain mutex would let the preloading thread take it again and again while a lookup waits.
-std::unique_lock<std::mutex> Kallsyms::lock_in_turn() const {
-  const std::scoped_lock queue(queue_mutex_);
-  return std::unique_lock(mutex_);
-}
-
-bool Kallsyms::read_more() const {
+bool Kallsyms::read_more(std::unique_lock<std::mutex>& lock) const {
   if (is_complete_) return false;
-  constexpr size_t most_at_a_time = 16 << 10;
-  if (room_.size() < most_at_a_time) {
-    room_ = read_.emplace_back(HugePage::make())->bytes;
-    std::ranges::copy(unfinished_line_ = unfinished_line_.substr(0, most_at_a_time), room_.begin());
-    room_ = room_.subspan(unfinished_line_.size());
+  if (is_being_read_) {
+    has_grown_.wait(lock);
+    return true;
   }
-  size_t size = 0;
-  try {
-    size = file_.read_some(room_.first(most_at_a_time));
-  } catch (const Error&) {
-    unfinished_line_ = {};
+  // Lookups go on meanwhile. Several pages at a time keep those that wait from waking often.
+  std::array<std::string_view, 16> pages;
+  {
+    const auto end_turn = [&](std::unique_lock<std::mutex>* released) {
+      released->lock();
+      is_being_read_ = false;
+      has_grown_.notify_all();
+    };
+    is_being_read_ = true;
+    lock.unlock();
+    const std::unique_ptr<std::unique_lock<std::mutex>, decltype(end_turn)> turn(&lock, end_turn);
+    for (std::string_view& page : pages) page = text_.next();
   }
-  is_complete_ = size == 0;
-  const std::string_view text =
-      as_text({room_.data() - unfinished_line_.size(), unfinished_line_.size() + size});
-  room_ = room_.subspan(size);
-  const size_t whole = is_complete_ ? text.size() : text.rfind('\n') + 1;
-  unfinished_line_ = text.substr(whole);
-  if (text.find('[') == std::string_view::npos) {
-    add_core_page(text.substr(0, whole));
-  } else {
-    add_mixed_page(text.substr(0, whole));
-    is_past_code_ = true;
+  is_complete_ = pages.back().empty();
+  for (const std::string_view page : pages) {
+    if (page.find('[') == std::string_view::npos) {
+      add_core_page(page);
+    } else {
+      add_mixed_page(page);
+      is_past_code_ = true;
+    }
   }
   return true;
 }
@@ -172,10 +167,10 @@ std::optional<Kallsyms::Entry> Kallsyms::take_entry(std::string_view& text, std:
 }
 
 std::optional<RuntimeAddress> Kallsyms::find_in_core(FunctionRef<bool(const Entry&)> matches) const {
-  const auto lock = lock_in_turn();
+  std::unique_lock lock(mutex_);
   for (size_t index = 0;; ++index) {
     while (index == core_.size())
-      if (!read_more()) return std::nullopt;
+      if (!read_more(lock)) return std::nullopt;
     for (const Entry& entry : entries_of(core_[index]))
       if (matches(entry)) return entry.address;
   }
@@ -197,8 +192,8 @@ std::unique_ptr<NameSource> Kallsyms::core_names(uint64_t shift) const {
 
 std::unique_ptr<NameSource> Kallsyms::module_names(std::string_view module, RuntimeAddress start,
                                                    uint64_t size) const {
-  const auto lock = lock_in_turn();
-  while (read_more()) {
+  std::unique_lock lock(mutex_);
+  while (read_more(lock)) {
   }
   const auto found = modules_.find(module);
   if (found == modules_.end()) return nullptr;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
 
 #include "base/file.h"
 #include "base/function_ref.h"
-#include "base/huge_page.h"
+#include "symbols/line_pages.h"
 #include "symbols/name_source.h"
 
 namespace perfsift::symbols {
@@ -50,9 +51,8 @@ class Kallsyms {
   };
   using Pages = std::deque<Page>;
 
-  std::unique_lock<std::mutex> lock_in_turn() const;
   // These need the lock. read_more() is false at the end.
-  bool read_more() const;
+  bool read_more(std::unique_lock<std::mutex>& lock) const;
   void add_core_page(std::string_view text) const;
   void add_mixed_page(std::string_view text) const;
   static void put_in_order(Page& page);
@@ -62,12 +62,11 @@ class Kallsyms {
   std::optional<RuntimeAddress> find_in_core(FunctionRef<bool(const Entry&)> matches) const;
 
   FileDescriptor file_;
-  mutable std::mutex queue_mutex_;
-  mutable std::mutex mutex_;
   std::string copy_;
-  mutable std::vector<std::unique_ptr<HugePage>> read_;
-  mutable std::span<uint8_t> room_;           // the rest of the last of those
-  mutable std::string_view unfinished_line_;  // just before that
+  mutable LinePages text_{file_};  // for the thread that has set is_being_read_
+  mutable std::mutex mutex_;
+  mutable std::condition_variable has_grown_;
+  mutable bool is_being_read_ = false;
   mutable bool is_complete_ = false;
   mutable bool is_past_code_ = false;
   mutable Pages core_;

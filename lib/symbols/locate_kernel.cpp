@@ -25,8 +25,7 @@ std::vector<std::string> vmlinux_places(const Search& search) {
   const BuildId id = search.kernel_build_id();
   const std::string& release = search.host().os_release;
   std::vector<std::string> paths;
-  if (!id.empty())
-    paths = {"/usr/lib/debug/.build-id/" + build_id_path(id) + ".debug", "/vmlinux", "/boot/vmlinux"};
+  if (!id.empty()) paths = {system_debug_path(id), "/vmlinux", "/boot/vmlinux"};
   if (!release.empty())
     paths.insert(paths.end(), {"/boot/vmlinux-" + release, "/usr/lib/debug/boot/vmlinux-" + release,
                                "/usr/lib/debug/boot/vmlinux-" + release + ".debug",
@@ -153,7 +152,7 @@ std::vector<std::string> module_places(const BinaryIdentity& binary, const Searc
     const std::string plain = binary.path.substr(0, suffix) + ".ko";
     paths = {plain, plain + ".zst", plain + ".xz", plain + ".gz", "/usr/lib/debug" + plain};
   }
-  if (!id.empty()) paths.push_back("/usr/lib/debug/.build-id/" + build_id_path(id) + ".debug");
+  if (!id.empty()) paths.push_back(system_debug_path(id));
 
   std::vector<std::string> places;
   const std::string& symfs = search.options().symfs;

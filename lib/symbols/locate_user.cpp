@@ -16,7 +16,7 @@ namespace {
 std::vector<std::string> places_with_build_id(const BinaryIdentity& binary, const Search& search) {
   const std::string path = without_deleted_mark(binary.path);
   const std::string& symfs = search.options().symfs;
-  const std::string link = "/usr/lib/debug/.build-id/" + build_id_path(binary.build_id);
+  const std::string link = system_binary_path(binary.build_id);
   std::vector<std::string> places;
   if (!symfs.empty()) places = {symfs + path, fmt::format("{}/{}", symfs, base_name(path)), symfs + link};
   places.push_back(path);

@@ -18,6 +18,8 @@ std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kalls
   }
 }
 
+std::string build_id_path(const BuildId& id) { return "/.build-id/" + id.hex().insert(2, "/"); }
+
 void require_folder(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) fail_with_errno(path);
@@ -76,7 +78,7 @@ std::vector<std::string> Search::cache_paths(const BuildId& id, std::string_view
   for (const std::string& cache :
        {options_.build_id_cache, options_.symfs.empty() ? "" : options_.symfs + "/.debug"}) {
     if (cache.empty()) continue;
-    const std::string link = cache + "/.build-id/" + build_id_path(id);
+    const std::string link = cache + build_id_path(id);
     // Before perf 4.8 the link led to the file itself.
     paths.push_back(is_regular_file(link) ? link : fmt::format("{}/{}", link, entry));
   }
@@ -99,6 +101,7 @@ const Kallsyms* Search::running_kallsyms() const {
       .get();
 }
 
-std::string build_id_path(const BuildId& id) { return id.hex().insert(2, "/"); }
+std::string system_binary_path(const BuildId& id) { return "/usr/lib/debug" + build_id_path(id); }
+std::string system_debug_path(const BuildId& id) { return system_binary_path(id) + ".debug"; }
 
 }  // namespace perfsift::symbols

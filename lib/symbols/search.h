@@ -50,7 +50,8 @@ class Search {
   BuildId recorded_kernel_id_;
 };
 
-// "ab/cdef", the path of a build id below a .build-id folder.
-std::string build_id_path(const BuildId& id);
+// Where debug packages link to the binary with this id, and where they put its debug file.
+std::string system_binary_path(const BuildId& id);
+std::string system_debug_path(const BuildId& id);
 
 }  // namespace perfsift::symbols

@@ -1,0 +1,45 @@
+#include "program.h"
+
+namespace perfsift::cmd {
+
+std::vector<std::unique_ptr<Command>> make_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_report());
+  commands.push_back(make_script());
+  commands.push_back(make_annotate());
+  commands.push_back(make_diff());
+  commands.push_back(make_help());
+  return commands;
+}
+
+Manual program_manual() {
+  std::vector<std::pair<std::string, std::string>> commands;
+  for (const std::unique_ptr<Command>& command : make_commands()) {
+    const Manual manual = command->manual();
+    commands.emplace_back(manual.name, manual.summary);
+  }
+  return {
+      .summary = "read Linux perf recordings, quickly and exactly",
+      .arguments = "COMMAND [OPTION]...",
+      .description =
+          "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
+          "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
+          "to "
+          "the perf on the PATH.\n\n"
+          "Results go to standard output, and warnings to standard error.",
+      .topics = {{"Commands", "", commands},
+                 {"Environment",
+                  "",
+                  {{"DEBUGINFOD_URLS",
+                    "Servers to fetch missing binaries and debug files from. Nothing is fetched without it."},
+                   {"NO_COLOR", "If not empty, no colours unless --color asks for them."},
+                   {"PERF_BUILDID_DIR", "perf's cache of binaries, if not ~/.debug."}}},
+                 {"Exit status",
+                  "0 on success, 1 when diff --fail-above finds a regression, 2 on any error."}},
+      .examples = {
+          {"Record a program and see where its time went", "perfsift record -g ./app && perfsift report"},
+          {"See a command's options", "perfsift report --help"},
+          {"Print the version", "perfsift --version"}}};
+}
+
+}  // namespace perfsift::cmd

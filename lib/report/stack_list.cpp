@@ -1,0 +1,75 @@
+#include "report/stack_list.h"
+#include "base/child_index.h"
+#include "report/report.h"
+
+namespace perfsift::report {
+namespace {
+
+// Merges the call tree, which tells labels apart too, into one with a node for each row under each caller.
+class StackLister {
+ public:
+  explicit StackLister(const Table& table) {
+    uint32_t count = 0;
+    for (const RowId row : rows_in_order(table)) {
+      if (row.index() >= positions_.size()) positions_.resize(row.index() + 1);
+      if (table.is_leaf(row)) positions_[row.index()] = count++;
+    }
+    const CallTree& tree = table.call_tree();
+    nodes_.reserve(tree.size());
+    std::vector<NodeId> merged(tree.size(), CallTree::root);
+    for (size_t index = 1; index < tree.size(); ++index)
+      merged[index] = callee(merged[tree[NodeId(index)].caller.index()], tree[NodeId(index)].row);
+    for (const CallTip& tip : tree.tips()) add(merged[tip.node.index()], tip);
+  }
+
+  std::vector<StackFrame> list() const {
+    const Adjacency callees(nodes_.size(), nodes_.size(),
+                            [&](size_t node) { return nodes_[node].caller.index(); });
+    std::vector<StackFrame> frames;
+    frames.reserve(nodes_.size());
+    std::vector<uint32_t> pending = {CallTree::root.index()};
+    while (!pending.empty()) {
+      const uint32_t node = pending.back();
+      pending.pop_back();
+      if (nodes_[node].caller) frames.push_back(nodes_[node].frame);
+      const auto first = pending.insert(pending.end(), callees[node].begin(), callees[node].end());
+      std::sort(first, pending.end(),
+                [&](uint32_t a, uint32_t b) { return nodes_[a].frame.row > nodes_[b].frame.row; });
+    }
+    return frames;
+  }
+
+ private:
+  struct Node {
+    NodeId caller;
+    StackFrame frame;
+  };
+
+  // A chain may be empty, or start after the sampled instruction.
+  void add(NodeId node, const CallTip& tip) {
+    NodeId outer = node;
+    while (outer != CallTree::root && nodes_[outer.index()].frame.row != positions_[tip.row.index()])
+      outer = nodes_[outer.index()].caller;
+    if (outer == CallTree::root) node = callee(node, tip.row);
+    nodes_[node.index()].frame.cost += tip.cost;
+  }
+
+  NodeId callee(NodeId caller, RowId row) {
+    const NodeId node = callees_.find_or_add(caller, row.index(), NodeId(nodes_.size()));
+    if (node.index() == nodes_.size())
+      nodes_.push_back(
+          {caller,
+           {caller == CallTree::root ? 0 : nodes_[caller.index()].frame.depth + 1, positions_[row.index()]}});
+    return node;
+  }
+
+  std::vector<uint32_t> positions_;  // in the table's order, by row
+  std::vector<Node> nodes_ = {{}};
+  ChildIndex<NodeId> callees_;
+};
+
+}  // namespace
+
+std::vector<StackFrame> list_stacks(const Table& table) { return StackLister(table).list(); }
+
+}  // namespace perfsift::report

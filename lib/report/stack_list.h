@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+#include "report/table.h"
+
+namespace perfsift::report {
+
+// A frame of the merged stacks. In a list, each is followed by its callees.
+struct StackFrame {
+  uint32_t depth = 0;
+  uint32_t row = 0;  // counts the leaves of rows_in_order()
+  Cost cost;         // of the stacks that end here
+};
+// The report must have children costs, and hide no rows.
+std::vector<StackFrame> list_stacks(const Table& table);
+
+}  // namespace perfsift::report
