@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace perfsift {
@@ -33,21 +34,48 @@ using HashSet = boost::unordered_flat_set<Key, Hash<Key>, std::equal_to<>>;
 template <class Value, class IdType>
 class Interner {
  public:
-  IdType intern(const Value& value) {
-    const auto [entry, added] = ids_.try_emplace(value, values_.size());
-    if (added) values_.push_back(value);
-    return entry->second;
-  }
+  IdType intern(const Value& value) { return add(value); }
+  IdType intern(Value&& value) { return add(std::move(value)); }
+
   const Value& operator[](IdType id) const { return values_[id.index()]; }
   size_t size() const { return values_.size(); }
   const std::vector<Value>& values() const& { return values_; }
   std::vector<Value> values() && {
-    ids_ = {};
+    slots_ = {};
     return std::move(values_);
   }
 
  private:
-  HashMap<Value, IdType> ids_;
+  // A table of ids alone keeps each value once, and grows without hashing any again.
+  struct Slot {
+    uint32_t hash = 0;
+    IdType id;
+  };
+
+  template <class Given>
+  IdType add(Given&& value) {
+    if (2 * values_.size() >= slots_.size()) grow();
+    const auto hash = static_cast<uint32_t>(hash_mix(0, Hash<Value>()(value)) >> 32);
+    Slot& slot = find(hash, [&](IdType id) { return values_[id.index()] == value; });
+    if (!slot.id) {
+      slot = {hash, IdType(values_.size())};
+      values_.push_back(std::forward<Given>(value));
+    }
+    return slot.id;
+  }
+
+  // The slot with a matching id, or else the free one where it belongs.
+  Slot& find(uint32_t hash, const auto& matches) {
+    for (size_t place = uint64_t{hash} * slots_.size() >> 32;; place = (place + 1) & (slots_.size() - 1))
+      if (Slot& slot = slots_[place]; !slot.id || (slot.hash == hash && matches(slot.id))) return slot;
+  }
+
+  void grow() {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::max<size_t>(2 * slots_.size(), 16))))
+      if (slot.id) find(slot.hash, [](IdType) { return false; }) = slot;
+  }
+
+  std::vector<Slot> slots_;  // a power of two of them
   std::vector<Value> values_;
 };
 

@@ -120,7 +120,6 @@ struct Tracepoints::State {
   trace_seq text{};
   FunctionFinder finder;
   std::optional<KernelFunction> function;
-  HashMap<std::string, std::string> printed;  // by raw bytes, which start with the id and often repeat
 };
 
 Tracepoints::Tracepoints(Bytes tracing_data, FunctionFinder finder) : state_(std::make_unique<State>()) {
@@ -154,12 +153,6 @@ std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view fiel
   return field != nullptr ? field->text_in(raw, state_->order) : std::nullopt;
 }
 
-std::string_view Tracepoints::format(uint64_t id, Bytes raw) {
-  constexpr size_t most_remembered = 1 << 14;
-  auto& printed = state_->printed;
-  if (const auto known = printed.find(as_text(raw)); known != printed.end()) return known->second;
-  if (printed.size() >= most_remembered) printed.clear();
-  return printed.emplace(as_text(raw), state_->print(id, raw)).first->second;
-}
+std::string Tracepoints::format(uint64_t id, Bytes raw) { return state_->print(id, raw); }
 
 }  // namespace perfsift::perfdata

@@ -28,8 +28,8 @@ class Tracepoints {
   // "sched:sched_switch"; empty if the format is unknown.
   std::string name(uint64_t id) const;
   // The fields as the kernel would print them; as a plain list where that cannot be done safely; or the bytes
-  // in hex if the format is unknown. Valid until the next call.
-  std::string_view format(uint64_t id, Bytes raw);
+  // in hex if the format is unknown.
+  std::string format(uint64_t id, Bytes raw);
   std::vector<std::string> field_names(uint64_t id) const;
   // Empty if the tracepoint has no such field.
   std::optional<std::string> field(uint64_t id, std::string_view field_name, Bytes raw) const;

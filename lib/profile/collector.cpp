@@ -5,8 +5,12 @@ namespace perfsift::profile {
 size_t hash_value(const Detail& detail) {
   const uint64_t branch = hash_mix(detail.branch_cycles, pair_of(detail.branch_from, detail.branch_to));
   const uint64_t access = hash_mix(hash_mix(detail.weight, detail.data_source), detail.data.index());
-  uint64_t hash = hash_mix(branch + access, Hash<std::string>()(detail.trace));
-  for (const auto& [name, value] : detail.trace_fields) hash = hash_mix(hash, Hash<std::string>()(value));
+  return hash_mix(branch + access, detail.trace.index());
+}
+
+size_t hash_value(const Trace& trace) {
+  uint64_t hash = Hash<std::string>()(trace.text);
+  for (const auto& [name, value] : trace.fields) hash = hash_mix(hash, Hash<std::string>()(value));
   return hash;
 }
 
@@ -14,9 +18,9 @@ Collector::Collector(const Session& session, const LoadOptions& options, const S
     : session_(session),
       options_(options),
       filter_(filter),
-      has_details_(options.dimensions.weights || options.dimensions.data_addresses ||
-                   options.dimensions.data_sources || options.dimensions.traces ||
-                   !options.trace_fields.empty()),
+      has_accesses_(options.dimensions.weights || options.dimensions.data_addresses ||
+                    options.dimensions.data_sources),
+      has_traces_(options.dimensions.traces || !options.trace_fields.empty()),
       has_fine_contexts_(options.dimensions.threads || options.dimensions.cpus || options.dimensions.times ||
                          options.dimensions.cgroups),
       resolver_(session) {
@@ -43,7 +47,7 @@ void Collector::add(const Slice& slice) {
   event.total += cost;
   if (!is_kept) return;
   const StackId frames = options_.dimensions.stacks ? stack() : StackId();
-  const DetailId details = has_details_ ? detail() : DetailId();
+  const DetailId details = has_accesses_ || has_traces_ ? detail() : DetailId();
   if (options_.dimensions.timeline) {
     entries_.push_back({who, where, frames, details, cost, sample.time});
   } else {
@@ -53,11 +57,12 @@ void Collector::add(const Slice& slice) {
 
 inline void Collector::add_cost(ContextId context, LocationId location, StackId stack, DetailId detail,
                                 Cost cost) {
-  if (location.index() >= entries_.size()) entries_.resize(location.index() + 1);
-  Entry& first = entries_[location.index()];
+  const size_t slot = has_traces_ && detail ? detail.index() : location.index();
+  if (slot >= entries_.size()) entries_.resize(slot + 1);
+  Entry& first = entries_[slot];
   if (!first.context) first = {context, location, stack, detail};
-  const bool is_first =
-      first.context == context && pair_of(first.stack, first.detail) == pair_of(stack, detail);
+  const bool is_first = pair_of(first.context, first.location) == pair_of(context, location) &&
+                        pair_of(first.stack, first.detail) == pair_of(stack, detail);
   (is_first ? first.cost : costs_[{pair_of(context, location), pair_of(stack, detail)}]) += cost;
 }
 
@@ -129,12 +134,22 @@ DetailId Collector::detail() {
   }
   if (dimensions.data_addresses) detail.data = resolver_.locate_anywhere(sample.data_address);
   if (dimensions.data_sources) detail.data_source = sample.data_source;
-  if (dimensions.traces) detail.trace = resolver_.trace_text();
+  if (has_traces_) detail.trace = trace();
+  // Where nothing else tells details apart, they come in step with the traces.
+  const bool is_known = !has_accesses_ && detail.trace.index() < details_.size();
+  return is_known ? DetailId(detail.trace.index()) : details_.intern(detail);
+}
+
+TraceId Collector::trace() {
+  if (!resolver_.has_trace()) return traces_.intern({});
+  const std::string_view raw = as_text(resolver_.sample().raw);
+  if (const TraceId* known = traces_by_raw_.find(raw)) return *known;
+  Trace trace{options_.dimensions.traces ? resolver_.trace_text() : ""};
   for (const std::string& name : options_.trace_fields)
     if (std::optional<std::string> value =
             resolver_.trace_field(std::string_view(name).substr(name.find('.') + 1)))
-      detail.trace_fields.emplace_back(name, *std::move(value));
-  return details_.intern(detail);
+      trace.fields.emplace_back(name, *std::move(value));
+  return traces_by_raw_.add(raw, traces_.intern(std::move(trace)));
 }
 
 Profile Collector::finish() {
@@ -142,7 +157,8 @@ Profile Collector::finish() {
   Profile profile{.events = std::move(events_),
                   .locations = resolver_.locations(),
                   .stacks = std::move(stacks_),
-                  .details = std::move(details_).values()};
+                  .details = std::move(details_).values(),
+                  .traces = std::move(traces_).values()};
   for (const ContextKey& key : contexts_.values()) {
     Context& context = profile.contexts.emplace_back(Context{
         .event = key.event, .comm = machine.name_of(key.comm, key.tid), .cpu = key.cpu, .time = key.time});

@@ -3,6 +3,7 @@
 #include "base/child_index.h"
 #include "profile/load.h"
 #include "profile/resolver.h"
+#include "profile/trace_cache.h"
 
 namespace perfsift::profile {
 
@@ -42,11 +43,13 @@ class Collector {
   ContextId context();
   StackId stack();
   DetailId detail();
+  TraceId trace();
 
   const Session& session_;
   const LoadOptions& options_;
   const SampleFilter& filter_;
-  const bool has_details_;
+  const bool has_accesses_;
+  const bool has_traces_;
   const bool has_fine_contexts_;  // they tell more apart than event and command
   Resolver resolver_;
   std::vector<EventProfile> events_;
@@ -56,11 +59,15 @@ class Collector {
   ChildIndex<StackId> callees_;                           // by location
   std::vector<std::pair<Sighting, StackId>> last_stack_;  // outermost first
   Interner<Detail, DetailId> details_;
-  // In a timeline all of them, and otherwise by location: most locations have only one.
+  Interner<Trace, TraceId> traces_;
+  TraceCache<TraceId> traces_by_raw_;
+  // In a timeline all of them. Otherwise the first of each trace or else location, which is mostly the only
+  // one.
   std::vector<Entry> entries_;
   HashMap<EntryKey, Cost> costs_;  // the others
 };
 
 size_t hash_value(const Detail& detail);
+size_t hash_value(const Trace& trace);
 
 }  // namespace perfsift::profile

@@ -111,8 +111,10 @@ void append(Profile& whole, Profile part, std::span<const LocationId> locations)
     whole.stacks.push_back({relocated(node.location), shifted(node.caller, first)});
   for (Detail& detail : part.details) {
     for (LocationId* id : {&detail.data, &detail.branch_from, &detail.branch_to}) *id = relocated(*id);
-    whole.details.push_back(std::move(detail));
+    detail.trace = shifted(detail.trace, whole.traces.size());
+    whole.details.push_back(detail);
   }
+  std::ranges::move(part.traces, std::back_inserter(whole.traces));
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ using perfdata::EventId;
 using ContextId = Id<struct Context>;
 using StackId = Id<struct StackNode>;
 using DetailId = Id<struct Detail>;
+using TraceId = Id<struct Trace>;
 
 struct Cost {
   uint64_t period = 0;
@@ -80,6 +81,15 @@ struct StackNode {
   StackId caller;
 };
 
+// What a tracepoint said.
+struct Trace {
+  std::string text;
+  std::vector<std::pair<std::string, std::string>>
+      fields;  // those of LoadOptions that it has, with their values
+
+  bool operator==(const Trace&) const = default;
+};
+
 // What only some recordings say about a sample.
 struct Detail {
   LocationId data;
@@ -90,9 +100,7 @@ struct Detail {
   uint16_t instruction_latency = 0;
   uint16_t branch_cycles = 0;
   std::optional<bool> mispredicted;
-  std::string trace;
-  std::vector<std::pair<std::string, std::string>>
-      trace_fields;  // those of LoadOptions that it has, with their values
+  TraceId trace;
 
   bool operator==(const Detail&) const = default;
 };
@@ -113,9 +121,9 @@ struct EventProfile {
   Cost total;             // the same in the unit of the entries: what 100% is
 };
 
-// Recordings, summed up. Locations are distinct and in a fixed order. Contexts, stacks, details and entries
-// are in an order that varies from run to run, and equal ones may repeat: sum them by value, and let no
-// output depend on their ids.
+// Recordings, summed up. Locations are distinct and in a fixed order. Contexts, stacks, details, traces and
+// entries are in an order that varies from run to run, and equal ones may repeat: sum them by value, and let
+// no output depend on their ids.
 struct Profile {
   struct Source {
     std::shared_ptr<const Session> session;  // owns the binaries
@@ -127,6 +135,7 @@ struct Profile {
   const Location& operator[](LocationId id) const { return locations[id.index()]; }
   const StackNode& operator[](StackId id) const { return stacks[id.index()]; }
   const Detail& operator[](DetailId id) const { return details[id.index()]; }
+  const Trace& operator[](TraceId id) const { return traces[id.index()]; }
   const Place& place(LocationId id) const { return places[id.index()]; }
 
   // Of the first recording.
@@ -145,6 +154,7 @@ struct Profile {
   std::vector<Place> places;  // one for each location
   std::vector<StackNode> stacks;
   std::vector<Detail> details;
+  std::vector<Trace> traces;
   std::vector<Entry> entries;
   std::shared_ptr<const datatype::Attribution> accesses;
 };

@@ -171,7 +171,7 @@ LocationId Resolver::locate_slowly(Sighting sighting) {
   return id;
 }
 
-std::string_view Resolver::trace_text() {
+std::string Resolver::trace_text() {
   return tracepoints() != nullptr ? tracepoints_->format(sampler_->config, sample_.raw) : "";
 }
 
@@ -180,8 +180,7 @@ std::optional<std::string> Resolver::trace_field(std::string_view name) {
 }
 
 perfdata::Tracepoints* Resolver::tracepoints() {
-  const perfdata::Event& event = header_[sample_.event];
-  if (event.type != perfdata::EventType::Tracepoint || &event != sampler_) return nullptr;
+  if (!has_trace()) return nullptr;
   if (!tracepoints_) {
     const auto find_function =
         [this](RuntimeAddress address) -> std::optional<perfdata::Tracepoints::KernelFunction> {

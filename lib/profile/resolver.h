@@ -95,8 +95,11 @@ class Resolver {
   }
   // For a branch or data address, which may be the thread's or the kernel's.
   LocationId locate_anywhere(RuntimeAddress address);
-  // The fields of a tracepoint; valid until the next call.
-  std::string_view trace_text();
+  bool has_trace() const {
+    return sampler_->type == perfdata::EventType::Tracepoint && &header_[sample_.event] == sampler_;
+  }
+  // The fields of a tracepoint; empty for another event.
+  std::string trace_text();
   // One of them, if the sample has it.
   std::optional<std::string> trace_field(std::string_view name);
 

@@ -31,7 +31,7 @@ void write_csv(const Report& report, Output& output) {
   output.write(csv_heading(plan));
   std::string line;
   for (const Table& table : report.tables()) {
-    for (const RowId row : rows_in_order(table)) {
+    report.for_each_row(table, [&](RowId row, const Graph&) {
       line.clear();
       append_csv_field(line, report.profile()[table.events()[0]].event.name);
       if (plan.options.hierarchy) line += fmt::format(",{}", table.level_of(row));
@@ -46,7 +46,7 @@ void write_csv(const Report& report, Output& output) {
         line += fmt::format(",{:.4f}", percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)));
       if (plan.children) append_cost(line, table.costs(row, 0).children, table.total(0));
       output.write(line += '\n');
-    }
+    });
   }
 }
 

@@ -107,24 +107,21 @@ std::string Report::explain_emptiness() const {
 
 void Report::for_each_row(const Table& table, FunctionRef<void(RowId, const Graph&)> visit) const {
   const std::vector<RowId> rows = rows_in_order(table);
-  if (!plan_.graphs) {
-    for (const RowId row : rows) visit(row, {});
-    return;
-  }
   // Graphs are made in parallel, a few at a time: all of them at once may not fit in memory.
   constexpr size_t rows_at_a_time = 256;
-  std::vector<GraphMaker> makers(workers_.count(), *table.graph_maker());
+  std::vector<std::optional<GraphMaker>> makers(workers_.count(), table.graph_maker());
   std::vector<Graph> graphs(rows_at_a_time);
   for (size_t first = 0; first < rows.size(); first += rows_at_a_time) {
     const std::span<const RowId> some =
         std::span(rows).subspan(first, std::min(rows_at_a_time, rows.size() - first));
+    table.prefetch(some);
     std::vector<size_t> with_graphs;
-    for (size_t index = 0; index < some.size(); ++index)
-      if (table.is_leaf(some[index]) && makers[0].may_have_graph(table.rank_cost(some[index], 0)))
+    for (size_t index = 0; plan_.graphs && index < some.size(); ++index)
+      if (table.is_leaf(some[index]) && makers[0]->may_have_graph(table.rank_cost(some[index], 0)))
         with_graphs.push_back(index);
     workers_.for_each(with_graphs.size(), [&](size_t position, unsigned worker) {
       const size_t index = with_graphs[position];
-      graphs[index] = makers[worker].make(some[index], table.rank_cost(some[index], 0));
+      graphs[index] = makers[worker]->make(some[index], table.rank_cost(some[index], 0));
     });
     for (size_t index = 0; index < some.size(); ++index) visit(some[index], std::exchange(graphs[index], {}));
   }

@@ -89,6 +89,20 @@ uint64_t Table::figure(RowId row, size_t event, Figure figure) const {
   return figure == Figure::Samples ? costs(row, event).self.samples : costs(row, event).self.period;
 }
 
+void Table::prefetch(std::span<const RowId> rows) const {
+  for (const RowId row : rows) {
+    __builtin_prefetch(&rows_[row]);
+    __builtin_prefetch(&costs(row, 0));
+  }
+  if (plan_->keys.empty()) return;
+  for (const RowId row : rows) __builtin_prefetch(&value(row, level_of(row)));
+  for (const RowId row : rows) {
+    const std::string& text = value(row, level_of(row)).text;
+    __builtin_prefetch(text.data());
+    __builtin_prefetch(text.data() + text.size());
+  }
+}
+
 bool Table::is_shown(RowId row) const {
   if (plan_->options.hierarchy ? row == Rows::root : !is_leaf(row)) return false;
   for (size_t event = 0; event < events_.size(); ++event) {

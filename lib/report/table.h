@@ -31,14 +31,17 @@ class Table {
   // In a hierarchy, the index of the row's key.
   size_t level_of(RowId row) const { return rows_[row].depth - 1; }
   // `key` is at most level_of(row).
+  sort::ValueId value_id(RowId row, size_t key) const { return rows_.value_id(row, key); }
   const sort::Value& value(RowId row, size_t key) const {
-    return classifier_->column(key)[rows_.value_id(row, key)];
+    return classifier_->column(key)[value_id(row, key)];
   }
   const Costs& costs(RowId row, size_t event) const { return costs_[event][row.index()]; }
   // The cost that orders rows and that limits apply to: with children if the report has those.
   Cost rank_cost(RowId row, size_t event) const {
     return plan_->children ? costs(row, event).children : costs(row, event).self;
   }
+  // Fetches what the rows show into the cache. Sorted rows lie all over memory.
+  void prefetch(std::span<const RowId> rows) const;
   // A period for the figures that are shares.
   uint64_t figure(RowId row, size_t event, Figure figure) const;
   // A sample or a call that belongs to the row. Its frame is the same in every run.

@@ -44,18 +44,23 @@ TableText::TableText(const Report& report, const Table& table, TextOptions optio
   }
   for (Column& column : columns_) {
     if (column.clips || !std::holds_alternative<size_t>(column.field)) continue;
-    HashSet<const sort::Value*> seen;
-    Row cell;
-    for (const RowId row : table.rows_under(Rows::root)) {
-      const sort::Value& value = table.value(row, std::get<size_t>(column.field));
-      // Escapes make a byte four columns at most.
-      constexpr size_t most_decoration = 24;
-      if (4 * value.text.size() + most_decoration <= column.width || !seen.insert(&value).second) continue;
-      cell.clear();
-      value.add_to(cell);
-      column.width = std::max(column.width, cell.width());
-    }
+    column.width = std::max(column.width, widest_value(std::get<size_t>(column.field)));
   }
+}
+
+size_t TableText::widest_value(size_t key) const {
+  const sort::Column& values = report_.classifier().column(key);
+  std::vector<bool> is_shown(values.size());
+  for (const RowId row : table_.rows_under(Rows::root)) is_shown[table_.value_id(row, key).index()] = true;
+  size_t width = 0;
+  Row cell;
+  for (size_t index = 0; index < values.size(); ++index) {
+    if (!is_shown[index]) continue;
+    cell.clear();
+    values[sort::ValueId(index)].add_to(cell);
+    if (cell.size() > width) width = std::max(width, cell.width());
+  }
+  return width;
 }
 
 void TableText::choose_columns() {

@@ -40,6 +40,7 @@ class TableText {
   };
 
   void choose_columns();
+  size_t widest_value(size_t key) const;
   void write_titles(RowSink sink) const;
   void write_column_names(RowSink sink) const;
   void add_figure(Row& line, RowId row, const Column& column) const;

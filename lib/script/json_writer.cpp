@@ -113,7 +113,7 @@ class JsonLinesWriter final : public Writer {
   }
 
   void add_data(const Sample& sample, Fields fields, std::string& out) {
-    if (fields.has(Field::Trace)) add_text_or_null(out, "trace", resolver().trace_text());
+    if (fields.has(Field::Trace)) add_text_or_null(out, "trace", trace_text());
     if (fields.has(Field::Addr)) add_address(out, "addr", sample.data_address.value);
     if (fields.has(Field::DataSource))
       add_text(out, "data_src", perfdata::DataSource(sample.data_source).describe());

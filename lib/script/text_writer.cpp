@@ -157,7 +157,7 @@ class TextWriter final : public Writer {
   }
 
   void write_data(const Sample& sample, Fields fields, std::string& out) {
-    if (fields.has(Field::Trace)) append_printable(out, resolver().trace_text());
+    if (fields.has(Field::Trace)) append_printable(out, trace_text());
     if (fields.has(Field::Addr)) {
       append_format(out, "{:16x}", sample.data_address.value);
       if (is_page_fault(header_[sample.event])) {

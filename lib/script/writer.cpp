@@ -105,6 +105,13 @@ std::string Writer::name_at(const perfdata::Change& change) const {
   return machine.name_of(machine.state_at(pid, pid == -1 ? 0 : tid, change.moment).name, tid);
 }
 
+std::string_view Writer::trace_text() {
+  if (!resolver_.has_trace()) return {};
+  const std::string_view raw = as_text(resolver_.sample().raw);
+  const std::string* known = traces_.find(raw);
+  return known != nullptr ? *known : traces_.add(raw, resolver_.trace_text());
+}
+
 bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {
   return fields.has(Field::Ip) && setup_.options.call_chains &&
          setup_.session.header()[event].has_call_chains();

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "profile/resolver.h"
+#include "profile/trace_cache.h"
 #include "script/fields.h"
 #include "script/script.h"
 
@@ -63,6 +64,8 @@ class Writer {
     return make_site_text(location, address, position);
   }
   Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined);
+  // Valid until the next call.
+  std::string_view trace_text();
   bool shows_chain(Fields fields, perfdata::EventId event) const;
   std::string name_at(const perfdata::Change& change) const;
 
@@ -93,6 +96,7 @@ class Writer {
   HashMap<std::tuple<const void*, uint32_t, uint64_t>, std::string_view> by_address_;
   std::deque<std::string> texts_;
   std::string scratch_;
+  profile::TraceCache<std::string> traces_;
   std::vector<std::optional<bool>> kept_locations_;
 };
 

@@ -24,7 +24,7 @@ class Column {
   uint32_t rank(ValueId id) const { return ranks_[id.index()]; }
 
  private:
-  void rank_values();
+  void rank_values(const Workers& workers);
 
   const Key* key_;
   std::vector<ValueId> ids_;

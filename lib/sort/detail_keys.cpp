@@ -37,6 +37,12 @@ Value access(const Subject& s) {
   return {(DataSource(s.detail->data_source).*aspect)()};
 }
 
+std::string_view trace_text(const Subject& s) {
+  return s.detail->trace && !s.profile[s.detail->trace].text.empty()
+             ? std::string_view(s.profile[s.detail->trace].text)
+             : "N/A";
+}
+
 Value largest_first(uint64_t number) { return {std::to_string(number), ~number}; }
 
 Value mispredicted(const Subject& s) {
@@ -101,7 +107,8 @@ constexpr Key detail_table[] = {
      "A tracepoint's fields.",
      Part::Detail,
      {.traces = true},
-     [](const Subject& s) { return Value{s.detail->trace.empty() ? "N/A" : s.detail->trace}; }},
+     [](const Subject& s) { return Value{std::string(trace_text(s))}; },
+     [](const Subject& s) { return Identity{.name = trace_text(s)}; }},
     branch_key("dso_from", "Source Shared Object", "The binary that a branch left.", binary_at<source>),
     branch_key("dso_to", "Target Shared Object", "The binary that it entered.", binary_at<target>),
     branch_key("symbol_from", "Source Symbol", "The function that a branch left.", function_at<source>,

@@ -21,8 +21,9 @@ Keys::Keys() {
 
 void Keys::add_trace_fields(const perfdata::Header& header) {
   const auto describe = [](const Subject& s) -> Value {
-    for (const auto& [name, value] : s.detail->trace_fields)
-      if (name == s.key_name) return {value, parse_integer<uint64_t>(value).value_or(0)};
+    if (s.detail->trace)
+      for (const auto& [name, value] : s.profile[s.detail->trace].fields)
+        if (name == s.key_name) return {value, parse_integer<uint64_t>(value).value_or(0)};
     return {"N/A", UINT64_MAX};
   };
   if (header.tracing_data.empty()) return;

@@ -1,3 +1,4 @@
+#include <map>
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -5,6 +6,9 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/format.h"
+#include "base/hash.h"
+#include "base/id.h"
 #include "base/output.h"
 #include "base/row.h"
 #include "base/text.h"
@@ -55,6 +59,32 @@ TEST(Text, SuggestsNearNames) {
   const std::vector<std::string> valid = {"comm", "sym", "symoff", "dso"};
   EXPECT_THAT(nearest_names("symof", valid), ElementsAre("symoff", "sym"));
   EXPECT_THAT([&] { fail_unknown("key", "zzzzzz", valid); }, ThrowsMessage<Error>(HasSubstr("comm, sym")));
+}
+
+TEST(Format, FixedNumbersAreRoundedAsPrintfRoundsThem) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 20000; ++round) {
+    // Eighths and their like end in exact halves.
+    const double number = static_cast<double>(random() >> random() % 64) / (round % 2 == 0 ? 4096 : 1000);
+    const auto decimals = static_cast<unsigned>(1 + random() % 6);
+    std::array<char, 40> expected{};
+    std::snprintf(expected.data(), expected.size(), "%.*f", static_cast<int>(decimals), number);
+    std::string text;
+    append_fixed(text, number, decimals);
+    ASSERT_EQ(text, expected.data());
+  }
+}
+
+TEST(Interner, CountsDistinctValuesInOrderOfFirstSight) {
+  std::mt19937 random(1);
+  Interner<std::string, Id<std::string>> interner;
+  std::map<std::string, size_t> expected;
+  for (int round = 0; round < 20000; ++round) {
+    const std::string value = std::to_string(random() % 5000);
+    const auto id = interner.intern(value);
+    ASSERT_EQ(id.index(), expected.try_emplace(value, expected.size()).first->second);
+    ASSERT_EQ(interner[id], value);
+  }
 }
 
 TEST(Row, HasNoTrailingBlanks) {

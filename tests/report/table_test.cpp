@@ -1,4 +1,6 @@
 #include <nlohmann/json.hpp>
+#include <random>
+#include <set>
 
 #include "report/named.h"
 
@@ -36,6 +38,40 @@ TEST_F(ReportTable, HasPerfsLayoutWithoutTrailingBlanks) {
 
 
 )");
+}
+
+TEST_F(ReportTable, RowsOfEqualCostAreInTheOrderOfTheirNames) {
+  std::mt19937 random(1);
+  std::set<std::string> names;
+  while (names.size() < 5000) {
+    std::string name(1 + random() % 30, 'a');
+    for (char& letter : name) letter = random() % 8 == 0 ? 'b' : letter;
+    names.insert(name);
+  }
+  std::vector<std::string> shuffled(names.begin(), names.end());
+  std::ranges::shuffle(shuffled, random);
+  start({{}});
+  for (int32_t pid = 10; const std::string& name : shuffled) {
+    recording.comm({0, ++pid}, name);
+    add("a", 1, {1, pid});
+  }
+  EXPECT_TRUE(report("-q -j3 -F comm") == Lines(names.begin(), names.end()));
+}
+
+TEST_F(ReportTable, TracepointsAreCountedByWhatScriptPrints) {
+  REQUIRE_SHARED();
+  REQUIRE_TOOL("zstd");
+  run("zstd -dq $SHARED/recordings/public/tracepoints-6.6.data.zst -o perf.data");
+  const std::string report = "perfsift report -j3 --no-children -g none --format json -s ";
+  const std::string script = "perfsift script --format jsonl -F event,trace | jq -r ";
+  const Lines expected =
+      rows(script + R"('.event + "|" + .trace' | sort | uniq -c | sed 's/ *//; s/ [^|]*|/ /' | sort)");
+  EXPECT_GT(expected.size(), 10);
+  EXPECT_EQ(rows(report + R"sh(trace | jq -r '.events[].rows[] | "\(.samples) \(.trace)"' | sort)sh"),
+            expected);
+  EXPECT_EQ(
+      rows(report + R"(prev_state | jq '[.events[].rows[] | select(.prev_state != "N/A").samples] | add')"),
+      rows(script + ".trace | grep -c ' ==> '"));
 }
 
 TEST_F(ReportTable, HierarchyIndentsEachLevel) {

@@ -85,6 +85,19 @@ TEST_F(Script, EndsQuietlyWhenTheReaderGoes) {
   EXPECT_EQ(std::tie(outcome.status, outcome.out, outcome.err), std::tuple(0, "# ========\n", ""));
 }
 
+// With a second thread, the first samples are rehearsed while the kernel lists its symbols.
+TEST_F(Script, KernelSamplesReadTheSameAtAnyThreadCount) {
+  REQUIRE_PERF();
+  if (attempt("$PERF record -q -N -g -e cpu-clock -F 10000 -o perf.data sh -c 'find /usr -maxdepth 4 | sort "
+              "| wc' && "
+              "perfsift script -F misc | grep -c K")
+          .status != 0)
+    GTEST_SKIP() << "the kernel cannot be sampled here";
+  const std::string alone = run("perfsift script -j1 2>&1");
+  for (const char* jobs : {"2", "5"})
+    EXPECT_TRUE(run(fmt::format("perfsift script -j{} 2>&1", jobs)) == alone) << jobs;
+}
+
 class ScriptLinks : public test::Scripted, public testing::WithParamInterface<const char*> {};
 
 TEST_P(ScriptLinks, ElfAddressesSuitAddr2lineAndOffsetsSuitTheFile) {
