@@ -71,7 +71,6 @@ constexpr uint16_t comm_exec = 1 << 13;
 constexpr uint16_t fork_synthesized = 1 << 13;
 constexpr uint16_t switch_out = 1 << 13;
 constexpr uint16_t switch_preempt = 1 << 14;
-constexpr uint16_t exact_ip = 1 << 14;
 constexpr uint16_t build_id_size = 1 << 15;
 constexpr uint16_t dropped_by_filter = 1 << 15;
 }  // namespace misc
