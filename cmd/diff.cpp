@@ -139,7 +139,7 @@ class DiffCommand final : public Command {
     try {
       if (!arguments_.annotate.empty())
         code_[index] = diff::code_of(profile, has_old_name ? options.old_symbol : options.filter.symbols,
-                                     options, arguments_.syntax, {});
+                                     options, arguments_.syntax);
     } catch (const Error& error) {
       fail("{}: {}", name, error.what());
     }

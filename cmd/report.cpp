@@ -130,8 +130,7 @@ class ReportCommand final : public Command {
   bool browse(const Output& output) const {
     return pager::browse_report(*report_, text_options(),
                                 {.options = {.naming = report_->plan().options.naming},
-                                 .sources = {.symfs = arguments_.input.search.symfs},
-                                 .hooks = annotate::data_type_hooks(report_->plan().options.naming)},
+                                 .sources = {.symfs = arguments_.input.search.symfs}},
                                 arguments_.destination.in_colour(output));
   }
 

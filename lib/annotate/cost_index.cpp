@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "annotate/name_match.h"
+#include "annotate/subject_match.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "disasm/window.h"
@@ -192,7 +192,7 @@ bool has_call_chains(const Profile& profile) {
                              [](const profile::EventProfile& each) { return each.event.has_call_chains(); });
 }
 
-CostIndex::CostIndex(const Profile& profile, const CostOptions& options) {
+CostIndex::CostIndex(const Profile& profile, const CostOptions& options, const Workers&) {
   if (options.needs_stacks() && !has_call_chains(profile))
     fail("{} needs call chains, and the recording has none: record with -g or --call-graph",
          options.caller.empty() ? "--children" : "--caller");

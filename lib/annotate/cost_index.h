@@ -1,6 +1,7 @@
 #pragma once
 
 #include "annotate/subject.h"
+#include "base/workers.h"
 
 namespace perfsift::annotate {
 
@@ -20,7 +21,7 @@ class CostIndex {
   CostIndex() = default;
   // `profile` has symbols, and stacks if the options need them, and outlives this. Throws Error if it has
   // no call chains to serve the options, or the caller is in none of them.
-  CostIndex(const profile::Profile& profile, const CostOptions& options);
+  CostIndex(const profile::Profile& profile, const CostOptions& options, const Workers& workers);
 
   std::span<const Column> columns() const { return columns_; }
   // All that have a cost, hottest first. Those whose code is not at hand are among them.

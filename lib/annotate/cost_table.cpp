@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "annotate/wording.h"
+
 namespace perfsift::annotate {
 
 CostTable::CostTable(const Listing& listing, const Options& options)
@@ -34,8 +36,8 @@ void CostTable::describe_events(RowSink sink) const {
   const std::span<const Column> columns = listing_->workspace().columns();
   for (size_t column = 0; column < columns.size(); ++column) {
     const auto describe = [&](profile::Cost cost) {
-      return fmt::format("{} sample{}, {:.2f}% of all", cost.samples, cost.samples == 1 ? "" : "s",
-                         percent(cost, columns[column].total));
+      return fmt::format("{}, {:.2f}% of all", counted(cost.samples, "sample"),
+                         percent_of(cost, columns[column].total, *options_));
     };
     const Costs total = listing_->subject().total(column);
     std::string text = columns.size() > 1 ? fmt::format("# [{}] ", column + 1) : "# ";
@@ -51,30 +53,19 @@ void CostTable::add_titles(Row& row) const {
 }
 
 double CostTable::add_costs(Row& row, std::span<const Costs> costs) const {
+  if (costs.empty()) {
+    row.add_blanks(width_);
+    return 0;
+  }
   double largest = 0;
   for (const Field& field : fields_) {
-    const profile::Cost cost = costs.empty() ? profile::Cost() : costs[field.column].*field.part;
-    if (cost == profile::Cost()) {
-      row.add_blanks(field.width);
-      continue;
-    }
-    const double local = percent(cost, listing_->subject().total(field.column).*field.part);
-    const double shown = options_->percent_of_event
-                             ? percent(cost, listing_->workspace().columns()[field.column].total)
-                             : local;
-    const std::string text =
-        options_->unit == CostUnit::Percent
-            ? fmt::format("{:.2f}", shown)
-            : std::to_string(options_->unit == CostUnit::Period ? cost.period : cost.samples);
-    row.add_blanks(field.width - std::min(field.width, text.size())).add(text, style_of_percent(shown));
-    largest = std::max(largest, local);
+    const profile::Cost cost = costs[field.column].*field.part;
+    const Wholes wholes{listing_->subject().total(field.column).*field.part,
+                        listing_->workspace().columns()[field.column].total};
+    add_cost(row, cost, wholes, field.width, *options_);
+    largest = std::max(largest, percent_of(cost, wholes.local, *options_));
   }
   return largest;
-}
-
-double CostTable::percent(profile::Cost part, profile::Cost whole) const {
-  return options_->percent_by_samples ? profile::percent_of({part.samples}, {whole.samples})
-                                      : profile::percent_of(part, whole);
 }
 
 }  // namespace perfsift::annotate

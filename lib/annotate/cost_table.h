@@ -27,8 +27,6 @@ class CostTable {
     size_t width;
   };
 
-  double percent(profile::Cost part, profile::Cost whole) const;
-
   const Listing* listing_ = nullptr;
   const Options* options_ = nullptr;
   std::vector<Field> fields_;

@@ -7,10 +7,10 @@ namespace perfsift::annotate {
 // A few rows of source and assembly around single instructions. For one thread at a time.
 class Excerpts {
  public:
-  explicit Excerpts(const Options& options = {}, SourceSearch search = {}, Hooks hooks = {});
+  Excerpts(const Options& options, SourceSearch search);
 
   // `address` is anywhere in the instruction. Gives no rows if its code is not at hand.
-  void render(const symbols::Binary& binary, ElfAddress address, RowSink sink, size_t context = 2);
+  void render(const symbols::Binary& binary, ElfAddress address, RowSink sink);
 
  private:
   Workspace workspace_;

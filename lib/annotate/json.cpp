@@ -2,46 +2,15 @@
 
 #include <array>
 
-#include "base/escape.h"
+#include "annotate/json_members.h"
 #include "elf/file.h"
 
 namespace perfsift::annotate {
-namespace {
-
-void append_key(std::string& out, std::string_view key) {
-  out.append(out.back() == '{' ? "\"" : ",\"").append(key).append("\":");
-}
-
-void append_text(std::string& out, std::string_view key, std::string_view text) {
-  append_key(out, key);
-  append_json_string(out, text);
-}
-
-void append_number(std::string& out, std::string_view key, uint64_t number) {
-  append_key(out, key);
-  out += std::to_string(number);
-}
-
-// As text, because a double cannot hold a kernel address.
-void append_address(std::string& out, std::string_view key, ElfAddress address) {
-  append_key(out, key);
-  isa::append_hex(out.append("\"0x"), address.value);
-  out += '"';
-}
-
-void open_element(std::string& out) { out += out.back() == '[' ? "{" : ",{"; }
-
-}  // namespace
 
 void JsonWriter::append_head(std::string& out, std::span<const Column> columns) const {
   out += R"({"format":"perfsift-annotate","version":1,"events":[)";
-  for (const Column& column : options_.stable ? std::span<const Column>() : columns) {
-    open_element(out);
-    append_text(out, "name", column.event->name);
-    append_number(out, "samples", column.total.samples);
-    append_number(out, "period", column.total.period);
-    out += '}';
-  }
+  for (const Column& column : options_.stable ? std::span<const Column>() : columns)
+    append_event(out, *column.event, column.total);
   out += R"(],"functions":[)";
 }
 
@@ -56,8 +25,7 @@ void JsonWriter::append_function(std::string& out, const Listing& listing) {
     append_number(out, "size", listing.code().extent().size);
     append_costs(out, subject.totals);
   }
-  append_key(out, "instructions");
-  out += '[';
+  append_key(out, "instructions") += '[';
   for (size_t index = 0; index < listing.code().size(); ++index)
     if (!options_.stable || !listing.code()[index].padding) append_instruction(out, listing, index);
   out += "]}";
@@ -67,7 +35,7 @@ void JsonWriter::append_instruction(std::string& out, const Listing& listing, si
   static constexpr auto flows = std::to_array<std::string_view>({"next", "jump", "call", "return", "trap"});
   const isa::Instruction& instruction = listing.code()[index];
   const Spelling& spelling = speller_.spell(listing, index);
-  out += out.back() == '[' ? "\n{" : ",\n{";
+  open_line(out);
   if (!options_.stable) {
     append_address(out, "address", instruction.address);
     append_text(out, "bytes", to_hex(listing.code().bytes(index)));
@@ -93,12 +61,10 @@ void JsonWriter::append_instruction(std::string& out, const Listing& listing, si
 
 void JsonWriter::append_costs(std::string& out, std::span<const Costs> costs) const {
   if (costs.empty()) return;
-  append_key(out, "costs");
-  out += '[';
+  append_key(out, "costs") += '[';
   for (const Costs& cost : costs) {
     open_element(out);
-    append_number(out, "samples", cost.self.samples);
-    append_number(out, "period", cost.self.period);
+    append_cost(out, cost.self);
     if (options_.children) {
       append_number(out, "children_samples", cost.children.samples);
       append_number(out, "children_period", cost.children.period);
@@ -109,8 +75,7 @@ void JsonWriter::append_costs(std::string& out, std::span<const Costs> costs) co
 }
 
 void JsonWriter::append_source(std::string& out, const Listing& listing, const dwarf::SourceSpan& span) {
-  append_key(out, "source");
-  out += '{';
+  append_key(out, "source") += '{';
   append_text(out, "file", span.innermost.position.file);
   append_number(out, "line", span.innermost.position.line);
   if (span.inline_depth > 0) append_text(out, "inlined", speller_.inlined_name(span.innermost.function));

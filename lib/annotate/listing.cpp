@@ -1,18 +1,6 @@
 #include "annotate/listing.h"
 
-#include "datatype/analyzer.h"
-
 namespace perfsift::annotate {
-
-Hooks data_type_hooks(const profile::Naming& naming) {
-  return {.notes = [analyzer = std::make_shared<datatype::Analyzer>(), shortens = naming.shorten](
-                       const disasm::Function& code) { return analyzer->notes(code, shortens); }};
-}
-
-const disasm::References& Workspace::references(const symbols::Binary& binary) const {
-  const std::scoped_lock lock(mutex_);
-  return references_.try_emplace(&binary, binary).first->second;
-}
 
 Listing::Listing(const Workspace& workspace, Subject subject)
     : workspace_(&workspace),
@@ -78,10 +66,7 @@ const SourceFile& Listing::file_of(const dwarf::SourceSpan& span) const {
 }
 
 std::string_view Listing::note(size_t index) const {
-  const auto& make_notes = workspace_->hooks().notes;
-  if (!make_notes) return "";
-  const std::vector<std::string>& notes = notes_.get([&] { return make_notes(code_); });
-  return index < notes.size() ? std::string_view(notes[index]) : "";
+  return notes_.get([&] { return workspace_->notes(code_); })[index];
 }
 
 }  // namespace perfsift::annotate

@@ -1,43 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
-#include "annotate/source_files.h"
-#include "annotate/subject.h"
-#include "disasm/references.h"
+#include "annotate/workspace.h"
 #include "dwarf/debug_info.h"
-#include "profile/speller.h"
 
 namespace perfsift::annotate {
-
-// Analyses that build on a decoded function. Any may be empty, and several threads may call them at once.
-struct Hooks {
-  // A remark for each instruction, shown after it.
-  std::function<std::vector<std::string>(const disasm::Function&)> notes;
-};
-
-// Its notes are the type and field that each instruction touches.
-Hooks data_type_hooks(const profile::Naming& naming);
-
-// What all listings of one run have in common. Safe to share between threads.
-class Workspace {
- public:
-  explicit Workspace(std::span<const Column> columns = {}, SourceSearch search = {}, Hooks hooks = {})
-      : columns_(columns.begin(), columns.end()), sources_(std::move(search)), hooks_(std::move(hooks)) {}
-
-  std::span<const Column> columns() const { return columns_; }
-  const SourceFiles& sources() const { return sources_; }
-  const Hooks& hooks() const { return hooks_; }
-  const disasm::References& references(const symbols::Binary& binary) const;
-
- private:
-  std::vector<Column> columns_;
-  SourceFiles sources_;
-  Hooks hooks_;
-  mutable std::mutex mutex_;
-  mutable std::map<const symbols::Binary*, disasm::References> references_;
-};
 
 // A subject's instructions with their costs and source lines, before any choice of how to show them.
 class Listing {
@@ -55,6 +21,7 @@ class Listing {
   // Null if the instruction has no source line. The first call reads the debug information.
   const dwarf::SourceSpan* source(size_t index) const;
   const SourceFile& file_of(const dwarf::SourceSpan& span) const;
+  // The first call analyses the function.
   std::string_view note(size_t index) const;
   // Labels count from 1 in address order, and padding shares the label of the instruction after it. 0 for
   // an instruction without one.

@@ -18,9 +18,8 @@ struct Options {
   bool source = true;
   bool stale_source = false;  // show the text of files that changed after the build
   bool line_summary = false;  // the hottest source lines first
-  bool full_paths = false;
-  bool notes = false;     // those of Hooks::notes
-  bool children = false;  // the costs must have been collected with theirs
+  bool notes = false;         // the type and field that each instruction touches
+  bool children = false;      // the costs must have been collected with theirs
   bool ascii = false;
   // Only what a change to the code changes. It overrides all of the above.
   bool stable = false;

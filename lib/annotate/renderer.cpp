@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "annotate/cost_table.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perfsift::annotate {
@@ -50,7 +51,8 @@ class Renderer::Page {
     for (size_t index = 0; index < code_.size(); ++index) write(index);
   }
 
-  void write_excerpt(size_t marked, size_t context) {
+  void write_excerpt(size_t marked) {
+    constexpr size_t context = 2;
     marked_ = marked;
     for (size_t index = marked - std::min(marked, context);
          index < std::min(code_.size(), marked + context + 1); ++index)
@@ -60,7 +62,7 @@ class Renderer::Page {
  private:
   void write_heading() {
     const Subject& subject = listing_.subject();
-    const auto write_row = [&](const Row& row) { sink_(row, {.address = subject.extent.start}); };
+    const auto write_row = [&](const Row& row) { sink_(row, {}); };
     Row title(speller_.name_of(subject), Style::Heading);
     write_row(options_.stable ? title.add(":") : title.add("  ").add(subject.binary->identity().path));
     if (options_.stable) return;
@@ -120,14 +122,13 @@ class Renderer::Page {
   }
 
   void write(size_t index) {
-    RowInfo info{.index = index, .address = code_[index].address};
-    if (options_.source) write_source(info);
-    if (options_.stable && listing_.label_number(index) > last_label_) write_label(info);
-    if (!options_.stable || !code_[index].padding) write_instruction(info);
+    if (options_.source) write_source(index);
+    if (options_.stable && listing_.label_number(index) > last_label_) write_label(index);
+    if (!options_.stable || !code_[index].padding) write_instruction(index);
   }
 
-  void write_source(RowInfo info) {
-    const dwarf::SourceSpan* span = listing_.source(info.index);
+  void write_source(size_t index) {
+    const dwarf::SourceSpan* span = listing_.source(index);
     if (span == nullptr || span == last_span_) return;
     const bool repeats = last_span_ != nullptr &&
                          span->innermost.position == last_span_->innermost.position &&
@@ -136,32 +137,27 @@ class Renderer::Page {
     if (repeats) return;
     row_.clear();
     add_source(row_.add_blanks(costs_.width() + 2), *span);
-    info.kind = RowInfo::Kind::Source;
-    sink_(row_, info);
+    sink_(row_, {RowInfo::Kind::Source, index});
   }
 
-  void write_label(RowInfo info) {
-    last_label_ = listing_.label_number(info.index);
+  void write_label(size_t index) {
+    last_label_ = listing_.label_number(index);
     scratch_.clear();
-    speller_.append_label(scratch_, listing_, info.index);
-    info.kind = RowInfo::Kind::Label;
-    sink_(Row(scratch_ + ':', Style::Label), info);
+    speller_.append_label(scratch_, listing_, index);
+    sink_(Row(scratch_ + ':', Style::Label), {RowInfo::Kind::Label, index});
   }
 
-  void write_instruction(RowInfo info) {
-    const size_t index = info.index;
+  void write_instruction(size_t index) {
     const Spelling& spelling = speller_.spell(listing_, index);
     row_.clear();
-    info.percent = costs_.add_costs(row_, listing_.costs(index));
-    row_.add(index == marked_ ? "> " : "  ", index == marked_ ? Style::Hot : Style::Plain);
+    const double percent = costs_.add_costs(row_, listing_.costs(index));
+    index == marked_ ? row_.add("> ", Style::Hot) : row_.add_blanks(2);
     if (!options_.stable) add_label(index);
     if (options_.bytes) add_bytes(index);
-    if (options_.arrows) row_.add(arrow(index, spelling));
+    if (options_.arrows) add_arrow(index, spelling);
     const size_t width = add_text(index, spelling);
-    add_remarks(index, width, info.percent);
-    info.kind = RowInfo::Kind::Instruction;
-    info.spelling = &spelling;
-    sink_(row_, info);
+    add_remarks(index, width, percent);
+    sink_(row_, {RowInfo::Kind::Instruction, index, percent});
   }
 
   void add_label(size_t index) {
@@ -182,13 +178,19 @@ class Renderer::Page {
     row_.add(scratch_, Style::Faint).add_blanks(bytes_width_ - scratch_.size());
   }
 
-  std::string_view arrow(size_t index, const Spelling& spelling) const {
+  void add_arrow(size_t index, const Spelling& spelling) {
     const isa::Flow flow = code_[index].flow;
-    if (spelling.jump_target && *spelling.jump_target > index) return options_.ascii ? "v " : "↓ ";
-    if (spelling.jump_target) return options_.ascii ? "^ " : "↑ ";
-    if (flow == isa::Flow::Jump || flow == isa::Flow::Call) return options_.ascii ? "> " : "→ ";
-    if (flow == isa::Flow::Return) return options_.ascii ? "< " : "← ";
-    return "  ";
+    const auto add = [&](std::string_view ascii, std::string_view arrow) {
+      row_.add(options_.ascii ? ascii : arrow);
+    };
+    if (spelling.jump_target)
+      *spelling.jump_target > index ? add("v ", "↓ ") : add("^ ", "↑ ");
+    else if (flow == isa::Flow::Jump || flow == isa::Flow::Call)
+      add("> ", "→ ");
+    else if (flow == isa::Flow::Return)
+      add("< ", "← ");
+    else
+      row_.add_blanks(2);
   }
 
   // Returns about how wide the text is.
@@ -209,7 +211,7 @@ class Renderer::Page {
     if (!spelling.target.empty()) {
       const isa::Instruction& instruction = code_[index];
       if (instruction.target_kind != isa::TargetKind::Code)
-        isa::append_hex(scratch_.append("  # "), instruction.target.value);
+        append_hex(scratch_.append("  # "), instruction.target.value);
       row_.add(scratch_.append(" <").append(spelling.target).append(">"), Style::Faint);
     }
     return operand_column + operands.size() + scratch_.size();
@@ -226,7 +228,7 @@ class Renderer::Page {
   }
 
   void add_position(Row& row, dwarf::SourceLine position) {
-    scratch_.assign(options_.full_paths ? position.file : base_name(position.file));
+    scratch_.assign(options_.naming.full_paths ? position.file : base_name(position.file));
     row.add(scratch_.append(":").append(std::to_string(position.line)), Style::Faint);
   }
 
@@ -273,8 +275,8 @@ Renderer::Renderer(const Options& options) : options_(effective(options)), spell
 
 void Renderer::render(const Listing& listing, ListingSink sink) { Page(*this, listing, sink).write_whole(); }
 
-void Renderer::render_excerpt(const Listing& listing, size_t index, size_t context, ListingSink sink) {
-  Page(*this, listing, sink).write_excerpt(index, context);
+void Renderer::render_excerpt(const Listing& listing, size_t index, ListingSink sink) {
+  Page(*this, listing, sink).write_excerpt(index);
 }
 
 }  // namespace perfsift::annotate

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "annotate/name_match.h"
+#include "annotate/subject_match.h"
 #include "base/error.h"
 #include "elf/file.h"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/format.h"
 #include "elf/file.h"
 #include "isa/arch.h"
 #include "symbols/names.h"
@@ -14,7 +15,7 @@ namespace {
 using ReferenceKind = disasm::Reference::Kind;
 
 void append_offset(std::string& out, uint64_t offset) {
-  if (offset != 0) isa::append_hex(out.append("+0x"), offset);
+  if (offset != 0) append_hex(out.append("+0x"), offset);
 }
 
 void append_string_literal(std::string& out, std::string_view text) {
@@ -62,7 +63,6 @@ const Spelling& Speller::spell(const Listing& listing, size_t index) {
   spelling_.target.clear();
   spelling_.jump_target = code.jump_target(index);
   const bool has_label = spelling_.jump_target && (options_.labels || options_.stable);
-  spelling_.reference = has_label ? disasm::Reference() : listing.references().resolve(instruction);
   if (has_label) {
     append_label(spelling_.target, listing, *spelling_.jump_target);
     append_offset(spelling_.target, instruction.target - code[*spelling_.jump_target].address);
@@ -106,18 +106,18 @@ void Speller::append_label(std::string& out, const Listing& listing, size_t inde
   if (options_.stable)
     out.append("L").append(std::to_string(listing.label_number(index)));
   else
-    isa::append_hex(out, listing.code()[index].address -
-                             (options_.addresses ? ElfAddress() : listing.code().extent().start));
+    append_hex(out, listing.code()[index].address -
+                        (options_.addresses ? ElfAddress() : listing.code().extent().start));
 }
 
 void Speller::name_target(const Listing& listing, const isa::Instruction& instruction) {
-  const disasm::Reference& reference = spelling_.reference;
+  const disasm::Reference reference = listing.references().resolve(instruction);
   std::string& out = spelling_.target;
   const bool is_code = instruction.target_kind == isa::TargetKind::Code;
   switch (reference.kind) {
     case ReferenceKind::Code:
     case ReferenceKind::Data:
-    case ReferenceKind::GotSlot: append_symbol(listing, instruction); break;
+    case ReferenceKind::GotSlot: append_symbol(listing, instruction, reference); break;
     case ReferenceKind::String: append_string_literal(out, as_text(reference.bytes)); break;
     case ReferenceKind::Constant:
       append_constant(out, reference.bytes, listing.code().binary().image()->byte_order());
@@ -125,7 +125,7 @@ void Speller::name_target(const Listing& listing, const isa::Instruction& instru
     case ReferenceKind::Section:
     case ReferenceKind::None:
       if (is_code && !options_.stable) {
-        isa::append_hex(out.append("0x"), instruction.target.value);
+        append_hex(out.append("0x"), instruction.target.value);
       } else if (options_.stable && !reference.bytes.empty()) {
         // Whether these bytes look like text or a number depends on where they lie.
         append_string_literal(out, as_text(reference.bytes));
@@ -139,8 +139,8 @@ void Speller::name_target(const Listing& listing, const isa::Instruction& instru
   }
 }
 
-void Speller::append_symbol(const Listing& listing, const isa::Instruction& instruction) {
-  const disasm::Reference& reference = spelling_.reference;
+void Speller::append_symbol(const Listing& listing, const isa::Instruction& instruction,
+                            const disasm::Reference& reference) {
   std::string& out = spelling_.target;
   const bool is_named_by_address =
       reference.symbol != nullptr && reference.symbol->kind == symbols::SymbolKind::Recovered;
@@ -158,26 +158,6 @@ isa::Printer& Speller::printer_for(const symbols::Binary& binary) {
   std::unique_ptr<isa::Printer>& printer = printers_[binary.arch()];
   if (!printer) printer = binary.arch()->make_printer(options_.syntax);
   return *printer;
-}
-
-std::vector<StableLine> stable_lines(const Listing& listing, Options options) {
-  options.stable = true;
-  Speller speller(options);
-  std::vector<StableLine> lines;
-  std::vector<Costs> costs(listing.workspace().columns().size());
-  for (size_t index = 0; index < listing.code().size(); ++index) {
-    for (size_t column = 0; column < listing.costs(index).size(); ++column)
-      costs[column] += listing.costs(index)[column];
-    if (listing.code()[index].padding) continue;
-    const Spelling& spelling = speller.spell(listing, index);
-    lines.push_back({.index = index,
-                     .label = listing.label_number(index),
-                     .mnemonic = spelling.text.mnemonic,
-                     .operands = spelling.text.operands,
-                     .target_label = spelling.jump_target ? listing.label_number(*spelling.jump_target) : 0,
-                     .costs = std::exchange(costs, std::vector<Costs>(costs.size()))});
-  }
-  return lines;
 }
 
 }  // namespace perfsift::annotate

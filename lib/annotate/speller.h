@@ -10,7 +10,6 @@ namespace perfsift::annotate {
 
 struct Spelling {
   isa::InstructionText text;
-  disasm::Reference reference;
   std::optional<size_t> jump_target;  // in the same listing
   // The target's label or name, also where the options keep it out of the text. May be empty.
   std::string target;
@@ -31,7 +30,8 @@ class Speller {
  private:
   void append_name(std::string& out, std::string_view raw_name);
   void name_target(const Listing& listing, const isa::Instruction& instruction);
-  void append_symbol(const Listing& listing, const isa::Instruction& instruction);
+  void append_symbol(const Listing& listing, const isa::Instruction& instruction,
+                     const disasm::Reference& reference);
   isa::Printer& printer_for(const symbols::Binary& binary);
 
   Options options_;
@@ -40,16 +40,5 @@ class Speller {
   std::unordered_map<std::string_view, std::string> inlined_names_;
   Spelling spelling_;
 };
-
-// An instruction as --stable shows it, for comparing two versions of a function.
-struct StableLine {
-  size_t index = 0;    // in the listing
-  uint32_t label = 0;  // Listing::label_number()
-  std::string mnemonic;
-  std::string operands;
-  uint32_t target_label = 0;  // of a jump within the function; its operands end in that label
-  std::vector<Costs> costs;   // for each column, with those of the padding before it
-};
-std::vector<StableLine> stable_lines(const Listing& listing, Options options = {});
 
 }  // namespace perfsift::annotate

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "annotate/selection.h"
+#include "annotate/speller.h"
 #include "base/error.h"
 #include "diff/alignment.h"
 #include "diff/stable_names.h"
@@ -165,9 +166,9 @@ class CodeAligner {
 }  // namespace
 
 RunCode code_of(const profile::Profile& profile, const std::string& symbol, const Options& options,
-                isa::Syntax syntax, const annotate::Hooks& hooks) {
-  const annotate::CostIndex costs(profile, {.children = options.children});
-  const annotate::Workspace workspace(costs.columns(), {}, hooks);
+                isa::Syntax syntax) {
+  const annotate::CostIndex costs(profile, {.children = options.children}, Workers(1));
+  const annotate::Workspace workspace(costs.columns());
   annotate::Speller speller({});
   RunCode code;
   for (const annotate::Column& column : costs.columns())
@@ -175,7 +176,7 @@ RunCode code_of(const profile::Profile& profile, const std::string& symbol, cons
   const annotate::Request request{.symbol = symbol, .binaries = profile::CodeFilter(options.filter)};
   for (const annotate::Subject& subject : annotate::select(costs, request).subjects)
     code.functions.push_back(
-        {speller.name_of(subject), stable_lines(annotate::Listing(workspace, subject), {.syntax = syntax})});
+        {speller.name_of(subject), stable_lines(annotate::Listing(workspace, subject), syntax)});
   return code;
 }
 

@@ -2,7 +2,7 @@
 
 // Compares two versions of a function, instruction by instruction.
 
-#include "annotate/speller.h"
+#include "annotate/stable_lines.h"
 #include "diff/matching.h"
 
 namespace perfsift::diff {
@@ -21,7 +21,7 @@ struct RunCode {
 // `profile` has symbols, and stacks if the options ask for children costs. Throws Error if there is no such
 // function, or its code is not at hand.
 RunCode code_of(const profile::Profile& profile, const std::string& symbol, const Options& options,
-                isa::Syntax syntax, const annotate::Hooks& hooks);
+                isa::Syntax syntax);
 
 // The two names of "OLD=NEW"; nothing for one name, which may be "operator==".
 std::optional<std::pair<std::string, std::string>> split_rename(std::string_view typed);

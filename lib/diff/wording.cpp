@@ -4,14 +4,13 @@
 
 #include <cmath>
 
+#include "annotate/wording.h"
 #include "diff/stable_names.h"
 
 namespace perfsift::diff {
 namespace {
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
+using annotate::counted;
 
 std::string relative_text(double change, double base) {
   const double percent = std::max(100 * change / base, -100.0);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "annotate/name_match.h"
 #include "annotate/selection.h"
+#include "annotate/subject_match.h"
 #include "annotate/type_view.h"
 #include "base/error.h"
 

@@ -14,7 +14,6 @@ struct AnnotatorSetup {
   annotate::Options options;
   std::string caller;  // as in annotate::CostOptions
   annotate::SourceSearch sources;
-  annotate::Hooks hooks;
 };
 
 // What all annotation views of a profile share. It sums up the costs on another thread, while the user
@@ -47,9 +46,9 @@ class Annotator {
 
  private:
   struct Sums {
-    Sums(const profile::Profile& profile, const annotate::CostOptions& options, AnnotatorSetup setup)
-        : costs(profile, options),
-          workspace(costs.columns(), std::move(setup.sources), std::move(setup.hooks)) {}
+    Sums(const profile::Profile& profile, const annotate::CostOptions& options, const AnnotatorSetup& setup)
+        : costs(profile, options, Workers(1)),
+          workspace(costs.columns(), setup.sources, setup.options.naming) {}
 
     annotate::CostIndex costs;
     annotate::Workspace workspace;

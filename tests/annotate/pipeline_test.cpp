@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "annotate/excerpts.h"
+#include "annotate/stable_lines.h"
 #include "support/sandbox.h"
 #include "symbols/binary_set.h"
 
@@ -33,34 +32,21 @@ TEST_F(Pipeline, RowsSayWhatTheyStandFor) {
   const annotate::Workspace workspace(columns);
   const annotate::Listing listing(workspace, foo());
   std::map<ElfAddress, std::string> seen;
-  annotate::Renderer({}).render(listing, [&](const Row&, const annotate::RowInfo& info) {
+  annotate::Renderer({}).render(listing, [&](const Row& row, const annotate::RowInfo& info) {
     if (info.kind != annotate::RowInfo::Kind::Instruction) return;
-    const annotate::Spelling& spelling = *info.spelling;
-    seen[info.address] = spelling.jump_target
-                             ? fmt::format("{:x}", listing.code()[*spelling.jump_target].address.value)
-                             : std::string(spelling.reference.name);
-    EXPECT_EQ(info.percent, info.address == after_call ? 100 : 0);
+    const ElfAddress address = listing.code()[info.index].address;
+    seen[address] = row.text();
+    EXPECT_EQ(info.percent, address == after_call ? 100 : 0);
   });
-  EXPECT_EQ(seen[call_of_pow], "pow@plt");
-  EXPECT_EQ(seen[after_call], "counters");
-  EXPECT_EQ(seen[loop_jump], "c20");
-}
-
-TEST_F(Pipeline, HooksAddNotes) {
-  const annotate::Workspace workspace(columns, {}, {.notes = [](const disasm::Function& code) {
-                                        return std::vector<std::string>(code.size(), "noted");
-                                      }});
-  std::string text;
-  annotate::Renderer({.notes = true})
-      .render(annotate::Listing(workspace, foo()), [&](const Row& row, const annotate::RowInfo& info) {
-        if (info.address == call_of_pow) text = row.text();
-      });
-  EXPECT_THAT(text, testing::MatchesRegex(" +→ brasl +%r14,pow@plt +# noted"));
+  EXPECT_THAT(seen[call_of_pow], testing::EndsWith("pow@plt"));
+  EXPECT_THAT(seen[after_call], testing::EndsWith("counters"));
+  EXPECT_THAT(seen[loop_jump], testing::EndsWith("%r9,58"));
 }
 
 TEST_F(Pipeline, StableLinesKeepTheirCosts) {
   const annotate::Workspace workspace(columns);
-  const std::vector<annotate::StableLine> lines = annotate::stable_lines(annotate::Listing(workspace, foo()));
+  const std::vector<annotate::StableLine> lines =
+      annotate::stable_lines(annotate::Listing(workspace, foo()), isa::Syntax::Default);
   const auto hot = std::ranges::find(
       lines, 3U, [](const annotate::StableLine& line) { return line.costs[0].self.samples; });
   ASSERT_NE(hot, lines.end());
@@ -72,12 +58,13 @@ TEST_F(Pipeline, StableLinesKeepTheirCosts) {
 TEST_F(Pipeline, ExcerptMarksItsInstruction) {
   std::vector<std::string> rows;
   const auto keep = [&](const Row& row) { rows.emplace_back(row.text()); };
-  annotate::Excerpts excerpts;
-  excerpts.render(binary, call_of_pow + 5, keep, 1);
+  annotate::Excerpts excerpts({}, {});
+  excerpts.render(binary, call_of_pow + 5, keep);
   EXPECT_THAT(rows.at(0), testing::HasSubstr("workload.c:"));
   std::erase_if(rows, [](const std::string& row) { return row.find("workload.c:") != std::string::npos; });
-  EXPECT_THAT(rows, testing::ElementsAre("   68:   adb    %f0,0(%r13)", ">  6e: → brasl  %r14,pow@plt",
-                                         "   74:   stgrl  %r10,counters"));
+  EXPECT_THAT(rows,
+              testing::ElementsAre(testing::_, "   68:   adb    %f0,0(%r13)", ">  6e: → brasl  %r14,pow@plt",
+                                   "   74:   stgrl  %r10,counters", testing::_));
   rows.clear();
   excerpts.render(binary, ElfAddress(0x7000000), keep);
   EXPECT_THAT(rows, testing::IsEmpty());

@@ -1,4 +1,4 @@
-#include "annotate/name_match.h"
+#include "annotate/subject_match.h"
 
 #include <algorithm>
 #include <map>

@@ -1,0 +1,151 @@
+#include "annotate_options.h"
+
+namespace perfsift::cmd {
+namespace {
+
+OptionGroup annotate_subject_options(AnnotateArguments& arguments) {
+  const auto set_symbol = [&arguments](const std::string& typed) {
+    if (!arguments.request.symbol.empty())
+      fail("annotate takes one symbol, and got '{}' and '{}'", arguments.request.symbol, typed);
+    arguments.request.symbol = typed;
+  };
+  return {
+      "What to annotate",
+      {{"SYMBOL", "SYMBOL", "The same as --symbol.", set_symbol},
+       {"-s,--symbol", "SYMBOL",
+        "One function, by name or by an address in it. The default is all that have samples, hottest first.",
+        set_symbol},
+       arguments.input.path_option(true),
+       text("--binary", "FILE", "Show the code of FILE, without a recording.", arguments.binary_path),
+       {"--percent-limit", "PERCENT", "Leave out functions with a smaller share of every event.",
+        [&arguments](const std::string& typed) {
+          arguments.request.percent_limit = parse_percent("--percent-limit", typed);
+        }}}};
+}
+
+OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
+  const auto unit = [&arguments](std::string names, std::string help, annotate::CostUnit chosen) {
+    return Option{std::move(names), "", std::move(help),
+                  [&arguments, chosen](const std::string&) { arguments.options.unit = chosen; }};
+  };
+  const std::vector<std::string> types = {"local-period", "local-hits", "global-period", "global-hits"};
+  const auto set_type = [&arguments, types](const std::string& typed) {
+    if (std::ranges::count(types, typed) == 0) fail_unknown("--percent-type value", typed, types);
+    arguments.options.percent_of_event = typed.starts_with("global");
+    arguments.options.percent_by_samples = typed.ends_with("hits");
+  };
+  return {
+      "Costs",
+      {unit("-n,--show-nr-samples", "Show numbers of samples in place of percentages.",
+            annotate::CostUnit::Samples),
+       unit("--show-total-period", "Show sums of periods in place of percentages.",
+            annotate::CostUnit::Period),
+       {"--percent-type", "TYPE",
+        "local-period (the default), local-hits, global-period or global-hits: a share of the function or of "
+        "the whole event, by period or by samples.",
+        set_type, types},
+       toggle("--children",
+              "Add a first column that includes the cost beneath each call. It is the default for a function "
+              "that is only in call chains.",
+              arguments.children),
+       text("--caller", "SYMBOL", "Only the samples that came through this function.",
+            arguments.costs.caller),
+       arguments.input.skid_option(),
+       accepted("--group", "", "Give each event a column, as is always done.")}};
+}
+
+OptionGroup annotate_type_options(AnnotateArguments& arguments) {
+  return {"Data types",
+          {{"--data-type", "[NAME]",
+            "In place of code, show the layout of each type that has samples, or of this one, with the cost "
+            "of each field.",
+            [&arguments](const std::string& typed) { arguments.type_name = typed; }},
+           flag("--type-stat",
+                "In place of code, show how many samples have a data type, and why the others have none.",
+                arguments.type_statistics),
+           flag("--code-with-type", "Name the type and field after each instruction that touches data.",
+                arguments.options.notes)}};
+}
+
+OptionGroup annotate_source_options(AnnotateArguments& arguments) {
+  return {"Source",
+          {toggle("--source", "Show source lines among the instructions, as is the default.",
+                  arguments.options.source),
+           flag("-l,--print-line",
+                "List the hottest source lines first, and name the line after each hot instruction.",
+                arguments.options.line_summary),
+           flag("-P,--full-paths", "Show whole paths of source files.", arguments.input.naming.full_paths),
+           text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
+           number("--prefix-strip", "Take this many leading folders off their paths for that.",
+                  arguments.sources.prefix_strip),
+           flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
+                arguments.options.stale_source)}};
+}
+
+OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
+  return {
+      "Output",
+      {flag("--stable", "Only what a change to the code changes, for diff.", arguments.options.stable),
+       {"--raw", "", "As objdump has it: --no-arrows --no-labels --no-names --addresses.",
+        [&arguments](const std::string&) { arguments.options.set_raw(true); }},
+       toggle("--arrows", "Mark jumps, calls and returns, as is the default.", arguments.options.arrows),
+       toggle("--labels", "Label the targets of jumps with their offsets, as is the default.",
+              arguments.options.labels),
+       toggle("--names", "Show what an operand refers to in place of its displacement, as is the default.",
+              arguments.options.names),
+       toggle("--offsets", "Show every instruction's offset in the function.", arguments.options.offsets),
+       toggle("--addresses", "Show every instruction's address, as objdump and addr2line have it.",
+              arguments.options.addresses),
+       toggle("--asm-raw", "Show every instruction's bytes.", arguments.options.bytes),
+       flag("--ascii", "Draw arrows with v ^ > and <.", arguments.options.ascii),
+       choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
+                           arguments.options.syntax,
+                           {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}}),
+       choice<bool>("--format", "FORMAT", "text (the default) or json.", arguments.as_json,
+                    {{"text", false}, {"json", true}}),
+       arguments.destination.path_option(),
+       arguments.destination.colour_option(),
+       arguments.destination.short_names_option(),
+       arguments.destination.pager_option(),
+       arguments.destination.no_pager_option("--stdio,--stdio2"),
+       accepted("-q,--quiet,-v,--verbose,--skip-empty", "", "These change nothing."),
+       accepted("--skip-missing", "", "Skip code that is not at hand, as is always done.")}};
+}
+
+}  // namespace
+
+Manual describe_annotate(AnnotateArguments& arguments) {
+  return {
+      .name = "annotate",
+      .summary = "show the cost of each instruction, with its source",
+      .arguments = "[OPTIONS] [SYMBOL]",
+      .description =
+          "Disassembles functions of x86-64, s390x and aarch64 binaries, on any host, and shows where in "
+          "them the samples fell. "
+          "Operands appear by name: functions, PLT stubs, variables, GOT slots, strings and constants.\n\n"
+          "SYMBOL may leave out parameters, template arguments and suffixes such as .isra.0, so app::sum "
+          "finds app::sum(int). "
+          "Code without symbols goes by the name that report gives it, or by any address in it, written with "
+          "0x. "
+          "A function needs no samples of its own.",
+      .groups = {annotate_subject_options(arguments), annotate_cost_options(arguments),
+                 annotate_type_options(arguments), annotate_source_options(arguments),
+                 annotate_layout_options(arguments), arguments.input.filter_options(),
+                 arguments.input.symbol_options()},
+      .topics = {{"Stable text",
+                  "With --stable there are no costs, addresses, paths, source or padding, labels are "
+                  "numbered in order, and functions are "
+                  "sorted by name. Without a SYMBOL it covers every function of the sampled programs, or of "
+                  "the binaries that --dsos "
+                  "names, so that it does not matter where samples fell."}},
+      .examples =
+          {{"One function", "perfsift annotate find_account"},
+           {"Which of main's calls cost most", "perfsift annotate --children main"},
+           {"A function, as far as audit called it", "perfsift annotate --caller audit find_account"},
+           {"The cost of each field of a struct", "perfsift annotate --data-type=account"},
+           {"What an edit did to the code",
+            "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}},
+      .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --objdump"};
+}
+
+}  // namespace perfsift::cmd

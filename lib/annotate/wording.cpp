@@ -1,0 +1,29 @@
+#include "annotate/wording.h"
+
+#include <fmt/core.h>
+
+namespace perfsift::annotate {
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+double percent_of(profile::Cost part, profile::Cost whole, const Options& options) {
+  return options.percent_by_samples ? profile::percent_of({part.samples}, {whole.samples})
+                                    : profile::percent_of(part, whole);
+}
+
+void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, const Options& options) {
+  if (cost == profile::Cost()) {
+    row.add_blanks(width);
+    return;
+  }
+  const double percent = percent_of(cost, options.percent_of_event ? wholes.event : wholes.local, options);
+  const std::string text =
+      options.unit == CostUnit::Percent
+          ? fmt::format("{:.2f}", percent)
+          : std::to_string(options.unit == CostUnit::Period ? cost.period : cost.samples);
+  row.add_blanks(width - std::min(width, text.size())).add(text, style_of_percent(percent));
+}
+
+}  // namespace perfsift::annotate
