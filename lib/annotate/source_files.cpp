@@ -17,6 +17,8 @@ namespace {
 
 // Debug information can name any file, and a source file is never this large.
 constexpr size_t largest_source = 64 << 20;
+// A mark for each line would take many times the size of a file of short ones.
+constexpr uint32_t lines_per_mark = 8;
 
 std::optional<std::pair<int64_t, int64_t>> modification_time(const std::string& path) {
   struct stat status {};
@@ -44,7 +46,9 @@ std::string_view without_folders(std::string_view path, unsigned count) {
 SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, Bytes md5) : file_(path) {
   const Bytes bytes = file_->bytes();
   if (bytes.size() > largest_source) return;
-  for (std::string_view rest = as_text(bytes); !rest.empty();) lines_.push_back(take_line(rest));
+  std::string_view rest = as_text(bytes);
+  for (uint32_t count = 0; !rest.empty(); take_line(rest))
+    if (count++ % lines_per_mark == 0) marks_.push_back(static_cast<uint32_t>(bytes.size() - rest.size()));
   if (!md5.empty()) {
     state_ = has_checksum(bytes, md5) ? State::Current : State::Different;
   } else {
@@ -54,7 +58,10 @@ SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, B
 }
 
 std::string_view SourceFile::line(uint32_t number) const {
-  return number > 0 && number <= lines_.size() ? trim(lines_[number - 1]) : "";
+  if (number == 0 || (number - 1) / lines_per_mark >= marks_.size()) return "";
+  std::string_view rest = as_text(file_->bytes()).substr(marks_[(number - 1) / lines_per_mark]);
+  for (uint32_t skipped = 0; skipped < (number - 1) % lines_per_mark; ++skipped) take_line(rest);
+  return trim(take_line(rest));
 }
 
 const SourceFile& SourceFiles::find(const symbols::Binary& binary, std::string_view path, Bytes md5) const {

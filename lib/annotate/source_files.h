@@ -34,7 +34,7 @@ class SourceFile {
 
  private:
   std::optional<MappedFile> file_;
-  std::vector<std::string_view> lines_;
+  std::vector<uint32_t> marks_;  // the starts of some lines, evenly spaced
   State state_ = State::Missing;
 };
 
