@@ -17,12 +17,8 @@ class Annotated : public Sandbox {
   nlohmann::json functions(const std::string& arguments) const {
     return nlohmann::json::parse(run("perfsift annotate --format json " + arguments)).at("functions");
   }
-  // What it says when it fails, as it must, with status 2 and no results.
-  std::string refusal(const std::string& arguments) const {
-    const Outcome outcome = attempt("perfsift annotate " + arguments);
-    EXPECT_EQ(outcome.status, 2);
-    EXPECT_EQ(outcome.out, "");
-    return outcome.err;
+  std::string annotate_refusal(const std::string& arguments) const {
+    return refusal("perfsift annotate " + arguments);
   }
 
   // Options that read a bundled recording.

@@ -125,9 +125,9 @@ TEST_F(AnnotateBinary, FindsCxxFunctionsByShortNames) {
   EXPECT_THAT(names("app::sum(long)"), testing::ElementsAre("app::sum(long)"));
   EXPECT_THAT(names("_ZN3app3sumEi"), testing::ElementsAre("app::sum(int)"));
   EXPECT_THAT(names("app::twice"), testing::ElementsAre(HasSubstr("app::twice<int>(int)")));
-  EXPECT_THAT(refusal("--binary program sum"),
+  EXPECT_THAT(annotate_refusal("--binary program sum"),
               AllOf(HasSubstr("no function 'sum' in program"), HasSubstr("app::sum")));
-  EXPECT_THAT(refusal("--binary program app::sumary"), HasSubstr("app::summary"));
+  EXPECT_THAT(annotate_refusal("--binary program app::sumary"), HasSubstr("app::summary"));
 }
 
 TEST_F(AnnotateBinary, FindsAFunctionByAnyOfItsNames) {
@@ -140,7 +140,7 @@ TEST_F(AnnotateBinary, RefusesWhatIsNoProgram) {
   write("text", "not a program");
   run("mkfifo pipe");
   for (const std::string name : {"text", "pipe", "absent"})
-    EXPECT_THAT(refusal("--binary " + name), HasSubstr(name));
+    EXPECT_THAT(annotate_refusal("--binary " + name), HasSubstr(name));
 }
 
 class AnnotateSource : public Annotated {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "annotate/annotated.h"
+#include "support/made_recording.h"
 
 namespace perfsift::test {
 namespace {
@@ -90,7 +91,7 @@ TEST_F(AnnotateRecording, CallerSplitsTheSamplesOfALibraryFunction) {
   EXPECT_EQ(cost_of(functions(options + "foo").at(0)), 315U);
   EXPECT_EQ(cost_of(functions(options + "bar").at(0)), 157U);
   EXPECT_EQ(cost_of(functions(options + "main").at(0)), 315U + 157U);
-  EXPECT_THAT(refusal(options + "fooo"),
+  EXPECT_THAT(annotate_refusal(options + "fooo"),
               AllOf(HasSubstr("no function 'fooo' in the call chains"), HasSubstr("foo")));
 }
 
@@ -103,11 +104,12 @@ TEST_F(AnnotateRecording, ShowsACallerThatHasNoSamples) {
 
 TEST_F(AnnotateRecording, ExplainsWhatItCannotDo) {
   EXPECT_THAT(
-      refusal(fixture("s390x") + "walk_lsit"),
+      annotate_refusal(fixture("s390x") + "walk_lsit"),
       AllOf(HasSubstr("no function 'walk_lsit'"), testing::ContainsRegex("nearest (is|are) walk_list")));
-  EXPECT_THAT(refusal(fixture("s390x") + "--children"), HasSubstr("record with -g"));
-  EXPECT_THAT(refusal(fixture("s390x") + "-d libm.so.6"), HasSubstr("cannot annotate libm.so.6"));
-  EXPECT_THAT(refusal(fixture("s390x") + "-d nothing"), HasSubstr("no samples in the chosen binaries"));
+  EXPECT_THAT(annotate_refusal(fixture("s390x") + "--children"), HasSubstr("record with -g"));
+  EXPECT_THAT(annotate_refusal(fixture("s390x") + "-d libm.so.6"), HasSubstr("cannot annotate libm.so.6"));
+  EXPECT_THAT(annotate_refusal(fixture("s390x") + "-d nothing"),
+              HasSubstr("no samples in the chosen binaries"));
 }
 
 TEST_F(AnnotateRecording, ShowsModulesAndAsksForTheKernel) {
@@ -124,7 +126,7 @@ TEST_F(AnnotateRecording, ShowsModulesAndAsksForTheKernel) {
   EXPECT_THAT(annotate(options + "fat_get_cluster"),
               AllOf(HasSubstr("→ call _raw_spin_lock\n"), HasSubstr("→ call fat_ent_read\n"),
                     HasSubstr("$\"%s: invalid")));
-  EXPECT_THAT(refusal(options + "_raw_spin_unlock_irqrestore"), HasSubstr("vmlinux with -k"));
+  EXPECT_THAT(annotate_refusal(options + "_raw_spin_unlock_irqrestore"), HasSubstr("vmlinux with -k"));
 }
 
 TEST_F(AnnotateRecording, HasAColumnForEachEvent) {

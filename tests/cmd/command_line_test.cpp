@@ -15,15 +15,6 @@ class CommandLine : public test::Scripted {
   Lines commands() const {
     return rows(R"(perfsift --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]\+\) .*/\1/p')");
   }
-
-  // The one line of an error.
-  std::string refusal(const std::string& arguments) const {
-    const test::Outcome outcome = attempt("perfsift " + arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_EQ(outcome.out, "") << arguments;
-    EXPECT_EQ(test::lines_of(outcome.err).size(), 1) << outcome.err;
-    return outcome.err;
-  }
 };
 
 TEST_F(CommandLine, EveryCommandHasHelpWithExamplesAndAManPageToMatch) {
@@ -45,30 +36,33 @@ TEST_F(CommandLine, EveryCommandHasHelpWithExamplesAndAManPageToMatch) {
 }
 
 TEST_F(CommandLine, WhatIsUnknownGetsTheNearestValidNames) {
-  EXPECT_THAT(refusal("reprot"), HasSubstr("unknown command 'reprot'; did you mean report"));
-  EXPECT_THAT(refusal("report --hierachy"),
+  EXPECT_THAT(refusal("perfsift reprot"), HasSubstr("unknown command 'reprot'; did you mean report"));
+  EXPECT_THAT(refusal("perfsift report --hierachy"),
               HasSubstr("unknown option '--hierachy'; did you mean --hierarchy"));
-  EXPECT_THAT(refusal("report -stdio"), HasSubstr("unknown sort key 'tdio'"));
-  EXPECT_THAT(refusal("report -s comm,symof"), HasSubstr("unknown sort key 'symof'; did you mean symoff"));
-  EXPECT_THAT(refusal("report --format jsn"), HasSubstr("did you mean json"));
-  EXPECT_THAT(refusal("report -g grpah"), HasSubstr("did you mean graph"));
-  EXPECT_THAT(refusal("report --show"), HasSubstr("--show-nr-samples"));
-  EXPECT_THAT(refusal("report --tasks"), HasSubstr("'--tasks' is perf's, and perfsift does not have it"));
-  EXPECT_THAT(refusal("report -s socket"), HasSubstr("'socket' is perf's"));
-  EXPECT_THAT(refusal("report -Z"), HasSubstr("unknown option '-Z'"));
+  EXPECT_THAT(refusal("perfsift report -stdio"), HasSubstr("unknown sort key 'tdio'"));
+  EXPECT_THAT(refusal("perfsift report -s comm,symof"),
+              HasSubstr("unknown sort key 'symof'; did you mean symoff"));
+  EXPECT_THAT(refusal("perfsift report --format jsn"), HasSubstr("did you mean json"));
+  EXPECT_THAT(refusal("perfsift report -g grpah"), HasSubstr("did you mean graph"));
+  EXPECT_THAT(refusal("perfsift report --show"), HasSubstr("--show-nr-samples"));
+  EXPECT_THAT(refusal("perfsift report --tasks"),
+              HasSubstr("'--tasks' is perf's, and perfsift does not have it"));
+  EXPECT_THAT(refusal("perfsift report -s socket"), HasSubstr("'socket' is perf's"));
+  EXPECT_THAT(refusal("perfsift report -Z"), HasSubstr("unknown option '-Z'"));
 }
 
 TEST_F(CommandLine, BadValuesAreNamed) {
-  EXPECT_THAT(refusal("report -i absent.data"), HasSubstr("absent.data: No such file or directory"));
-  EXPECT_THAT(refusal("report --percent-limit 200"), HasSubstr("'200' is not a percentage"));
-  EXPECT_THAT(refusal("report --time 5"), HasSubstr("--time: cannot use '5'"));
-  EXPECT_THAT(refusal("report --pid me"), HasSubstr("--pid: 'me'"));
-  EXPECT_THAT(refusal("report -s cpu"),
+  EXPECT_THAT(refusal("perfsift report -i absent.data"), HasSubstr("absent.data: No such file or directory"));
+  EXPECT_THAT(refusal("perfsift report --percent-limit 200"), HasSubstr("'200' is not a percentage"));
+  EXPECT_THAT(refusal("perfsift report --time 5"), HasSubstr("--time: cannot use '5'"));
+  EXPECT_THAT(refusal("perfsift report --pid me"), HasSubstr("--pid: 'me'"));
+  EXPECT_THAT(refusal("perfsift report -s cpu"),
               HasSubstr("perf.data: the key 'cpu' needs a recording made with perf record --sample-cpu"));
-  EXPECT_THAT(refusal("report -p '('"), HasSubstr("--parent: '('"));
-  EXPECT_THAT(refusal("report -o perf.data"), HasSubstr("perf.data: the output would replace an input"));
-  EXPECT_THAT(refusal("report perf.data"), HasSubstr("perf.data: name a recording with -i"));
-  EXPECT_THAT(refusal("script extra"), HasSubstr("extra"));
+  EXPECT_THAT(refusal("perfsift report -p '('"), HasSubstr("--parent: '('"));
+  EXPECT_THAT(refusal("perfsift report -o perf.data"),
+              HasSubstr("perf.data: the output would replace an input"));
+  EXPECT_THAT(refusal("perfsift report perf.data"), HasSubstr("perf.data: name a recording with -i"));
+  EXPECT_THAT(refusal("perfsift script extra"), HasSubstr("extra"));
 }
 
 TEST_F(CommandLine, OptionsAreSpeltAsPerfAllows) {
@@ -88,6 +82,13 @@ TEST_F(CommandLine, PerfsOtherCommandsPassThrough) {
               HasSubstr("is perfsift itself"));
   EXPECT_THAT(attempt("rm bin/perf; program=$(command -v perfsift); PATH=$PWD/bin $program record").err,
               HasSubstr("perf cannot be run"));
+}
+
+TEST_F(CommandLine, NeedsNeitherObjdumpNorAddr2line) {
+  const std::string alone = "PATH=/nonexistent " + test::build_path("perfsift");
+  EXPECT_THAT(run(alone + " annotate --symfs root find_account"),
+              testing::AllOf(HasSubstr("ledger.c:"), HasSubstr("← ret")));
+  EXPECT_THAT(run(alone + " script --symfs root -F +srcline"), HasSubstr("ledger.c:"));
 }
 
 TEST_F(CommandLine, BashCompletesCommandsOptionsAndKeys) {

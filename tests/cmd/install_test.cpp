@@ -9,9 +9,7 @@ using testing::HasSubstr;
 using Installed = test::Scripted;
 
 TEST_F(Installed, TheProgramAndTheLibraryWorkOutsideTheCheckout) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "the example would need the sanitizer's flags";
-#endif
+  if (test::is_sanitized) GTEST_SKIP() << "the example would need the sanitizer's flags";
   run("cmake --install " + test::build_path("") + " --prefix $PWD/prefix && cp -r $FIXTURES/demo .");
   EXPECT_THAT(run("prefix/bin/perfsift report -i demo/perf.data --symfs demo"),
               HasSubstr("[.] find_account"));

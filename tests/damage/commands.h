@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "support/made_recording.h"
 #include "support/sandbox.h"
 
 namespace perfsift::test {
@@ -19,16 +20,21 @@ inline std::vector<std::string> reading_commands() {
           "perfsift diff perf.data perf.data"};
 }
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool is_sanitized = true;
-#else
-constexpr bool is_sanitized = false;
-#endif
-
 // Ends a command that hangs, or wants far more memory than its input is worth. Sanitizers reserve terabytes.
 inline std::string within_bounds(const std::string& command) {
   return std::string("(ulimit -t 60") + (is_sanitized ? "" : " -v 600000") + "; timeout 200 " + command +
          " -j2)";
 }
+
+class Sampled : public Sandbox {
+ public:
+  // Writes perf.data, with one sample at the start of a library's function.
+  void sample_function(const std::string& library, const std::string& function) const {
+    MadeRecording made;
+    made.map(1, path(library));
+    made.hit(1, MadeRecording::base + address_in(library, function).value);
+    write("perf.data", made.as_pipe());
+  }
+};
 
 }  // namespace perfsift::test

@@ -3,31 +3,22 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "made_recording.h"
 
 namespace perfsift::test {
 namespace {
 
-class Input : public Sandbox {
+class Input : public Sampled {
  public:
   void expect_refusal(const std::string& cause, const std::string& prefix = "") const {
-    for (const std::string& command : reading_commands()) {
-      const Outcome outcome = attempt(prefix + command);
-      EXPECT_EQ(outcome.status, 2) << command;
-      EXPECT_EQ(outcome.out, "") << command;
-      EXPECT_THAT(lines_of(outcome.err), ElementsAre(AllOf(HasSubstr("perf.data: "), HasSubstr(cause))))
-          << command;
-    }
+    for (const std::string& command : reading_commands())
+      EXPECT_THAT(refusal(prefix + command), AllOf(HasSubstr("perf.data: "), HasSubstr(cause))) << command;
   }
 
-  // Makes the library `name` from a function `hot`, and a recording with a sample in it.
-  void sample_library(const std::string& name, const std::string& options) const {
+  // Makes lib.so from a function `hot`, and a recording with a sample in it.
+  void sample_library(const std::string& options) const {
     write("hot.c", "int hot(int x) { return x * 3; }\n");
-    run(fmt::format("gcc -g -shared -fPIC {} hot.c -o {}", options, name));
-    MadeRecording made;
-    made.map(1, path(name));
-    made.hit(1, MadeRecording::base + std::stoull(run("nm -D " + name + " | grep ' hot$'"), nullptr, 16));
-    write("perf.data", made.as_pipe());
+    run(fmt::format("gcc -g -shared -fPIC {} hot.c -o lib.so", options));
+    sample_function("lib.so", "hot");
   }
 };
 
@@ -100,7 +91,7 @@ TEST_F(Input, FilesThatABinaryNamesWouldBlock) {
     for (const char* blocked : {"hot.c", "*.dwo", "lib.so.dwp", "lib.debug"}) {
       run("rm -f hot.c *.dwo lib.*");
       const std::string_view name = blocked;
-      sample_library("lib.so", name.find(".dw") != std::string_view::npos ? "-gsplit-dwarf" : "");
+      sample_library(name.find(".dw") != std::string_view::npos ? "-gsplit-dwarf" : "");
       if (name == "lib.debug")
         run("objcopy --only-keep-debug lib.so lib.debug; objcopy -g --add-gnu-debuglink=lib.debug lib.so");
       run(fmt::format("name=$(echo {}); rm -f $name; {} $name", blocked, special));
@@ -108,6 +99,38 @@ TEST_F(Input, FilesThatABinaryNamesWouldBlock) {
         EXPECT_THAT(run(within_bounds(command)), HasSubstr("hot")) << special << ' ' << blocked;
     }
   }
+}
+
+TEST_F(Input, ASharedDebugFileWouldBlock) {
+  sample_library("");
+  write("link", path("shared.debug") + '\0' + std::string(20, 'i'));
+  run("objcopy --add-section .gnu_debugaltlink=link lib.so; mkfifo shared.debug");
+  EXPECT_THAT(run(within_bounds("perfsift report -s srcline")), HasSubstr("hot.c:1"));
+}
+
+TEST_F(Input, KernelFilesWouldBlock) {
+  run("mkdir root; mkfifo root/vmlinux root/fat.ko{,.zst,.xz,.gz}");
+  MadeRecording made;
+  made.map(-1, "/fat.ko");
+  made.mmap(made.next(-1), 1 << 30, 4096, 1 << 30, "[kernel.kallsyms]_text");
+  for (const uint64_t ip : {MadeRecording::base, 1UL << 30})
+    made.sample(made.next(1), {.ip = ip, .mode = perfdata::CpuMode::Kernel});
+  write("perf.data", made.as_pipe());
+  const Outcome outcome = attempt(within_bounds("perfsift report --symfs root"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("[fat]"), HasSubstr("[kernel.kallsyms]")));
+  EXPECT_THAT(outcome.err, HasSubstr("fat.ko: not a regular file"));
+}
+
+TEST_F(Input, CachedFilesWouldBlock) {
+  run(R"(id=$(readelf -n $FIXTURES/demo/opt/demo/ledger | sed -n 's/.*Build ID: //p')
+         cache=.debug/.build-id/${id:0:2}/${id:2}; mkdir -p $cache; mkfifo $cache/{elf,debug})");
+  EXPECT_THAT(attempt(within_bounds("perfsift report -i $FIXTURES/demo/perf.data")).err,
+              HasSubstr("of the samples have no names"));
+}
+
+TEST_F(Input, APartOfARecordingWouldBlock) {
+  run("mkdir perf.data; cp $FIXTURES/demo/perf.data perf.data/data; mkfifo perf.data/data.0");
+  EXPECT_THAT(refusal(within_bounds("perfsift report")), HasSubstr("data.0: not a regular file"));
 }
 
 TEST_F(Input, SymbolListsAsPeopleSaveThem) {
@@ -123,9 +146,8 @@ TEST_F(Input, SymbolListsAsPeopleSaveThem) {
     EXPECT_EQ(run(report + "-S file://list"), expected) << shape;
   }
   for (const char* making : {"true", "printf 'a\\rb\\r'", "echo a | iconv -t UTF-16"}) {
-    const Outcome outcome = attempt(fmt::format("{} >list; {}-S file://list", making, report));
-    EXPECT_EQ(outcome.status, 2) << making;
-    EXPECT_THAT(outcome.err, HasSubstr("list: ")) << making;
+    EXPECT_THAT(refusal(fmt::format("{} >list; {}-S file://list", making, report)), HasSubstr("list: "))
+        << making;
   }
 }
 

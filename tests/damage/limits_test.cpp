@@ -5,8 +5,6 @@
 
 #include "commands.h"
 #include "dwarf/call_frames.h"
-#include "made_recording.h"
-#include "tracing_data.h"
 
 namespace perfsift::test {
 namespace {
@@ -17,7 +15,7 @@ constexpr uint64_t base = MadeRecording::base;
 // Sanitizers check the paths, and are too slow for the sizes.
 constexpr int scaled(int count) { return is_sanitized ? count / 50 : count; }
 
-class Limits : public Sandbox {
+class Limits : public Sampled {
  public:
   // The words of each row.
   std::string rows(const MadeRecording& made, const std::string& options) const {
@@ -30,10 +28,7 @@ class Limits : public Sandbox {
   void sample_assembly(const std::string& after_code) const {
     write("f.s", ".text; .globl f; .type f, %function; f: .Lf: .zero 64; .size f, 64\n" + after_code);
     run("gcc -shared -nostdlib f.s -o f.so");
-    MadeRecording made;
-    made.map(1, path("f.so"));
-    made.hit(1, base + std::stoull(run("nm f.so | grep ' f$'"), nullptr, 16));
-    write("perf.data", made.as_pipe());
+    sample_function("f.so", "f");
   }
 
   // DWARF 4 with these entries in one unit. 2 is a function, 3 an inlined call, and 4 a function with ranges.
@@ -165,18 +160,17 @@ TEST_F(Limits, FunctionsThatShareOneListOfRanges) {
   EXPECT_THAT(run(within_bounds("perfsift script")), HasSubstr(" f+0x0 "));
 }
 
-TEST_F(Limits, UnwindRulesForMillionsOfRegisters) {
+TEST_F(Limits, UnwindRulesWithMillionsOfRegistersOrStates) {
   const auto has_rules = [&](std::string_view section, std::string_view linking,
                              std::string_view instructions) {
     write("f.s", fmt::format(
                      ".cfi_sections {}; .globl f; f: .cfi_startproc; .cfi_escape {}; .zero 64; .cfi_endproc\n"
                      ".section .debug_info; .byte 0\n",
                      section, instructions));
-    const std::string address =
-        run(fmt::format("gcc -shared -nostdlib {} f.s -o f.so && nm f.so | grep ' f$'", linking));
+    run(fmt::format("gcc -shared -nostdlib {} f.s -o f.so", linking));
     const auto file = elf::File::open(path("f.so"));
     return dwarf::CallFrames(file.get(), [] { return nullptr; })
-        .rules_at(ElfAddress(std::stoull(address, nullptr, 16)))
+        .rules_at(address_in("f.so", "f"))
         .has_value();
   };
   for (const auto& [section, linking] :
@@ -184,7 +178,80 @@ TEST_F(Limits, UnwindRulesForMillionsOfRegisters) {
     // DW_CFA_undefined of a register, then DW_CFA_remember_state.
     EXPECT_TRUE(has_rules(section, linking, "7, 0xff,0x01, 10")) << section << linking;
     EXPECT_FALSE(has_rules(section, linking, "7, 0xff,0xff,0x7f, 10")) << section << linking;
+    EXPECT_TRUE(has_rules(section, linking, "10; .rept 255; .cfi_escape 10; .endr")) << section << linking;
+    EXPECT_FALSE(has_rules(section, linking, "10; .rept 256; .cfi_escape 10; .endr")) << section << linking;
   }
+}
+
+TEST_F(Limits, PathsInALineTable) {
+  const auto line_with = [&](int paths, int length) {
+    std::string source = ".text; .globl f; .type f, %function; f:\n";
+    for (int index = 1; index <= paths; ++index)
+      source += fmt::format(".file {0} \"/{0:x>{1}}\"\n", index, length);
+    write("f.s", source + ".loc 1 7; nop; .size f, . - f\n");
+    run("gcc -shared -nostdlib f.s -o f.so");
+    sample_function("f.so", "f");
+    return run(within_bounds("perfsift report -q -g none -F srcline"));
+  };
+  EXPECT_THAT(line_with(1, 3000), HasSubstr("x1:7"));
+  EXPECT_THAT(line_with(1, 5000), HasSubstr("f+0x0"));
+  EXPECT_THAT(line_with(65'000, 6), HasSubstr("x1:7"));
+  EXPECT_THAT(line_with(66'000, 6), HasSubstr("f+0x0"));
+}
+
+TEST_F(Limits, ASourceFileOfEmptyLines) {
+  write("f.c", std::string(30, '\n') + "int f(int x) { return x * 3; }\n");
+  run("gcc -g -shared f.c -o f.so");
+  const auto shown_at = [&](const std::string& size) {
+    return run(fmt::format("head -c {0} <(cat f.c; yes '') >longer; mv longer f.c; touch f.so; ", size) +
+               within_bounds("perfsift annotate --binary f.so f"));
+  };
+  EXPECT_THAT(shown_at(is_sanitized ? "1M" : "64M"), HasSubstr("f.c:31  int f(int x)"));
+  EXPECT_THAT(shown_at("65M"), HasSubstr("f.c:31\n"));
+}
+
+// Each struct has two of the one before, so that the last has 2^36 bytes and more fields than that.
+TEST_F(Limits, TypesThatDoubleAndTypedefsWithoutEnd) {
+  std::string source = "struct s0 { char c; }; typedef struct { int n; } t0;\n";
+  for (int level = 1; level <= 36; ++level)
+    source += fmt::format("struct s{} {{ struct s{} a, b; }};\n", level, level - 1);
+  for (int level = 1; level <= 1000; ++level) source += fmt::format("typedef t{} t{};\n", level - 1, level);
+  write("f.c", source +
+                   "void wide(struct s36* p) { *(char*)p = 1; }\nvoid far(t1000* p) { p->n = 1; }\n"
+                   "void near(t20* p) { p->n = 2; }\n");
+  run("gcc -O2 -g -fcf-protection=none -shared f.c -o f.so");
+  const auto layout_in = [&](const std::string& function) {
+    sample_function("f.so", function);
+    return run(within_bounds("perfsift annotate --skid none --data-type"));
+  };
+  const std::string wide = layout_in("wide");
+  EXPECT_THAT(wide.substr(0, 100), HasSubstr("struct s36: 68719476736 bytes"));
+  EXPECT_LT(std::ranges::count(wide, '\n'), 110'000);
+  EXPECT_THAT(layout_in("near"), HasSubstr("n: int"));
+  EXPECT_THAT(layout_in("far"), Not(HasSubstr("n: int")));
+}
+
+TEST_F(Limits, BaselinesWithManyKeysOrLevels) {
+  run("cp $FIXTURES/baselines/v1-flat.json whole");
+  run(R"(sed "s/\"keys\":\[/&$(printf '"k",%.0s' {1..100})/" whole >keys)");
+  EXPECT_THAT(refusal(within_bounds("perfsift diff keys whole")), HasSubstr("'keys'"));
+  write("deep", std::string(scaled(1'000'000), '[') + std::string(scaled(1'000'000), ']'));
+  EXPECT_THAT(refusal(within_bounds("perfsift diff deep whole")), HasSubstr("neither a perf recording nor"));
+}
+
+TEST_F(Limits, TracingDataThatClaimsGigabytes) {
+  MadeRecording made;
+  made.record(RecordType::TracingData, little_endian(UINT32_MAX, 0U));
+  made.hit(1, base);
+  write("made.data", made.as_pipe());
+  const Outcome outcome = attempt("cat made.data | " + within_bounds("perfsift report -i -"));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("no samples"), Not(HasSubstr("memory"))));
+}
+
+TEST_F(Limits, RunningOutOfMemoryIsAnError) {
+  if (is_sanitized) GTEST_SKIP() << "sanitizers allow no cap";
+  EXPECT_EQ(refusal(within_bounds("perfsift diff <(yes '') $FIXTURES/baselines/v1-flat.json")),
+            "perfsift: out of memory\n");
 }
 
 TEST_F(Limits, NamesThatDemangleWithoutEnd) {

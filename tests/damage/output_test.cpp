@@ -2,9 +2,6 @@
 #include <fmt/core.h>
 
 #include "commands.h"
-#include "made_recording.h"
-#include "symbols/binary_set.h"
-#include "tracing_data.h"
 
 namespace perfsift::test {
 namespace {
@@ -25,7 +22,7 @@ TEST_F(Results, NoEscapeCodeGetsThrough) {
   write("source" + codes + ".c",
         fmt::format("const char* hot(void) {{ return \"text{0}\"; }} /* {0} */\n", codes));
   run("gcc -g -shared -fPIC source*.c -o plain.so");
-  const uint64_t hot = MadeRecording::base + std::stoull(run("nm plain.so | grep ' hot$'"), nullptr, 16);
+  const uint64_t hot = MadeRecording::base + address_in("plain.so", "hot").value;
   run(fmt::format("objcopy --redefine-sym 'hot=hot{0}' plain.so 'lib{0}'", codes));
   write("root/tmp/perf-1.map", "700000 100 jitted" + codes);
   run("mkdir -p root$(dirname $PWD); ln -s $PWD root$PWD");
@@ -58,6 +55,10 @@ TEST_F(Results, NoEscapeCodeGetsThrough) {
                               "annotate --stable",
                               "annotate --format json",
                               "annotate hot",
+                              "annotate ho",
+                              "report -S hot",
+                              "report -s symoffexcerpt",
+                              "diff --annotate ho perf.data perf.data",
                               "report --strict",
                               "report -s type,typeoff",
                               "annotate --data-type",
@@ -77,7 +78,10 @@ TEST_F(Results, NoEscapeCodeGetsThrough) {
 
 TEST_F(Results, AFullDiskIsAnError) {
   run("cp $FIXTURES/s390x/fp.data perf.data; mkdir out; echo earlier >out/old");
-  for (std::string command : reading_commands()) {
+  std::vector<std::string> commands = reading_commands();
+  for (const std::string format : {"json", "csv", "flamegraph", "pprof", "firefox"})
+    commands.push_back("perfsift report --format " + format);
+  for (std::string& command : commands) {
     command += " --symfs $FIXTURES/s390x/symfs";
     for (const char* target : {" >/dev/full", " -o /dev/full"}) {
       const Outcome outcome = attempt(command + target);
@@ -116,56 +120,6 @@ TEST_F(Results, AFileKeepsItsModeAndItsLinks) {
   EXPECT_EQ(run("stat -c %a private; readlink link"), "600\nprivate\n");
   EXPECT_EQ(read("private"), run(script));
   EXPECT_EQ(read(longest_name), read("private"));
-}
-
-TEST_F(Results, ASummaryOfWhatIsMissing) {
-  MadeRecording made;
-  for (uint64_t index = 0; index < 30; ++index) {
-    made.map(1, fmt::format("/gone/lib{:02}.so", index), MadeRecording::base + index * 4096, 4096);
-    for (int count = index == 7 ? 71 : 1; count > 0; --count) made.hit(1, MadeRecording::base + index * 4096);
-  }
-  made.lose(made.next(1), 25);
-  write("perf.data", made.as_pipe());
-  for (const std::string command :
-       {"perfsift report", "perfsift script", "perfsift report --format folded"}) {
-    const Outcome outcome = attempt(command);
-    const std::vector<std::string> summary = lines_of(outcome.err);
-    EXPECT_EQ(outcome.status, 0);
-    ASSERT_EQ(summary.size(), 7) << outcome.err;
-    EXPECT_THAT(summary[0], AllOf(HasSubstr("20.0% of the samples (25) were lost"), HasSubstr("-m")));
-    EXPECT_THAT(summary[1],
-                AllOf(HasSubstr("71.0% of the samples"), HasSubstr("lib07.so"), HasSubstr("--symfs")));
-    EXPECT_THAT(summary[6], HasSubstr("25.0% of the samples are in 25 more missing binaries"));
-
-    const Outcome strict = attempt(command + " --strict -o strict.txt");
-    EXPECT_EQ(strict.status, 2);
-    EXPECT_EQ(strict.err, outcome.err + "perfsift: --strict: the results are incomplete\n");
-    EXPECT_NE(attempt("test -e strict.txt").status, 0);
-  }
-}
-
-TEST_F(Results, PreloadingAddsNothingToTheSummary) {
-  symbols::BinarySet binaries({}, {});
-  const symbols::Binary& binary = binaries[binaries.intern({.path = path("absent")})];
-  binary.preload({});
-  EXPECT_FALSE(binary.is_loaded());
-  binary.symbol_at(ElfAddress());
-  EXPECT_TRUE(binary.is_loaded());
-}
-
-TEST_F(Results, StrictTellsWholeFromStaleAndCut) {
-  run("cp -r $FIXTURES/demo/{opt,perf.data} .; head -c 30000 perf.data >cut.data");
-  for (const std::string& command : reading_commands()) {
-    const Outcome whole = attempt(command + " --strict --symfs .");
-    EXPECT_EQ(whole.status, 0) << command;
-    EXPECT_EQ(whole.err, "") << command;
-    EXPECT_EQ(attempt(command + " --strict --symfs . -i cut.data").status, 2) << command;
-  }
-  run("mkdir opt/workload; cp opt/demo/ledger opt/workload/workload");
-  const Outcome stale = attempt("perfsift report --strict --symfs . -i $FIXTURES/s390x/flat.data");
-  EXPECT_EQ(stale.status, 2);
-  EXPECT_THAT(stale.err,
-              AllOf(HasSubstr("of the samples have no names"), HasSubstr("not the build that was recorded")));
 }
 
 }  // namespace

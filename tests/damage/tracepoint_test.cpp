@@ -1,5 +1,5 @@
 // Formats and records that libtraceevent would crash on, and the kernel's own, which must still reach it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/file.h"
 #include "commands.h"
@@ -42,21 +42,38 @@ TEST(Tracepoint, ValuesThatAFormatCannotTakeAreListed) {
 }
 
 TEST(Tracepoint, UnsafeFormatsAreListed) {
-  const std::string formats[] = {R"x("%d", 1 / 0)x",
-                                 R"x("%d", 1 / 1 * 0)x",
-                                 R"x("%d", REC->a[1000000000])x",
-                                 R"x("%d", REC->a[REC->n])x",
-                                 R"x("%d", REC->absent)x",
-                                 R"x("%s", __get_str(n))x",
-                                 R"x("%s", __print_symbolic(1, {1 % 0, "a"}))x",
-                                 R"x("%s", __print_array(REC->a, 1000000000, 8))x",
-                                 R"x("%2000000000d", 1)x",
-                                 R"x("%n", REC->n)x",
-                                 R"x("%d %d", 1)x",
-                                 R"x("%d", (1 +)x",
-                                 R"x("%d)x",
-                                 "\"%d\", " + std::string(9000, '(')};
+  const std::string formats[] = {
+      R"x("%d", 1 / 0)x",
+      R"x("%d", 1 / 1 * 0)x",
+      R"x("%d", REC->a[1000000000])x",
+      R"x("%d", REC->a[REC->n])x",
+      R"x("%d", REC->absent)x",
+      R"x("%s", __get_str(n))x",
+      R"x("%s", __print_symbolic(1, {1 % 0, "a"}))x",
+      R"x("%s", __print_array(REC->a, 1000000000, 8))x",
+      R"x("%2000000000d", 1)x",
+      R"x("%n", REC->n)x",
+      R"x("%d %d", 1)x",
+      R"x("%d", (1 +)x",
+      R"x("%d)x",
+      "\"%d\", " + std::string(9000, '('),
+      "\"%d\", " + std::string(200, '(') + "1" + std::string(200, ')'),
+      "\"%d\", 1" + fmt::format("{}", fmt::join(std::vector<std::string>(9000, ", 1"), ""))};
   for (const std::string& format : formats) EXPECT_EQ(printed(format), listed(7)) << format.substr(0, 60);
+}
+
+TEST(Tracepoint, WithTooManyFieldsPrintsAsHex) {
+  const auto printed_with = [](int fields) {
+    std::string format =
+        "name: event\nID: 5\nformat:\n"
+        "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n";
+    for (int index = 0; index < fields; ++index)
+      format += fmt::format("\tfield:u8 f{};\toffset:8;\tsize:1;\tsigned:0;\n", index);
+    const std::string data = tracing_data_for(format + "\nprint fmt: \"%d\", REC->f0\n");
+    return std::string(perfdata::Tracepoints(bytes_of(data)).format(5, bytes_of(little_endian(5UL, 17U))));
+  };
+  EXPECT_EQ(printed_with(256), "17");
+  EXPECT_EQ(printed_with(257), "050000000000000011000000");
 }
 
 TEST(Tracepoint, DamagedConstantStrings) {

@@ -2,20 +2,9 @@
 
 #include <string>
 
-#include "base/bytes.h"
+#include "../support/packed.h"
 
 namespace perfsift::test {
-
-template <class... Numbers>
-std::string little_endian(Numbers... numbers) {
-  std::string bytes;
-  const auto add = [&](auto number) {
-    bytes.resize(bytes.size() + sizeof number);
-    store(reinterpret_cast<uint8_t*>(&bytes[bytes.size() - sizeof number]), number, std::endian::little);
-  };
-  (add(numbers), ...);
-  return bytes;
-}
 
 // The tracing data of a recording with one tracepoint, of the system "test".
 inline std::string tracing_data_for(std::string_view format, std::string_view constant_strings = "") {

@@ -8,7 +8,6 @@
 #include "commands.h"
 #include "perfdata/reader.h"
 #include "profile/load.h"
-#include "tracing_data.h"
 
 namespace perfsift::test {
 namespace {

@@ -24,10 +24,7 @@ class Baseline : public test::Sandbox {
     return run("perfsift diff --symfs $FIXTURES/s390x/symfs --format json " + arguments + " | tail -n +2");
   }
   void expect_refusal(const std::string& arguments, const std::string& message) const {
-    const test::Outcome outcome = attempt("perfsift diff " + arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_THAT(test::lines_of(outcome.err), testing::ElementsAre(testing::HasSubstr(message)));
+    EXPECT_THAT(refusal("perfsift diff " + arguments), testing::HasSubstr(message));
   }
 };
 

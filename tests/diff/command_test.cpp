@@ -72,10 +72,7 @@ TEST_F(DiffCommand, SaysWhatIsWrongWithItsArguments) {
            {"-C app", "has the keys dso,sym and not comm"},
            {"-o perf.data", "would replace an input"},
            {"perf.data <(sed s/cpu-clock/cpu-clock:u/g perf.data)", "the events cannot be compared"}}) {
-    const test::Outcome outcome = attempt("perfsift diff " + arguments);
-    EXPECT_EQ(outcome.status, 2) << arguments;
-    EXPECT_THAT(outcome.err, HasSubstr(message));
-    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(refusal("perfsift diff " + arguments), HasSubstr(message));
   }
 }
 

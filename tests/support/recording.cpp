@@ -59,10 +59,10 @@ void RecordingWriter::record(RecordType type, std::string_view body, u16 misc) {
 
 void RecordingWriter::compress(RecordType type, size_t piece_size) {
   const std::string plain = std::exchange(records_, {});
-  std::string packed(ZSTD_compressBound(plain.size()), '\0');
-  packed.resize(ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), 1));
-  for (size_t start = 0; start < packed.size(); start += piece_size) {
-    const std::string piece = packed.substr(start, piece_size);
+  std::string squeezed(ZSTD_compressBound(plain.size()), '\0');
+  squeezed.resize(ZSTD_compress(squeezed.data(), squeezed.size(), plain.data(), plain.size(), 1));
+  for (size_t start = 0; start < squeezed.size(); start += piece_size) {
+    const std::string piece = squeezed.substr(start, piece_size);
     record(type, type == RecordType::Compressed2 ? pack(u64{piece.size()}) + padded(piece) : piece);
   }
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "perfdata/format.h"
+#include "support/packed.h"
 
 namespace perfsift::test {
 
@@ -61,13 +62,7 @@ class RecordingWriter {
 
   template <class... Numbers>
   std::string pack(Numbers... numbers) const {
-    std::string bytes;
-    const auto add = [&](auto number) {
-      bytes.resize(bytes.size() + sizeof number);
-      store(reinterpret_cast<uint8_t*>(&bytes[bytes.size() - sizeof number]), number, order_);
-    };
-    (add(numbers), ...);
-    return bytes;
+    return packed(order_, numbers...);
   }
 
  private:

@@ -57,8 +57,21 @@ std::string Sandbox::run(const std::string& command) const {
   return std::move(outcome.out);
 }
 
+std::string Sandbox::refusal(const std::string& command) const {
+  const Outcome outcome = attempt(command);
+  EXPECT_EQ(outcome.status, 2) << command;
+  EXPECT_EQ(outcome.out, "") << command;
+  EXPECT_THAT(lines_of(outcome.err), testing::SizeIs(1)) << command;
+  return outcome.err;
+}
+
 void Sandbox::record(const std::string& arguments) const {
   run("$PERF record -q -N --no-bpf-event -e cpu-clock:u -F 5000 -o perf.data " + arguments);
+}
+
+ElfAddress Sandbox::address_in(const std::string& file, const std::string& symbol) const {
+  return ElfAddress(
+      std::stoull(run(fmt::format("nm {} | awk '$3 == \"{}\" {{print $1}}'", file, symbol)), nullptr, 16));
 }
 
 bool Sandbox::has_tool(const std::string& name) const { return attempt("command -v " + name).status == 0; }

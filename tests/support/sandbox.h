@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "support/paths.h"
 
 namespace perfsift::test {
@@ -32,8 +33,13 @@ class Sandbox : public testing::Test {
   Outcome attempt(const std::string& command) const;
   // Returns its stdout, and ends the test as failed unless the status is 0.
   std::string run(const std::string& command) const;
+  // Expects status 2, no results and one line of error, which it returns.
+  std::string refusal(const std::string& command) const;
   // Runs `perf record ARGUMENTS` with a user-space timer, into perf.data unless they have -o.
   void record(const std::string& arguments) const;
+
+  // According to nm.
+  ElfAddress address_in(const std::string& file, const std::string& symbol) const;
 
   bool has_tool(const std::string& name) const;
   bool can_record() const;
@@ -41,6 +47,12 @@ class Sandbox : public testing::Test {
  private:
   std::string folder_;
 };
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
+#endif
 
 bool has_shared();
 std::vector<std::string> lines_of(std::string_view text);

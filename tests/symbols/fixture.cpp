@@ -23,11 +23,6 @@ BinaryIdentity SymbolsFixture::identity_of(const std::string& file) const {
   return {.path = full, .build_id = elf::File::open(full)->build_id()};
 }
 
-ElfAddress SymbolsFixture::address_in(const std::string& file, const std::string& symbol) const {
-  return ElfAddress(
-      std::stoull(run(fmt::format("nm {} | awk '$3 == \"{}\" {{print $1}}'", file, symbol)), nullptr, 16));
-}
-
 void SymbolsFixture::put_in_cache(const std::string& file, const BuildId& id, const std::string& entry) {
   const std::string hex = id.hex();
   run(

@@ -17,8 +17,6 @@ class SymbolsFixture : public test::Sandbox {
   BinaryIdentity identity_of(const std::string& file) const;
   const Binary& open_file(const std::string& file) { return open(identity_of(file)); }
 
-  // According to nm.
-  ElfAddress address_in(const std::string& file, const std::string& symbol) const;
   // Copies `file` to where perf's build-id cache, in the folder "cache", keeps it, and sets the option.
   void put_in_cache(const std::string& file, const BuildId& id, const std::string& entry);
 

@@ -1,5 +1,7 @@
 // Names from start to end: a program is built and recorded, and the report must show its hot function.
 
+#include <fmt/core.h>
+
 #include "support/sandbox.h"
 
 namespace perfsift::symbols {
@@ -34,9 +36,9 @@ TEST_F(RecordedNames, LldAndMoldLayouts) {
 
 TEST_F(RecordedNames, StrippedProgram) {
   record_spin();
-  const std::string address = test::lines_of(run("nm spin | awk '$3 == \"hot\" {print $1}'")).at(0);
+  const ElfAddress address = address_in("spin", "hot");
   run("objcopy --only-keep-debug spin aside && strip spin");
-  EXPECT_THAT(hottest(), EndsWith("[.] 0x" + address));
+  EXPECT_THAT(hottest(), EndsWith(fmt::format("[.] {:#018x}", address.value)));
 
   run("cp aside spin.debug && objcopy --add-gnu-debuglink=spin.debug spin");
   EXPECT_THAT(hottest(), EndsWith("[.] hot"));
@@ -103,6 +105,8 @@ TEST_F(RecordedNames, InjectedJitCodeOutlastsALaterAnonymousMap) {
   if (attempt("$PERF inject -j -i perf.data -o injected.data").status != 0)
     GTEST_SKIP() << "this perf cannot inject JIT code";
   EXPECT_THAT(hottest("-i injected.data"), AllOf(HasSubstr("jitted-"), EndsWith("[.] logged code")));
+  EXPECT_THAT(run("perfsift annotate -i injected.data 'logged code'"),
+              AllOf(HasSubstr("logged code  " + path("jitted-")), HasSubstr("↑")));
 }
 
 // The container has a /tmp of its own, in which the program is process 1. It lives until the script ends.

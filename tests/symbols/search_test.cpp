@@ -150,6 +150,15 @@ TEST_F(FileSearch, SaysWhyAFileIsUnreadable) {
   EXPECT_TRUE(open({.path = path("text")}).functions().empty());
 }
 
+// The summary of missing binaries names only those that were used.
+TEST_F(FileSearch, PreloadingIsNoUse) {
+  const Binary& binary = open({.path = path("absent")});
+  binary.preload({});
+  EXPECT_FALSE(binary.is_loaded());
+  binary.symbol_at(ElfAddress());
+  EXPECT_TRUE(binary.is_loaded());
+}
+
 TEST_F(FileSearch, UsesTheRunningVdsoOnlyForThisKernel) {
   const std::vector<uint8_t> bytes = running_vdso();
   if (bytes.empty()) GTEST_SKIP() << "this kernel has no vDSO";
