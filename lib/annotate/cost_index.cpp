@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "disasm/window.h"
+#include "profile/frames.h"
 
 namespace perfsift::annotate {
 namespace {
@@ -78,18 +79,33 @@ StackId callers_of(const Profile& profile, const SubjectMap& map, const profile:
   return is_sampled_frame ? innermost.caller : entry.stack;
 }
 
-// For each stack node, whether it or one further out is in the function that `caller` names.
-std::vector<bool> stacks_through(const Profile& profile, const SubjectMap& map, const std::string& caller) {
+// For each location, whether it is in the function that `caller` names, a clone of it or an inlined copy.
+std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, const std::string& caller,
+                               const Workers& workers) {
   std::vector<bool> is_caller(map.subjects.size());
-  const std::vector<size_t> matches = match_subjects(map.subjects, caller);
-  if (matches.empty()) fail_no_function(caller, "in the call chains", map.subjects);
-  for (const size_t index : matches) is_caller[index] = true;
+  for (const size_t index : match_subjects(map.subjects, caller)) is_caller[index] = true;
+  NameTest is_meant(caller);
+  const profile::FrameTable frames(profile, true, workers);
+  const auto is_meant_frame = [&](profile::FrameId frame) { return is_meant(frames[frame].source.function); };
+  std::vector<bool> found(profile.locations.size());
+  for (size_t index = 0; index < found.size(); ++index) {
+    const SubjectId subject = map[LocationId(index)];
+    found[index] =
+        (subject && (is_caller[subject.index()] || is_meant(map.subjects[subject.index()].raw_name))) ||
+        std::ranges::any_of(frames.in_stack(LocationId(index)), is_meant_frame);
+  }
+  if (std::ranges::count(found, true) == 0) fail_no_function(caller, "in the call chains", map.subjects);
+  return found;
+}
 
+// For each stack node, whether it or one further out is in that function.
+std::vector<bool> stacks_through(const Profile& profile, const SubjectMap& map, const std::string& caller,
+                                 const Workers& workers) {
+  const std::vector<bool> is_in_caller = locations_in(profile, map, caller, workers);
   std::vector<bool> through(profile.stacks.size());
   for (size_t index = 0; index < through.size(); ++index) {
     const profile::StackNode& node = profile.stacks[index];
-    const SubjectId subject = map[node.location];
-    through[index] = (node.caller && through[node.caller.index()]) || (subject && is_caller[subject.index()]);
+    through[index] = (node.caller && through[node.caller.index()]) || is_in_caller[node.location.index()];
   }
   return through;
 }
@@ -192,14 +208,14 @@ bool has_call_chains(const Profile& profile) {
                              [](const profile::EventProfile& each) { return each.event.has_call_chains(); });
 }
 
-CostIndex::CostIndex(const Profile& profile, const CostOptions& options, const Workers&) {
+CostIndex::CostIndex(const Profile& profile, const CostOptions& options, const Workers& workers) {
   if (options.needs_stacks() && !has_call_chains(profile))
     fail("{} needs call chains, and the recording has none: record with -g or --call-graph",
          options.caller.empty() ? "--children" : "--caller");
 
   SubjectMap map(profile);
   const std::vector<bool> through_caller =
-      options.caller.empty() ? std::vector<bool>() : stacks_through(profile, map, options.caller);
+      options.caller.empty() ? std::vector<bool>() : stacks_through(profile, map, options.caller, workers);
   for (size_t index = 0; index < profile.events.size(); ++index) {
     const profile::EventProfile& event = profile.events[index];
     if (event.total.samples == 0) continue;

@@ -1,6 +1,7 @@
 #include "annotate/subject_match.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "base/error.h"
@@ -58,6 +59,12 @@ std::optional<ElfAddress> parse_address(std::string_view typed) {
   return number ? std::optional(ElfAddress(*number)) : std::nullopt;
 }
 
+bool NameTest::operator()(std::string_view raw_name) {
+  const auto [verdict, is_new] = verdicts_.try_emplace(raw_name);
+  if (is_new) verdict->second = name_fit(raw_name, typed_, last_identifier(typed_)) != Fit::None;
+  return verdict->second;
+}
+
 std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::string_view typed) {
   const std::optional<ElfAddress> address = parse_address(typed);
   const std::string_view identifier = last_identifier(typed);
@@ -74,15 +81,13 @@ std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::strin
 }
 
 std::vector<size_t> match_hosts(std::span<const Subject> subjects, std::string_view typed) {
-  const std::string_view identifier = last_identifier(typed);
-  const auto is_meant = [&](const dwarf::SourceFrame& frame) {
-    return name_fit(frame.function, typed, identifier) != Fit::None;
-  };
+  NameTest is_meant(typed);
   std::vector<size_t> matches;
   for (size_t index = 0; index < subjects.size(); ++index) {
     const dwarf::DebugInfo* debug_info = subjects[index].binary->debug_info();
     const auto runs_it = [&](const Hit& hit) {
-      return std::ranges::any_of(debug_info->frames_at(hit.address), is_meant);
+      return std::ranges::any_of(debug_info->frames_at(hit.address), std::ref(is_meant),
+                                 &dwarf::SourceFrame::function);
     };
     if (debug_info != nullptr && std::ranges::any_of(subjects[index].hits, runs_it)) matches.push_back(index);
   }

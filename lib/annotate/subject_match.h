@@ -1,11 +1,24 @@
 #pragma once
 
 #include "annotate/subject.h"
+#include "base/hash.h"
 
 namespace perfsift::annotate {
 
 // The address, if `typed` is one: hexadecimal digits after 0x.
 std::optional<ElfAddress> parse_address(std::string_view typed);
+
+// Tells whether `typed` names a function at all, however loosely. It remembers the names that it is given.
+class NameTest {
+ public:
+  explicit NameTest(std::string_view typed) : typed_(typed) {}
+
+  bool operator()(std::string_view raw_name);
+
+ private:
+  std::string_view typed_;
+  HashMap<std::string_view, bool> verdicts_;
+};
 
 // The indexes of those that `typed` names best. In falling order, it may be: a whole name, mangled or not;
 // a name without its parameters; one without template arguments, version or a suffix such as .isra.0; an

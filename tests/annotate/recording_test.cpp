@@ -95,6 +95,35 @@ TEST_F(AnnotateRecording, CallerSplitsTheSamplesOfALibraryFunction) {
               AllOf(HasSubstr("no function 'fooo' in the call chains"), HasSubstr("foo")));
 }
 
+// `step` calls `leaf` from its own code, from a copy inside `outer`, and from a clone.
+TEST_F(AnnotateRecording, CallerCountsInlinedCopiesAndClones) {
+  write("a.c", R"(volatile int sink;
+                  __attribute__((noipa)) static void leaf(void) { sink = 1; }
+                  static inline __attribute__((always_inline)) void only(void) { leaf(); sink = 2; }
+                  __attribute__((always_inline, used)) static inline void step(void) { only(); sink = 3; }
+                  void outer(void) { step(); sink = 4; }
+                  void other(void) { leaf(); sink = 5; }
+                  void clone(void) __asm__("step.part.0");
+                  void clone(void) { leaf(); sink = 6; })");
+  run("gcc -O1 -g -shared -fPIC a.c -o a.so");
+  MadeRecording made;
+  made.map(1, path("a.so"));
+  for (const auto& [caller, samples] :
+       {std::pair{"step", 1}, {"outer", 2}, {"step.part.0", 4}, {"other", 8}}) {
+    const nlohmann::json code = functions(fmt::format("--binary a.so {}", caller)).at(0)["instructions"];
+    const auto call =
+        std::ranges::find_if(code, [](const nlohmann::json& each) { return each["flow"] == "call"; });
+    const uint64_t after = std::stoull(call[1]["address"].get<std::string>(), nullptr, 16);
+    const uint64_t leaf = address_in("a.so", "leaf").value;
+    for (int count = 0; count < samples; ++count)
+      made.hit(1, MadeRecording::base + leaf, {MadeRecording::base + after});
+  }
+  write("perf.data", made.as_pipe());
+  EXPECT_EQ(cost_of(functions("leaf --caller step").at(0)), 1U + 2 + 4);
+  EXPECT_EQ(cost_of(functions("leaf --caller only").at(0)), 1U + 2);
+  EXPECT_EQ(cost_of(functions("leaf --caller outer").at(0)), 2U);
+}
+
 TEST_F(AnnotateRecording, ShowsACallerThatHasNoSamples) {
   for (const std::string input : {"-i $FIXTURES/aarch64/fp.data", "-i - < $FIXTURES/aarch64/fp.data"})
     EXPECT_THAT(annotate("--symfs $FIXTURES/aarch64/symfs -d workload _start " + input),
