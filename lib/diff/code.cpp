@@ -58,11 +58,12 @@ std::vector<Version> versions_of(std::span<const RunCode> runs, IndexPair range,
   return versions;
 }
 
-// Without the number of a jump's label, which shifts with every label before it.
-std::string unnumbered_text(const StableLine& line) {
-  const std::string_view operands = line.operands;
-  const size_t size = line.target_label != 0 ? operands.find_last_not_of("0123456789") + 1 : operands.size();
-  return operands.empty() ? line.mnemonic : fmt::format("{:<7} {}", line.mnemonic, operands.substr(0, size));
+// With `number` in place of that of a jump's label, which shifts with every label before it.
+std::string renumbered_text(const StableLine& line, std::string_view number) {
+  std::string operands = line.operands;
+  if (const size_t at = operands.rfind('L'); line.target_label != 0 && at != std::string::npos)
+    operands.replace(at + 1, std::to_string(line.target_label).size(), number);
+  return operands.empty() ? line.mnemonic : fmt::format("{:<7} {}", line.mnemonic, operands);
 }
 
 class CodeAligner {
@@ -71,7 +72,7 @@ class CodeAligner {
     Interner<std::string, Id<std::string>> words;
     for (const size_t side : {0, 1}) {
       for (const StableLine& line : sides_[side]->lines) {
-        texts_[side].push_back(words.intern(unnumbered_text(line)).index());
+        texts_[side].push_back(words.intern(renumbered_text(line, "")).index());
         mnemonics_[side].push_back(words.intern(line.mnemonic).index());
       }
     }
@@ -152,8 +153,7 @@ class CodeAligner {
   std::string text_of(const Slot& slot, size_t side) const {
     const StableLine& line = sides_[side]->lines[slot.lines[side]];
     const auto label = labels_[side].find(line.target_label);
-    const bool has_label = line.target_label != 0 && label != labels_[side].end();
-    return unnumbered_text(line) + (has_label ? std::to_string(label->second) : "");
+    return renumbered_text(line, label != labels_[side].end() ? std::to_string(label->second) : "");
   }
 
   std::array<const Version*, 2> sides_;

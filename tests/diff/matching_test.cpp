@@ -176,6 +176,14 @@ TEST(Matching, ChildrenCostCountsEachStackOnceAfterRowsAreJoined) {
   EXPECT_THAT(children_costs(stacks, row_of, 2), testing::ElementsAre(Cost{15, 4}, Cost{14, 3}));
 }
 
+// As where a C library jumps over a lock prefix.
+TEST(Alignment, RenumbersALabelAndNotTheOffsetFromIt) {
+  const RunCode code{.functions = {{"f", {{0, "je", "L7+0x2", 7}, {7, "lock incl", "(%rdi)"}}}}};
+  const Options options = usual_options();
+  const Matching matching = match(std::vector(2, made_up_run({{"app", "f", 1}})), 1, options);
+  EXPECT_EQ(compare_code(std::vector(2, code), matching, options).at(0).lines.at(0).text, "je      L1+0x2");
+}
+
 TEST(Alignment, FindsALongestCommonSubsequence) {
   std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
