@@ -12,7 +12,6 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "perfdata/open.h"
 #include "report/json.h"
 
@@ -223,7 +222,7 @@ std::optional<std::string> read_if_baseline(const std::string& path) {
 
 Run parse_baseline(std::string_view text, std::string name, bool wants_stacks) {
   try {
-    Run run = run_in(parse_json(without_byte_order_mark(text)), wants_stacks);
+    Run run = run_in(parse_json(text), wants_stacks);
     run.name = std::move(name);
     return run;
   } catch (const Error& error) {

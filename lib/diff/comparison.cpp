@@ -99,10 +99,8 @@ std::optional<std::string> caveat_on_runs(size_t base_runs, size_t new_runs) {
   if (base_runs + new_runs < least_runs_for_variance)
     return fmt::format(
         "{} cannot tell a change from the noise between runs. The intervals assume that runs vary by "
-        "{:.0f}%, so small "
-        "changes stay inconclusive and a noisier machine can fake large ones. Give five interleaved runs "
-        "each to "
-        "--base and --new.",
+        "{:.0f}%, so small changes stay inconclusive and a noisier machine can fake large ones. Give five "
+        "interleaved runs each to --base and --new.",
         base_runs == new_runs ? "One run a side" : "A side with one run", 100 * assumed_deviation);
   if (base_runs == 1 || new_runs == 1)
     return "One side has one run, which is taken to vary as those of the other side do.";

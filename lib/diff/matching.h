@@ -35,9 +35,6 @@ struct Matching {
   std::vector<std::string> warnings;  // what is incomplete in the inputs
 };
 
-// The keys to read a recording with: the user's, those that the filters need, and those that help to match.
-std::vector<std::string> keys_to_read(const Options& options);
-
 // The runs have stable names, and the first `base_runs` are the base. Throws Error if they cannot be
 // compared, or one of them cannot answer.
 Matching match(std::vector<Run> runs, size_t base_runs, const Options& options);

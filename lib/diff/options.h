@@ -30,4 +30,18 @@ struct Options {
   std::optional<double> fail_above;
 };
 
+// The filters that apply to rows, each with the key whose values it lists.
+struct FilterList {
+  std::string_view key;
+  std::string profile::FilterOptions::*typed;
+};
+inline constexpr FilterList filter_lists[] = {{"comm", &profile::FilterOptions::comms},
+                                              {"dso", &profile::FilterOptions::dsos},
+                                              {"sym", &profile::FilterOptions::symbols}};
+
+// The user's keys, and those that the filters need.
+std::vector<std::string> needed_keys(const Options& options);
+// The keys to read a recording with: those, and the ones that help to match.
+std::vector<std::string> keys_to_read(const Options& options);
+
 }  // namespace perfsift::diff

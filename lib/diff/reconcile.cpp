@@ -158,13 +158,16 @@ class RenameFinder {
   std::vector<size_t> notable_;
 };
 
+std::string note_on_rename(std::string_view old_name, std::string_view new_name) {
+  return fmt::format("{} is taken to be the same as {}.", new_name, old_name);
+}
+
 void undo_renames(std::span<Run> runs, KeyPair keys, Reconciled& result) {
   if (!all_have(runs, keys.owner)) return;
   std::map<std::string, std::string>& new_names = result.new_names[std::string(keys.owner)];
   for (const Owner& owner : RenameFinder(runs, keys).find()) {
     for (const std::string& name : owner.names) new_names[name] = owner.names.back();
-    std::string note =
-        fmt::format("{} is taken to be the same as {}.", owner.names.back(), owner.names.front());
+    std::string note = note_on_rename(owner.names.front(), owner.names.back());
     if (owner.is_notable() && std::ranges::count(result.notes, note) == 0)
       result.notes.push_back(std::move(note));
   }
@@ -280,7 +283,7 @@ std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_vie
                         function = unnamed;  // another function had the name then
                       }
                     });
-  return fmt::format("{} is taken to be the same as {}.", new_name, old_name);
+  return note_on_rename(old_name, new_name);
 }
 
 std::string_view companion_of(std::string_view key) {

@@ -46,7 +46,8 @@ void write_columns(std::span<const TextLine> lines, RowSink sink) {
 }
 
 bool is_filtered(const Options& options) {
-  return !(options.filter.comms + options.filter.dsos + options.filter.symbols).empty();
+  return std::ranges::any_of(filter_lists,
+                             [&](const FilterList& list) { return !(options.filter.*list.typed).empty(); });
 }
 
 void write_event_text(const EventChange& event, const Comparison& comparison, const View& view,
