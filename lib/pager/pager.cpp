@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "pager/slice.h"
 
 namespace perfsift::pager {
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "pager/annotation_view.h"
 #include "pager/pager.h"
-#include "pager/row_focus.h"
 
 namespace perfsift::pager {
 
@@ -53,10 +52,19 @@ Position ReportView::cursor() {
   return viewport().cursor();
 }
 
+RowFocus ReportView::selected_focus() {
+  return focus_of(report(), outline().table(), outline().row_of(cursor().block));
+}
+
+const sort::Key* ReportView::selected_key() {
+  const std::vector<const sort::Key*>& keys = report().plan().keys;
+  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
+  return level < keys.size() ? keys[level] : nullptr;
+}
+
 profile::LocationId ReportView::selected_location() {
   const profile::LocationId in_chain = outline().location_of(cursor());
-  return in_chain ? in_chain
-                  : focus_of(report(), outline().table(), outline().row_of(cursor().block)).location;
+  return in_chain ? in_chain : selected_focus().location;
 }
 
 void ReportView::enter(Pager& pager) {
@@ -67,11 +75,9 @@ void ReportView::enter(Pager& pager) {
   }
 }
 
-// A row is about its last key.
 void ReportView::annotate(Pager& pager) {
-  const std::vector<const sort::Key*>& keys = report().plan().keys;
-  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
-  if (!keys.empty() && keys[level]->needs.data_types && !outline().location_of(cursor())) {
+  const sort::Key* key = selected_key();
+  if (key != nullptr && key->needs.data_types && !outline().location_of(cursor())) {
     show_layout(pager);
     return;
   }
@@ -84,9 +90,8 @@ void ReportView::annotate(Pager& pager) {
 void ReportView::show_layout(Pager& pager) {
   Annotator::Layout layout = shared_.annotator.layout_at(selected_location());
   auto view = std::make_unique<TextView>("Layout", std::move(layout.rows));
-  const std::vector<const sort::Key*>& keys = report().plan().keys;
-  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
-  if (level < keys.size() && keys[level]->name != "type") view->viewport().move_to({layout.field_row});
+  if (const sort::Key* key = selected_key(); key != nullptr && key->name != "type")
+    view->viewport().move_to({layout.field_row});
   pager.open(std::move(view));
 }
 
@@ -95,10 +100,7 @@ void ReportView::toggle_thread(Pager& pager) {
   if (zoom.thread) {
     zoom.thread.reset();
   } else {
-    zoom.thread =
-        report()
-            .profile()[focus_of(report(), outline().table(), outline().row_of(cursor().block)).context]
-            .tid;
+    zoom.thread = report().profile()[selected_focus().context].tid;
   }
   change_zoom(pager, zoom);
 }

@@ -2,6 +2,7 @@
 
 #include "pager/annotator.h"
 #include "pager/outline.h"
+#include "pager/row_focus.h"
 #include "pager/view.h"
 
 namespace perfsift::pager {
@@ -40,6 +41,9 @@ class ReportView final : public View {
   Outline& outline() const { return pages_[table_]->outline; }
   // Throws Error if there are no rows.
   Position cursor();
+  RowFocus selected_focus();
+  // A row is about its last key. Null if it has none.
+  const sort::Key* selected_key();
   profile::LocationId selected_location();
   void show_table(size_t table);
   void enter(Pager& pager);

@@ -72,7 +72,4 @@ class Viewport {
   std::vector<Position> shown_;
 };
 
-// The part of `row` in `width` columns from column `left`. Half of a wide character becomes a blank.
-Row slice(const Row& row, size_t left, size_t width);
-
 }  // namespace perfsift::pager

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "base/escape.h"
+#include "pager/slice.h"
 
 namespace perfsift::pager {
 namespace {
