@@ -53,10 +53,6 @@ void CostTable::add_titles(Row& row) const {
 }
 
 double CostTable::add_costs(Row& row, std::span<const Costs> costs) const {
-  if (costs.empty()) {
-    row.add_blanks(width_);
-    return 0;
-  }
   double largest = 0;
   for (const Field& field : fields_) {
     const profile::Cost cost = costs[field.column].*field.part;

@@ -16,7 +16,7 @@ class CostTable {
   // A row for each event, with the function's share of it.
   void describe_events(RowSink sink) const;
   void add_titles(Row& row) const;
-  // `costs` are one for each event, or empty. Returns their largest percentage of the function.
+  // `costs` are one for each event. Returns their largest percentage of the function.
   double add_costs(Row& row, std::span<const Costs> costs) const;
 
  private:

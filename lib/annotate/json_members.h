@@ -18,7 +18,7 @@ inline void append_text(std::string& out, std::string_view key, std::string_view
 }
 
 inline void append_number(std::string& out, std::string_view key, uint64_t number) {
-  append_key(out, key) += std::to_string(number);
+  append_decimal(append_key(out, key), number);
 }
 
 // As text, because a double cannot hold a kernel address.

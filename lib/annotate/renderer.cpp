@@ -150,8 +150,13 @@ class Renderer::Page {
   void write_instruction(size_t index) {
     const Spelling& spelling = speller_.spell(listing_, index);
     row_.clear();
-    const double percent = costs_.add_costs(row_, listing_.costs(index));
-    index == marked_ ? row_.add("> ", Style::Hot) : row_.add_blanks(2);
+    const std::span<const Costs> costs = listing_.costs(index);
+    const double percent = costs.empty() ? 0 : costs_.add_costs(row_, costs);
+    blanks_ = costs.empty() ? costs_.width() : 0;
+    if (index == marked_)
+      padded_row().add("> ", Style::Hot);
+    else
+      blanks_ += 2;
     if (!options_.stable) add_label(index);
     if (options_.bytes) add_bytes(index);
     if (options_.arrows) add_arrow(index, spelling);
@@ -160,37 +165,42 @@ class Renderer::Page {
     sink_(row_, {RowInfo::Kind::Instruction, index, percent});
   }
 
+  // Most columns of most rows are blank, and their blanks are added at once.
+  Row& padded_row() { return row_.add_blanks(std::exchange(blanks_, 0)); }
+
   void add_label(size_t index) {
     const bool is_label = options_.labels && code_.is_jump_target(index);
     if (!is_label && !options_.offsets && !options_.addresses) {
-      row_.add_blanks(label_width_ + 2);
+      blanks_ += label_width_ + 2;
       return;
     }
     scratch_.clear();
     speller_.append_label(scratch_, listing_, index);
-    row_.add_blanks(label_width_ - scratch_.size());
-    row_.add(scratch_.append(": "), is_label ? Style::Label : Style::Faint);
+    blanks_ += label_width_ - scratch_.size();
+    padded_row().add(scratch_.append(": "), is_label ? Style::Label : Style::Faint);
   }
 
   void add_bytes(size_t index) {
     scratch_.clear();
     for (const uint8_t& byte : code_.bytes(index)) scratch_.append(to_hex({&byte, 1})).append(" ");
-    row_.add(scratch_, Style::Faint).add_blanks(bytes_width_ - scratch_.size());
+    padded_row().add(scratch_, Style::Faint).add_blanks(bytes_width_ - scratch_.size());
   }
 
   void add_arrow(size_t index, const Spelling& spelling) {
+    // As rows, they are checked for printable text only once.
+    static const Row arrows[][2] = {
+        {Row("↓ "), Row("v ")}, {Row("↑ "), Row("^ ")}, {Row("→ "), Row("> ")}, {Row("← "), Row("< ")}};
+    const auto& [down, up, out, back] = arrows;
+    const auto add = [&](std::span<const Row, 2> forms) { padded_row().add(forms[options_.ascii ? 1 : 0]); };
     const isa::Flow flow = code_[index].flow;
-    const auto add = [&](std::string_view ascii, std::string_view arrow) {
-      row_.add(options_.ascii ? ascii : arrow);
-    };
     if (spelling.jump_target)
-      *spelling.jump_target > index ? add("v ", "↓ ") : add("^ ", "↑ ");
+      add(*spelling.jump_target > index ? down : up);
     else if (flow == isa::Flow::Jump || flow == isa::Flow::Call)
-      add("> ", "→ ");
+      add(out);
     else if (flow == isa::Flow::Return)
-      add("< ", "← ");
+      add(back);
     else
-      row_.add_blanks(2);
+      blanks_ += 2;
   }
 
   // Returns about how wide the text is.
@@ -198,7 +208,7 @@ class Renderer::Page {
     const isa::InstructionText& text = spelling.text;
     const std::string_view operands = text.operands;
     const size_t operand_column = std::max(mnemonic_width, text.mnemonic.size() + 1);
-    row_.add(text.mnemonic).add_blanks(operand_column - text.mnemonic.size());
+    padded_row().add(text.mnemonic).add_blanks(operand_column - text.mnemonic.size());
     if (text.name_size != 0) {
       row_.add(operands.substr(0, text.name_begin));
       row_.add(operands.substr(text.name_begin, text.name_size),
@@ -229,7 +239,8 @@ class Renderer::Page {
 
   void add_position(Row& row, dwarf::SourceLine position) {
     scratch_.assign(options_.naming.full_paths ? position.file : base_name(position.file));
-    row.add(scratch_.append(":").append(std::to_string(position.line)), Style::Faint);
+    append_decimal(scratch_ += ':', position.line);
+    row.add(scratch_, Style::Faint);
   }
 
   void add_source(Row& row, const dwarf::SourceSpan& span) {
@@ -268,6 +279,7 @@ class Renderer::Page {
   const char* file_path_ = nullptr;
   const SourceFile* file_ = nullptr;
   Row row_;
+  size_t blanks_ = 0;  // due before the next text of row_
   std::string scratch_;
 };
 

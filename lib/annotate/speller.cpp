@@ -1,7 +1,5 @@
 #include "annotate/speller.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/format.h"
@@ -82,7 +80,7 @@ const Spelling& Speller::spell(const Listing& listing, size_t index) {
 }
 
 std::string Speller::name_of(const Subject& subject) {
-  if (subject.raw_name.empty()) return fmt::format("{:#018x}", subject.extent.start.value);
+  if (subject.raw_name.empty()) return symbols::name_by_address(subject.extent.start.value);
   std::string name;
   append_name(name, subject.raw_name);
   return name;
@@ -104,7 +102,7 @@ const std::string& Speller::inlined_name(std::string_view raw_name) {
 
 void Speller::append_label(std::string& out, const Listing& listing, size_t index) const {
   if (options_.stable)
-    out.append("L").append(std::to_string(listing.label_number(index)));
+    append_decimal(out += 'L', listing.label_number(index));
   else
     append_hex(out, listing.code()[index].address -
                         (options_.addresses ? ElfAddress() : listing.code().extent().start));
@@ -155,9 +153,12 @@ void Speller::append_symbol(const Listing& listing, const isa::Instruction& inst
 }
 
 isa::Printer& Speller::printer_for(const symbols::Binary& binary) {
-  std::unique_ptr<isa::Printer>& printer = printers_[binary.arch()];
-  if (!printer) printer = binary.arch()->make_printer(options_.syntax);
-  return *printer;
+  if (std::exchange(last_binary_, &binary) != &binary) {
+    std::unique_ptr<isa::Printer>& printer = printers_[binary.arch()];
+    if (!printer) printer = binary.arch()->make_printer(options_.syntax);
+    last_printer_ = printer.get();
+  }
+  return *last_printer_;
 }
 
 }  // namespace perfsift::annotate

@@ -36,6 +36,8 @@ class Speller {
 
   Options options_;
   std::map<const isa::Arch*, std::unique_ptr<isa::Printer>> printers_;
+  const symbols::Binary* last_binary_ = nullptr;
+  isa::Printer* last_printer_ = nullptr;
   profile::Speller names_;
   std::unordered_map<std::string_view, std::string> inlined_names_;
   Spelling spelling_;

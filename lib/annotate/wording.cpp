@@ -1,6 +1,6 @@
 #include "annotate/wording.h"
 
-#include <fmt/core.h>
+#include "base/format.h"
 
 namespace perfsift::annotate {
 
@@ -19,10 +19,11 @@ void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, 
     return;
   }
   const double percent = percent_of(cost, options.percent_of_event ? wholes.event : wholes.local, options);
-  const std::string text =
-      options.unit == CostUnit::Percent
-          ? fmt::format("{:.2f}", percent)
-          : std::to_string(options.unit == CostUnit::Period ? cost.period : cost.samples);
+  std::string text;
+  if (options.unit == CostUnit::Percent)
+    append_fixed(text, percent, 2);
+  else
+    append_decimal(text, options.unit == CostUnit::Period ? cost.period : cost.samples);
   row.add_blanks(width - std::min(width, text.size())).add(text, style_of_percent(percent));
 }
 
