@@ -89,10 +89,8 @@ class AnnotateCommand final : public Command {
   }
 
   void find_places(bool in_kernel) {
-    input_.workers().for_each_spread(profile_.locations.size(), [&](size_t index, unsigned) {
-      const profile::Location& location = profile_.locations[index];
-      if ((location.mode == profile::CpuMode::Kernel) == in_kernel)
-        profile_.places[index] = profile::find_place(location);
+    profile::find_places(profile_, input_.workers(), [&](const profile::Location& location) {
+      return (location.mode == profile::CpuMode::Kernel) == in_kernel;
     });
   }
 

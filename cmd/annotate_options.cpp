@@ -17,10 +17,8 @@ OptionGroup annotate_subject_options(AnnotateArguments& arguments) {
         set_symbol},
        arguments.input.path_option(true),
        text("--binary", "FILE", "Show the code of FILE, without a recording.", arguments.binary_path),
-       {"--percent-limit", "PERCENT", "Leave out functions with a smaller share of every event.",
-        [&arguments](const std::string& typed) {
-          arguments.request.percent_limit = parse_percent("--percent-limit", typed);
-        }}}};
+       percentage("--percent-limit", "Leave out functions with a smaller share of every event.",
+                  arguments.request.percent_limit)}};
 }
 
 OptionGroup annotate_cost_options(AnnotateArguments& arguments) {

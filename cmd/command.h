@@ -93,6 +93,12 @@ Option number(const std::string& names, std::string help, Integer& target, Integ
           }};
 }
 
+template <class Number>
+Option percentage(const std::string& name, std::string help, Number& target) {
+  return {name, "PERCENT", std::move(help),
+          [name, &target](const std::string& typed) { target = parse_percent(name, typed); }};
+}
+
 template <class Target, class Value = Target>
 Option choice(const std::string& names, std::string value, std::string help, Target& target,
               const std::vector<std::pair<std::string, Value>>& choices) {

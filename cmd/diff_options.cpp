@@ -11,12 +11,6 @@ Option file_list(std::string names, std::string help, std::vector<std::string>& 
           .takes_many = true};
 }
 
-template <class Number>
-Option percentage(const std::string& name, std::string help, Number& target) {
-  return {name, "PERCENT", std::move(help),
-          [name, &target](const std::string& typed) { target = parse_percent(name, typed); }};
-}
-
 Option diff_sort_option(diff::Options& options, const sort::Keys& keys) {
   std::vector<std::string> names;
   for (const sort::Key& key : keys.all())

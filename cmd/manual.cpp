@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/format.h"
 #include "parser.h"
 
 namespace perfsift::cmd {
@@ -32,19 +33,8 @@ std::vector<Topic> sections_of(const Manual& manual) {
 // Goes on from column `indent` of the last line of `out`.
 void append_wrapped(std::string& out, std::string_view paragraph, size_t indent) {
   constexpr size_t line_width = 100;
-  size_t column = indent;
-  for (const std::string_view word : split(paragraph, ' ')) {
-    if (column > indent && column + 1 + word.size() > line_width) {
-      out.append(1, '\n').append(indent, ' ');
-      column = indent;
-    } else if (column > indent) {
-      out += ' ';
-      ++column;
-    }
-    out += word;
-    column += word.size();
-  }
-  out += '\n';
+  append_format(out, "{}\n",
+                fmt::join(wrap(paragraph, line_width - indent), "\n" + std::string(indent, ' ')));
 }
 
 std::string roff(std::string_view text) {

@@ -62,8 +62,7 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
               options.grouping = on == "1" ? Grouping::AllTogether : Grouping::Apart;
             },
         .is_negatable = true},
-       {"--percent-limit", "PERCENT", "Leave out rows and branches under this share.",
-        [&](const std::string& typed) { options.percent_limit = parse_percent("--percent-limit", typed); }},
+       percentage("--percent-limit", "Leave out rows and branches under this share.", options.percent_limit),
        choice("--percentage", "BASE",
               "absolute (the default): 100% is the whole recording. relative: it is what the filters keep.",
               options.percent_of_shown, {{"absolute", false}, {"relative", true}}),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "annotate/wording.h"
+#include "base/text.h"
 
 namespace perfsift::annotate {
 

@@ -21,7 +21,7 @@ void JsonWriter::append_function(std::string& out, const Listing& listing) {
   if (!options_.stable) {
     append_text(out, "binary", subject.binary->identity().path);
     append_text(out, "build_id", subject.binary->image()->build_id().hex());
-    append_address(out, "address", subject.extent.start);
+    append_address(out, "address", subject.extent.start.value);
     append_number(out, "size", listing.code().extent().size);
     append_costs(out, subject.totals);
   }
@@ -37,7 +37,7 @@ void JsonWriter::append_instruction(std::string& out, const Listing& listing, si
   const Spelling& spelling = speller_.spell(listing, index);
   open_line(out);
   if (!options_.stable) {
-    append_address(out, "address", instruction.address);
+    append_address(out, "address", instruction.address.value);
     append_text(out, "bytes", to_hex(listing.code().bytes(index)));
   }
   if (options_.stable ? listing.label_number(index) != 0 : listing.code().is_jump_target(index)) {
@@ -50,7 +50,7 @@ void JsonWriter::append_instruction(std::string& out, const Listing& listing, si
   append_text(out, "flow", instruction.conditional ? "branch" : flows[static_cast<size_t>(instruction.flow)]);
   if (!spelling.target.empty()) append_text(out, "target", spelling.target);
   if (!options_.stable) {
-    if (!spelling.target.empty()) append_address(out, "target_address", instruction.target);
+    if (!spelling.target.empty()) append_address(out, "target_address", instruction.target.value);
     append_costs(out, listing.costs(index));
     if (const dwarf::SourceSpan* span = options_.source ? listing.source(index) : nullptr)
       append_source(out, listing, *span);

@@ -17,11 +17,7 @@ bool is_chosen(const symbols::Binary* binary, const Request& request) {
   return request.binaries.keeps_binary({.binary = binary});
 }
 
-bool is_program(const symbols::Binary* binary) {
-  const elf::File* image = binary->image();
-  if (image == nullptr || binary->identity().kind != symbols::BinaryKind::File) return false;
-  return image->type() == ET_EXEC || binary->short_name().find(".so") == std::string::npos;
-}
+bool is_program(const symbols::Binary* binary) { return binary->image() != nullptr && binary->is_program(); }
 
 std::vector<Subject> subjects_with_cost(const CostIndex& costs, const Request& request) {
   std::vector<Subject> subjects;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "annotate/wording.h"
+#include "base/text.h"
 #include "datatype/statistics.h"
 
 namespace perfsift::annotate {

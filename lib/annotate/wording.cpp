@@ -4,10 +4,6 @@
 
 namespace perfsift::annotate {
 
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 double percent_of(profile::Cost part, profile::Cost whole, const Options& options) {
   return options.percent_by_samples ? profile::percent_of({part.samples}, {whole.samples})
                                     : profile::percent_of(part, whole);

@@ -8,9 +8,6 @@
 
 namespace perfsift::annotate {
 
-// "1 sample", "2 samples".
-std::string counted(uint64_t count, std::string_view noun);
-
 // By period or by samples, as the options say.
 double percent_of(profile::Cost part, profile::Cost whole, const Options& options);
 

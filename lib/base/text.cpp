@@ -50,8 +50,25 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+void refuse_bare_carriage_returns(std::string_view text, std::string_view path) {
+  if (trim(take_line(text)).find('\r') != std::string_view::npos)
+    fail("{}: its lines end in a bare carriage return", path);
+}
+
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+std::vector<std::string> wrap(std::string_view text, size_t width) {
+  std::vector<std::string> lines;
+  for (const std::string_view word : split(text, ' ')) {
+    if (lines.empty() || lines.back().size() + 1 + word.size() > width) {
+      lines.emplace_back(word);
+    } else {
+      lines.back().append(" ").append(word);
+    }
+  }
+  return lines;
 }
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -64,6 +81,10 @@ double parse_percent(std::string_view option, std::string_view typed) {
   if (end != digits.data() + digits.size() || !is_in_range)
     fail("{}: '{}' is not a percentage from 0 to 100", option, typed);
   return value;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string percent_text(double percent) {

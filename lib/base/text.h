@@ -15,8 +15,14 @@ std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 // Takes the first line off `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
+// Throws an Error that names `path` if the lines of `text` end in CR alone, and so read as one.
+void refuse_bare_carriage_returns(std::string_view text, std::string_view path);
+
 // Editors on Windows start UTF-8 files with one.
 std::string_view without_byte_order_mark(std::string_view text);
+// The words of `text` in lines of at most `width` bytes, or of one word.
+std::vector<std::string> wrap(std::string_view text, size_t width);
+
 std::string_view base_name(std::string_view path);
 
 // The number, if it is all of `text`.
@@ -30,6 +36,8 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
 
 // 0 to 100, with or without "%". Throws an Error that names `option` for anything else.
 double parse_percent(std::string_view option, std::string_view typed);
+// "1 sample", "2 samples".
+std::string counted(uint64_t count, std::string_view noun);
 // "12.34%", rounded as printf would.
 std::string percent_text(double percent);
 

@@ -1,11 +1,8 @@
+#include "base/json.h"
 #include "diff/write.h"
-#include "export/json_text.h"
 
 namespace perfsift::diff {
 namespace {
-
-using exports::json_array;
-using exports::json_string;
 
 // Ten digits are more than any measurement has, and hide the rounding of sums.
 std::string json_number(double number) { return fmt::format("{:.10g}", number); }

@@ -7,6 +7,7 @@
 
 #include "diff/stable_names.h"
 #include "symbols/name_match.h"
+#include "symbols/names.h"
 
 namespace perfsift::diff {
 namespace {
@@ -139,9 +140,7 @@ class RenameFinder {
   // At least half of each is in functions that the other has. Unnamed code may be any function, which is
   // enough for the program under test but not for one library in place of another.
   static bool has_same_code(const Owner& a, const Owner& b) {
-    const auto is_library = [](const Owner& owner) {
-      return owner.names[0].find(".so") != std::string::npos;
-    };
+    const auto is_library = [](const Owner& owner) { return symbols::is_library_name(owner.names[0]); };
     const auto is_mostly_in = [&](const Owner& part, const Owner& other) {
       uint64_t shared = 0;
       for (const auto& [function, samples] : part.functions)

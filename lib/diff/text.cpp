@@ -76,13 +76,8 @@ void write_event_text(const EventChange& event, const Comparison& comparison, co
 
 // Notes are sentences, which a terminal would break in the middle of a word.
 void write_note(std::string_view note, Style style, RowSink sink) {
-  constexpr size_t width = 100;
-  std::string line = "#";
-  for (const std::string_view word : split(note, ' ')) {
-    if (line.size() > 1 && line.size() + word.size() >= width) sink(Row(std::exchange(line, "#"), style));
-    line.append(" ").append(word);
-  }
-  sink(Row(line, style));
+  constexpr size_t width = 98;
+  for (const std::string& line : wrap(note, width)) sink(Row("# " + line, style));
 }
 
 }  // namespace

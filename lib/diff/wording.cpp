@@ -4,13 +4,11 @@
 
 #include <cmath>
 
-#include "annotate/wording.h"
+#include "base/text.h"
 #include "diff/stable_names.h"
 
 namespace perfsift::diff {
 namespace {
-
-using annotate::counted;
 
 std::string relative_text(double change, double base) {
   const double percent = std::max(100 * change / base, -100.0);

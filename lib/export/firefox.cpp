@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "export/json_text.h"
+#include "base/json.h"
 
 namespace perfsift::exports {
 namespace {

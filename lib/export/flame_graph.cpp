@@ -1,7 +1,7 @@
 #include "export/flame_graph.h"
 
+#include "base/json.h"
 #include "export/flame_page.h"
-#include "export/json_text.h"
 
 namespace perfsift::exports {
 namespace {
@@ -40,12 +40,7 @@ void FlameGraph::add(BoxId box, Cost cost, Side side, double scale) {
   compares_ |= side == Side::Before;
 }
 
-void FlameGraph::add(const Stacks& stacks, const Series& series, Side side, double scale,
-                     FunctionRef<void(Label&)> relabel) {
-  const auto intern = [&](Label label) {
-    relabel(label);
-    return labels_.intern(label);
-  };
+void FlameGraph::add(const Stacks& stacks, const Series& series) {
   std::vector<LabelId> labels(stacks.code().site_count());
   std::vector<std::pair<ThreadId, BoxId>> boxes(stacks.calls().size());  // for the last thread to get there
   std::vector<CallId> missing;
@@ -53,7 +48,7 @@ void FlameGraph::add(const Stacks& stacks, const Series& series, Side side, doub
   BoxId thread_box;
   for (const Sample& sample : series.samples) {
     if (std::exchange(thread, sample.thread) != sample.thread)
-      thread_box = callee(root, intern({stacks[thread].comm}));
+      thread_box = callee(root, Label{stacks[thread].comm});
     CallId known = sample.stack;
     for (; known && boxes[known.index()].first != thread; known = stacks[known].caller)
       missing.push_back(known);
@@ -61,11 +56,11 @@ void FlameGraph::add(const Stacks& stacks, const Series& series, Side side, doub
     for (; !missing.empty(); missing.pop_back()) {
       const Function& function = stacks.function_of(missing.back());
       LabelId& label = labels[stacks[missing.back()].site.index()];
-      if (!label) label = intern({function.name, printable(function.binary), function.kind});
+      if (!label) label = labels_.intern({function.name, printable(function.binary), function.kind});
       box = callee(box, label);
       boxes[missing.back().index()] = {thread, box};
     }
-    add(box, sample.cost, side, scale);
+    add(box, sample.cost);
   }
 }
 
@@ -100,8 +95,7 @@ void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs
 void write_flame_page(std::string_view title, const Stacks& stacks, Output& output) {
   std::vector<FlameGraph> graphs;
   for (const Series& series : stacks.series())
-    graphs.emplace_back(series.name, series.is_time)
-        .add(stacks, series, FlameGraph::Side::After, 1, [](FlameGraph::Label&) {});
+    graphs.emplace_back(series.name, series.is_time).add(stacks, series);
   write_flame_page(title, graphs, output);
 }
 

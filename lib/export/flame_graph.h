@@ -34,10 +34,8 @@ class FlameGraph {
   BoxId callee(BoxId caller, const Label& label) { return callee(caller, labels_.intern(label)); }
   // The cost of stacks that end in `box`. `scale` is 1/N for the mean of N runs.
   void add(BoxId box, Cost cost, Side side = Side::After, double scale = 1);
-  // All of a series, under its threads' names. `stacks` has Grain::Function. `relabel` may change each
-  // label, to make it match that of another build.
-  void add(const Stacks& stacks, const Series& series, Side side, double scale,
-           FunctionRef<void(Label&)> relabel);
+  // All of a series, under its threads' names. `stacks` has Grain::Function.
+  void add(const Stacks& stacks, const Series& series);
 
   // What the page reads.
   std::string json() const;

@@ -165,9 +165,7 @@ class PprofWriter {
       if (location_ids_[index] == 0) continue;
       const profile::Location& location = profile_.locations[index];
       if (mappings.empty() || profile_[mappings.back().locations[0]].binary != location.binary)
-        mappings.push_back({.is_program = location.binary != nullptr &&
-                                          location.binary->identity().kind == symbols::BinaryKind::File &&
-                                          binary_name(location).find(".so") == std::string_view::npos});
+        mappings.push_back({.is_program = location.binary != nullptr && location.binary->is_program()});
       mappings.back().locations.emplace_back(index);
     }
     std::ranges::stable_sort(mappings, std::greater(), [](const Mapping& mapping) {

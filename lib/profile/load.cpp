@@ -31,25 +31,6 @@ std::vector<Profile> collect(Profile::Source& source, Session& session, const Lo
   return parts;
 }
 
-// The locations of one binary are together, so threads open different binaries at once. The kernel comes
-// last: another thread has been reading its symbols meanwhile.
-void find_places(Profile& profile, const Workers& workers) {
-  std::vector<std::pair<size_t, size_t>> runs;
-  for (size_t index = 0; index < profile.locations.size(); ++index) {
-    if (index == 0 || profile.locations[index].binary != profile.locations[index - 1].binary)
-      runs.emplace_back(index, index);
-    ++runs.back().second;
-  }
-  std::ranges::sort(runs, {}, [&](const auto& run) {
-    return std::pair{profile.locations[run.first].mode == CpuMode::Kernel, ~(run.second - run.first)};
-  });
-  workers.for_each(runs.size(), [&](size_t run, unsigned) {
-    // From the top, so that a list that is still being read in address order is waited for once.
-    for (size_t index = runs[run].second; index-- > runs[run].first;)
-      profile.places[index] = find_place(profile.locations[index]);
-  });
-}
-
 // Inflating a debug file takes one thread a while, and merging the parts leaves the others idle.
 std::jthread preload_debug_info(std::span<const Location> locations) {
   HashMap<const Binary*, FileOffset> one_of_each;
@@ -63,6 +44,25 @@ std::jthread preload_debug_info(std::span<const Location> locations) {
 }
 
 }  // namespace
+
+// The locations of one binary are together, so threads open different binaries at once. The kernel comes
+// last: another thread has been reading its symbols meanwhile.
+void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(const Location&)> is_wanted) {
+  std::vector<std::pair<size_t, size_t>> runs;
+  for (size_t index = 0; index < profile.locations.size(); ++index) {
+    if (index == 0 || profile.locations[index].binary != profile.locations[index - 1].binary)
+      runs.emplace_back(index, index);
+    ++runs.back().second;
+  }
+  std::ranges::sort(runs, {}, [&](const auto& run) {
+    return std::pair{profile.locations[run.first].mode == CpuMode::Kernel, ~(run.second - run.first)};
+  });
+  workers.for_each(runs.size(), [&](size_t run, unsigned) {
+    // From the top, so that a list that is still being read in address order is waited for once.
+    for (size_t index = runs[run].second; index-- > runs[run].first;)
+      if (is_wanted(profile.locations[index])) profile.places[index] = find_place(profile.locations[index]);
+  });
+}
 
 Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptions& options,
              const Workers& workers) {
@@ -83,7 +83,7 @@ Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptio
     std::ranges::move(of_session, std::back_inserter(parts));
   merge(whole, std::move(parts));
   whole.places.resize(whole.locations.size());
-  if (options.dimensions.symbols) find_places(whole, workers);
+  if (options.dimensions.symbols) find_places(whole, workers, [](const Location&) { return true; });
   return whole;
 }
 

@@ -29,4 +29,7 @@ struct LoadOptions {
 Profile load(std::span<const std::shared_ptr<Session>> sessions, const LoadOptions& options,
              const Workers& workers);
 
+// Fills in some of the places of a profile that was loaded without the dimension `symbols`.
+void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(const Location&)> is_wanted);
+
 }  // namespace perfsift::profile

@@ -17,8 +17,7 @@ void add_list_item(std::string_view item, std::vector<std::string>& items) {
   const std::vector<std::string_view> lines = split(without_byte_order_mark(text), '\n');
   if (lines.empty()) fail("{}: the list is empty", path);
   if (text.find('\0') != std::string::npos) fail("{}: the list is not UTF-8 text", path);
-  if (lines[0].find('\r') != std::string_view::npos)
-    fail("{}: its lines end in a bare carriage return", path);
+  refuse_bare_carriage_returns(text, path);
   items.insert(items.end(), lines.begin(), lines.end());
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "base/json.h"
 #include "report/excerpts.h"
 #include "report/stack_list.h"
 #include "report/summary.h"
@@ -32,7 +33,7 @@ std::vector<std::string> filters_of(const Options& options, const profile::LoadO
   return names;
 }
 
-// Writes as it goes, a row to a line, since a document of a large report would not fit in memory.
+// Writes as it goes, a row to a line.
 class JsonWriter {
  public:
   JsonWriter(const Report& report, const profile::LoadOptions& load, Output& output)
@@ -64,6 +65,7 @@ class JsonWriter {
     if (text_.back() != '[' && text_.back() != '{') text_ += ',';
   }
 
+  // For a name that may come from a recording.
   void add_member(std::string_view name, std::string_view value) {
     separate();
     append_json_string(text_, name);
@@ -71,19 +73,13 @@ class JsonWriter {
   }
 
   void add_cost(Cost cost, Cost total) {
-    separate();
-    append_fixed(text_ += R"("percent":)", percent_of(cost, total), 4);
-    append_decimal(text_ += R"(,"samples":)", cost.samples);
-    append_decimal(text_ += R"(,"period":)", cost.period);
+    append_fixed(append_key(text_, "percent"), percent_of(cost, total), 4);
+    append_number(text_, "samples", cost.samples);
+    append_number(text_, "period", cost.period);
   }
 
   void add_list(std::string_view name, std::span<const std::string> values) {
-    append_format(text_, R"(,"{}":[)", name);
-    for (const std::string& value : values) {
-      separate();
-      append_json_string(text_, value);
-    }
-    text_ += ']';
+    append_key(text_, name) += json_array(values, json_string);
   }
 
   void add_provenance(const Provenance& provenance) {
@@ -92,17 +88,17 @@ class JsonWriter {
     append_format(text_, R"(}},"recordings":{},"recorded_samples":{},"lost_samples":{},"damaged":{})",
                   provenance.recordings, provenance.recorded_samples, provenance.lost_samples,
                   provenance.is_damaged);
-    add_member("arch", provenance.arch);
-    add_member("cpu", provenance.cpu);
+    append_text(text_, "arch", provenance.arch);
+    append_text(text_, "cpu", provenance.cpu);
     add_list("warnings", provenance.warnings);
   }
 
   void add_event(const EventSummary& event) {
     separate();
     text_ += "\n{";
-    add_member("name", event.name);
-    add_member("measures", event.measures);
-    add_member("unit", event.unit);
+    append_text(text_, "name", event.name);
+    append_text(text_, "measures", event.measures);
+    append_text(text_, "unit", event.unit);
     append_format(text_, R"(,"samples":{},"period":{},"total":{},"rows":[)", event.sampled.samples,
                   event.sampled.period, event.table != nullptr ? event.table->total(0).period : 0);
     if (event.table != nullptr) add_rows(*event.table);
@@ -159,7 +155,7 @@ class JsonWriter {
       if (plan_.keys[key]->part == sort::Part::Code && value.mode) mode = value.mode;
       is_inlined = is_inlined || value.is_inlined;
     }
-    if (mode) add_member("mode", profile::name_of(*mode));
+    if (mode) append_text(text_, "mode", profile::name_of(*mode));
     if (is_inlined) text_ += R"(,"inlined":true)";
     add_cost(table.costs(row, 0).self, table.total(0));
     for (const Figure figure : mode_figures_)
@@ -183,8 +179,9 @@ class JsonWriter {
       const sort::Value& label = report_.classifier().labels()[node.label];
       separate();
       append_format(text_, R"({{"depth":{})", node.depth);
-      add_member("name", label.text);
-      add_member("dso", binary_name(report_.profile()[report_.classifier().frames()[node.frame].location]));
+      append_text(text_, "name", label.text);
+      append_text(text_, "dso",
+                  binary_name(report_.profile()[report_.classifier().frames()[node.frame].location]));
       if (label.is_inlined) text_ += R"(,"inlined":true)";
       add_cost(node.cost, total);
       text_ += '}';

@@ -1,7 +1,8 @@
-// One JSON object to a line. Addresses are strings, since many readers keep only 53 bits of a number.
+// One JSON object to a line.
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "base/json.h"
 #include "perfdata/data_source.h"
 #include "script/change_text.h"
 #include "script/writer.h"
@@ -11,34 +12,15 @@ namespace {
 
 using perfdata::Sample;
 
-// Members start with a comma, and the first one's becomes the object's brace.
-std::string& start_member(std::string& out, std::string_view name) {
-  return out.append(",\"").append(name).append("\":");
-}
-
-void add_text(std::string& out, std::string_view name, std::string_view text) {
-  append_json_string(start_member(out, name), text);
-}
-
-void add_text_or_null(std::string& out, std::string_view name, std::string_view text) {
+void append_text_or_null(std::string& out, std::string_view name, std::string_view text) {
   if (text.empty()) {
-    start_member(out, name) += "null";
+    append_key(out, name) += "null";
   } else {
-    add_text(out, name, text);
+    append_text(out, name, text);
   }
 }
 
-template <class Integer>
-void add_number(std::string& out, std::string_view name, Integer number) {
-  append_decimal(start_member(out, name), number);
-}
-
-void add_address(std::string& out, std::string_view name, uint64_t address) {
-  append_hex(start_member(out, name) += "\"0x", address);
-  out += '"';
-}
-
-// Makes an object or an array of the items from `start` on.
+// Makes an object or an array of the items from `start` on. The first one's comma becomes its bracket.
 void enclose(std::string& out, size_t start, std::string_view brackets) {
   if (out.size() == start) out += ',';
   out[start] = brackets[0];
@@ -54,13 +36,13 @@ class JsonLinesWriter final : public Writer {
     const Sample& sample = resolver().sample();
     const size_t start = out.size();
     add_stamp(sample, setup().session.machine().name_of(resolver().task().name, sample.tid), fields, out);
-    if (fields.has(Field::Misc)) add_text(out, "mode", profile::name_of(sample.mode()));
-    if (fields.has(Field::Period)) add_number(out, "period", sample.period);
-    if (fields.has(Field::Event)) add_text(out, "event", setup().session.header()[sample.event].name);
+    if (fields.has(Field::Misc)) append_text(out, "mode", profile::name_of(sample.mode()));
+    if (fields.has(Field::Period)) append_number(out, "period", sample.period);
+    if (fields.has(Field::Event)) append_text(out, "event", setup().session.header()[sample.event].name);
     add_data(sample, fields, out);
     if (fields.has(Field::Ip)) out += site_text(location, sample.ip, Position::Sampled);
     if (shows_chain(fields, sample.event)) {
-      const size_t list = start_member(out, "stack").size();
+      const size_t list = append_key(out, "stack").size();
       for (const profile::Sighting& frame : resolver().stack(setup().options.max_stack))
         out += site_text(resolver().locate(frame), frame.address, Position::InChain);
       enclose(out, list, "[]");
@@ -78,26 +60,26 @@ class JsonLinesWriter final : public Writer {
 
   void write_change(const perfdata::Change& change, Fields fields, std::string& out) override {
     const size_t start = out.size();
-    add_text(out, "record", name_of(change.type));
+    append_text(out, "record", name_of(change.type));
     perfdata::Stamp stamp = change.stamp;
     std::tie(stamp.pid, stamp.tid) = task_of(change);
     add_stamp(stamp, name_at(change), fields, out);
     if (const auto* map = std::get_if<perfdata::Mmap>(&change.what)) {
-      add_address(out, "start", map->start.value);
-      add_number(out, "size", map->size);
-      add_address(out, "offset", map->offset.value);
-      add_text(out, "protection", protection_of(*map));
-      add_text(out, "dso", map->path);
-      add_text_or_null(out, "buildid", map->build_id.hex());
+      append_address(out, "start", map->start.value);
+      append_number(out, "size", map->size);
+      append_address(out, "offset", map->offset.value);
+      append_text(out, "protection", protection_of(*map));
+      append_text(out, "dso", map->path);
+      append_text_or_null(out, "buildid", map->build_id.hex());
     } else if (const auto* edge = std::get_if<perfdata::TaskEdge>(&change.what)) {
-      add_number(out, "parent_pid", edge->parent_pid);
-      add_number(out, "parent_tid", edge->parent_tid);
+      append_number(out, "parent_pid", edge->parent_pid);
+      append_number(out, "parent_tid", edge->parent_tid);
     } else if (const auto* loss = std::get_if<perfdata::Loss>(&change.what)) {
-      add_number(out, "lost", loss->count);
+      append_number(out, "lost", loss->count);
     } else {
       const bool is_comm = change.type == perfdata::RecordType::Comm;
       const uint16_t flag = is_comm ? perfdata::misc::comm_exec : perfdata::misc::switch_out;
-      start_member(out, is_comm ? "exec" : "out") += (change.stamp.misc & flag) != 0 ? "true" : "false";
+      append_key(out, is_comm ? "exec" : "out") += (change.stamp.misc & flag) != 0 ? "true" : "false";
     }
     enclose(out, start, "{}");
     out += '\n';
@@ -105,77 +87,77 @@ class JsonLinesWriter final : public Writer {
 
   static void add_stamp(const perfdata::Stamp& stamp, std::string_view name, Fields fields,
                         std::string& out) {
-    if (fields.has(Field::Comm)) add_text(out, "comm", name);
-    if (fields.has(Field::Pid)) add_number(out, "pid", stamp.pid);
-    if (fields.has(Field::Tid)) add_number(out, "tid", stamp.tid);
-    if (fields.has(Field::Cpu)) add_number(out, "cpu", stamp.cpu);
-    if (fields.has(Field::Time)) add_number(out, "time", stamp.time);
+    if (fields.has(Field::Comm)) append_text(out, "comm", name);
+    if (fields.has(Field::Pid)) append_number(out, "pid", stamp.pid);
+    if (fields.has(Field::Tid)) append_number(out, "tid", stamp.tid);
+    if (fields.has(Field::Cpu)) append_number(out, "cpu", stamp.cpu);
+    if (fields.has(Field::Time)) append_number(out, "time", stamp.time);
   }
 
   void add_data(const Sample& sample, Fields fields, std::string& out) {
-    if (fields.has(Field::Trace)) add_text_or_null(out, "trace", trace_text());
-    if (fields.has(Field::Addr)) add_address(out, "addr", sample.data_address.value);
+    if (fields.has(Field::Trace)) append_text_or_null(out, "trace", trace_text());
+    if (fields.has(Field::Addr)) append_address(out, "addr", sample.data_address.value);
     if (fields.has(Field::DataSource))
-      add_text(out, "data_src", perfdata::DataSource(sample.data_source).describe());
-    if (fields.has(Field::Weight)) add_number(out, "weight", sample.weight);
-    if (fields.has(Field::InstructionLatency)) add_number(out, "ins_lat", sample.instruction_latency);
-    if (fields.has(Field::RetireLatency)) add_number(out, "retire_lat", sample.retire_latency);
+      append_text(out, "data_src", perfdata::DataSource(sample.data_source).describe());
+    if (fields.has(Field::Weight)) append_number(out, "weight", sample.weight);
+    if (fields.has(Field::InstructionLatency)) append_number(out, "ins_lat", sample.instruction_latency);
+    if (fields.has(Field::RetireLatency)) append_number(out, "retire_lat", sample.retire_latency);
     if (fields.has(Field::Cgroup))
-      add_text(out, "cgroup", setup().session.machine().cgroup_path(sample.cgroup));
-    if (fields.has(Field::PhysAddr)) add_address(out, "phys_addr", sample.physical_address);
-    if (fields.has(Field::DataPageSize)) add_number(out, "data_page_size", sample.data_page_size);
-    if (fields.has(Field::CodePageSize)) add_number(out, "code_page_size", sample.code_page_size);
+      append_text(out, "cgroup", setup().session.machine().cgroup_path(sample.cgroup));
+    if (fields.has(Field::PhysAddr)) append_address(out, "phys_addr", sample.physical_address);
+    if (fields.has(Field::DataPageSize)) append_number(out, "data_page_size", sample.data_page_size);
+    if (fields.has(Field::CodePageSize)) append_number(out, "code_page_size", sample.code_page_size);
   }
 
   void write_site(const Site& site, Fields fields, Position position, std::string& out) override {
     for (const NamedFrame& frame : site.frames) {
       if (position == Position::InChain) out += ',';
       const size_t start = out.size();
-      add_address(out, "ip", site.address);
-      if (fields.has(Field::Sym)) add_text_or_null(out, "sym", frame.function);
+      append_address(out, "ip", site.address);
+      if (fields.has(Field::Sym)) append_text_or_null(out, "sym", frame.function);
       if (fields.has(Field::SymOff) && has_name(site.place))
-        add_number(out, "symoff", site.place.symbol_offset);
+        append_number(out, "symoff", site.place.symbol_offset);
       if (fields.has_any({Field::Dso, Field::DsoOff}))
-        add_text_or_null(out, "dso", site.location.binary != nullptr ? binary_path(site.location) : "");
+        append_text_or_null(out, "dso", site.location.binary != nullptr ? binary_path(site.location) : "");
       if (fields.has(Field::DsoOff) && site.file_offset())
-        add_address(out, "dsoff", site.file_offset()->value);
-      if (fields.has(Field::BuildId)) add_text_or_null(out, "buildid", binary_build_id(site.location));
+        append_address(out, "dsoff", site.file_offset()->value);
+      if (fields.has(Field::BuildId)) append_text_or_null(out, "buildid", binary_build_id(site.location));
       if (fields.has(Field::SrcLine) && !frame.line.file.empty()) {
-        add_text(out, "srcfile", frame.line.file);
-        add_number(out, "srcline", frame.line.line);
+        append_text(out, "srcfile", frame.line.file);
+        append_number(out, "srcline", frame.line.line);
       }
-      if (frame.is_inlined) start_member(out, "inlined") += "true";
+      if (frame.is_inlined) append_key(out, "inlined") += "true";
       if (position == Position::InChain) enclose(out, start, "{}");
     }
   }
 
   void add_registers(std::string_view name, const perfdata::Registers& registers, uint64_t mask,
                      std::string& out) {
-    const size_t start = start_member(out, name).size();
+    const size_t start = append_key(out, name).size();
     for_each_register(
         registers, mask, setup().session.arch(),
-        [&](std::string_view register_name, uint64_t value) { add_address(out, register_name, value); });
+        [&](std::string_view register_name, uint64_t value) { append_address(out, register_name, value); });
     enclose(out, start, "{}");
   }
 
   void add_branches(const Sample& sample, Fields fields, std::string& out) {
-    const size_t list = start_member(out, "brstack").size();
+    const size_t list = append_key(out, "brstack").size();
     for (size_t index = 0; index < sample.branch_count(); ++index) {
       const perfdata::Branch branch = sample.branch(index);
       const size_t start = (out += ',').size();
       for (const auto& [end, address] :
            {std::pair<std::string, RuntimeAddress>{"from", branch.from}, {"to", branch.to}}) {
         const profile::LocationId location = resolver().locate_anywhere(address);
-        add_address(out, end,
-                    fields.has(Field::BranchStackOff) ? resolver()[location].offset.value : address.value);
+        append_address(out, end,
+                       fields.has(Field::BranchStackOff) ? resolver()[location].offset.value : address.value);
         if (fields.has(Field::BranchStackSym))
-          add_text_or_null(out, end + "_sym",
-                           site_at(location, address, {Field::Sym}, false).frames.back().function);
+          append_text_or_null(out, end + "_sym",
+                              site_at(location, address, {Field::Sym}, false).frames.back().function);
       }
-      start_member(out, "mispredicted") += branch.mispredicted() ? "true"
-                                           : branch.predicted()  ? "false"
-                                                                 : "null";
-      add_number(out, "cycles", branch.cycles());
+      append_key(out, "mispredicted") += branch.mispredicted() ? "true"
+                                         : branch.predicted()  ? "false"
+                                                               : "null";
+      append_number(out, "cycles", branch.cycles());
       enclose(out, start, "{}");
     }
     enclose(out, list, "[]");

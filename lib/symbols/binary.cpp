@@ -13,6 +13,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
 #include "symbols/locate.h"
+#include "symbols/names.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -179,6 +180,11 @@ void Binary::preload(const std::stop_token& stop) const {
 }
 
 const elf::File* Binary::image() const { return state_->in_use().located().image.get(); }
+bool Binary::is_program() const {
+  return identity().kind == BinaryKind::File &&
+         (!is_library_name(short_name()) || (image() && image()->type() == ET_EXEC));
+}
+
 const elf::File* Binary::debug_file() const { return state_->in_use().debug_file(); }
 const isa::Arch* Binary::arch() const { return state_->in_use().arch(); }
 

@@ -97,6 +97,8 @@ class Binary {
 
   // The file with the code and its layout; null if none is at hand.
   const elf::File* image() const;
+  // It is a file, and no library.
+  bool is_program() const;
   // The separate debug file; null if there is none.
   const elf::File* debug_file() const;
   const dwarf::DebugInfo* debug_info() const;

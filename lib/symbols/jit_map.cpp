@@ -14,7 +14,9 @@ class JitMap final : public NameSource {
  public:
   JitMap(std::string text, const std::string& path) : text_(std::move(text)) {
     std::string_view rest = without_byte_order_mark(text_);
-    const bool is_blank = rest.find_first_not_of(" \t\r\n") == std::string_view::npos;
+    if (trim(rest).empty())
+      fail("{}: it is empty; the runtime may have been killed before it wrote its names", path);
+    refuse_bare_carriage_returns(rest, path);
     lines_.reserve(rest.size() / 32);
     while (!rest.empty()) {
       std::string_view line = take_line(rest);
@@ -24,10 +26,7 @@ class JitMap final : public NameSource {
       if (start && size && *start + *size > *start && !name.empty())
         lines_.push_back({ElfAddress(*start), *size, name});
     }
-    if (lines_.size() == 1 && lines_[0].raw_name.find('\r') != std::string_view::npos)
-      fail("{}: its lines end in a bare carriage return", path);
-    if (lines_.empty() && !is_blank)
-      fail("{}: not a JIT map, whose lines are \"START SIZE name\" in hex", path);
+    if (lines_.empty()) fail("{}: not a JIT map, whose lines are \"START SIZE name\" in hex", path);
     cut_into_pieces();
   }
 

@@ -76,6 +76,7 @@ Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) 
   if (origin == Origin::Kernel) return;
   copy_ = file_.read_all();
   if (elf::is_packed_file(bytes_of(copy_))) copy_ = as_text(elf::unpack_file(bytes_of(copy_), path()));
+  refuse_bare_carriage_returns(copy_, path());
   add_mixed_page(without_byte_order_mark(copy_));
   is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());

@@ -18,6 +18,8 @@ inline std::string name_by_address(uint64_t address) {
   return name;
 }
 
+inline bool is_library_name(std::string_view file) { return file.find(".so") != std::string_view::npos; }
+
 // Folds template arguments to <…> and parameter lists to (…) in a demangled name.
 std::string shorten(std::string_view name);
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/json.h"
 #include "diff/stable_names.h"
-#include "export/json_text.h"
 
 namespace perfsift::diff {
 
@@ -33,9 +33,8 @@ std::vector<Run> steady_runs(const Spending& spending, uint64_t lost) {
 std::string made_up_baseline(const Spending& spending) {
   const Cost total = made_up_run(spending).events[0].sampled;
   const auto row = [](const Spent& spent) {
-    return fmt::format(R"({{"dso":{},"sym":{},"samples":{},"period":{}}})",
-                       exports::json_string(spent.binary), exports::json_string(spent.function),
-                       spent.samples, spent.samples * made_up_period);
+    return fmt::format(R"({{"dso":{},"sym":{},"samples":{},"period":{}}})", json_string(spent.binary),
+                       json_string(spent.function), spent.samples, spent.samples * made_up_period);
   };
   return fmt::format(
       R"({{"format":"perfsift-report","version":1,"keys":["dso","sym"],"hierarchy":false,"children":false,)"
@@ -43,7 +42,7 @@ std::string made_up_baseline(const Spending& spending) {
       R"("lost_samples":0,"damaged":false,"arch":"","cpu":"",)"
       R"("warnings":[],"events":[{{"name":"cpu-clock","measures":"cpu-clock","unit":"nanoseconds",)"
       R"("samples":{0},"period":{1},"total":{1},"rows":{2}}}]}})",
-      total.samples, total.period, exports::json_array(spending, row));
+      total.samples, total.period, json_array(spending, row));
 }
 
 Options usual_options() {

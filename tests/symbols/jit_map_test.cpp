@@ -58,9 +58,9 @@ TEST_F(JitMaps, ReadsEverySpelling) {
 
 TEST_F(JitMaps, SaysWhatIsWrong) {
   EXPECT_THAT(problem_of(open_map()), testing::StartsWith("Missing: " + path("perf-1.map")));
-  EXPECT_EQ(problem_of(map_of("\n")), "");
   EXPECT_THAT(problem_of(map_of("hello world\n")), testing::HasSubstr("not a JIT map"));
   EXPECT_THAT(problem_of(map_of("10 10 f\r20 10 g\r")), testing::HasSubstr("carriage return"));
+  EXPECT_THAT(problem_of(map_of("\n")), testing::HasSubstr("it is empty"));
   run("rm perf-1.map && mkfifo perf-1.map");
   EXPECT_THAT(problem_of(open_map()), testing::HasSubstr("not a regular file"));
 }

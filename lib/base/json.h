@@ -1,5 +1,7 @@
 #pragma once
 
+// JSON is written as text, since a document of a large report would not fit in memory.
+
 #include <cmath>
 #include <ranges>
 #include <string>
@@ -9,12 +11,32 @@
 #include "base/function_ref.h"
 #include "base/id.h"
 
-namespace perfsift::exports {
+namespace perfsift {
 
 inline std::string json_string(std::string_view text) {
   std::string out;
   append_json_string(out, text);
   return out;
+}
+
+// These add a member to the object that is open at the end of `out`, with a comma unless it is the first.
+// `key` needs no escapes.
+inline std::string& append_key(std::string& out, std::string_view key) {
+  return out.append(out.ends_with('{') ? "\"" : ",\"").append(key).append("\":");
+}
+
+inline void append_text(std::string& out, std::string_view key, std::string_view text) {
+  append_json_string(append_key(out, key), text);
+}
+
+void append_number(std::string& out, std::string_view key, std::integral auto number) {
+  append_decimal(append_key(out, key), number);
+}
+
+// As text, since many readers keep only 53 bits of a number.
+inline void append_address(std::string& out, std::string_view key, uint64_t address) {
+  append_hex(append_key(out, key) += "\"0x", address);
+  out += '"';
 }
 
 inline void append_json(std::string& out, std::string_view json) { out += json; }
@@ -63,4 +85,4 @@ std::string json_array(const Items& items, const ValueOf& value_of) {
   return text;
 }
 
-}  // namespace perfsift::exports
+}  // namespace perfsift
