@@ -7,10 +7,6 @@
 
 #include "base/error.h"
 
-#ifndef PERFSIFT_CAPSTONE_FOLDER
-#define PERFSIFT_CAPSTONE_FOLDER ""
-#endif
-
 namespace perfsift::arch {
 namespace {
 
@@ -34,7 +30,6 @@ class CapstoneLibrary {
  public:
   decltype(cs_open)* open = find<decltype(cs_open)>("cs_open");
   decltype(cs_close)* close = find<decltype(cs_close)>("cs_close");
-  decltype(cs_option)* option = find<decltype(cs_option)>("cs_option");
   decltype(cs_malloc)* allocate = find<decltype(cs_malloc)>("cs_malloc");
   decltype(cs_free)* release = find<decltype(cs_free)>("cs_free");
   decltype(cs_disasm_iter)* disassemble = find<decltype(cs_disasm_iter)>("cs_disasm_iter");
@@ -47,11 +42,10 @@ const CapstoneLibrary& capstone_library() {
 
 }  // namespace
 
-Capstone::Capstone(cs_arch arch, cs_mode mode, Detail detail) {
+Capstone::Capstone(cs_arch arch, cs_mode mode) {
   const CapstoneLibrary& library = capstone_library();
   if (library.open(arch, mode, &handle_) != CS_ERR_OK)
     fail("cannot disassemble: capstone was built without this architecture");
-  if (detail == Detail::Operands) library.option(handle_, CS_OPT_DETAIL, CS_OPT_ON);
   instruction_ = library.allocate(handle_);
 }
 

@@ -10,10 +10,8 @@ namespace perfsift::arch {
 // A capstone 4 or 5 disassembler. For one thread at a time.
 class Capstone {
  public:
-  enum class Detail : bool { TextOnly, Operands };
-
   // Throws Error if the library cannot be loaded.
-  Capstone(cs_arch arch, cs_mode mode, Detail detail = Detail::TextOnly);
+  Capstone(cs_arch arch, cs_mode mode);
   Capstone(const Capstone&) = delete;
   ~Capstone();
 

@@ -65,14 +65,9 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
 isa::RelocationType Plugin::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
-    case R_AARCH64_JUMP_SLOT: return {JumpSlot};
-    case R_AARCH64_GLOB_DAT: return {GlobalData};
     case R_AARCH64_IRELATIVE: return {Irelative};
     case R_AARCH64_RELATIVE: return {Relative};
-    case R_AARCH64_COPY: return {Copy};
     case R_AARCH64_TLS_TPREL: return {TlsOffset};
-    case R_AARCH64_TLS_DTPMOD:
-    case R_AARCH64_TLSDESC: return {TlsModule};
     case R_AARCH64_ABS64: return {Absolute, 8};
     case R_AARCH64_ABS32: return {Absolute, 4};
     case R_AARCH64_PREL64: return {PcRelative, 8};
@@ -81,11 +76,12 @@ isa::RelocationType Plugin::relocation_type(uint32_t type) const {
   }
 }
 
-bool Plugin::apply(const isa::Fixup& fixup) const {
+void Plugin::apply(const isa::Fixup& fixup) const {
   const auto word = fixup.bytes.size() >= 4 ? patched(word_at(fixup.bytes.data()), fixup) : std::nullopt;
-  if (!word) return Arch::apply(fixup);
-  for (unsigned byte = 0; byte < 4; ++byte) fixup.bytes[byte] = static_cast<uint8_t>(*word >> (8 * byte));
-  return true;
+  if (word)
+    store(fixup.bytes.data(), *word, std::endian::little);
+  else
+    Arch::apply(fixup);
 }
 
 }  // namespace perfsift::arch::aarch64

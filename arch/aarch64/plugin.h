@@ -11,7 +11,7 @@ class Plugin final : public isa::Arch {
 
   std::vector<isa::PltStub> plt_stubs(Bytes section, ElfAddress address) const override;
   isa::RelocationType relocation_type(uint32_t type) const override;
-  bool apply(const isa::Fixup& fixup) const override;
+  void apply(const isa::Fixup& fixup) const override;
 
   const isa::StackConvention& stack_convention() const override;
 

@@ -23,13 +23,9 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
 isa::RelocationType Plugin::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
-    case R_390_JMP_SLOT: return {JumpSlot};
-    case R_390_GLOB_DAT: return {GlobalData};
     case R_390_IRELATIVE: return {Irelative};
     case R_390_RELATIVE: return {Relative};
-    case R_390_COPY: return {Copy};
     case R_390_TLS_TPOFF: return {TlsOffset};
-    case R_390_TLS_DTPMOD: return {TlsModule};
     case R_390_64: return {Absolute, 8};
     case R_390_32: return {Absolute, 4};
     case R_390_PC64: return {PcRelative, 8};

@@ -42,14 +42,9 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
 isa::RelocationType Plugin::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
-    case R_X86_64_JUMP_SLOT: return {JumpSlot};
-    case R_X86_64_GLOB_DAT: return {GlobalData};
     case R_X86_64_IRELATIVE: return {Irelative};
     case R_X86_64_RELATIVE: return {Relative};
-    case R_X86_64_COPY: return {Copy};
     case R_X86_64_TPOFF64: return {TlsOffset};
-    case R_X86_64_DTPMOD64:
-    case R_X86_64_TLSDESC: return {TlsModule};
     case R_X86_64_64: return {Absolute, 8};
     case R_X86_64_32:
     case R_X86_64_32S: return {Absolute, 4};

@@ -63,16 +63,13 @@ std::vector<SourceSpan> DebugInfo::spans_in(ElfAddress start, ElfAddress end) co
     SourceSpan& span = spans.emplace_back(SourceSpan{.start = std::max(address, run->start),
                                                      .end = std::min(end, run->end),
                                                      .innermost = {{}, position},
-                                                     .file_md5 = lines.md5(run->file),
-                                                     .outermost_line = position});
+                                                     .file_md5 = lines.md5(run->file)});
     const InlineTree* tree = inlines_at(*store_, *unit, span.start);
     if (!tree) continue;
-    auto [scope, scope_end] = tree->innermost_at(span.start);
+    const auto [scope, scope_end] = tree->innermost_at(span.start);
     span.end = std::min(span.end, scope_end);
     span.innermost.function = scope->function;
     span.inline_depth = scope->depth;
-    while (scope->depth > 1) scope = tree->caller_of(*scope);
-    if (scope->depth == 1) span.outermost_line = lines.position(scope->call_file, scope->call_line);
   }
   return spans;
 }

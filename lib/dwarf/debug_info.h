@@ -32,7 +32,6 @@ struct SourceSpan {
   SourceFrame innermost;
   Bytes file_md5;             // of the innermost file; empty if the DWARF has none
   uint32_t inline_depth = 0;  // 0 for code that was not inlined
-  SourceLine outermost_line;  // in the function that was not inlined
 };
 
 // The DWARF of one binary, indexed per unit on first use. Safe to share between threads. The strings

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "dwarf/entries.h"
 #include "dwarf/store.h"
 
 namespace perfsift::dwarf {
@@ -85,22 +84,6 @@ std::optional<Dwarf_Die> Reader::function_at(ElfAddress address) {
   const auto root = function ? root_of(*unit) : std::nullopt;
   if (!root) return std::nullopt;
   return function->entry_in(*root);
-}
-
-std::vector<Dwarf_Die> Reader::scopes_at(ElfAddress address) {
-  const auto function = function_at(address);
-  if (!function) return {};
-  std::vector<Dwarf_Die> scopes{*function};
-  walk_below(*function, [&](Dwarf_Die& entry, size_t depth) {
-    const int tag = dwarf_tag(&entry);
-    if (depth + 1 != scopes.size() || (tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine))
-      return Walk::Skip;
-    bool inside = false;
-    for_each_range(entry, [&](AddressRange range) { inside |= range.contains(address); });
-    if (inside) scopes.push_back(entry);
-    return inside ? Walk::Enter : Walk::Skip;
-  });
-  return scopes;
 }
 
 std::optional<Dwarf_Die> Reader::entry_at(const void* addr) const {

@@ -42,8 +42,6 @@ class Reader {
   void for_each_unit(FunctionRef<bool(Dwarf_Die root)> visit);
   // The subprogram with the code at `address`.
   std::optional<Dwarf_Die> function_at(ElfAddress address);
-  // That subprogram, then the blocks and inlined calls that hold `address`, outermost first.
-  std::vector<Dwarf_Die> scopes_at(ElfAddress address);
   // The entry whose `addr` another reader saw, if it is in the binary, in dwz's file or in a split unit
   // that this reader has reached.
   std::optional<Dwarf_Die> entry_at(const void* addr) const;

@@ -20,7 +20,6 @@ struct Section {
   uint64_t size = 0;
   uint32_t link = 0;
   uint32_t info = 0;
-  uint64_t entry_size = 0;
   uint64_t alignment = 0;
   Bytes stored;  // as in the file; empty for SHT_NOBITS
 
@@ -34,9 +33,7 @@ struct Segment {
   ElfAddress address;
   FileOffset offset;
   uint64_t file_size = 0;
-  uint64_t memory_size = 0;
   bool executable = false;
-  bool writable = false;
 };
 
 // Patches the field at the start of `place`, which is at address `at`, to refer to `target` (symbol plus

@@ -42,7 +42,6 @@ std::vector<Section> read_sections(Elf* elf, const GElf_Ehdr& file, Bytes bytes,
                         .size = header.sh_size,
                         .link = header.sh_link,
                         .info = header.sh_info,
-                        .entry_size = header.sh_entsize,
                         .alignment = header.sh_addralign,
                         .stored = part_of(bytes, header.sh_offset, is_stored ? header.sh_size : 0, name)});
     name_offsets.push_back(header.sh_name);
@@ -62,9 +61,7 @@ void read_segments(Elf* elf, Bytes bytes, const std::string& name, Headers& into
       into.segments.push_back({.address = ElfAddress(header.p_vaddr),
                                .offset = FileOffset(header.p_offset),
                                .file_size = header.p_filesz,
-                               .memory_size = header.p_memsz,
-                               .executable = (header.p_flags & PF_X) != 0,
-                               .writable = (header.p_flags & PF_W) != 0});
+                               .executable = (header.p_flags & PF_X) != 0});
     // The segments of a separate debug file describe another file, so sections go first.
     if (header.p_type == PT_NOTE && into.sections.empty() && into.build_id.empty())
       into.build_id = find_build_id(part_of(bytes, header.p_offset, header.p_filesz, name), into.byte_order);

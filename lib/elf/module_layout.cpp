@@ -19,7 +19,7 @@ Segment lay_out_module(std::span<Section> sections) {
     if (section.name == ".plt" && !certain_end) certain_end = end;
     if (is_lasting_code(section)) place(section);
   }
-  const Segment code{.file_size = certain_end.value_or(end), .memory_size = end, .executable = true};
+  const Segment code{.file_size = certain_end.value_or(end), .executable = true};
   for (Section& section : sections) {
     if (!section.is_loaded())
       section.address = ElfAddress();

@@ -30,9 +30,9 @@ class Arch {
   // The stubs in a section such as .plt, .plt.sec, .plt.got or .iplt, in order, without its header.
   virtual std::vector<PltStub> plt_stubs(Bytes section, ElfAddress address) const = 0;
   virtual RelocationType relocation_type(uint32_t type) const = 0;
-  // False if the type is unknown or the bytes are too few. This version stores Absolute and PcRelative
-  // values; override it for types that patch a part of an instruction.
-  virtual bool apply(const Fixup& fixup) const;
+  // Does nothing if the type is unknown or the bytes are too few. This version stores Absolute and
+  // PcRelative values; override it for types that patch a part of an instruction.
+  virtual void apply(const Fixup& fixup) const;
 
   // 3. Unwinding.
   virtual const StackConvention& stack_convention() const = 0;

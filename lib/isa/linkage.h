@@ -24,13 +24,9 @@ void set_stub_sizes(std::span<PltStub> stubs, ElfAddress end, uint32_t limit);
 
 enum class RelocationKind : uint8_t {
   Other,
-  JumpSlot,    // a symbol's address, for its PLT stub
-  GlobalData,  // a symbol's address, in the GOT
   Irelative,   // what the ifunc resolver at the addend returns
   Relative,    // the addend, as an ElfAddress
-  Copy,        // a library's variable lives here
   TlsOffset,   // a thread-local's distance from the thread pointer
-  TlsModule,   // the first half of an argument of __tls_get_addr, or a TLS descriptor
   Absolute,    // symbol + addend
   PcRelative,  // symbol + addend - place
 };

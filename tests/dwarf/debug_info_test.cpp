@@ -212,7 +212,6 @@ TEST_F(DebugInfoTest, SpansAgreeWithFramesAtEveryAddress) {
       ASSERT_EQ(span.inline_depth + 1, frames.size());
       ASSERT_EQ(span.innermost.function, frames.front().function);
       ASSERT_EQ(span.innermost.position, program.info->line_at(next));
-      ASSERT_EQ(span.outermost_line, frames.back().position);
     }
   }
   EXPECT_EQ(next, end);

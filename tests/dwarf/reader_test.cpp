@@ -13,12 +13,29 @@ namespace {
 
 class ReaderTest : public DwarfSandbox {};
 
+// The subprogram with `address`, then the blocks and inlined calls that hold it.
+std::vector<Dwarf_Die> scopes_at(dwarf::Reader& reader, ElfAddress address) {
+  const auto function = reader.function_at(address);
+  if (!function) return {};
+  std::vector<Dwarf_Die> scopes{*function};
+  dwarf::walk_below(*function, [&](Dwarf_Die& entry, size_t depth) {
+    const int tag = dwarf_tag(&entry);
+    if (depth + 1 != scopes.size() || (tag != DW_TAG_lexical_block && tag != DW_TAG_inlined_subroutine))
+      return dwarf::Walk::Skip;
+    bool inside = false;
+    reader.for_each_range(entry, [&](dwarf::AddressRange range) { inside |= range.contains(address); });
+    if (inside) scopes.push_back(entry);
+    return inside ? dwarf::Walk::Enter : dwarf::Walk::Skip;
+  });
+  return scopes;
+}
+
 // Each variable in scope at each address, with the first operation of its location there.
 std::set<std::string> variable_locations(const Debugged& program) {
   dwarf::Reader reader(*program.info);
   std::set<std::string> found;
   for (const ElfAddress address : program.code()) {
-    for (const Dwarf_Die& scope : reader.scopes_at(address)) {
+    for (const Dwarf_Die& scope : scopes_at(reader, address)) {
       dwarf::walk_below(scope, [&](Dwarf_Die& entry, size_t) {
         Dwarf_Attribute attribute;
         if (!dwarf_attr(&entry, DW_AT_location, &attribute)) return dwarf::Walk::Skip;
@@ -54,7 +71,7 @@ TEST_F(ReaderTest, ScopesHoldTheInlineFramesAndServeEveryReader) {
   const auto [start, end] = bounds_of("program", "main");
   for (ElfAddress address = start; address < end; address = address + 1) {
     std::vector<std::string_view> names;
-    for (Dwarf_Die scope : reader.scopes_at(address))
+    for (Dwarf_Die scope : scopes_at(reader, address))
       if (dwarf_tag(&scope) != DW_TAG_lexical_block)
         names.insert(names.begin(), dwarf::linkage_name_of(other.entry_at(scope.addr).value()));
     std::vector<std::string_view> expected;
