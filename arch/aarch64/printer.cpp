@@ -6,6 +6,7 @@
 #include "arch/aarch64/encoding.h"
 #include "arch/aarch64/plugin.h"
 #include "arch/capstone.h"
+#include "base/format.h"
 
 namespace perfsift::arch::aarch64 {
 namespace {
@@ -73,7 +74,7 @@ bool print_wide_move(uint32_t word, isa::InstructionText& text) {
   if (field(word, 30, 1) == 0) value = wide ? ~value : ~value & UINT32_MAX;
   text.mnemonic = "mov";
   text.operands = general_register(word, 0, wide) + ", #0x";
-  isa::append_hex(text.operands, value);
+  append_hex(text.operands, value);
   return true;
 }
 
@@ -97,8 +98,8 @@ void write_target(const isa::Instruction& instruction, uint32_t word, std::strin
     const size_t blank = operands.rfind(' ');
     operands.resize(blank == std::string::npos ? 0 : blank + 1);
     if (name.empty())
-      isa::append_hex(
-          operands, instruction.page_only ? instruction.target.value & ~0xfffULL : instruction.target.value);
+      append_hex(operands,
+                 instruction.page_only ? instruction.target.value & ~0xfffULL : instruction.target.value);
     else
       text.add_name(name);
   } else if (!name.empty()) {

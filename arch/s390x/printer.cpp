@@ -6,6 +6,7 @@
 #include "arch/s390x/encoding.h"
 #include "arch/s390x/plugin.h"
 #include "arch/s390x/supplement.h"
+#include "base/format.h"
 #include "base/text.h"
 
 namespace perfsift::arch::s390x {
@@ -54,7 +55,7 @@ class SystemZPrinter final : public isa::Printer {
     if (instruction.target_kind == isa::TargetKind::None) return true;
     text.operands.resize(text.operands.rfind(',') + 1);
     if (name.empty())
-      isa::append_hex(text.operands, instruction.target.value);
+      append_hex(text.operands, instruction.target.value);
     else
       text.add_name(name);
     return true;

@@ -5,11 +5,12 @@
 
 #include "arch/x86_64/mnemonic.h"
 #include "arch/x86_64/plugin.h"
+#include "base/format.h"
 
 namespace perfsift::arch::x86_64 {
 namespace {
 
-void append_number(std::string& out, uint64_t value) { isa::append_hex(out.append("0x"), value); }
+void append_number(std::string& out, uint64_t value) { append_hex(out.append("0x"), value); }
 
 void append_signed(std::string& out, int64_t value) {
   if (value < 0) out += '-';
@@ -86,7 +87,7 @@ class OperandWriter {
     if (!name_.empty() && (relative || instruction_.target_kind == isa::TargetKind::Immediate))
       text_.add_name(name_);
     else if (relative)
-      isa::append_hex(out_, instruction_.target.value);
+      append_hex(out_, instruction_.target.value);
     else if (operand.visibility == ZYDIS_OPERAND_VISIBILITY_IMPLICIT)
       out_ += '1';
     else

@@ -81,7 +81,4 @@ class Printer {
                      InstructionText& text) = 0;
 };
 
-// Lower-case digits with no prefix, as a jump's raw target is written.
-void append_hex(std::string& out, uint64_t value);
-
 }  // namespace perfsift::isa
