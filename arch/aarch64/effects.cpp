@@ -255,11 +255,10 @@ class WordEffects {
 
 }  // namespace
 
-std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instruction> instructions) const {
-  std::vector<isa::Effects> all(instructions.size());
-  for (size_t index = 0; index < code.size() / 4; ++index)
-    WordEffects(word_at(&code[4 * index]), instructions[index], all[index]).read();
-  return all;
+isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+  isa::Effects effects;
+  if (bytes.size() == 4) WordEffects(word_at(bytes.data()), instruction, effects).read();
+  return effects;
 }
 
 const isa::CallingConvention& Plugin::calling_convention() const {

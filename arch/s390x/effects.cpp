@@ -174,14 +174,10 @@ class OperationEffects {
 
 }  // namespace
 
-std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instruction> instructions) const {
-  std::vector<isa::Effects> all(instructions.size());
-  for (size_t index = 0; const isa::Instruction& instruction : instructions) {
-    const Bytes own = code.subspan(instruction.address - instructions[0].address, instruction.size);
-    if (own.size() == length_of(own[0])) OperationEffects(own, instruction, all[index]).read();
-    ++index;
-  }
-  return all;
+isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+  isa::Effects effects;
+  if (bytes.size() == length_of(bytes[0])) OperationEffects(bytes, instruction, effects).read();
+  return effects;
 }
 
 const isa::CallingConvention& Plugin::calling_convention() const {

@@ -255,20 +255,14 @@ class EffectsReader {
 
 }  // namespace
 
-std::vector<isa::Effects> Plugin::effects(Bytes code, std::span<const isa::Instruction> instructions) const {
-  std::vector<isa::Effects> all(instructions.size());
-  Decoder decoder;
-  for (size_t index = 0; index < instructions.size(); ++index) {
-    const isa::Instruction& instruction = instructions[index];
-    const bool is_direct_jump =
-        instruction.flow == isa::Flow::Jump && instruction.target_kind == isa::TargetKind::Code;
-    if (instruction.padding || is_direct_jump) continue;
-    if (decoder.decode(code.subspan(instruction.address - instructions[0].address, instruction.size)))
-      EffectsReader(decoder, instruction, all[index]).read();
-    else
-      all[index].clobbered = ((1U << followed_registers) - 1) & ~(1U << rsp);
-  }
-  return all;
+isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+  isa::Effects effects;
+  if (instruction.padding || instruction.is_direct_jump()) return effects;
+  if (Decoder decoder; decoder.decode(bytes))
+    EffectsReader(decoder, instruction, effects).read();
+  else
+    effects.clobbered = ((1U << followed_registers) - 1) & ~(1U << rsp);
+  return effects;
 }
 
 const isa::CallingConvention& Plugin::calling_convention() const {

@@ -18,8 +18,7 @@ class Plugin final : public isa::Arch {
   std::unique_ptr<isa::Printer> make_printer(isa::Syntax syntax) const override;
   unsigned instruction_alignment() const override { return 1; }
 
-  std::vector<isa::Effects> effects(Bytes code,
-                                    std::span<const isa::Instruction> instructions) const override;
+  isa::Effects effects(const isa::Instruction& instruction, Bytes bytes) const override;
   const isa::CallingConvention& calling_convention() const override;
 };
 

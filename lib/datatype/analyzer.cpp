@@ -5,8 +5,6 @@
 #include <numeric>
 
 #include "datatype/flow.h"
-#include "isa/arch.h"
-#include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
 
@@ -39,10 +37,8 @@ namespace {
 
 // What the instruction alone tells; NoDebugInfo if that is not enough.
 Verdict first_verdict(const FlowGraph& graph, size_t index) {
-  const isa::MemoryAccess& access = graph.effects(index).access;
-  if (!access.exists()) return Verdict::NoAccess;
-  const bool is_stack = access.address.base == graph.code().binary().arch()->stack_convention().stack_pointer;
-  return is_stack || access.is_bookkeeping ? Verdict::Stack : Verdict::NoDebugInfo;
+  if (!graph.effects(index).access.exists()) return Verdict::NoAccess;
+  return graph.accesses_stack(index) ? Verdict::Stack : Verdict::NoDebugInfo;
 }
 
 Access describe(const Spot& spot, const isa::MemoryAccess& how, Fields& fields,

@@ -2,9 +2,6 @@
 
 #include <numeric>
 
-#include "isa/arch.h"
-#include "isa/stack_convention.h"
-
 namespace perfsift::datatype {
 namespace {
 
@@ -18,9 +15,8 @@ Blame blame_end_of(const FlowGraph& graph, const FlowGraph::Block& block) {
 }
 
 bool may_miss_cache(const FlowGraph& graph, Blame blame) {
-  const isa::MemoryAccess& access = graph.effects(blame.index).access;
-  return blame.kind == Blame::Kind::Instruction && access.reads && !access.is_bookkeeping &&
-         access.address.base != graph.code().binary().arch()->stack_convention().stack_pointer;
+  return blame.kind == Blame::Kind::Instruction && graph.effects(blame.index).access.reads &&
+         !graph.accesses_stack(blame.index);
 }
 
 // A path that shows no sign of life comes last. Then a loop runs more often than it is entered, and a load
@@ -46,7 +42,7 @@ Blame blame_previous(const FlowGraph& graph, size_t sampled, std::span<const uin
   std::optional<uint32_t> best;
   for (uint32_t from : block.predecessors) {
     if (from == graph.switch_block()) {
-      const std::vector<uint32_t>& jumps = graph.blocks()[from].predecessors;
+      const FlowGraph::BlockList& jumps = graph.blocks()[from].predecessors;
       if (jumps.size() != 1) continue;
       from = jumps[0];
     }

@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "isa/arch.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
 namespace {
-
-bool writes_register(const isa::Effects& effects, isa::Register holder) {
-  return (effects.clobbered >> holder & 1) != 0 ||
-         std::ranges::any_of(effects.steps(), [&](const isa::Step& step) {
-           return step.target == holder && step.kind != isa::Step::Kind::Store;
-         });
-}
 
 std::pair<uint32_t, int64_t> place_of(const Facts::FrameFact& fact) { return {fact.base, fact.offset}; }
 
@@ -37,7 +29,7 @@ std::span<const Facts::FrameFact> Facts::pointers_at(uint32_t base, int64_t offs
 }
 
 void Facts::add(const dwarf::Binding& binding) {
-  const isa::StackConvention& stack = graph_.code().binary().arch()->stack_convention();
+  const isa::StackConvention& stack = graph_.arch().stack_convention();
   const dwarf::Term& term = binding.term;
   const bool is_on_stack = term.base == dwarf::Term::cfa || term.base == stack.stack_pointer;
   const bool may_be_on_stack = is_on_stack || term.base == stack.frame_pointer;
@@ -94,7 +86,7 @@ void Facts::add_register_fact(const dwarf::Binding& binding, View view) {
   }
   for (size_t index = first; index < code.size() && code[index].address < binding.range.end; ++index)
     if (index == first || code.is_jump_target(index) || !code[index - 1].falls_through() ||
-        code[index - 1].padding || writes_register(graph_.effects(index - 1), holder))
+        code[index - 1].padding || graph_.effects(index - 1).writes(holder))
       add_at(2 * index + 1);
 }
 

@@ -5,7 +5,6 @@
 #include <dwarf.h>
 
 #include "datatype/interpreter.h"
-#include "isa/arch.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
@@ -17,8 +16,8 @@ class Solver {
       : graph_(graph),
         interpreter_(interpreter),
         values_(values),
-        convention_(graph.code().binary().arch()->calling_convention()),
-        stack_pointer_(graph.code().binary().arch()->stack_convention().stack_pointer),
+        convention_(graph.arch().calling_convention()),
+        stack_pointer_(graph.arch().stack_convention().stack_pointer),
         entries_(graph.blocks().size()),
         exits_(graph.blocks().size()),
         is_stale_(graph.blocks().size(), true),

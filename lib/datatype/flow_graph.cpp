@@ -2,21 +2,30 @@
 
 #include <algorithm>
 
-#include "elf/file.h"
-#include "isa/arch.h"
+#include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
 
-FlowGraph::FlowGraph(const disasm::Function& code) : code_(code) {
+FlowGraph::FlowGraph(const disasm::Function& code)
+    : code_(code), arch_(*code.binary().arch()), effects_ids_(code.size()) {
   if (code.size() == 0) return;
-  const Bytes bytes = code.binary().image()->bytes_at(code.extent().start).first(code.extent().size);
-  effects_ = code.binary().arch()->effects(bytes, code.instructions());
+  effects_.reserve(code.size());
   split_blocks();
   link_blocks();
   // After the entry come landing pads, and code that only another part of the function jumps to.
   for (uint32_t block = 0; block < switch_block(); ++block)
     if (blocks_[block].rank == UINT32_MAX && (block == 0 || !code[blocks_[block].first].padding))
       order_from(block);
+}
+
+const isa::Effects& FlowGraph::add_effects(size_t instruction) const {
+  effects_ids_[instruction] = Id<isa::Effects>(effects_.size());
+  return effects_.emplace_back(arch_.effects(code_[instruction], code_.bytes(instruction)));
+}
+
+bool FlowGraph::accesses_stack(size_t instruction) const {
+  const isa::MemoryAccess& access = effects(instruction).access;
+  return access.is_bookkeeping || access.address.base == arch_.stack_convention().stack_pointer;
 }
 
 bool FlowGraph::leads_to(size_t from, size_t to) const {
@@ -38,12 +47,13 @@ bool FlowGraph::leads_to(size_t from, size_t to) const {
 
 void FlowGraph::split_blocks() {
   block_of_.resize(code_.size());
+  blocks_.reserve(code_.size() / 2 + 2);
   bool is_filler = false;
   for (uint32_t index = 0; index < code_.size(); ++index) {
     const bool follows_end = index > 0 && !code_[index - 1].falls_through();
     const bool follows_flow = index == 0 || code_[index - 1].flow != isa::Flow::Next;
     if (follows_flow || code_.is_jump_target(index) || (is_filler && !code_[index].padding)) {
-      blocks_.push_back({.first = index});
+      blocks_.emplace_back().first = index;
       is_filler = follows_end && code_[index].padding;
     }
     blocks_.back().end = index + 1;
@@ -91,7 +101,8 @@ void FlowGraph::order_from(uint32_t root) {
       path.emplace_back(next, 0);
     } else if (blocks_[next].rank < first_rank) {
       // Nothing is known at a later root, and that must not spoil what is known where it rejoins.
-      std::erase(blocks_[next].predecessors, block);
+      BlockList& others = blocks_[next].predecessors;
+      others.erase(std::ranges::remove(others, block).begin(), others.end());
     }
   }
   std::reverse(order_.begin() + static_cast<ptrdiff_t>(first_rank), order_.end());

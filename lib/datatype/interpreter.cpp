@@ -4,7 +4,6 @@
 #include <bit>
 #include <ranges>
 
-#include "isa/arch.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
@@ -19,9 +18,9 @@ Interpreter::Interpreter(const FlowGraph& graph, Dwarf_Die function, const std::
       fields_(fields),
       statics_(statics),
       values_(values),
-      convention_(graph.code().binary().arch()->calling_convention()),
-      stack_pointer_(graph.code().binary().arch()->stack_convention().stack_pointer),
-      frame_pointer_(graph.code().binary().arch()->stack_convention().frame_pointer),
+      convention_(graph.arch().calling_convention()),
+      stack_pointer_(graph.arch().stack_convention().stack_pointer),
+      frame_pointer_(graph.arch().stack_convention().frame_pointer),
       variables_(read_variables(reader, fields.types(), function)),
       facts_(graph, variables_, fields),
       spots_(graph.code().size()),

@@ -27,9 +27,7 @@ std::optional<size_t> Function::index_at(ElfAddress address) const {
 
 std::optional<size_t> Function::jump_target(size_t index) const {
   const isa::Instruction& instruction = instructions_[index];
-  if (instruction.flow != isa::Flow::Jump || instruction.target_kind != isa::TargetKind::Code)
-    return std::nullopt;
-  return index_at(instruction.target);
+  return instruction.is_direct_jump() ? index_at(instruction.target) : std::nullopt;
 }
 
 }  // namespace perfsift::disasm

@@ -48,9 +48,9 @@ class Arch {
   virtual unsigned instruction_alignment() const = 0;
 
   // 5. Data types.
-  // One for each of the `instructions` that decode() gave for `code`. An instruction that the plugin does
-  // not know must clobber every register that it may write.
-  virtual std::vector<Effects> effects(Bytes code, std::span<const Instruction> instructions) const = 0;
+  // Of an instruction that decode() gave, with its own `bytes`. One that the plugin does not know must
+  // clobber every register that it may write.
+  virtual Effects effects(const Instruction& instruction, Bytes bytes) const = 0;
   virtual const CallingConvention& calling_convention() const = 0;
   // For recordings that do not say.
   virtual uint32_t cache_line_size() const { return 64; }

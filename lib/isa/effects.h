@@ -69,6 +69,14 @@ struct Effects {
   bool fuses = false;             // it retires together with a conditional jump that follows
 
   std::span<const Step> steps() const { return std::span(steps_).first(step_count_); }
+  // A bit for each register that gets a new value.
+  uint32_t written() const {
+    uint32_t registers = clobbered;
+    for (const Step& step : steps())
+      if (step.kind != Step::Kind::Store && step.target < most_registers) registers |= 1U << step.target;
+    return registers;
+  }
+  bool writes(unsigned number) const { return (written() >> number & 1) != 0; }
   void add(Step::Kind kind, Register target, Sum sum = {}) {
     if (target != no_register) steps_.at(step_count_++) = {kind, target, sum};
   }

@@ -46,6 +46,7 @@ struct Instruction {
     return target_kind != TargetKind::None && target_kind != TargetKind::Immediate &&
            target_kind != TargetKind::Displacement;
   }
+  bool is_direct_jump() const { return flow == Flow::Jump && target_kind == TargetKind::Code; }
   bool falls_through() const { return flow == Flow::Next || flow == Flow::Call || conditional; }
 };
 

@@ -20,13 +20,6 @@ struct Dumped {
   std::string_view operands;
 };
 
-bool is_written(const isa::Effects& effects, unsigned number) {
-  return (effects.clobbered >> number & 1) != 0 ||
-         std::ranges::any_of(effects.steps(), [&](const isa::Step& step) {
-           return step.target == number && step.kind != isa::Step::Kind::Store;
-         });
-}
-
 bool starts_with_any(std::string_view mnemonic, std::string_view prefixes) {
   return std::ranges::any_of(split(prefixes, ' '),
                              [&](std::string_view prefix) { return mnemonic.starts_with(prefix); });
@@ -42,7 +35,7 @@ bool s390x_agrees(const Dumped& dumped, const isa::Effects& effects) {
   if (const auto first = first_register(dumped.operands, "%r")) {
     const bool only_reads = starts_with_any(dumped.mnemonic, "st c tm b j ex nop") &&
                             !starts_with_any(dumped.mnemonic, "cs bras brct basr");
-    if (!only_reads && !starts_with_any(dumped.mnemonic, "sfpc sfasr") && !is_written(effects, *first))
+    if (!only_reads && !starts_with_any(dumped.mnemonic, "sfpc sfasr") && !effects.writes(*first))
       return false;
   }
   if (!effects.access.exists())
@@ -65,7 +58,7 @@ bool aarch64_agrees(const Dumped& dumped, const isa::Effects& effects) {
   const auto first = wide ? wide : first_register(dumped.operands, "w");
   const bool only_reads =
       starts_with_any(dumped.mnemonic, "st cm cc cb tb tst br blr ret swp ldadd ldclr ldset ldeor");
-  if (first && !only_reads && !is_written(effects, *first)) return false;
+  if (first && !only_reads && !effects.writes(*first)) return false;
   const size_t open = dumped.operands.find(", [");
   if (open == std::string_view::npos) return !access.exists() || access.address.space == isa::Space::Image;
   // Memory tags and SVE.
@@ -81,7 +74,7 @@ bool aarch64_agrees(const Dumped& dumped, const isa::Effects& effects) {
       dumped.operands.ends_with('!') || dumped.operands.find("], ") != std::string_view::npos;
   return dumped.operands.substr(open + 3).starts_with(address) &&
          (dumped.mnemonic.starts_with("st") ? access.writes : access.reads) &&
-         (!advances || is_written(effects, access.address.base));
+         (!advances || effects.writes(access.address.base));
 }
 
 class EffectsAgainstObjdump : public Sandbox {
@@ -94,7 +87,6 @@ class EffectsAgainstObjdump : public Sandbox {
     const Bytes code = section.stored.first(200'000);
     const isa::Arch& arch = *isa::find_arch(file->machine());
     const std::vector<isa::Instruction> instructions = arch.decode(code, section.address);
-    const std::vector<isa::Effects> effects = arch.effects(code, instructions);
     const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {}",
                                              instructions.back().address.value, library));
     std::map<std::string, std::string> examples;
@@ -107,7 +99,8 @@ class EffectsAgainstObjdump : public Sandbox {
       const auto ours = std::ranges::lower_bound(instructions, address, {}, &isa::Instruction::address);
       if (ours->address != address) continue;
       ++compared;
-      if (!agrees({columns[1], columns[2]}, effects[static_cast<size_t>(ours - instructions.begin())]))
+      const Bytes bytes = code.subspan(address - section.address, ours->size);
+      if (!agrees({columns[1], columns[2]}, arch.effects(*ours, bytes)))
         examples.emplace(columns[1], columns[2]);
     }
     EXPECT_GT(compared, instructions.size() * 9 / 10);
