@@ -52,7 +52,7 @@ std::vector<isa::Instruction> Plugin::decode(Bytes code, ElfAddress address) con
     instructions[index] = {.address = address + 4 * index, .size = 4};
     describe(instructions[index], word_at(&code[4 * index]));
   }
-  pair_pages(code, instructions);
+  pair_pages(*this, code, instructions);
   if (const auto rest = static_cast<uint8_t>(code.size() % 4))
     instructions.push_back({.address = address + code.size() - rest, .size = rest});
   return instructions;

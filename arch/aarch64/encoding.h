@@ -23,16 +23,8 @@ constexpr ElfAddress adrp_page(uint32_t word, ElfAddress address) {
   return ElfAddress(address.value & ~0xfffULL) + adr_distance(word) * 4096;
 }
 
-// Whether the low five bits of an instruction that neither branches nor touches memory may name a general
-// register that it writes.
-constexpr bool writes_general_register(uint32_t word) {
-  if ((word & 0x1fe00000) == 0x1a400000) return false;  // ccmp and ccmn
-  if ((word & 0x0e000000) != 0x0e000000) return true;
-  const bool to_integer =
-      (word & 0x5f20fc00) == 0x1e200000 && field(word, 17, 2) != 1 && field(word, 16, 3) != 7;
-  const bool to_fixed_point = (word & 0x5f3e0000) == 0x1e180000;
-  const bool from_lane = (word & 0xbfe0ec00) == 0x0e002c00;
-  return to_integer || to_fixed_point || from_lane;
-}
+// The instructions that can complete the address of a page: add, and loads and stores with 12 bits.
+constexpr bool adds_low_bits(uint32_t word) { return (word & 0xffc00000) == 0x91000000; }
+constexpr bool accesses_at_low_bits(uint32_t word) { return (word & 0x3b000000) == 0x39000000; }
 
 }  // namespace perfsift::arch::aarch64

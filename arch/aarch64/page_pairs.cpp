@@ -10,6 +10,7 @@
 
 #include "arch/aarch64/encoding.h"
 #include "base/hash.h"
+#include "isa/effects.h"
 
 namespace perfsift::arch::aarch64 {
 namespace {
@@ -18,37 +19,8 @@ constexpr uint32_t no_page = UINT32_MAX;
 // For each register, the index of an adrp whose page it holds.
 using PageRegisters = std::array<uint32_t, 32>;
 
-constexpr uint32_t bit(unsigned index) { return 1U << index; }
-
-uint32_t written_by_load_or_store(uint32_t word) {
-  const uint32_t first = bit(field(word, 0, 5));
-  const uint32_t second = bit(field(word, 10, 5));
-  const uint32_t base = bit(field(word, 5, 5));
-  const bool general = field(word, 26, 1) == 0;
-  switch (field(word, 28, 2)) {
-    case 0:  // exclusive and ordered accesses, or vector structures
-      return general ? first | second | bit(field(word, 16, 5)) : field(word, 23, 1) != 0 ? base : 0;
-    case 1: return general ? first : 0;  // literals
-    case 2:                              // pairs
-      return (general && field(word, 22, 1) != 0 ? first | second : 0) | (field(word, 23, 1) != 0 ? base : 0);
-    default: {
-      const bool scaled = field(word, 24, 1) != 0;
-      const bool atomic = !scaled && field(word, 21, 1) != 0 && field(word, 10, 2) == 0;
-      const bool loads = general && (field(word, 22, 2) != 0 || atomic);
-      return (loads ? first : 0) | (!scaled && field(word, 10, 1) != 0 ? base : 0);
-    }
-  }
-}
-
-// The general registers that an instruction may write. Too many only lose a name.
-uint32_t written_registers(uint32_t word, const isa::Instruction& instruction) {
-  constexpr uint32_t caller_saved = (bit(19) - 1) | bit(30);
-  const uint32_t destination = bit(field(word, 0, 5));
-  if (instruction.flow == isa::Flow::Call) return caller_saved;
-  if (instruction.flow != isa::Flow::Next) return 0;
-  if ((word & 0x0a000000) == 0x08000000) return written_by_load_or_store(word);
-  return writes_general_register(word) ? destination : 0;
-}
+// x0 to x18, and x30.
+constexpr uint32_t caller_saved = 0x4007ffff;
 
 struct LowBits {
   isa::TargetKind kind;
@@ -58,16 +30,17 @@ struct LowBits {
 
 std::optional<LowBits> low_bits(uint32_t word) {
   const uint32_t immediate = field(word, 10, 12);
-  if ((word & 0xffc00000) == 0x91000000) return LowBits{isa::TargetKind::Address, immediate, 0};
-  if ((word & 0x3b000000) != 0x39000000) return std::nullopt;
+  if (adds_low_bits(word)) return LowBits{isa::TargetKind::Address, immediate, 0};
+  if (!accesses_at_low_bits(word)) return std::nullopt;
   const unsigned scale = (word & 0x04800000) == 0x04800000 ? 4 : field(word, 30, 2);
   return LowBits{isa::TargetKind::Memory, immediate << scale, static_cast<uint8_t>(1 << scale)};
 }
 
 class PageFlow {
  public:
-  PageFlow(Bytes code, std::span<isa::Instruction> instructions)
-      : code_(code),
+  PageFlow(const isa::Arch& arch, Bytes code, std::span<isa::Instruction> instructions)
+      : arch_(arch),
+        code_(code),
         instructions_(instructions),
         starts_block_(instructions.size()),
         reached_(instructions.size()) {
@@ -98,8 +71,7 @@ class PageFlow {
   ElfAddress page(uint32_t index) const { return adrp_page(word(index), instructions_[index].address); }
 
   std::optional<size_t> local_target(const isa::Instruction& instruction) const {
-    if (instruction.flow != isa::Flow::Jump || instruction.target_kind != isa::TargetKind::Code)
-      return std::nullopt;
+    if (!instruction.is_direct_jump()) return std::nullopt;
     const uint64_t index = (instruction.target - instructions_[0].address) / 4;
     return index < instructions_.size() ? std::optional(index) : std::nullopt;
   }
@@ -158,8 +130,11 @@ class PageFlow {
       registers[31] = no_page;
       return;
     }
-    for (uint32_t written = written_registers(current, instructions_[index]); written != 0;
-         written &= written - 1)
+    const isa::Instruction& instruction = instructions_[index];
+    const uint32_t lost = instruction.flow == isa::Flow::Call
+                              ? caller_saved
+                              : arch_.effects(instruction, code_.subspan(4 * index, 4)).written();
+    for (uint32_t written = lost; written != 0; written &= written - 1)
       registers[std::countr_zero(written)] = no_page;
   }
 
@@ -180,6 +155,7 @@ class PageFlow {
       set_target(instructions_[twin->second]);
   }
 
+  const isa::Arch& arch_;
   Bytes code_;
   std::span<isa::Instruction> instructions_;
   std::vector<bool> starts_block_;
@@ -193,9 +169,9 @@ class PageFlow {
 
 }  // namespace
 
-void pair_pages(Bytes code, std::span<isa::Instruction> instructions) {
+void pair_pages(const isa::Arch& arch, Bytes code, std::span<isa::Instruction> instructions) {
   if (std::ranges::none_of(instructions, &isa::Instruction::page_only)) return;
-  PageFlow(code, instructions).run();
+  PageFlow(arch, code, instructions).run();
   for (isa::Instruction& instruction : instructions)
     if (instruction.page_only && instruction.target_kind == isa::TargetKind::None)
       instruction.target_kind = isa::TargetKind::Page;

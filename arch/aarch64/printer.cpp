@@ -92,9 +92,8 @@ void prefer_objdump_synonyms(uint32_t word, isa::InstructionText& text) {
 void write_target(const isa::Instruction& instruction, uint32_t word, std::string_view name,
                   isa::InstructionText& text) {
   std::string& operands = text.operands;
-  const bool is_add = (word & 0xffc00000) == 0x91000000;
-  const bool is_access = (word & 0x3b000000) == 0x39000000;
-  if (!is_add && !is_access) {
+  const bool is_access = accesses_at_low_bits(word);
+  if (!adds_low_bits(word) && !is_access) {
     const size_t blank = operands.rfind(' ');
     operands.resize(blank == std::string::npos ? 0 : blank + 1);
     if (name.empty())

@@ -1,3 +1,4 @@
+#include "arch/aarch64/encoding.h"
 #include "arch/aarch64/plugin.h"
 #include "isa/stack_convention.h"
 
@@ -23,7 +24,7 @@ constexpr unsigned user_address_widths[] = {48, 47, 42, 39};
 
 bool ends_in_call(Bytes code) {
   if (code.size() < 4) return false;
-  const auto word = load<uint32_t>(code.last(4).data(), std::endian::little);
+  const uint32_t word = word_at(code.last(4).data());
   const bool is_bl = word >> 26 == 0x25;
   const bool is_blr = (word & 0xfefff000) == 0xd63f0000;  // with or without authentication
   return is_bl || is_blr;

@@ -35,10 +35,10 @@ class OperationEffects {
   }
 
  private:
-  Register nibble(size_t position) const {
-    return position / 2 < code_.size() ? (code_[position / 2] >> (position % 2 == 0 ? 4 : 0)) & 15 : 0;
+  Register nibble(unsigned position) const {
+    return position / 2 < code_.size() ? static_cast<Register>(nibbles(code_, position)) : 0;
   }
-  Register in_address(size_t position) const {
+  Register in_address(unsigned position) const {
     return nibble(position) == 0 ? no_register : nibble(position);
   }
   bool has_late_registers() const { return operation_.form == Form::Registers && code_.size() == 4; }
@@ -53,10 +53,9 @@ class OperationEffects {
     const Form form = operation_.form;
     if (form == Form::Relative)
       return {.space = isa::Space::Image, .constant = static_cast<int64_t>(instruction_.target.value)};
-    isa::Sum sum{.base = in_address(4), .constant = nibble(5) << 8 | code_[3]};
+    isa::Sum sum{.base = in_address(4),
+                 .constant = displacement_of(code_, form == Form::LongIndexed || form == Form::LongBased)};
     if (form == Form::Indexed || form == Form::LongIndexed) sum.index = in_address(3);
-    if (form == Form::LongIndexed || form == Form::LongBased)
-      sum.constant += static_cast<int8_t>(code_[4]) * 4096;
     return sum;
   }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "arch/s390x/encoding.h"
+
 namespace perfsift::arch::s390x {
 namespace {
 
@@ -75,18 +77,10 @@ uint16_t table_opcode_of(Bytes bytes) {
   return static_cast<uint16_t>(bytes[0] << 8 | rest);
 }
 
-unsigned nibbles(Bytes bytes, unsigned first, unsigned count = 1) {
-  unsigned value = 0;
-  for (unsigned index = first; index < first + count; ++index)
-    value = value << 4 | (index % 2 == 0 ? bytes[index / 2] >> 4 : bytes[index / 2] & 15);
-  return value;
-}
-
 std::string storage_operand(Bytes bytes, char kind) {
   const unsigned index = kind == 'x' ? nibbles(bytes, 3) : 0;
   const unsigned base = nibbles(bytes, 4);
-  const int64_t displacement =
-      int64_t{nibbles(bytes, 5, 3)} + (kind == 'y' ? static_cast<int8_t>(bytes[4]) * 4096 : 0);
+  const int64_t displacement = displacement_of(bytes, kind == 'y');
   if (index != 0) return fmt::format("{}(%r{},%r{})", displacement, index, base);
   return base != 0 ? fmt::format("{}(%r{})", displacement, base) : std::to_string(displacement);
 }

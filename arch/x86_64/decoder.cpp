@@ -12,12 +12,7 @@ namespace {
 uint8_t length_of_unknown(Bytes code) {
   const size_t prefix = code[0] == 0x62 ? 4 : code[0] == 0xc4 ? 3 : code[0] == 0xc5 ? 2 : 0;
   if (prefix == 0 || code.size() < prefix + 2) return 1;
-  const unsigned mod = code[prefix + 1] >> 6;
-  unsigned base = code[prefix + 1] & 7;
-  size_t length = prefix + 2;
-  if (mod != 3 && base == 4 && length < code.size()) base = code[length++] & 7;
-  if (mod == 1) length += 1;
-  if (mod == 2 || (mod == 0 && base == 5)) length += 4;
+  size_t length = prefix + 1 + modrm_size(code.subspan(prefix + 1));
   if (prefix > 2 && (code[1] & 7) == 3) length += 1;
   return static_cast<uint8_t>(std::min(length, code.size()));
 }
@@ -84,6 +79,14 @@ void set_target(Decoder& decoder, isa::Instruction& instruction) {
 }
 
 }  // namespace
+
+size_t modrm_size(Bytes code) {
+  const unsigned mode = code[0] >> 6;
+  if (mode == 3) return 1;
+  const bool has_sib = (code[0] & 7) == 4;
+  const bool has_no_base = mode == 0 && (code[has_sib && code.size() > 1 ? 1 : 0] & 7) == 5;
+  return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
 
 Decoder::Decoder() { ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
 

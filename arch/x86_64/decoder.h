@@ -8,6 +8,13 @@
 
 namespace perfsift::arch::x86_64 {
 
+inline bool is_memory(const ZydisDecodedOperand& operand) {
+  return operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
+}
+
+// The size of the ModRM byte that `code` starts with, and of the SIB byte and displacement that it implies.
+size_t modrm_size(Bytes code);
+
 // Zydis, one instruction at a time. Operands cost as much again, so they are decoded on request.
 class Decoder {
  public:

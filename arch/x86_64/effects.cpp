@@ -44,7 +44,6 @@ Register vector_of(const Operand& operand) {
   return number < followed_registers ? static_cast<Register>(number) : no_register;
 }
 
-bool is_memory(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_MEMORY; }
 bool is_immediate(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE; }
 
 class EffectsReader {

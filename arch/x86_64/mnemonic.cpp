@@ -10,8 +10,6 @@ namespace {
 
 using Synonym = std::pair<std::string_view, std::string_view>;
 
-bool names_memory(const ZydisDecodedOperand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_MEMORY; }
-
 char size_letter(unsigned bits) { return bits == 8 ? 'b' : bits == 16 ? 'w' : bits == 32 ? 'l' : 'q'; }
 
 std::string_view ignored_prefix_name(uint8_t prefix) {
@@ -44,7 +42,7 @@ void append_prefixes(std::string& out, const ZydisDecodedInstruction& instructio
     const bool void_segment =
         (prefix.value & 0xe7) == 0x26 && (instruction.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) == 0;
     if (prefix.type == ZYDIS_PREFIX_TYPE_IGNORED || void_segment) out += ignored_prefix_name(prefix.value);
-    if (prefix.value == 0x67 && std::ranges::none_of(operands, names_memory)) out += "addr32 ";
+    if (prefix.value == 0x67 && std::ranges::none_of(operands, is_memory)) out += "addr32 ";
   }
   for (const auto& [attribute, name] : effective)
     if ((instruction.attributes & attribute) != 0) out += name;
@@ -97,7 +95,7 @@ void append_x87(std::string& out, std::string_view name, const Decoder& decoder,
   else
     out += name;
 
-  const auto memory = std::ranges::find_if(operands, names_memory);
+  const auto memory = std::ranges::find_if(operands, is_memory);
   if (!att || memory == operands.end()) return;
   if (name.starts_with("fi"))
     out += memory->size == 16 ? "s" : memory->size == 32 ? "l" : "ll";
@@ -107,7 +105,7 @@ void append_x87(std::string& out, std::string_view name, const Decoder& decoder,
 
 void append_size_suffix(std::string& out, std::string_view name, const ZydisDecodedInstruction& instruction,
                         Operands operands) {
-  const auto memory = std::ranges::find_if(operands, names_memory);
+  const auto memory = std::ranges::find_if(operands, is_memory);
   if (memory == operands.end()) return;
   // A shift count in %cl is implicit, and says nothing of the size.
   const bool has_register = std::ranges::any_of(operands, [](const ZydisDecodedOperand& operand) {
@@ -174,7 +172,7 @@ bool append_special(std::string& out, std::string_view name, const ZydisDecodedI
       if (att && !operands.empty() &&
           (name.starts_with("movs") || name.starts_with("cmps") ||
            instruction.meta.category == ZYDIS_CATEGORY_IOSTRINGOP))
-        out += size_letter(std::ranges::find_if(operands, names_memory)->size);
+        out += size_letter(std::ranges::find_if(operands, is_memory)->size);
       return true;
     default: break;
   }

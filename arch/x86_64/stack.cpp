@@ -1,3 +1,4 @@
+#include "arch/x86_64/decoder.h"
 #include "arch/x86_64/plugin.h"
 #include "isa/stack_convention.h"
 
@@ -21,22 +22,11 @@ constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x48\xc7\xc0\x0f\x00\
                                                  .stack_pointer_at = 160,
                                                  .frame_pointer_at = 120}};
 
-// The size of `call *operand` from its opcode on; `sib` is the byte after ModRM.
-size_t indirect_call_size(uint8_t modrm, uint8_t sib) {
-  const unsigned mode = modrm >> 6;
-  if (mode == 3) return 2;
-  const bool has_sib = (modrm & 7) == 4;
-  const bool has_no_base = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-  return 2 + has_sib + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
-}
-
 bool ends_in_call(Bytes code) {
   if (code.size() >= 5 && code.last(5)[0] == 0xe8) return true;
   for (size_t size = 2; size <= 7 && size <= code.size(); ++size) {
     const Bytes call = code.last(size);
-    if (call[0] == 0xff && (call[1] & 0x38) == 0x10 &&
-        indirect_call_size(call[1], size > 2 ? call[2] : 0) == size)
-      return true;
+    if (call[0] == 0xff && (call[1] & 0x38) == 0x10 && 1 + modrm_size(call.subspan(1)) == size) return true;
   }
   return false;
 }
