@@ -8,6 +8,8 @@
 
 namespace perfsift::arch::x86_64 {
 
+constexpr uint8_t fwait_opcode = 0x9b;
+
 inline bool is_memory(const ZydisDecodedOperand& operand) {
   return operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
@@ -39,7 +41,8 @@ class Decoder {
   ZydisDecoder zydis_{};
   ZydisDecoderContext context_{};
   ZydisDecodedInstruction instruction_{};
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands_{};
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT>
+      operands_;  // not cleared, so that a decoder is cheap to make
   bool waits_ = false;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // To add an architecture, make a folder in arch/ with a class that implements everything below, and name
-// the folder in arch/registry.cpp. A plugin has no state, is shared between threads and runs on any host.
+// the folder in arch/registry.cpp. A plugin is shared between threads and runs on any host.
 
 #include <memory>
 #include <string_view>

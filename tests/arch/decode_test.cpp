@@ -87,6 +87,32 @@ TEST(Plugins, UnknownVectorInstructionKeepsItsLength) {
   EXPECT_EQ(instructions[1].flow, Flow::Return);
 }
 
+TEST(Plugins, InstructionsThatStartAlikeKeepTheirOwnTargets) {
+  using namespace std::literals;
+  const auto targets = [](std::string_view code, ElfAddress address = origin) {
+    std::vector<std::pair<TargetKind, uint64_t>> found;
+    for (const isa::Instruction& each : isa::find_arch(EM_X86_64)->decode(bytes_of(code), address))
+      found.emplace_back(each.target_kind, each.target.value);
+    return found;
+  };
+  using testing::ElementsAre;
+  using testing::Pair;
+  // Two calls, and one that is cut short.
+  EXPECT_THAT(targets("\xe8\x10\0\0\0\xe8\xf0\xff\xff\xff\xe8"sv),
+              ElementsAre(Pair(TargetKind::Code, 0x10015), Pair(TargetKind::Code, 0xfffa),
+                          Pair(TargetKind::None, 0)));
+  // movl $1,0x404040(%rax), then the same with $0x402000.
+  EXPECT_THAT(targets("\xc7\x80\x40\x40\x40\0\x01\0\0\0\xc7\x80\x40\x40\x40\0\0\x20\x40\0"sv),
+              ElementsAre(Pair(TargetKind::Displacement, 0x404040), Pair(TargetKind::Immediate, 0x402000)));
+  // fwait alone, then as a part of fstcw 8(%rip).
+  EXPECT_THAT(targets("\x9b\x9b\xd9\x3d\x08\0\0\0"sv),
+              ElementsAre(Pair(TargetKind::None, 0), Pair(TargetKind::Memory, 0x10010)));
+  constexpr std::string_view through_gs = "\x65\x8b\x04\x25\x40\0\0\0"sv;
+  EXPECT_THAT(targets(through_gs), ElementsAre(Pair(TargetKind::Displacement, 0x40)));
+  EXPECT_THAT(targets(through_gs, ElfAddress(0xffffffff81000000)),
+              ElementsAre(Pair(TargetKind::Memory, 0x40)));
+}
+
 TEST(Plugins, CoverAndPrintAnyBytes) {
   std::mt19937 random(4);
   for (const uint16_t machine : std::array<uint16_t, 3>{EM_X86_64, EM_S390, EM_AARCH64})
