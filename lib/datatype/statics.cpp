@@ -77,7 +77,7 @@ StaticView Statics::at(ElfAddress address) {
   const symbols::Symbol* symbol = binary_.symbol_at(address);
   if (symbol == nullptr || symbol->kind == symbols::SymbolKind::Recovered) {
     const elf::Section* section = binary_.image()->section_at(address);
-    if (section != nullptr && section->name.starts_with(".got")) return {.why_not = Verdict::GotSlot};
+    if (section != nullptr && section->is_got()) return {.why_not = Verdict::GotSlot};
     const bool is_read_only =
         section != nullptr && ((section->flags & SHF_WRITE) == 0 || section->name.starts_with(".rodata") ||
                                section->name == ".data.rel.ro");

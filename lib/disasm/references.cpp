@@ -12,13 +12,11 @@ namespace {
 using isa::TargetKind;
 using Kind = Reference::Kind;
 
-bool is_got(const elf::Section& section) { return section.name.starts_with(".got"); }
-
 std::vector<elf::Relocation> read_slot_relocations(const elf::File& image) {
   ElfAddress begin(UINT64_MAX);
   ElfAddress end;
   for (const elf::Section& section : image.sections()) {
-    if (!is_got(section)) continue;
+    if (!section.is_got()) continue;
     begin = std::min(begin, section.address);
     end = std::max(end, section.address + section.size);
   }
@@ -83,7 +81,7 @@ Reference References::resolve(const isa::Instruction& instruction) const {
   if (section == nullptr && instruction.target_kind == TargetKind::Address)
     section = image_.section_at(target - 1);
   Reference reference;
-  if (section != nullptr && is_got(*section)) reference = slot_reference(instruction);
+  if (section != nullptr && section->is_got()) reference = slot_reference(instruction);
   if (reference.kind == Kind::None) reference = symbol_reference(target);
   if (reference.kind == Kind::None && section != nullptr)
     reference = literal_reference(instruction, *section);

@@ -16,9 +16,8 @@ constexpr uint64_t run_up = 1024;
 std::optional<Extent> gap_around(const symbols::Binary& binary, ElfAddress address) {
   const elf::File& image = *binary.image();
   Extent code;
-  for (const elf::Segment& segment : image.segments())
-    if (segment.executable && address - segment.address < segment.file_size)
-      code = {segment.address, segment.file_size};
+  if (const elf::Segment* segment = image.code_segment_at(address))
+    code = {segment->address, segment->file_size};
   if (const elf::Section* section = image.section_at(address); section != nullptr && section->is_code())
     code = {section->address, section->size};
   if (!code.holds(address)) return std::nullopt;
@@ -26,7 +25,7 @@ std::optional<Extent> gap_around(const symbols::Binary& binary, ElfAddress addre
   const auto functions = binary.functions();
   const auto next = std::ranges::upper_bound(functions, address, {}, &symbols::Symbol::start);
   ElfAddress start = code.start;
-  if (next != functions.begin()) start = std::max(start, std::min(address, next[-1].start + next[-1].size));
+  if (next != functions.begin()) start = std::max(start, std::min(address, next[-1].end()));
   const ElfAddress end = next != functions.end() ? std::min(code.end(), next->start) : code.end();
   return Extent{start, end - start};
 }

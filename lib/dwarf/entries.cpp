@@ -49,6 +49,15 @@ std::string_view linkage_name_of(Dwarf_Die function) {
   return {};
 }
 
+std::string_view split_file_name(Dwarf_Die root) {
+  const std::string_view name = text_of(root, DW_AT_dwo_name);
+  return name.empty() ? text_of(root, DW_AT_GNU_dwo_name) : name;
+}
+
+bool has_code(Dwarf_Die scope) {
+  return dwarf_hasattr(&scope, DW_AT_low_pc) || dwarf_hasattr(&scope, DW_AT_ranges);
+}
+
 bool is_c_language(int language) {
   return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
          language == DW_LANG_C11;

@@ -21,6 +21,9 @@ std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned att
 std::string_view text_of(Dwarf_Die entry, unsigned attribute);
 std::string_view linkage_name_of(Dwarf_Die function);  // else the plain name
 
+// Of a skeleton unit, the name of its .dwo file.
+std::string_view split_file_name(Dwarf_Die root);
+bool has_code(Dwarf_Die scope);
 bool is_c_language(int language);  // DW_LANG_*
 
 enum class Walk : uint8_t { Enter, Skip, Stop };

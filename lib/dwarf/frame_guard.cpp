@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "dwarf/handle.h"
-#include "elf/cie.h"
 
 namespace perfsift::dwarf {
 namespace {
@@ -87,27 +86,16 @@ void FrameGuard::find_search_table(const elf::File& file) {
   entries_address_ = file.find_section(".eh_frame")->address;
 }
 
-ByteReader FrameGuard::reader_at(uint64_t offset) const {
-  return {entries_.subspan(std::min<uint64_t>(offset, entries_.size())), order_, "call-frame information"};
+elf::FrameEntry FrameGuard::entry_at(uint64_t offset) const {
+  ByteReader section = reader();
+  section.seek(offset);
+  return elf::FrameEntry::take(section, is_eh_frame_);
 }
 
-FrameGuard::Entry FrameGuard::take_entry(ByteReader& reader) const {
-  uint64_t length = reader.u32();
-  const bool is_wide = length == UINT32_MAX;
-  if (is_wide) length = reader.u64();
-  const uint64_t id_offset = entries_.size() - reader.remaining();
-  ByteReader body = reader.section(length);
-  if (length == 0) return {body};
-  const uint64_t id = is_wide ? body.u64() : body.u32();
-  if (id == (is_eh_frame_ ? 0 : is_wide ? UINT64_MAX : UINT32_MAX)) return {body};
-  return {body, is_eh_frame_ ? id_offset - id : id};
-}
-
-bool FrameGuard::is_ruinous(Entry entry) const {
+bool FrameGuard::is_ruinous(elf::FrameEntry entry) const {
   if (!entry.cie) return false;
   try {
-    ByteReader at_cie = reader_at(*entry.cie);
-    const elf::Cie cie(take_entry(at_cie).body, address_size_);
+    const elf::Cie cie(entry_at(*entry.cie).body, address_size_);
     if (are_ruinous({cie.instructions, order_, "a CIE"}, cie)) return true;
     cie.read_address(entry.body);
     cie.read_address(entry.body);
@@ -125,8 +113,8 @@ bool FrameGuard::allows(ElfAddress address) {
   try {
     if (search_table_.empty() && !allows_all_) {
       allows_all_ = true;
-      for (ByteReader reader = reader_at(0); *allows_all_ && !reader.at_end();)
-        allows_all_ = !is_ruinous(take_entry(reader));
+      for (ByteReader section = reader(); *allows_all_ && !section.at_end();)
+        allows_all_ = !is_ruinous(elf::FrameEntry::take(section, is_eh_frame_));
     }
     // The table need not be sorted, so this stops where libdw's search does.
     const size_t count = search_table_.size() / 8;
@@ -137,8 +125,7 @@ bool FrameGuard::allows(ElfAddress address) {
       } else if (middle + 1 < count && address >= listed(middle + 1, 0)) {
         low = middle + 1;
       } else {
-        ByteReader reader = reader_at(listed(middle, 1) - entries_address_);
-        return !is_ruinous(take_entry(reader));
+        return !is_ruinous(entry_at(listed(middle, 1) - entries_address_));
       }
     }
   } catch (const Error&) {

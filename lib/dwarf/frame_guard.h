@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "elf/cie.h"
 #include "elf/file.h"
 
 namespace perfsift::dwarf {
@@ -18,15 +19,10 @@ class FrameGuard {
   bool allows(ElfAddress address);
 
  private:
-  struct Entry {
-    ByteReader body;              // past the id
-    std::optional<uint64_t> cie;  // its offset; empty for a CIE itself
-  };
-
   void find_search_table(const elf::File& file);
-  Entry take_entry(ByteReader& reader) const;
-  ByteReader reader_at(uint64_t offset) const;
-  bool is_ruinous(Entry entry) const;
+  elf::FrameEntry entry_at(uint64_t offset) const;
+  ByteReader reader() const { return {entries_, order_, "call-frame information"}; }
+  bool is_ruinous(elf::FrameEntry entry) const;
 
   Bytes entries_;
   std::endian order_ = std::endian::native;

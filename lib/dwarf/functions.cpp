@@ -76,7 +76,7 @@ FunctionIndex::FunctionIndex(const Reader& reader, Dwarf_Die unit) {
       default: return Walk::Skip;
     }
     if (ranges.size() > RangeMap::most_ranges) return Walk::Skip;
-    if (dwarf_hasattr(&entry, DW_AT_low_pc) || dwarf_hasattr(&entry, DW_AT_ranges)) {
+    if (has_code(entry)) {
       const size_t before = ranges.size();
       const auto number = static_cast<uint32_t>(functions_.size());
       reader.for_each_range(entry, [&](AddressRange range) { ranges.push_back({range, number}); });

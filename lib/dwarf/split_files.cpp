@@ -7,13 +7,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "dwarf/entries.h"
+#include "elf/offsets.h"
 
 namespace perfsift::dwarf {
 namespace {
 
 constexpr std::string_view split_suffix = ".dwo";
-
-Bytes from_offset(Bytes bytes, uint64_t offset) { return bytes.subspan(std::min(offset, bytes.size())); }
 
 // The section of a column in a package's index; empty for those that we do not read.
 std::string_view column_section(uint32_t column, bool dwarf5) {
@@ -90,6 +90,20 @@ std::vector<NamedSection> sections_in_object(const elf::File& object,
 
 }  // namespace
 
+std::optional<Skeleton> read_skeleton(Dwarf_Die root) {
+  Skeleton skeleton;
+  uint8_t type = 0;
+  dwarf_cu_info(root.cu, nullptr, &type, nullptr, nullptr, &skeleton.id, nullptr, nullptr);
+  if (type != DW_UT_skeleton && type != DW_UT_split_compile) return std::nullopt;
+  skeleton.file_name = split_file_name(root);
+  skeleton.compile_folder = text_of(root, DW_AT_comp_dir);
+  skeleton.address_table =
+      number_of(root, DW_AT_addr_base).value_or(number_of(root, DW_AT_GNU_addr_base).value_or(0));
+  skeleton.range_table = number_of(root, DW_AT_GNU_ranges_base).value_or(0);
+  dwarf_lowpc(&root, &skeleton.base.value);
+  return skeleton;
+}
+
 std::optional<SplitUnit> SplitFiles::find(const Skeleton& skeleton) const {
   const auto& package = package_.get([&] { return finder_(binary_path_ + ".dwp", {}); });
   const std::string name(skeleton.file_name);
@@ -121,9 +135,9 @@ std::optional<SplitUnit> SplitFiles::find(const Skeleton& skeleton) const {
 std::optional<SplitUnit> SplitFiles::join(const Skeleton& skeleton,
                                           std::vector<NamedSection> sections) const {
   sections.push_back(
-      {".debug_addr", from_offset(section_bytes(binary_, ".debug_addr"), skeleton.address_table)});
+      {".debug_addr", elf::from_offset(section_bytes(binary_, ".debug_addr"), skeleton.address_table)});
   sections.push_back(
-      {".debug_ranges", from_offset(section_bytes(binary_, ".debug_ranges"), skeleton.range_table)});
+      {".debug_ranges", elf::from_offset(section_bytes(binary_, ".debug_ranges"), skeleton.range_table)});
 
   const Handle handle(binary_, sections);
   Dwarf_CU* unit = nullptr;

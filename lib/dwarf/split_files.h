@@ -18,6 +18,9 @@ struct Skeleton {
   ElfAddress base;             // of its range and location lists
 };
 
+// Empty for a unit that is not split.
+std::optional<Skeleton> read_skeleton(Dwarf_Die root);
+
 // One split unit's share of each section, under the ordinary names, as if it were a file of its own.
 struct SplitUnit {
   std::unique_ptr<elf::File> own_file;  // null for a unit in the package

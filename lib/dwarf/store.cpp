@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dwarf/entries.h"
+#include "dwarf/supplement.h"
 
 namespace perfsift::dwarf {
 namespace {
@@ -41,21 +42,6 @@ Handle handle_for(const elf::File& file, Reader::Needs needs) {
   Handle handle(file, sections);
   read_unit_headers(file, handle);
   return handle;
-}
-
-std::optional<Skeleton> read_skeleton(Dwarf_Die root) {
-  Skeleton skeleton;
-  uint8_t type = 0;
-  dwarf_cu_info(root.cu, nullptr, &type, nullptr, nullptr, &skeleton.id, nullptr, nullptr);
-  if (type != DW_UT_skeleton && type != DW_UT_split_compile) return std::nullopt;
-  skeleton.file_name = text_of(root, DW_AT_dwo_name);
-  if (skeleton.file_name.empty()) skeleton.file_name = text_of(root, DW_AT_GNU_dwo_name);
-  skeleton.compile_folder = text_of(root, DW_AT_comp_dir);
-  skeleton.address_table =
-      number_of(root, DW_AT_addr_base).value_or(number_of(root, DW_AT_GNU_addr_base).value_or(0));
-  skeleton.range_table = number_of(root, DW_AT_GNU_ranges_base).value_or(0);
-  dwarf_lowpc(&root, &skeleton.base.value);
-  return skeleton;
 }
 
 }  // namespace
@@ -179,31 +165,6 @@ const SplitUnit* Store::split_unit(const Unit& unit, const Reader& reader) const
   return split ? &*split : nullptr;
 }
 
-// dwz names its shared file in .gnu_debugaltlink with a build id, or in DWARF 5's .debug_sup with a checksum.
-std::unique_ptr<elf::File> Store::find_supplement() const {
-  const Bytes link = section_bytes(file_, ".gnu_debugaltlink");
-  const Bytes standard_link = section_bytes(file_, ".debug_sup");
-  const auto path_in = [](Bytes bytes, size_t start) {
-    return start < bytes.size() ? before_nul(bytes.subspan(start)) : std::string_view();
-  };
-  constexpr size_t standard_header_size = 3;
-  std::string path(link.empty() ? path_in(standard_link, standard_header_size) : path_in(link, 0));
-  if (path.empty()) return nullptr;
-
-  const BuildId id(link.subspan(std::min(link.size(), path.size() + 1)));
-  if (!path.starts_with('/')) path.insert(0, file_.path().substr(0, file_.path().rfind('/') + 1));
-  std::unique_ptr<elf::File> found = finder_(path, id);
-  if (!found) return nullptr;
-  if (!link.empty()) return found->build_id() == id ? std::move(found) : nullptr;
-
-  const auto checksum_in = [&](Bytes bytes) {
-    const size_t start = standard_header_size + path_in(bytes, standard_header_size).size() + 1;
-    return as_text(bytes).substr(std::min(start, bytes.size()));
-  };
-  return checksum_in(standard_link) == checksum_in(section_bytes(*found, ".debug_sup")) ? std::move(found)
-                                                                                        : nullptr;
-}
-
 std::unique_ptr<HandleSet> Store::borrow(Reader::Needs needs) const {
   {
     const std::scoped_lock lock(mutex_);
@@ -214,7 +175,7 @@ std::unique_ptr<HandleSet> Store::borrow(Reader::Needs needs) const {
     }
   }
   auto handles = std::make_unique<HandleSet>(HandleSet{.main = handle_for(file_, needs)});
-  const auto& supplement = supplement_.get([&] { return find_supplement(); });
+  const auto& supplement = supplement_.get([&] { return find_supplement(file_, finder_); });
   if (supplement && handles->main.get()) {
     handles->supplement = handle_for(*supplement, needs);
     dwarf_setalt(handles->main.get(), handles->supplement->get());

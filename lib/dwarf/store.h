@@ -59,7 +59,6 @@ class Store {
   const Unit& unit_with_offset(uint64_t offset) const;
   const UnitMap& listed_units() const;
   const UnitMap& unlisted_units() const;
-  std::unique_ptr<elf::File> find_supplement() const;
 
   const elf::File& file_;
   DebugInfo::FileFinder finder_;

@@ -92,10 +92,6 @@ class VariableReader {
   }
 
  private:
-  static bool has_code(Dwarf_Die& scope) {
-    return dwarf_hasattr(&scope, DW_AT_low_pc) || dwarf_hasattr(&scope, DW_AT_ranges);
-  }
-
   void add_call(Dwarf_Die& site, unsigned address_attribute, unsigned callee_attribute) {
     Dwarf_Attribute attribute;
     ElfAddress address;

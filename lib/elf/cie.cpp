@@ -24,6 +24,18 @@ uint64_t read_encoded_number(ByteReader& reader, uint8_t encoding, unsigned addr
 
 }  // namespace
 
+FrameEntry FrameEntry::take(ByteReader& section, bool is_eh_frame) {
+  uint64_t length = section.u32();
+  const bool is_wide = length == UINT32_MAX;
+  if (is_wide) length = section.u64();
+  const uint64_t id_offset = section.position();
+  ByteReader body = section.section(length);
+  if (length == 0) return {body};
+  const uint64_t id = is_wide ? body.u64() : body.u32();
+  if (id == (is_eh_frame ? 0 : is_wide ? UINT64_MAX : UINT32_MAX)) return {body};
+  return {body, is_eh_frame ? id_offset - id : id};
+}
+
 Cie::Cie(ByteReader entry, unsigned file_address_size) : address_size(file_address_size) {
   const uint8_t version = entry.u8();
   const std::string_view augmentation = entry.c_string();

@@ -1,8 +1,19 @@
 #pragma once
 
+#include <optional>
+
 #include "base/bytes.h"
 
 namespace perfsift::elf {
+
+// An entry of .eh_frame or .debug_frame.
+struct FrameEntry {
+  // Reads the entry at the position of `section`, and steps past it. Throws Error for damage.
+  static FrameEntry take(ByteReader& section, bool is_eh_frame);
+
+  ByteReader body;              // past the id; at its end for a terminator
+  std::optional<uint64_t> cie;  // of an FDE, the offset of its CIE
+};
 
 // A common information entry of .eh_frame or .debug_frame. Its functions throw Error for damage.
 struct Cie {

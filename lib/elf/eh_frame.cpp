@@ -19,21 +19,18 @@ void append_frame_ranges(const File& file, const Section& section, std::vector<F
   ByteReader table(file.contents(section), file.byte_order(), section.name);
   while (!table.at_end()) {
     const uint64_t entry_offset = table.position();
-    uint64_t length = table.u32();
-    if (length == UINT32_MAX) length = table.u64();
-    if (length == 0) continue;
-    const uint64_t id_offset = table.position();
-    ByteReader entry = table.section(length);
-    const uint32_t id = entry.u32();
-    if (id == 0) {
-      cies.try_emplace(entry_offset, entry, file.address_size());
+    auto [entry, cie_offset] = FrameEntry::take(table, true);
+    if (!cie_offset) {
+      if (!entry.at_end()) cies.try_emplace(entry_offset, entry, file.address_size());
       continue;
     }
-    const auto cie = cies.find(id_offset - id);
+    const auto cie = cies.find(*cie_offset);
     if (cie == cies.end()) continue;
     const uint8_t relative_to = cie->second.address_encoding & 0xf0;
     if (relative_to != DW_EH_PE_absptr && relative_to != DW_EH_PE_pcrel) continue;
-    ElfAddress start = relative_to == DW_EH_PE_pcrel ? section.address + id_offset + sizeof id : ElfAddress();
+    ElfAddress start = relative_to == DW_EH_PE_pcrel
+                           ? section.address + (table.position() - entry.remaining())
+                           : ElfAddress();
     start = start + cie->second.read_address(entry);
     const uint64_t size = cie->second.read_address(entry);
     if (size != 0 && start + size > start) into.push_back({start, size});

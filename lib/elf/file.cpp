@@ -9,6 +9,7 @@
 #include "elf/compression.h"
 #include "elf/headers.h"
 #include "elf/module_layout.h"
+#include "elf/offsets.h"
 #include "elf/relocations.h"
 
 namespace perfsift::elf {
@@ -121,6 +122,12 @@ void File::relocate(const Section& section, const Section& relocations, std::spa
                         relocation.symbol.address + relocation.addend);
 }
 
+const Segment* File::code_segment_at(ElfAddress address) const {
+  for (const Segment& segment : segments())
+    if (segment.executable && segment.stores(address)) return &segment;
+  return nullptr;
+}
+
 std::optional<ElfAddress> File::address_of(FileOffset offset) const {
   for (const Segment& segment : segments())
     if (offset - segment.offset < segment.file_size) return segment.address + (offset - segment.offset);
@@ -128,18 +135,16 @@ std::optional<ElfAddress> File::address_of(FileOffset offset) const {
 }
 
 Bytes File::bytes_at(ElfAddress address) const {
-  const auto from = [](Bytes all, uint64_t offset) {
-    return offset < all.size() ? all.subspan(offset) : Bytes();
-  };
   if (type() == ET_REL) {
     const Section* holder = section_at(address);
-    return holder && !is_compressed(*holder) ? from(contents(*holder), address - holder->address) : Bytes();
+    return holder && !is_compressed(*holder) ? from_offset(contents(*holder), address - holder->address)
+                                             : Bytes();
   }
   for (const Segment& segment : segments()) {
-    if (address - segment.address >= segment.file_size) continue;
-    const Bytes stored = from(bytes(), segment.offset.value);
-    return from(stored.first(std::min<uint64_t>(stored.size(), segment.file_size)),
-                address - segment.address);
+    if (!segment.stores(address)) continue;
+    const Bytes stored = from_offset(bytes(), segment.offset.value);
+    return from_offset(stored.first(std::min<uint64_t>(stored.size(), segment.file_size)),
+                       address - segment.address);
   }
   return {};
 }

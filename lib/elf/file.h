@@ -25,6 +25,7 @@ struct Section {
 
   bool is_loaded() const;
   bool is_code() const;
+  bool is_got() const { return name.starts_with(".got"); }
   bool holds(ElfAddress where) const { return where - address < size; }
 };
 
@@ -34,6 +35,8 @@ struct Segment {
   FileOffset offset;
   uint64_t file_size = 0;
   bool executable = false;
+
+  bool stores(ElfAddress where) const { return where - address < file_size; }
 };
 
 // Patches the field at the start of `place`, which is at address `at`, to refer to `target` (symbol plus
@@ -76,6 +79,8 @@ class File {
   Bytes contents(const Section& section) const;
 
   std::span<const Segment> segments() const;
+  // The executable one that stores `address`, or null.
+  const Segment* code_segment_at(ElfAddress address) const;
   std::optional<ElfAddress> address_of(FileOffset offset) const;
   // From `address` to the end of the stored bytes that hold it; empty if there are none.
   Bytes bytes_at(ElfAddress address) const;

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include "base/error.h"
+#include "elf/offsets.h"
 
 namespace perfsift::elf {
 namespace {

@@ -22,9 +22,4 @@ Headers read_headers(Bytes bytes, const std::string& name);
 // The GNU build id among `notes`; empty if there is none.
 BuildId find_build_id(Bytes notes, std::endian order);
 
-// The NUL-terminated string at `offset` of a string table; empty if the offset is outside it.
-inline std::string_view string_at(Bytes table, uint64_t offset) {
-  return offset < table.size() ? before_nul(table.subspan(offset)) : std::string_view();
-}
-
 }  // namespace perfsift::elf

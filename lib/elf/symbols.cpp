@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "elf/headers.h"
+#include "elf/offsets.h"
 
 namespace perfsift::elf {
 namespace {

@@ -33,12 +33,6 @@ Rule rule_of_chain(const isa::StackConvention& convention) {
           .frame_pointer = {Recipe::Kind::SavedAtCfa, 0, -16}};
 }
 
-const elf::Segment* code_segment(const elf::File& image, ElfAddress address) {
-  for (const elf::Segment& segment : image.segments())
-    if (segment.executable && address - segment.address < segment.file_size) return &segment;
-  return nullptr;
-}
-
 // The few instructions at an entry point often have no rules, as in glibc's and musl's loaders. The name
 // tells them from an old library's entry point, which is merely the start of its code.
 bool is_start_up_code(const symbols::Binary& binary, ElfAddress address, const symbols::Symbol* symbol) {
@@ -72,7 +66,7 @@ Rule RuleCache::make_rule(CodePlace place) {
   const elf::File* image = place.binary->image();
   const auto address = place.binary->elf_address(place.offset);
   if (!image) return address ? rule_in_code(*place.binary, *address) : chained_rule_;
-  const elf::Segment* segment = address ? code_segment(*image, *address) : nullptr;
+  const elf::Segment* segment = address ? image->code_segment_at(*address) : nullptr;
   if (!segment || image->machine() != machine_ || image->address_size() != 8) return not_code;
 
   Rule rule = rule_in_code(*place.binary, *address);
