@@ -13,14 +13,15 @@ using isa::TargetKind;
 using Kind = Reference::Kind;
 
 std::vector<elf::Relocation> read_slot_relocations(const elf::File& image) {
-  ElfAddress begin(UINT64_MAX);
-  ElfAddress end;
-  for (const elf::Section& section : image.sections()) {
-    if (!section.is_got()) continue;
-    begin = std::min(begin, section.address);
-    end = std::max(end, section.address + section.size);
-  }
-  return elf::dynamic_relocations(image, begin, end);
+  // One by one, because lld puts all of .data between .got and .got.plt.
+  constexpr size_t most_tables = 4;
+  std::vector<elf::Relocation> all;
+  for (size_t tables = 0; const elf::Section& section : image.sections())
+    if (section.is_got() && tables++ < most_tables)
+      std::ranges::copy(elf::dynamic_relocations(image, section.address, section.address + section.size),
+                        std::back_inserter(all));
+  std::ranges::stable_sort(all, {}, &elf::Relocation::place);
+  return all;
 }
 
 std::vector<elf::Relocation> read_code_relocations(const elf::File& image) {

@@ -2,10 +2,28 @@
 
 #include <elf.h>
 
+#include <ranges>
+
 #include "base/error.h"
 
 namespace perfsift::elf {
 namespace {
+
+// Linkers put the relative relocations first, in order of place, and count them in .dynamic.
+uint64_t count_ordered_relocations(const File& file, const Section& section) {
+  const Section* dynamic = file.find_section_of_type(SHT_DYNAMIC);
+  if (!dynamic || file.address_size() != 8 || section.type != SHT_RELA) return 0;
+  uint64_t count = 0;
+  bool is_counted = false;
+  for (ByteReader tags(dynamic->stored, file.byte_order(), dynamic->name);
+       tags.remaining() >= sizeof(Elf64_Dyn);) {
+    const uint64_t tag = tags.u64();
+    const uint64_t value = tags.u64();
+    if (tag == DT_RELA) is_counted = section.address == ElfAddress(value);
+    if (tag == DT_RELACOUNT) count = value;
+  }
+  return is_counted ? count : 0;
+}
 
 void append_relocations(const File& file, const Section& section, ElfAddress begin, ElfAddress end,
                         std::vector<Relocation>& into) {
@@ -24,7 +42,19 @@ void append_relocations(const File& file, const Section& section, ElfAddress beg
 
   ByteReader reader(entries, file.byte_order(), file.path());
   const auto word = [&] { return is_wide ? reader.u64() : reader.u32(); };
-  while (reader.remaining() >= entry_size) {
+  // A large program has millions of ordered entries, and few of them are wanted.
+  const auto ordered = std::views::iota(
+      size_t{0}, std::min(count_ordered_relocations(file, section), entries.size() / entry_size));
+  const auto first_from = [&](ElfAddress place) {
+    return entry_size * *std::ranges::partition_point(ordered, [&](size_t index) {
+             return load<uint64_t>(&entries[index * entry_size], file.byte_order()) < place.value;
+           });
+  };
+  const size_t wanted_end = first_from(end);
+  reader.seek(first_from(begin));
+  while (true) {
+    if (reader.position() == wanted_end) reader.seek(ordered.size() * entry_size);
+    if (reader.remaining() < entry_size) break;
     const ElfAddress place = base + word();
     const uint64_t info = word();
     int64_t addend = 0;

@@ -15,7 +15,6 @@ struct Relocation {
 std::vector<Relocation> read_relocations(const File& file, const Section& section);
 
 // What the dynamic linker applies to `place`s from `begin` up to `end`, sorted by place.
-std::vector<Relocation> dynamic_relocations(const File& file, ElfAddress begin = {},
-                                            ElfAddress end = ElfAddress(UINT64_MAX));
+std::vector<Relocation> dynamic_relocations(const File& file, ElfAddress begin, ElfAddress end);
 
 }  // namespace perfsift::elf

@@ -80,7 +80,7 @@ TEST_F(ElfFile, RelocationsEqualThoseOfReadelf) {
   for (const std::string& sample : samples()) {
     const auto file = File::open(sample);
     std::vector<std::string> relocations;
-    for (const Relocation& relocation : dynamic_relocations(*file))
+    for (const Relocation& relocation : dynamic_relocations(*file, {}, ElfAddress(UINT64_MAX)))
       relocations.push_back(fmt::format(
           "{:0{}x} {}", relocation.place.value, file->address_size() * 2,
           relocation.symbol.name.empty() ? fmt::format("{:x}", relocation.addend) : relocation.symbol.name));
@@ -88,6 +88,22 @@ TEST_F(ElfFile, RelocationsEqualThoseOfReadelf) {
     EXPECT_EQ(relocations,
               output_of("readelf -rW " + sample +
                         " | awk '/ R_/ {print $1, (NF > 4 ? $5 : $4)}' | sed 's/@.*//' | LC_ALL=C sort"));
+  }
+}
+
+TEST_F(ElfFile, RelocationsOfARangeAreThoseOfTheWholeThatLieInIt) {
+  for (const std::string& sample : samples()) {
+    const auto file = File::open(sample);
+    const auto places = [&](ElfAddress begin, ElfAddress end) {
+      std::vector<ElfAddress> found;
+      for (const Relocation& relocation : dynamic_relocations(*file, begin, end))
+        found.push_back(relocation.place);
+      return found;
+    };
+    const std::vector<ElfAddress> all = places({}, ElfAddress(UINT64_MAX));
+    for (auto first = all.begin(); first != all.end(); ++first)
+      for (auto last = first; last != all.end(); ++last)
+        ASSERT_EQ(places(*first, *last), std::vector(first, last)) << sample;
   }
 }
 
@@ -181,7 +197,8 @@ TEST_F(ElfFile, DamageGivesAnErrorOrAnswersWithinTheFile) {
         for (size_t index = 0; index < table.size(); ++index)
           ASSERT_LT(table[index].name.size(), file->bytes().size());
       }
-      ASSERT_TRUE(std::ranges::is_sorted(dynamic_relocations(*file), {}, &Relocation::place));
+      ASSERT_TRUE(std::ranges::is_sorted(dynamic_relocations(*file, {}, ElfAddress(UINT64_MAX)), {},
+                                         &Relocation::place));
       ASSERT_TRUE(std::ranges::is_sorted(read_frame_ranges(*file), {}, &FrameRange::start));
     } catch (const Error& error) {
       ASSERT_THAT(error.what(), testing::StartsWith("damaged: "));
