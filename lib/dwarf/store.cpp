@@ -20,7 +20,7 @@ RangeMap executable_sections(const elf::File& file) {
 // To reach a unit, libdw reads the header of each one before it, and the kernel maps 64 KB around each.
 // Doing that here, and giving the pages back on the way, saves 100 MB on a Linux kernel.
 void read_unit_headers(const elf::File& file, const Handle& handle) {
-  constexpr size_t stride = size_t{16} << 20;
+  constexpr size_t stride = size_t{2} << 20;
   const Bytes entries = section_bytes(file, ".debug_info");
   Dwarf_Die unused;
   for (size_t start = 0; start + stride < entries.size(); start += stride) {
@@ -131,17 +131,22 @@ const LineTable& Store::lines(const Unit& unit) const {
     const uint64_t offset = number_of(*root, DW_AT_stmt_list).value_or(UINT64_MAX);
     const Bytes programs = section_bytes(file_, ".debug_line");
     if (offset >= programs.size()) return {};
-    return LineTable({.byte_order = file_.byte_order(),
-                      .program = programs.subspan(offset),
-                      .strings = section_bytes(file_, ".debug_str"),
-                      .line_strings = section_bytes(file_, ".debug_line_str"),
-                      .compile_folder = text_of(*root, DW_AT_comp_dir),
-                      .code = &code_});
+    LineTable table({.byte_order = file_.byte_order(),
+                     .program = programs.subspan(offset),
+                     .strings = section_bytes(file_, ".debug_str"),
+                     .line_strings = section_bytes(file_, ".debug_line_str"),
+                     .compile_folder = text_of(*root, DW_AT_comp_dir),
+                     .code = &code_});
+    // Whole sections, because the kernel also maps the pages around those that were read.
+    file_.release(programs);
+    if (!reads_entries_) file_.release(section_bytes(file_, ".debug_info"));
+    return table;
   });
 }
 
 const FunctionIndex& Store::functions(const Unit& unit) const {
   return unit.functions.get([&] {
+    reads_entries_ = true;
     Reader reader(*this, Reader::Needs::Scopes);
     const auto root = reader.root_of(unit);
     return root ? FunctionIndex(reader, *root) : FunctionIndex();

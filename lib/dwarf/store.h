@@ -69,6 +69,7 @@ class Store {
   Lazy<UnitMap> unlisted_;  // the others, which cost a visit each
   Lazy<std::vector<const Unit*>> all_units_;
 
+  mutable std::atomic<bool> reads_entries_ = false;  // more of them than the roots of units
   mutable std::mutex mutex_;
   mutable std::map<uint64_t, Unit> units_;
   mutable std::array<std::vector<std::unique_ptr<HandleSet>>, 2> idle_handles_;  // by Needs

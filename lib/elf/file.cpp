@@ -110,6 +110,7 @@ Bytes File::contents(const Section& section) const {
     std::vector<uint8_t> bytes = is_compressed(section)
                                      ? inflate_section(*this, section)
                                      : std::vector(section.stored.begin(), section.stored.end());
+    release(section.stored);
     if (is_relocated) relocate(section, *prepared.relocations, bytes);
     return bytes;
   });
