@@ -6,6 +6,7 @@
 #include "datatype/analyzer.h"
 #include "datatype/blame.h"
 #include "disasm/window.h"
+#include "elf/file.h"
 #include "isa/arch.h"
 
 namespace perfsift::datatype {
@@ -21,6 +22,17 @@ bool moves_samples(const Profile& profile, const perfdata::Event& event) {
   return profile.skid == Skid::Previous || (profile.skid == Skid::Auto && !event.is_precise());
 }
 
+Verdict verdict_by_role(Location::Role role) {
+  if (role == Location::Role::Returned || role == Location::Role::ReturnAddress) return Verdict::Stack;
+  return role == Location::Role::Entered ? Verdict::Arrival : Verdict::NoCode;
+}
+
+// The code of a compiler's sampled functions is tens of megabytes, and each part is read once.
+void release_code(const symbols::Binary& binary, ElfAddress address) {
+  const elf::File& image = *binary.image();
+  if (const elf::Section* section = image.section_at(address)) image.release(section->stored);
+}
+
 }  // namespace
 
 class Attributor {
@@ -31,7 +43,12 @@ class Attributor {
   void run() {
     count_samples();
     group_sites();
-    workers_.for_each_spread(functions_.size(), [&](size_t index, unsigned) { examine(functions_[index]); });
+    workers_.for_each_spread(functions_.size(), [&](size_t index, unsigned) {
+      constexpr size_t release_interval = 256;
+      SampledFunction& function = functions_[index];
+      examine(function);
+      if ((index + 1) % release_interval == 0) release_code(*function.binary, function.extent.start);
+    });
     move_entries();
     if (profile_.dimensions.data_types) keep_accesses();
   }
@@ -48,13 +65,14 @@ class Attributor {
   struct Finding {
     LocationId site;
     bool is_blamed = false;  // and not the site itself
-    Access access;
+    uint32_t access = 0;     // a verdict, or from verdict_count on, one of the function's `typed`
   };
   struct SampledFunction {
     const symbols::Binary* binary = nullptr;
     disasm::Extent extent;
     std::vector<LocationId> sites;
     std::vector<Finding> findings;
+    std::vector<Access> typed;
   };
 
   bool moves(const profile::Entry& entry) const {
@@ -152,8 +170,13 @@ class Attributor {
     }
     if (asked.empty()) return;
     std::vector<Access> accesses = analyzer_.analyze(graph, asked);
-    for (size_t position = 0; position < asked.size(); ++position)
-      function.findings[position].access = std::move(accesses[position]);
+    for (size_t position = 0; position < asked.size(); ++position) {
+      const Verdict verdict = accesses[position].verdict;
+      const size_t number =
+          verdict == Verdict::Typed ? verdict_count + function.typed.size() : static_cast<size_t>(verdict);
+      function.findings[position].access = static_cast<uint32_t>(number);
+      if (verdict == Verdict::Typed) function.typed.push_back(std::move(accesses[position]));
+    }
   }
 
   void number_blamed_locations() {
@@ -196,18 +219,17 @@ class Attributor {
   void keep_accesses() {
     auto kept = std::make_shared<Attribution>();
     kept->cache_line_size_ = find_cache_line_size();
-    kept->accesses_ = {{Verdict::NoCode}, {Verdict::Stack}, {Verdict::Arrival}};
-    for (const Location& location : profile_.locations) {
-      const bool is_return =
-          location.role == Location::Role::Returned || location.role == Location::Role::ReturnAddress;
-      kept->ids_.push_back(is_return ? 1 : location.role == Location::Role::Entered ? 2 : 0);
-    }
+    for (size_t verdict = 0; verdict < verdict_count; ++verdict)
+      kept->accesses_.push_back({static_cast<Verdict>(verdict)});
+    for (const Location& location : profile_.locations)
+      kept->ids_.push_back(static_cast<uint32_t>(verdict_by_role(location.role)));
     for (SampledFunction& function : functions_) {
-      for (Finding& finding : function.findings) {
+      const auto earlier_typed = static_cast<uint32_t>(kept->accesses_.size() - verdict_count);
+      for (const Finding& finding : function.findings) {
         const LocationId location = finding.is_blamed ? sites_[finding.site.index()].blamed_id : finding.site;
-        kept->ids_[location.index()] = static_cast<uint32_t>(kept->accesses_.size());
-        kept->accesses_.push_back(std::move(finding.access));
+        kept->ids_[location.index()] = finding.access + (finding.access < verdict_count ? 0 : earlier_typed);
       }
+      std::ranges::move(std::exchange(function.typed, {}), std::back_inserter(kept->accesses_));
     }
     profile_.accesses = std::move(kept);
   }

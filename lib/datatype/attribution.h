@@ -15,7 +15,7 @@ class Attribution {
  private:
   friend class Attributor;
 
-  std::vector<Access> accesses_;
+  std::vector<Access> accesses_;  // one for each verdict, then those that have a type
   std::vector<uint32_t> ids_;
   uint32_t cache_line_size_ = 0;
 };
