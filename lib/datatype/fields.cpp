@@ -67,7 +67,7 @@ std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
     return absorbed;
   // a[i - 1] starts one element before its array, unless the index may as well run over records.
   const bool is_single = type.is_record() && (view.is_whole || is_open_ended(type));
-  const int64_t next = view.offset + view.stride;
+  const int64_t next = wrapping_sum(view.offset, view.stride);
   if (view.stride > 1 && next >= 0 && (is_single || view.offset < 0))
     return absorb_stride(type, static_cast<uint64_t>(next), view.stride);
   return std::nullopt;

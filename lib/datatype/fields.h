@@ -7,6 +7,14 @@ namespace perfsift::datatype {
 
 using dwarf::Type;
 
+// Both wrap, as machines do.
+constexpr int64_t wrapping_sum(int64_t a, int64_t b) {
+  return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+}
+constexpr int64_t gap(int64_t from, int64_t to) {
+  return static_cast<int64_t>(static_cast<uint64_t>(to) - static_cast<uint64_t>(from));
+}
+
 // One thing that is known of an address: it lies `offset` bytes into an object of `type`, plus an unknown
 // multiple of `stride`.
 struct View {
@@ -14,8 +22,8 @@ struct View {
   int64_t offset = 0;
   uint32_t stride = 0;
   bool is_whole = false;  // nothing says that more objects of the type lie beside it
-  bool may_be_head =
-      false;  // of a container's node: it may be the container's own links, which have no payload
+  // Of a container's node: it may be the container's own links, which have no payload.
+  bool may_be_head = false;
 
   bool operator==(const View&) const = default;
 };

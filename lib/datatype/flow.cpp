@@ -80,10 +80,7 @@ class Solver {
     if (!has_advanced)
       value = values_.either(value, other, result);
     else if (other.distance != earlier->distance)
-      value = values_.advanced(value,
-                               static_cast<int64_t>(static_cast<uint64_t>(other.distance) -
-                                                    static_cast<uint64_t>(earlier->distance)),
-                               result);
+      value = values_.advanced(value, gap(earlier->distance, other.distance), result);
   }
 
   // A pointer that no variable describes on its way into a loop is what the only way around the loop makes

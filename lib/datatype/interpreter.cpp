@@ -54,8 +54,7 @@ void Interpreter::learn(size_t index, isa::Register holder, View view, State& st
   // All of the stack has one origin, and so have all globals.
   if (known.origin < Origin::FirstFree || is_stack(known)) return;
   state.share(known);
-  view.offset =
-      static_cast<int64_t>(static_cast<uint64_t>(view.offset) - static_cast<uint64_t>(known.distance));
+  view.offset = gap(known.distance, view.offset);
   lessons_.emplace_back(known.origin, Lesson{index, view});
 }
 
@@ -126,8 +125,7 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, co
 std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, const State& state) const {
   const Value start = base == dwarf::Term::cfa ? cfa_ : state.registers[base];
   if (start.origin != address.origin) return std::nullopt;
-  return static_cast<int64_t>(static_cast<uint64_t>(address.distance) -
-                              static_cast<uint64_t>(start.distance));
+  return gap(start.distance, address.distance);
 }
 
 // The largest variable in scope that holds the address.
@@ -247,8 +245,7 @@ void Interpreter::run_call(size_t index, State& state) {
     if (variable.view.type != nullptr)
       result = values_.with_view(result, variable.view);
     else if (variable.why_not == Verdict::GotSlot)
-      result = values_.start_of(isa::Space::Thread)
-                   .plus(static_cast<int64_t>(-static_cast<uint64_t>(statics_.thread_pointer_offset())));
+      result = values_.start_of(isa::Space::Thread).plus(gap(statics_.thread_pointer_offset(), 0));
   }
   for (uint32_t lost = graph_.effects(index).clobbered; lost != 0; lost &= lost - 1) {
     const auto number = static_cast<isa::Register>(std::countr_zero(lost));

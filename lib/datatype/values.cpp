@@ -20,12 +20,8 @@ uint32_t common_stride(uint64_t a, uint64_t b) {
   return stride <= INT32_MAX ? static_cast<uint32_t>(stride) : 1;
 }
 
-int64_t gap(int64_t from, int64_t to) {
-  return static_cast<int64_t>(static_cast<uint64_t>(to) - static_cast<uint64_t>(from));
-}
-
 View shifted(View view, int64_t by) {
-  view.offset = Value{.distance = view.offset}.plus(by).distance;
+  view.offset = wrapping_sum(view.offset, by);
   return view;
 }
 

@@ -47,11 +47,7 @@ struct Value {
 
   bool is_constant() const { return origin == Origin::Zero; }
   bool is_copy_of(const Value& other) const { return origin == other.origin && distance == other.distance; }
-  // It wraps, as machines do.
-  Value plus(int64_t more) const {
-    return {origin, knowledge,
-            static_cast<int64_t>(static_cast<uint64_t>(distance) + static_cast<uint64_t>(more))};
-  }
+  Value plus(int64_t more) const { return {origin, knowledge, wrapping_sum(distance, more)}; }
   bool operator==(const Value&) const = default;
 };
 
