@@ -138,6 +138,30 @@ TEST_F(Conventions, S390x) {
             (Unwound{{generated + 8, in_run_round - 1, in_start - 1}, Ending::Complete}));
 }
 
+// The layouts are those of the kernel's struct sigframe and struct rt_sigframe.
+TEST_F(Conventions, S390xSignalFrames) {
+  constexpr size_t callee_area = 160;
+  constexpr size_t in_sigframe = callee_area + 16;               // past a struct sigcontext
+  constexpr size_t in_rt_sigframe = callee_area + 8 + 128 + 40;  // past svc, siginfo and a part of ucontext
+  constexpr uint64_t base = 0x2aa00000000;
+  constexpr uint64_t run_round = base + 0xfe0;
+  constexpr uint64_t in_start = base + 0xb10;
+  constexpr uint64_t unused_code = 0x2e0;
+  for (const auto& [call, registers_at] :
+       {std::pair("\x0a\x77", in_sigframe), {"\x0a\xad", in_rt_sigframe}}) {
+    std::string program = run("cat $FIXTURES/s390x/symfs/opt/workload/workload");
+    Process process(EM_S390);
+    process.map({.path = write("program", program.replace(unused_code, 2, call))}, base, 0x2000, 0);
+    // The program status word, then the general registers.
+    std::vector<uint64_t> stack(100);
+    stack[registers_at / 8 + 1] = run_round;
+    stack[registers_at / 8 + 2 + 14] = in_start;
+    stack[registers_at / 8 + 2 + 15] = stack_start + 5000;
+    EXPECT_EQ(process.unwind({{"PC", run_round}, {"R14", base + unused_code}, {"R15", stack_start}}, stack),
+              (Unwound{{run_round, base + unused_code, run_round, in_start - 1}, Ending::Complete}));
+  }
+}
+
 TEST_F(Conventions, AFramePointerIsFollowedOnlyToAReturnAddress) {
   for (const char* tool : {"clang", "ld.lld"}) REQUIRE_TOOL(tool);
   Process process(EM_X86_64);
