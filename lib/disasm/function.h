@@ -42,10 +42,17 @@ class Function {
   bool is_jump_target(size_t index) const { return is_jump_target_[index]; }
 
  private:
+  // 64 bytes of code.
+  struct Stretch {
+    uint64_t starts = 0;  // a bit for each byte that starts an instruction
+    size_t count = 0;     // of the instructions up to its end
+  };
+
   const symbols::Binary* binary_;
   ElfAddress start_;
   Bytes code_;
   std::vector<isa::Instruction> instructions_;
+  std::vector<Stretch> stretches_;
   std::vector<bool> is_jump_target_;
 };
 
