@@ -59,6 +59,11 @@ class LineTable::Parser {
     uint64_t number = 0;
     Bytes bytes;
   };
+  struct State {
+    ElfAddress address;
+    uint32_t file = 1;
+    uint32_t line = 1;
+  };
   struct SpecialOpcode {
     uint32_t address_step = 0;
     int32_t line_step = 0;
@@ -196,26 +201,27 @@ class LineTable::Parser {
   // Of the rows at one address the last counts, and a row that repeats the line adds nothing.
   void add_row() {
     std::vector<Row>& rows = table_.rows_;
+    if (rows.size() == first_row_) start_ = state_.address;
+    if (state_.address - start_ > UINT32_MAX) return;
+    const Row row{static_cast<uint32_t>(state_.address - start_), state_.file, state_.line};
     if (rows.size() > first_row_) {
       Row& last = rows.back();
-      if (state_.address == last.address) last = state_;
-      if (state_.address <= last.address || (state_.line == last.line && state_.file == last.file)) return;
+      if (row.offset == last.offset) last = row;
+      if (row.offset <= last.offset || (row.line == last.line && row.file == last.file)) return;
     }
-    rows.push_back(state_);
+    rows.push_back(row);
   }
 
   void end_sequence() {
     std::vector<Row>& rows = table_.rows_;
-    if (rows.size() > first_row_ && input_.code->at(rows[first_row_].address)) {
-      ranges_.push_back({{rows[first_row_].address, state_.address}, static_cast<uint32_t>(ranges_.size())});
-      table_.sequences_.push_back({first_row_, rows.size()});
+    if (rows.size() > first_row_ && input_.code->at(start_) && state_.address - start_ <= UINT32_MAX) {
+      ranges_.push_back({{start_, state_.address}, static_cast<uint32_t>(ranges_.size())});
+      table_.sequences_.push_back({start_, first_row_, rows.size()});
       first_row_ = rows.size();
     }
     rows.resize(first_row_);
-    state_ = initial_state;
+    state_ = {};
   }
-
-  static constexpr Row initial_state{ElfAddress(), 1, 1};
 
   const Input& input_;
   LineTable& table_;
@@ -225,7 +231,8 @@ class LineTable::Parser {
   Bytes operand_counts_;
   std::array<SpecialOpcode, 256> special_;
   std::vector<std::string> folders_;
-  Row state_ = initial_state;
+  State state_;
+  ElfAddress start_;  // of the sequence
   size_t first_row_ = 0;
   std::vector<RangeMap::Entry> ranges_;
 };
@@ -237,6 +244,7 @@ LineTable::LineTable(const Input& input) {
   } catch (const Error&) {
     rows_.resize(sequences_.empty() ? 0 : sequences_.back().end_row);
   }
+  rows_.shrink_to_fit();
   sequence_map_ = RangeMap(parser.take_ranges(), RangeMap::OnOverlap::LowestWins);
 }
 
@@ -245,10 +253,12 @@ std::optional<LineTable::Run> LineTable::at_or_after(ElfAddress address) const {
   if (!range) return std::nullopt;
   const Sequence& sequence = sequences_[range->value];
   const auto rows = std::span(rows_).first(sequence.end_row).subspan(sequence.first_row);
-  const auto next = std::ranges::upper_bound(rows, std::max(address, range->start), {}, &Row::address);
+  const auto next =
+      std::ranges::upper_bound(rows, std::max(address, range->start) - sequence.start, {}, &Row::offset);
   const Row& row = next[-1];
-  const ElfAddress end = next == rows.end() ? range->end : std::min(range->end, next->address);
-  return Run{{std::max(row.address, range->start), end}, row.file, row.line};
+  const ElfAddress end =
+      next == rows.end() ? range->end : std::min(range->end, sequence.start + next->offset);
+  return Run{{std::max(sequence.start + row.offset, range->start), end}, row.file, row.line};
 }
 
 SourceLine LineTable::position(uint64_t file, uint32_t line) const {

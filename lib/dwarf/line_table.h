@@ -45,11 +45,12 @@ class LineTable {
   class Parser;
 
   struct Row {
-    ElfAddress address;
+    uint32_t offset;  // from the start of its sequence
     uint32_t file;
     uint32_t line;
   };
   struct Sequence {
+    ElfAddress start;
     size_t first_row;
     size_t end_row;
   };

@@ -12,7 +12,7 @@ namespace perfsift::dwarf {
 
 struct HandleSet;
 struct SplitUnit;
-struct Unit;
+class Unit;
 
 // Where a value is while the code in `range` runs.
 struct LocationEntry {

@@ -124,7 +124,7 @@ const std::vector<const Unit*>& Store::all_units() const {
 }
 
 const LineTable& Store::lines(const Unit& unit) const {
-  return unit.lines.get([&]() -> LineTable {
+  return unit.parts().lines.get([&]() -> LineTable {
     const Reader reader(*this, Reader::Needs::Scopes);
     const auto root = reader.skeleton_of(unit);
     if (!root) return {};
@@ -145,7 +145,7 @@ const LineTable& Store::lines(const Unit& unit) const {
 }
 
 const FunctionIndex& Store::functions(const Unit& unit) const {
-  return unit.functions.get([&] {
+  return unit.parts().functions.get([&] {
     reads_entries_ = true;
     Reader reader(*this, Reader::Needs::Scopes);
     const auto root = reader.root_of(unit);
@@ -162,7 +162,7 @@ const InlineTree& Store::inlines(const Unit& unit, const Function& function) con
 }
 
 const SplitUnit* Store::split_unit(const Unit& unit, const Reader& reader) const {
-  const auto& split = unit.split.get([&] {
+  const auto& split = unit.parts().split.get([&] {
     const auto root = reader.skeleton_of(unit);
     const auto skeleton = root ? read_skeleton(*root) : std::nullopt;
     return skeleton ? split_files_.find(*skeleton) : std::nullopt;

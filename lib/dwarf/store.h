@@ -13,13 +13,25 @@
 namespace perfsift::dwarf {
 
 // A compile unit, and what has been read of it so far.
-struct Unit {
+class Unit {
+ public:
+  struct Parts {
+    Lazy<LineTable> lines;
+    Lazy<std::optional<SplitUnit>> split;
+    Lazy<FunctionIndex> functions;
+  };
+
   explicit Unit(uint64_t root_offset) : offset(root_offset) {}
 
+  // Made on first use, because most of a library's thousands of units are never read.
+  const Parts& parts() const {
+    return *parts_.get([] { return std::make_unique<Parts>(); });
+  }
+
   uint64_t offset;  // of its root entry in .debug_info
-  Lazy<LineTable> lines;
-  Lazy<std::optional<SplitUnit>> split;
-  Lazy<FunctionIndex> functions;
+
+ private:
+  Lazy<std::unique_ptr<Parts>> parts_;
 };
 
 // The libdw handles that one Reader borrows.
