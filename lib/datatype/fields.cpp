@@ -258,6 +258,26 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
     found.follower = {element, -static_cast<int64_t>(found.type->size), 0, true};
 }
 
+// The classes that start with the pointer share its table, and each lists its own virtual bases.
+const Type* Fields::virtual_base(const Spot& pointer, int64_t slot) {
+  start_query();
+  const Type* type = pointer.type;
+  for (uint64_t offset = pointer.offset; take_step();) {
+    if (type->kind == TypeKind::Array) {
+      type = type->element;
+      offset %= type->size;
+      continue;
+    }
+    for (const dwarf::VirtualBase& base : types_.virtual_bases(*type))
+      if (offset == 0 && base.slot == slot) return base.type;
+    const std::vector<const Member*> members = choose(*type, offset, {.size = 8});
+    if (members.size() != 1) break;
+    type = members[0]->type;
+    offset -= members[0]->offset;
+  }
+  return nullptr;
+}
+
 std::string Fields::path(const Spot& spot, const isa::MemoryAccess& access) {
   if (!spot.type->is_record()) return std::string(spot.variable);
   std::string text;

@@ -67,6 +67,8 @@ class Fields {
   // Whether an `inner` starts `offset` bytes into `outer`.
   bool contains(const Type& outer, int64_t offset, const Type& inner);
   Pointee pointee(const Type& type, uint64_t offset);
+  // The class whose distance is at `slot` of the virtual table that `pointer` points at; null if not known.
+  const Type* virtual_base(const Spot& pointer, int64_t slot);
 
   // The members that an access at `offset` is about: several only in a union or among bit-fields.
   std::vector<const dwarf::Member*> members_at(const Type& record, uint64_t offset,

@@ -23,6 +23,7 @@ Interpreter::Interpreter(const FlowGraph& graph, Dwarf_Die function, const std::
       frame_pointer_(graph.arch().stack_convention().frame_pointer),
       variables_(read_variables(reader, fields.types(), function)),
       facts_(graph, variables_, fields),
+      virtual_bases_(fields, values),
       spots_(graph.code().size()),
       located_(graph.code().size()) {}
 
@@ -118,6 +119,7 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, co
     if (term.is_constant()) std::swap(term, factor);
     term = factor.is_constant() ? values_.product(term, factor.distance, result) : values_.number(result);
   }
+  if (const auto base = sum.scale == 1 ? virtual_bases_.sum(total, term, result) : std::nullopt) return *base;
   if (sum.scale == -1) return values_.difference(total, term, result);
   return values_.sum(total, values_.product(term, sum.scale, result), result);
 }
@@ -177,6 +179,7 @@ Value Interpreter::load_from_stack(size_t index, Value address, Value typed, Sta
 Value Interpreter::load(size_t index, Value address, int64_t offset, Origin result, State& state) {
   address = address.plus(offset);
   const Spot spot = offset == 0 ? spots_[index] : locate(index, address, state);
+  virtual_bases_.note_load(address, spot, result);
   if (spot.variable == "this_cpu_off" || spot.variable == "__per_cpu_offset")
     return values_.start_of(isa::Space::Cpu);
   if (spot.verdict == Verdict::GotSlot) {

@@ -3,6 +3,7 @@
 #include "datatype/callees.h"
 #include "datatype/facts.h"
 #include "datatype/state.h"
+#include "datatype/virtual_bases.h"
 
 namespace perfsift::datatype {
 
@@ -61,6 +62,7 @@ class Interpreter {
   uint32_t frame_pointer_;
   dwarf::FunctionVariables variables_;
   Facts facts_;
+  VirtualBases virtual_bases_;
   Value cfa_;
   Value scratch_;
   std::vector<Spot> spots_;

@@ -65,7 +65,7 @@ class LayoutMaker {
       const Type& type = *classes[next];
       for (const dwarf::Member& member : fields_.types().members(type))
         if (member.is_base) classes.push_back(member.type);
-      for (const Type* base : fields_.types().virtual_bases(type)) {
+      for (const auto& [base, slot] : fields_.types().virtual_bases(type)) {
         if (is_empty(*base) || std::ranges::count(found, base) != 0) continue;
         found.push_back(base);
         classes.push_back(base);

@@ -58,6 +58,12 @@ bool has_code(Dwarf_Die scope) {
   return dwarf_hasattr(&scope, DW_AT_low_pc) || dwarf_hasattr(&scope, DW_AT_ranges);
 }
 
+std::optional<uint64_t> pushed_constant(const Dwarf_Op& operation) {
+  if (operation.atom >= DW_OP_lit0 && operation.atom <= DW_OP_lit31) return operation.atom - DW_OP_lit0;
+  if (operation.atom >= DW_OP_const1u && operation.atom <= DW_OP_consts) return operation.number;
+  return std::nullopt;
+}
+
 bool is_c_language(int language) {
   return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
          language == DW_LANG_C11;

@@ -24,6 +24,7 @@ std::string_view linkage_name_of(Dwarf_Die function);  // else the plain name
 // Of a skeleton unit, the name of its .dwo file.
 std::string_view split_file_name(Dwarf_Die root);
 bool has_code(Dwarf_Die scope);
+std::optional<uint64_t> pushed_constant(const Dwarf_Op& operation);
 bool is_c_language(int language);  // DW_LANG_*
 
 enum class Walk : uint8_t { Enter, Skip, Stop };

@@ -39,6 +39,19 @@ std::optional<uint64_t> member_offset(Dwarf_Die member) {
   return operations->number;
 }
 
+// Compilers write: dup, deref, the distance back, minus, deref, plus.
+std::optional<int64_t> virtual_base_slot(Dwarf_Die inheritance) {
+  Dwarf_Attribute location;
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  if (dwarf_getlocation(dwarf_attr(&inheritance, DW_AT_data_member_location, &location), &operations,
+                        &count) != 0 ||
+      count != 6 || operations[3].atom != DW_OP_minus)
+    return std::nullopt;
+  const auto distance = pushed_constant(operations[2]);
+  return distance ? std::optional(static_cast<int64_t>(-*distance)) : std::nullopt;
+}
+
 bool has_variants(Dwarf_Die record) {
   Dwarf_Die child;
   return dwarf_child(&record, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
@@ -205,12 +218,12 @@ std::span<const Member> Types::members(const Type& record) {
   return record.members_.emplace(std::move(found));
 }
 
-std::vector<const Type*> Types::virtual_bases(const Type& record) {
-  std::vector<const Type*> bases;
+std::vector<VirtualBase> Types::virtual_bases(const Type& record) {
+  std::vector<VirtualBase> bases;
   if (!record.is_record()) return bases;
   walk_below(record.entry, [&](Dwarf_Die& entry, size_t) {
     if (dwarf_tag(&entry) == DW_TAG_inheritance && !member_offset(entry))
-      bases.push_back(&definition(of(entry)));
+      bases.push_back({&definition(of(entry)), virtual_base_slot(entry)});
     return Walk::Skip;
   });
   return bases;

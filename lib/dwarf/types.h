@@ -21,6 +21,12 @@ struct Member {
   bool is_tag = false;  // tells the variants of a Rust enum apart
 };
 
+struct VirtualBase {
+  const Type* type = nullptr;
+  // Where the virtual table has the distance to it, from the place that objects point at.
+  std::optional<int64_t> slot;
+};
+
 // A type without its typedefs and qualifiers.
 struct Type {
   enum class Kind : uint8_t { Void, Integer, Float, Pointer, Struct, Union, Array, Function, Declared };
@@ -61,7 +67,7 @@ class Types {
   std::span<const Member> members(const Type& record);
   // Its own virtual base classes, which are not among the members: where they lie depends on the whole
   // object.
-  std::vector<const Type*> virtual_bases(const Type& record);
+  std::vector<VirtualBase> virtual_bases(const Type& record);
   // Whether the unit that defines `type` has a typedef of this name for it, with or without the scope.
   bool has_typedef(const Type& type, std::string_view name);
   // The first type argument of a template; null if there is none.

@@ -14,12 +14,6 @@ struct PartLocation {
   bool is_in_memory = true;
 };
 
-std::optional<uint64_t> pushed_constant(const Dwarf_Op& operation) {
-  if (operation.atom >= DW_OP_lit0 && operation.atom <= DW_OP_lit31) return operation.atom - DW_OP_lit0;
-  if (operation.atom >= DW_OP_const1u && operation.atom <= DW_OP_consts) return operation.number;
-  return std::nullopt;
-}
-
 std::optional<PartLocation> start_of_part(const Dwarf_Op& first, const std::optional<Term>& frame_base) {
   const auto based = [](uint64_t base, uint64_t offset, bool is_in_memory) {
     return PartLocation{{.base = static_cast<uint32_t>(base), .offset = static_cast<int32_t>(offset)},

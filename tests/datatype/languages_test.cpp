@@ -64,6 +64,22 @@ TEST_F(Languages, CxxTypesHaveOneNameAndTheirWholeLayout) {
   }
 }
 
+TEST_F(Languages, VirtualBasesAreFoundThroughTheirTables) {
+  for (const char* tool : {"g++", "clang++"}) REQUIRE_TOOL(tool);
+  for (const std::string compiler :
+       {"g++ -O2 -femit-class-debug-always", "g++ -O0 -femit-class-debug-always",
+        "clang++ -O2 -fstandalone-debug", "clang++ -O2 -fstandalone-debug --target=aarch64-linux-gnu",
+        "clang++ -O2 -fstandalone-debug --target=s390x-linux-gnu"}) {
+    SCOPED_TRACE(compiler);
+    run(compiler + " -g -c $PROGRAMS/types/virtual.cpp");
+    for (const std::string function : {"own_base", "inherited_base"})
+      EXPECT_THAT(code_of("virtual.o", function), HasSubstr("# struct Counted +8 (count)"));
+    EXPECT_THAT(code_of("virtual.o", "other_base"), HasSubstr("# struct Weighed +16 (weight)"));
+    EXPECT_THAT(code_of("virtual.o", "unlisted_base"),
+                testing::AllOf(HasSubstr("# (unknown)"), Not(HasSubstr("unused"))));
+  }
+}
+
 TEST_F(Languages, RustLoopsKeepTheirTypes) {
   REQUIRE_TOOL("rustc");
   run("rustc -O -g $PROGRAMS/types/lists.rs -o lists");
