@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace perfsift {
 namespace {
@@ -35,7 +36,7 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
 
 // A file without a name leaves nothing behind, however the process ends. Not all file systems have them.
 void Output::open_temporary(unsigned mode) {
-  const std::string folder = final_path_.substr(0, final_path_.rfind('/') + 1) + "./";
+  const std::string folder = folder_of(final_path_) + "./";
   temporary_path_ = fmt::format("{}.perfsift-{}.tmp", folder, getpid());
   if (access(open_files, F_OK) == 0)
     descriptor_ = open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);

@@ -73,6 +73,8 @@ std::vector<std::string> wrap(std::string_view text, size_t width) {
 
 std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
+std::string folder_of(std::string_view path) { return std::string(path.substr(0, path.rfind('/') + 1)); }
+
 double parse_percent(std::string_view option, std::string_view typed) {
   const std::string_view digits = typed.substr(0, typed.size() - (typed.ends_with('%') ? 1 : 0));
   double value = -1;

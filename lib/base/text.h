@@ -24,6 +24,8 @@ std::string_view without_byte_order_mark(std::string_view text);
 std::vector<std::string> wrap(std::string_view text, size_t width);
 
 std::string_view base_name(std::string_view path);
+// The rest: with its last slash, or empty.
+std::string folder_of(std::string_view path);
 
 // The number, if it is all of `text`.
 template <class Integer>

@@ -71,12 +71,10 @@ std::optional<FrameRules> read_rules(Dwarf_CFI* table, FrameGuard& guard, ElfAdd
 
 // libdw uses the search table only if it comes first. gold puts it last, and libdw then sorts every entry
 // anew, which takes 70 ms for libLLVM.
-ElfView view_of_eh_frame(const elf::File& image) {
-  if (!image.find_section(".eh_frame")) return ElfView(image.bytes());
+ElfView view_of_eh_frame(const elf::File& image, const FrameSections& found) {
   std::vector<NamedSection> sections;
-  for (const std::string_view name : {".eh_frame_hdr", ".eh_frame"})
-    if (const Bytes bytes = section_bytes(image, name); !bytes.empty())
-      sections.push_back({name, bytes, image.find_section(name)->address});
+  for (const NamedSection& section : {found.index, found.entries})
+    if (!section.bytes.empty()) sections.push_back(section);
   return {image, sections};
 }
 
@@ -98,10 +96,10 @@ struct CallFrames::Tables {
   }
 
   bool open_debug_frame(const elf::File* file) {
-    const NamedSection section{".debug_frame", file ? section_bytes(*file, ".debug_frame") : Bytes()};
-    if (section.bytes.empty()) return false;
-    debug_frame.emplace(*file, std::span(&section, 1));
-    debug_frame_guard = FrameGuard(*file, section.name);
+    const FrameSections found = file ? FrameSections::debug_frame(*file) : FrameSections();
+    if (found.entries.bytes.empty()) return false;
+    debug_frame.emplace(*file, std::span(&found.entries, 1));
+    debug_frame_guard = FrameGuard(*file, found);
     return true;
   }
 };
@@ -109,8 +107,9 @@ struct CallFrames::Tables {
 CallFrames::CallFrames(const elf::File* image, std::function<const elf::File*()> debug_file)
     : tables_(std::make_unique<Tables>(Tables{image, std::move(debug_file)})) {
   if (!image) return;
-  tables_->view = view_of_eh_frame(*image);
-  tables_->eh_frame_guard = FrameGuard(*image, ".eh_frame");
+  const FrameSections found = FrameSections::eh_frame(*image);
+  tables_->view = view_of_eh_frame(*image, found);
+  tables_->eh_frame_guard = FrameGuard(*image, found);
   tables_->eh_frame.reset(dwarf_getcfi_elf(tables_->view->get()));
 }
 

@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "base/error.h"
-#include "dwarf/handle.h"
 
 namespace perfsift::dwarf {
 namespace {
@@ -64,27 +63,14 @@ bool are_ruinous(ByteReader instructions, const elf::Cie& cie) {
 
 }  // namespace
 
-FrameGuard::FrameGuard(const elf::File& file, std::string_view section)
-    : entries_(section_bytes(file, section)),
+FrameGuard::FrameGuard(const elf::File& file, const FrameSections& sections)
+    : entries_(sections.entries.bytes),
       order_(file.byte_order()),
       address_size_(file.address_size()),
-      is_eh_frame_(section == ".eh_frame") {
-  if (is_eh_frame_) find_search_table(file);
-}
-
-// Only in the one encoding that linkers write.
-void FrameGuard::find_search_table(const elf::File& file) {
-  constexpr size_t header_size = 12;
-  const Bytes header = section_bytes(file, ".eh_frame_hdr");
-  if (header.size() < header_size || header[0] != 1 || header[1] != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
-      header[2] != DW_EH_PE_udata4 || header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-    return;
-  const uint64_t size = uint64_t{8} * load<uint32_t>(&header[8], order_);
-  if (size > header.size() - header_size || entries_.empty()) return;
-  search_table_ = header.subspan(header_size, size);
-  table_base_ = file.find_section(".eh_frame_hdr")->address;
-  entries_address_ = file.find_section(".eh_frame")->address;
-}
+      is_eh_frame_(sections.entries.name == ".eh_frame"),
+      search_table_(sections.search_table()),
+      table_base_(sections.index.address),
+      entries_address_(sections.entries.address) {}
 
 elf::FrameEntry FrameGuard::entry_at(uint64_t offset) const {
   ByteReader section = reader();
@@ -102,7 +88,7 @@ bool FrameGuard::is_ruinous(elf::FrameEntry entry) const {
     if (cie.has_augmentation_data) entry.body.skip(entry.body.uleb128());
     return are_ruinous(entry.body, cie);
   } catch (const Error&) {
-    return false;  // libdw gets no further either
+    return true;  // libdw may read on where this cannot
   }
 }
 
@@ -129,9 +115,9 @@ bool FrameGuard::allows(ElfAddress address) {
       }
     }
   } catch (const Error&) {
-    return true;
+    if (allows_all_) allows_all_ = false;
   }
-  return allows_all_.value_or(true);
+  return allows_all_.value_or(false);
 }
 
 }  // namespace perfsift::dwarf

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "dwarf/frame_sections.h"
 #include "elf/cie.h"
-#include "elf/file.h"
 
 namespace perfsift::dwarf {
 
@@ -12,14 +12,13 @@ namespace perfsift::dwarf {
 class FrameGuard {
  public:
   FrameGuard() = default;
-  // For ".eh_frame" or ".debug_frame". `file` must outlive this.
-  FrameGuard(const elf::File& file, std::string_view section);
+  // libdw must see these sections and no others. `file` must outlive this.
+  FrameGuard(const elf::File& file, const FrameSections& sections);
 
   // Whether libdw may be asked about `address`. Without a search table, the first call checks all entries.
   bool allows(ElfAddress address);
 
  private:
-  void find_search_table(const elf::File& file);
   elf::FrameEntry entry_at(uint64_t offset) const;
   ByteReader reader() const { return {entries_, order_, "call-frame information"}; }
   bool is_ruinous(elf::FrameEntry entry) const;
@@ -28,7 +27,7 @@ class FrameGuard {
   std::endian order_ = std::endian::native;
   unsigned address_size_ = 8;
   bool is_eh_frame_ = false;
-  Bytes search_table_;  // pairs of the start of some code and of its FDE, from `table_base_`
+  Bytes search_table_;
   ElfAddress table_base_;
   ElfAddress entries_address_;
   std::optional<bool> allows_all_;

@@ -71,16 +71,10 @@ Bytes bytes_named(std::span<const NamedSection> sections, std::string_view name)
   return found == sections.end() ? Bytes() : found->bytes;
 }
 
-void ElfView::open(Bytes image) {
-  elf_version(EV_CURRENT);
-  elf_.reset(elf_memory(const_cast<char*>(as_text(image).data()), image.size()));
-}
-
-ElfView::ElfView(Bytes whole_file) { open(whole_file); }
-
 ElfView::ElfView(const elf::File& like, std::span<const NamedSection> sections)
     : headers_(placeholder_image(like, sections)) {
-  open(headers_);
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_memory(reinterpret_cast<char*>(headers_.data()), headers_.size()));
   for (size_t index = 2; const NamedSection& section : sections) {
     const Bytes bytes = section.name.ends_with("_str") ? whole_strings(section.bytes) : section.bytes;
     Elf_Scn* placeholder = elf_getscn(get(), index++);

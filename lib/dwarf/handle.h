@@ -25,7 +25,6 @@ Bytes bytes_named(std::span<const NamedSection> sections, std::string_view name)
 // A libelf handle on bytes that must outlive it.
 class ElfView {
  public:
-  explicit ElfView(Bytes whole_file);
   // A file of just these sections, in this order. `like` gives the machine, class and byte order.
   ElfView(const elf::File& like, std::span<const NamedSection> sections);
 
@@ -33,8 +32,6 @@ class ElfView {
   Elf* get() const { return elf_.get(); }
 
  private:
-  void open(Bytes image);
-
   std::vector<uint8_t> headers_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
 };

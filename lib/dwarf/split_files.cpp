@@ -107,7 +107,7 @@ std::optional<Skeleton> read_skeleton(Dwarf_Die root) {
 std::optional<SplitUnit> SplitFiles::find(const Skeleton& skeleton) const {
   const auto& package = package_.get([&] { return finder_(binary_path_ + ".dwp", {}); });
   const std::string name(skeleton.file_name);
-  const std::string beside_binary = binary_path_.substr(0, binary_path_.rfind('/') + 1);
+  const std::string beside_binary = folder_of(binary_path_);
   try {
     if (package)
       if (auto unit = join(skeleton, sections_in_package(*package, skeleton.id))) return unit;

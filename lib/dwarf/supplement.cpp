@@ -2,6 +2,7 @@
 
 #include "dwarf/supplement.h"
 
+#include "base/text.h"
 #include "dwarf/handle.h"
 #include "elf/offsets.h"
 
@@ -26,7 +27,7 @@ std::unique_ptr<elf::File> find_supplement(const elf::File& file, const DebugInf
   const SupplementLink standard = standard_link_of(file);
   std::string path(gnu.path.empty() ? standard.path : gnu.path);
   if (path.empty()) return nullptr;
-  if (!path.starts_with('/')) path.insert(0, file.path().substr(0, file.path().rfind('/') + 1));
+  if (!path.starts_with('/')) path.insert(0, folder_of(file.path()));
 
   const BuildId id(gnu.identity);
   std::unique_ptr<elf::File> found = finder(path, id);

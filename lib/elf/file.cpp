@@ -75,6 +75,7 @@ unsigned File::address_size() const { return state_->headers.address_size; }
 BuildId File::build_id() const { return state_->headers.build_id; }
 std::span<const Section> File::sections() const { return state_->headers.sections; }
 std::span<const Segment> File::segments() const { return state_->headers.segments; }
+std::optional<ElfAddress> File::frame_index() const { return state_->headers.frame_index; }
 ElfAddress File::end_address() const { return state_->end_address; }
 
 const Section* File::find_section(std::string_view name) const {

@@ -79,6 +79,8 @@ class File {
   Bytes contents(const Section& section) const;
 
   std::span<const Segment> segments() const;
+  // Where the program headers say that .eh_frame_hdr is.
+  std::optional<ElfAddress> frame_index() const;
   // The executable one that stores `address`, or null.
   const Segment* code_segment_at(ElfAddress address) const;
   std::optional<ElfAddress> address_of(FileOffset offset) const;

@@ -14,6 +14,7 @@ struct Headers {
   std::vector<Section> sections;
   std::vector<Segment> segments;
   BuildId build_id;
+  std::optional<ElfAddress> frame_index;
 };
 
 // Throws Error unless `bytes` are a whole ELF file. The result points into them.

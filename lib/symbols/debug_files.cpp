@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "symbols/candidates.h"
 #include "symbols/locate.h"
 #include "symbols/search.h"
@@ -25,8 +26,6 @@ std::optional<DebugLink> read_debug_link(const elf::File& image) {
   if (name.empty() || checksum_offset + 4 > section->stored.size()) return std::nullopt;
   return DebugLink{std::string(name), load<uint32_t>(&section->stored[checksum_offset], image.byte_order())};
 }
-
-std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 // Each of `paths` under --symfs, then under the root that `image_path` was found in, then as it is.
 std::vector<std::string> under_each_root(const std::vector<std::string>& paths, const Search& search,

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/id.h"
 #include "base/output.h"
+#include "base/radix_sort.h"
 #include "base/row.h"
 #include "base/text.h"
 #include "base/workers.h"
@@ -84,6 +85,19 @@ TEST(Interner, CountsDistinctValuesInOrderOfFirstSight) {
     const auto id = interner.intern(value);
     ASSERT_EQ(id.index(), expected.try_emplace(value, expected.size()).first->second);
     ASSERT_EQ(interner[id], value);
+  }
+}
+
+TEST(RadixSort, EqualsAStableSort) {
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 100; ++round) {
+    const uint64_t mask = random() >> (random() % 64) << (random() % 64);
+    std::vector<std::pair<uint64_t, size_t>> values(random() % 300);
+    for (size_t index = 0; index < values.size(); ++index) values[index] = {random() & mask, index};
+    auto expected = values;
+    std::ranges::sort(expected);
+    radix_sort(values, [](const auto& value) { return value.first; });
+    ASSERT_EQ(values, expected);
   }
 }
 

@@ -167,14 +167,16 @@ TEST_F(Limits, UnwindRulesWithMillionsOfRegistersOrStates) {
                      ".cfi_sections {}; .globl f; f: .cfi_startproc; .cfi_escape {}; .zero 64; .cfi_endproc\n"
                      ".section .debug_info; .byte 0\n",
                      section, instructions));
-    run(fmt::format("gcc -shared -nostdlib {} f.s -o f.so", linking));
-    const auto file = elf::File::open(path("f.so"));
+    run(fmt::format("gcc -shared -nostdlib f.s -o f.so {}", linking));
+    const auto file = elf::File::open(path(linking.ends_with("bare.so") ? "bare.so" : "f.so"));
     return dwarf::CallFrames(file.get(), [] { return nullptr; })
         .rules_at(address_in("f.so", "f"))
         .has_value();
   };
-  for (const auto& [section, linking] :
-       {std::pair{".eh_frame", ""}, {".eh_frame", "-Wl,--no-eh-frame-hdr"}, {".debug_frame", ""}}) {
+  for (const auto& [section, linking] : {std::pair{".eh_frame", ""},
+                                         {".eh_frame", "-Wl,--no-eh-frame-hdr"},
+                                         {".eh_frame", "&& llvm-objcopy --strip-sections f.so bare.so"},
+                                         {".debug_frame", ""}}) {
     // DW_CFA_undefined of a register, then DW_CFA_remember_state.
     EXPECT_TRUE(has_rules(section, linking, "7, 0xff,0x01, 10")) << section << linking;
     EXPECT_FALSE(has_rules(section, linking, "7, 0xff,0xff,0x7f, 10")) << section << linking;

@@ -64,7 +64,7 @@ TEST_F(RecordedTypes, AgreeWithTheSampledAddresses) {
   for (const std::string tool : {"python3", "objdump", "readelf", "g++"}) REQUIRE_TOOL(tool);
   const std::vector<std::string> lines =
       lines_of(run(source_path("scripts/check-types") +
-                   " --perfsift $(command -v perfsift) --perf $PERF --rounds 15000 gcc-O2 g++-O2"));
+                   " --perfsift $(command -v perfsift) --perf $PERF --rounds 100000 gcc-O2 g++-O2"));
   ASSERT_EQ(lines.size(), 3U);
   for (const std::string& line : {lines[1], lines[2]}) {
     std::istringstream columns(line);

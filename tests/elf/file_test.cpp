@@ -5,7 +5,6 @@
 #include <random>
 
 #include "base/error.h"
-#include "base/radix_sort.h"
 #include "base/text.h"
 #include "elf/compression.h"
 #include "elf/eh_frame.h"
@@ -205,19 +204,6 @@ TEST_F(ElfFile, DamageGivesAnErrorOrAnswersWithinTheFile) {
     }
   }
   EXPECT_GT(accepted, 100);
-}
-
-TEST(RadixSort, EqualsAStableSort) {
-  std::mt19937_64 random(1);
-  for (int round = 0; round < 100; ++round) {
-    const uint64_t mask = random() >> (random() % 64) << (random() % 64);
-    std::vector<std::pair<uint64_t, size_t>> values(random() % 300);
-    for (size_t index = 0; index < values.size(); ++index) values[index] = {random() & mask, index};
-    auto expected = values;
-    std::ranges::sort(expected);
-    radix_sort(values, [](const auto& value) { return value.first; });
-    ASSERT_EQ(values, expected);
-  }
 }
 
 }  // namespace
