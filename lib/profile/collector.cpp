@@ -127,6 +127,8 @@ StackId Collector::stack() {
 DetailId Collector::detail() {
   const perfdata::Sample& sample = resolver_.sample();
   const Dimensions& dimensions = options_.dimensions;
+  // Traces alone need no table of details: finish() makes one for each.
+  if (!has_accesses_) return DetailId(trace().index());
   Detail detail;
   if (dimensions.weights) {
     detail.weight = sample.weight;
@@ -135,9 +137,7 @@ DetailId Collector::detail() {
   if (dimensions.data_addresses) detail.data = resolver_.locate_anywhere(sample.data_address);
   if (dimensions.data_sources) detail.data_source = sample.data_source;
   if (has_traces_) detail.trace = trace();
-  // Where nothing else tells details apart, they come in step with the traces.
-  const bool is_known = !has_accesses_ && detail.trace.index() < details_.size();
-  return is_known ? DetailId(detail.trace.index()) : details_.intern(detail);
+  return details_.intern(detail);
 }
 
 TraceId Collector::trace() {
@@ -159,6 +159,11 @@ Profile Collector::finish() {
                   .stacks = std::move(stacks_),
                   .details = std::move(details_).values(),
                   .traces = std::move(traces_).values()};
+  if (!has_accesses_) {
+    profile.details.reserve(profile.traces.size());
+    for (size_t index = 0; index < profile.traces.size(); ++index)
+      profile.details.push_back({.trace = TraceId(index)});
+  }
   for (const ContextKey& key : contexts_.values()) {
     Context& context = profile.contexts.emplace_back(Context{
         .event = key.event, .comm = machine.name_of(key.comm, key.tid), .cpu = key.cpu, .time = key.time});

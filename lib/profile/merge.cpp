@@ -123,12 +123,18 @@ void merge(Profile& whole, std::vector<Profile> parts) {
   std::vector<size_t> first_locations = {0};
   size_t entries = 0;
   size_t stacks = 0;
+  size_t details = 0;
+  size_t traces = 0;
   for (const Profile& part : parts) {
     first_locations.push_back(first_locations.back() + part.locations.size());
     entries += part.entries.size();
     stacks += part.stacks.size();
+    details += part.details.size();
+    traces += part.traces.size();
   }
   whole.entries.reserve(entries);
+  whole.details.reserve(details);
+  whole.traces.reserve(traces);
   // An export may add a frame for each entry.
   whole.stacks.reserve(stacks + entries);
   const std::vector<LocationId> locations = merge_locations(whole, parts, first_locations.back());

@@ -57,7 +57,7 @@ class Session::Replay {
 
   bool read_following() {
     return session_.reader_.next(following_,
-                                 {options_.slice_work, std::max<size_t>(workers_.count(), 2) << 20});
+                                 {options_.slice_work, std::max<size_t>(workers_.count(), 4) << 20});
   }
 
   void admit_following() {
@@ -75,7 +75,7 @@ class Session::Replay {
   }
 
   void rehearse() {
-    constexpr size_t most_batches = 5;
+    constexpr size_t most_batches = 3;
     while (session_.is_loading_kernel_) {
       const Batch& batch = admitted_.back();
       free_workers().for_each(batch.windows.size(), [&](size_t index, unsigned worker) {

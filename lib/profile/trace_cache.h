@@ -32,7 +32,7 @@ class TraceCache {
     std::string raw;
     Value value;
   };
-  static constexpr size_t slot_count = 1 << 14;
+  static constexpr size_t slot_count = 1 << 11;
 
   std::vector<Slot> slots_;
   size_t hash_ = 0;

@@ -90,16 +90,24 @@ uint64_t Table::figure(RowId row, size_t event, Figure figure) const {
 }
 
 void Table::prefetch(std::span<const RowId> rows) const {
+  // The compiler would drop loops that only prefetch.
+  const auto fetch = [](const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");
+  };
   for (const RowId row : rows) {
-    __builtin_prefetch(&rows_[row]);
-    __builtin_prefetch(&costs(row, 0));
+    fetch(&rows_[row]);
+    fetch(&costs(row, 0));
   }
   if (plan_->keys.empty()) return;
-  for (const RowId row : rows) __builtin_prefetch(&value(row, level_of(row)));
+  for (const RowId row : rows) {
+    fetch(&value(row, level_of(row)).text);
+    fetch(&value(row, level_of(row)).indent);
+  }
   for (const RowId row : rows) {
     const std::string& text = value(row, level_of(row)).text;
-    __builtin_prefetch(text.data());
-    __builtin_prefetch(text.data() + text.size());
+    fetch(text.data());
+    fetch(text.data() + text.size());
   }
 }
 

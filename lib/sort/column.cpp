@@ -60,7 +60,14 @@ void break_tie(Tie tie, std::span<const Value> values, std::vector<Tie>& remaini
     return;
   }
   for (Ranked& item : tie.items) item.key = text_key(values[item.index].text, tie.shared);
-  if (!std::ranges::is_sorted(tie.items, {}, &Ranked::key)) std::ranges::sort(tie.items, {}, &Ranked::key);
+  // Ties stay in the order of their indexes, and so of memory.
+  if (tie.items.size() < 4096) {
+    std::ranges::sort(tie.items, {}, [](const Ranked& item) { return std::pair(item.key, item.index); });
+  } else {
+    std::vector<Ranked> sorted(tie.items.begin(), tie.items.end());
+    radix_sort(sorted, [](const Ranked& item) { return item.key; });
+    std::ranges::copy(sorted, tie.items.begin());
+  }
   add_ties(tie.items, tie.shared + 7, remaining);
 }
 
@@ -124,11 +131,18 @@ void Column::rank_values(const Workers& workers) {
   items.reserve(values_.size());
   for (const Value& value : values_) items.push_back({value.order, static_cast<uint32_t>(items.size())});
   radix_sort(items, [](const Ranked& item) { return item.key; });
-  std::vector<Tie> orders;
-  add_ties(items, 0, orders);
-  // The first step makes the pieces that threads share.
   std::vector<Tie> ties;
-  for (const Tie& tie : orders) break_tie(tie, values_, ties);
+  add_ties(items, 0, ties);
+  // Threads share the ties, once none is most of the work.
+  const auto size_of = [](const Tie& tie) { return tie.items.size(); };
+  for (auto largest = std::ranges::max_element(ties, {}, size_of);
+       largest != ties.end() && size_of(*largest) > items.size() / 2;
+       largest = std::ranges::max_element(ties, {}, size_of)) {
+    const Tie tie = *largest;
+    ties.erase(largest);
+    break_tie(tie, values_, ties);
+  }
+  std::ranges::sort(ties, std::greater(), size_of);
   (values_.size() < 4096 ? Workers(1) : workers).for_each(ties.size(), [&](size_t index, unsigned) {
     for (std::vector<Tie> pending = {ties[index]}; !pending.empty();) {
       const Tie tie = pending.back();
