@@ -27,6 +27,7 @@ std::string folded_root(std::string name) {
 
 void write_folded(const Stacks& stacks, bool count_samples, Output& output) {
   std::vector<std::string> frames;  // by site
+  frames.reserve(stacks.code().site_count());
   for (size_t index = 0; index < stacks.code().site_count(); ++index)
     frames.push_back(';' + folded_frame(stacks.code()[stacks.code()[SiteId(index)].function].name));
   CallPath line(stacks);

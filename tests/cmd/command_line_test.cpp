@@ -91,6 +91,15 @@ TEST_F(CommandLine, NeedsNeitherObjdumpNorAddr2line) {
   EXPECT_THAT(run(alone + " script --symfs root -F +srcline"), HasSubstr("ledger.c:"));
 }
 
+// The two commands that cargo flamegraph gives to the program in $PERF.
+TEST_F(CommandLine, RecordsAndPrintsStacksAsCargoFlamegraphAsks) {
+  REQUIRE_PERF();
+  run("gcc -O1 -g $PROGRAMS/spin.c -o spin && mkdir bin && ln -s $(command -v $PERF) bin/perf");
+  run("PATH=$PWD/bin:$PATH perfsift record -F 997 --call-graph dwarf,64000 -g -o out.data ./spin 20");
+  EXPECT_THAT(run("perfsift script --force --no-inline -i out.data"),
+              testing::ContainsRegex("\t +[0-9a-f]+ hot.0x[0-9a-f]+ .[^\n]*/spin.\n\t +[0-9a-f]+ mid.0x"));
+}
+
 TEST_F(CommandLine, BashCompletesCommandsOptionsAndKeys) {
   const auto complete = [&](const std::string& words) {
     return rows(
