@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 
 namespace perfsift::cmd {

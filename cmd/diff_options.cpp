@@ -1,4 +1,5 @@
 #include "diff_options.h"
+#include "base/suggest.h"
 
 namespace perfsift::cmd {
 namespace {

@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "base/suggest.h"
 #include "command.h"
 #include "completions.h"
 #include "manual.h"

@@ -6,6 +6,7 @@
 #include "allocation.h"
 #include "base/environment.h"
 #include "base/output.h"
+#include "base/suggest.h"
 #include "command.h"
 #include "manual.h"
 #include "parser.h"

@@ -1,4 +1,5 @@
 #include "parser.h"
+#include "base/suggest.h"
 
 #include <CLI/CLI.hpp>
 #include <map>

@@ -6,6 +6,7 @@
 #include "input.h"
 #include "pager/browse.h"
 #include "perfdata/open.h"
+#include "profile/name_list.h"
 #include "profile/time_ranges.h"
 #include "render/stdio.h"
 #include "report/csv.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "annotate/cost_index.h"
-#include "profile/filter.h"
+#include "profile/code_filter.h"
 
 namespace perfsift::annotate {
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "dwarf/debug_info.h"
 #include "symbols/name_match.h"

@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,11 +41,5 @@ double parse_percent(std::string_view option, std::string_view typed);
 std::string counted(uint64_t count, std::string_view noun);
 // "12.34%", rounded as printf would.
 std::string percent_text(double percent);
-
-// The few of `valid` that are most like `typed`, best first.
-std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid);
-// Throws "unknown WHAT 'typed'", with the nearest valid names, or all of them when none is near.
-[[noreturn]] void fail_unknown(std::string_view what, std::string_view typed,
-                               std::span<const std::string> valid);
 
 }  // namespace perfsift

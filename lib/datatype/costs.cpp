@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "datatype/analyzer.h"
 #include "datatype/fields.h"

@@ -7,6 +7,7 @@
 #include "diff/comparable.h"
 #include "diff/reconcile.h"
 #include "diff/stable_names.h"
+#include "profile/name_list.h"
 #include "symbols/name_match.h"
 
 namespace perfsift::diff {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/filter.h"
+#include "profile/filter_options.h"
 #include "sort/key.h"
 
 namespace perfsift::diff {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "profile/filter.h"
+#include "profile/code_filter.h"
 #include "profile/profile.h"
 #include "profile/session.h"
 

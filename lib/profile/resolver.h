@@ -7,8 +7,8 @@
 
 #include "base/hash.h"
 #include "profile/coverage.h"
-#include "profile/filter.h"
 #include "profile/location.h"
+#include "profile/sample_filter.h"
 #include "profile/session.h"
 
 namespace perfsift::perfdata {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 
 namespace perfsift::report {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/filter.h"
+#include "profile/code_filter.h"
 #include "profile/speller.h"
 
 namespace perfsift::report {

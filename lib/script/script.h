@@ -5,7 +5,7 @@
 
 #include "base/output.h"
 #include "profile/coverage.h"
-#include "profile/filter.h"
+#include "profile/filter_options.h"
 #include "profile/session.h"
 #include "profile/speller.h"
 

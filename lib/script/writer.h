@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "profile/code_filter.h"
 #include "profile/resolver.h"
 #include "profile/trace_cache.h"
 #include "script/fields.h"

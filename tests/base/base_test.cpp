@@ -12,6 +12,7 @@
 #include "base/output.h"
 #include "base/radix_sort.h"
 #include "base/row.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "base/workers.h"
 #include "support/sandbox.h"

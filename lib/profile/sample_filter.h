@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+#include "perfdata/header.h"
+#include "perfdata/sample.h"
+#include "profile/filter_options.h"
+
+namespace perfsift::profile {
+
+// Selects samples by time, CPU and thread.
+class SampleFilter {
+ public:
+  // Throws Error for an option that cannot be understood, or that the recording at `path` cannot serve.
+  SampleFilter(const FilterOptions& options, const perfdata::Header& header, const std::string& path);
+
+  // As in perf, what these two leave out does not count toward 100%, and what keeps_task() leaves out does.
+  bool keeps_time_and_cpu(const perfdata::Stamp& stamp) const {
+    return (times_.empty() && cpus_.empty()) || is_in_ranges(stamp);
+  }
+  bool keeps_every_task() const { return comms_.empty() && pids_.empty() && tids_.empty(); }
+  bool keeps_task(int32_t pid, int32_t tid, std::string_view comm) const;
+
+ private:
+  using Range = std::pair<uint64_t, uint64_t>;  // both ends are in it
+
+  bool is_in_ranges(const perfdata::Stamp& stamp) const;
+
+  std::vector<std::string> comms_;
+  std::vector<Range> pids_;
+  std::vector<Range> tids_;
+  std::vector<Range> cpus_;
+  std::vector<Range> times_;
+};
+
+}  // namespace perfsift::profile
