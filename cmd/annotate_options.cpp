@@ -120,23 +120,20 @@ Manual describe_annotate(AnnotateArguments& arguments) {
       .arguments = "[OPTIONS] [SYMBOL]",
       .description =
           "Disassembles functions of x86-64, s390x and aarch64 binaries, on any host, and shows where in "
-          "them the samples fell. "
-          "Operands appear by name: functions, PLT stubs, variables, GOT slots, strings and constants.\n\n"
+          "them the samples fell. Operands appear by name: functions, PLT stubs, variables, GOT slots, "
+          "strings and constants.\n\n"
           "SYMBOL may leave out parameters, template arguments and suffixes such as .isra.0, so app::sum "
-          "finds app::sum(int). "
-          "Code without symbols goes by the name that report gives it, or by any address in it, written with "
-          "0x. "
-          "A function needs no samples of its own.",
+          "finds app::sum(int). Code without symbols goes by the name that report gives it, or by any "
+          "address in it, written with 0x. A function needs no samples of its own.",
       .groups = {annotate_subject_options(arguments), annotate_cost_options(arguments),
                  annotate_type_options(arguments), annotate_source_options(arguments),
                  annotate_layout_options(arguments), arguments.input.filter_options(),
                  arguments.input.symbol_options()},
       .topics = {{"Stable text",
                   "With --stable there are no costs, addresses, paths, source or padding, labels are "
-                  "numbered in order, and functions are "
-                  "sorted by name. Without a SYMBOL it covers every function of the sampled programs, or of "
-                  "the binaries that --dsos "
-                  "names, so that it does not matter where samples fell."}},
+                  "numbered in order, and functions are sorted by name. Without a SYMBOL it covers every "
+                  "function of the sampled programs, or of the binaries that --dsos names, so that it does "
+                  "not matter where samples fell."}},
       .examples =
           {{"One function", "perfsift annotate find_account"},
            {"Which of main's calls cost most", "perfsift annotate --children main"},

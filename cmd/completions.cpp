@@ -47,7 +47,9 @@ std::string bash_completions(std::span<const Manual> commands) {
 {}  esac
   ((COMP_CWORD > 1)) || words='record stat{}'
   [[ $word != *,* ]] || listed=${{word%,*}},
-  mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$words" -- "${{word##*,}}")
+  word=${{word##*,}}
+  [[ $word != +* ]] || listed+=+ word=${{word#+}}
+  mapfile -t COMPREPLY < <(compgen -P "$listed" -W "$words" -- "$word")
 }}
 complete -o default -F _perfsift perfsift
 )sh",
@@ -63,12 +65,13 @@ std::string zsh_completions(std::span<const Manual> commands) {
     for (const Option* option : named_options(command)) {
       std::string value;
       if (!option->value.empty())
-        value = option->suggestions.empty()
-                    ? ":value:_files"
-                    : fmt::format(":value:_values -s , value {}", fmt::join(option->suggestions, " "));
+        value = option->suggestions.empty() ? ":value:_files"
+                                            : fmt::format(":value:{{compset -P +; _values -s , value {}}}",
+                                                          fmt::join(option->suggestions, " "));
       for (const std::string& name : spellings_of(*option))
-        cases += fmt::format("    '*{}[{}]{}{}' \\\n", name, hint(option->help),
-                             option->value.starts_with('[') ? ":" : "", value);
+        cases +=
+            fmt::format("    '*{}{}[{}]{}{}' \\\n", name, name.starts_with("--") && !value.empty() ? "=" : "",
+                        hint(option->help), option->value.starts_with('[') ? ":" : "", value);
     }
     cases += "    '*:file:_files' ;;\n";
   }
@@ -88,7 +91,12 @@ esac
 }
 
 std::string fish_completions(std::span<const Manual> commands) {
-  std::string out = "complete -c perfsift -n __fish_use_subcommand -f -a 'record stat' -d 'run perf'\n";
+  std::string out = R"fish(function __perfsift_list
+  set -l listed (commandline -ct | string replace -r '^--[^=]*=' '' | string replace -r '[^,+]*$' '')
+  printf '%s\n' "$listed"$argv
+end
+complete -c perfsift -n __fish_use_subcommand -f -a 'record stat' -d 'run perf'
+)fish";
   for (const Manual& command : commands) {
     out += fmt::format("complete -c perfsift -n __fish_use_subcommand -f -a {} -d '{}'\n", command.name,
                        hint(command.summary));
@@ -97,7 +105,7 @@ std::string fish_completions(std::span<const Manual> commands) {
       for (const std::string& name : spellings_of(*option))
         out += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       if (!option->suggestions.empty()) {
-        out += fmt::format(" -x -a '{}'", fmt::join(option->suggestions, " "));
+        out += fmt::format(" -x -a '(__perfsift_list {})'", fmt::join(option->suggestions, " "));
       } else if (!option->value.empty()) {
         out += " -r";
       }

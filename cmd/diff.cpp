@@ -129,8 +129,11 @@ class DiffCommand final : public Command {
     Input& input = arguments_.input;
     const std::string name = perfdata::display_name(paths_[index]);
     const std::shared_ptr<profile::Session> session = input.open(paths_[index]);
-    report::Plan plan = report::make_plan(arguments_.reading, keys_, session->header().events, name);
+    sort::Keys keys;
+    keys.add_trace_fields(session->header());
+    report::Plan plan = report::make_plan(arguments_.reading, keys, session->header().events, name);
     profile::LoadOptions load = input.load_options(plan.dimensions);
+    load.trace_fields = plan.trace_fields();
     // Rows are filtered once they have been matched, when a renamed command has one name.
     if (arguments_.annotate.empty()) load.filter.comms.clear();
     const profile::Profile profile = datatype::load(std::span(&session, 1), load, workers);

@@ -12,15 +12,16 @@ Option file_list(std::string names, std::string help, std::vector<std::string>& 
           .takes_many = true};
 }
 
-Option diff_sort_option(diff::Options& options, const sort::Keys& keys) {
+Option diff_sort_option(diff::Options& options, sort::Keys& keys) {
   std::vector<std::string> names;
   for (const sort::Key& key : keys.all())
     if (!key.needs.times) names.emplace_back(key.name);
-  const auto add = [&options, &keys, names](const std::string& typed) {
+  const auto add = [&options, &keys](const std::string& typed) {
     const std::string list = typed.starts_with('+') ? "dso,sym," + typed.substr(1) : typed;
     for (const std::string_view name : split(list, ',')) {
       const sort::Key* key = keys.find(name);
-      if (key == nullptr) fail_unknown("sort key", name, names);
+      // Only the runs can tell a tracepoint's field from a slip.
+      if (key == nullptr) key = &keys.add_trace_field(std::string(name));
       if (key->needs.times) fail("two runs have no times in common; --time compares the same part of each");
       if (std::ranges::count(options.keys, key) == 0) options.keys.push_back(key);
     }
@@ -30,7 +31,7 @@ Option diff_sort_option(diff::Options& options, const sort::Keys& keys) {
           names};
 }
 
-OptionGroup diff_subject_options(DiffArguments& arguments, const sort::Keys& keys) {
+OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
   diff::Options& options = arguments.options;
   return {
       "What to compare",
@@ -110,7 +111,7 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
 
 }  // namespace
 
-Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
+Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
   // In perf diff, -C is for commands and -c is for something else.
   for (Option& option : filters.options) {
@@ -128,9 +129,8 @@ Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys) {
           .arguments = "[OPTION]... [OLD [NEW]] | --base FILE... --new FILE...",
           .description =
               "Compares what each function cost in runs of the same work. A run is a recording, or the "
-              "baseline that report "
-              "--format json saved of one, which needs no binary. Rows are matched by name, so builds and "
-              "folders may differ.\n\n"
+              "baseline that report --format json saved of one, which needs no binary. Rows are matched by "
+              "name, so builds and folders may differ.\n\n"
               "Give five runs a side, taken in turns: only the differences between runs of one version tell "
               "how much of a change is noise.",
           .groups = {diff_subject_options(arguments, keys), diff_verdict_options(arguments.options),

@@ -27,6 +27,6 @@ struct DiffArguments {
 };
 
 // Its options fill in `arguments`.
-Manual describe_diff(DiffArguments& arguments, const sort::Keys& keys);
+Manual describe_diff(DiffArguments& arguments, sort::Keys& keys);
 
 }  // namespace perfsift::cmd

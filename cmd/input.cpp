@@ -54,8 +54,7 @@ OptionGroup Input::filter_options() {
            text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", filter.cpus),
            text("--time", "RANGES",
                 "Only START,STOP in seconds, where either may be left out and blanks part several ranges. Or "
-                "shares "
-                "of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
+                "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
                 filter.times)}};
 }
 
@@ -84,8 +83,9 @@ std::shared_ptr<profile::Session> Input::open(const std::string& path) {
   symbols::SearchOptions options = search;
   if (options.build_id_cache.empty()) options.build_id_cache = usual_build_id_cache();
   options.on_download = [this](const symbols::DownloadProgress& download) {
-    progress.show(fmt::format("Fetching from debuginfod, {} of {} MB: {}", download.received >> 20,
-                              download.total >> 20, download.name));
+    progress.show(fmt::format("Fetching from debuginfod, {:.1f} of {:.1f} MB: {}",
+                              static_cast<double>(download.received) / 1e6,
+                              static_cast<double>(download.total) / 1e6, download.name));
   };
   return std::make_shared<profile::Session>(path, std::move(options));
 }

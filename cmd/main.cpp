@@ -16,11 +16,6 @@
 namespace perfsift::cmd {
 namespace {
 
-constexpr std::string_view commands_of_perf =
-    "archive bench buildid-cache buildid-list c2c check config daemon data evlist ftrace inject iostat "
-    "kallsyms "
-    "kmem kvm kwork list lock mem probe record sched stat test timechart top trace";
-
 int print(std::string_view text) {
   Output output;
   output.write(text);

@@ -24,8 +24,7 @@ Manual program_manual() {
       .description =
           "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
           "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
-          "to "
-          "the perf on the PATH.\n\n"
+          "to the perf on the PATH.\n\n"
           "Results go to standard output, and warnings to standard error.",
       .topics = {{"Commands", "", commands},
                  {"Environment",

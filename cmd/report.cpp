@@ -118,8 +118,7 @@ class ReportCommand final : public Command {
     if (arguments_.type_statistics) load_.dimensions.data_types = true;
     if (for_pager) load_.dimensions |= pager::report_dimensions;
     load_.time_quantum = profile::parse_duration(arguments_.time_quantum);
-    for (const sort::Key* key : plan.keys)
-      if (key->is_trace_field) load_.trace_fields.emplace_back(key->name);
+    load_.trace_fields = plan.trace_fields();
     load_.preloads_debug_info = plan.needs_inlined_frames() || plan.dimensions.debug_info;
     load_.max_stack = arguments_.max_stack;
     load_.cost_is_weight = plan.options.memory;

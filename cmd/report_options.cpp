@@ -95,10 +95,8 @@ OptionGroup graph_options(ReportArguments& arguments) {
            {"-g,--call-graph",
             "[WORDS]",
             "How to show them, with commas between: graph (the default), fractal, flat, folded or none; a "
-            "threshold in "
-            "percent (0.5), then perhaps a limit of chains; caller or callee first; function, address or "
-            "srcline to "
-            "tell frames apart; percent, period or count.",
+            "threshold in percent (0.5), then perhaps a limit of chains; caller or callee first; function, "
+            "address or srcline to tell frames apart; percent, period or count.",
             [&](const std::string& typed) { options.graph.parse(typed); },
             {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address",
              "srcline", "percent", "period", "count"}},
@@ -173,31 +171,31 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                                  fail("{}: name a recording with -i", typed);
                                arguments.options.symbol_part = typed;
                              }});
-  return {.name = "report",
-          .summary = "show where the samples of a recording fell",
-          .arguments = "[OPTION]... [TEXT]",
-          .description =
-              "Sums up the samples by any sort keys, and prints the rows in the layout of perf report "
-              "--stdio, the "
-              "costliest first. Each event has its own table, and a sample weighs as much as its period.",
-          .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
-                     output_options(arguments), arguments.input.symbol_options()},
-          .topics = {key_topic(keys)},
-          .examples = {{"The hottest functions, without call graphs",
-                        "perfsift report --no-children -g none --percent-limit 1"},
-                       {"Functions, and the instructions within each",
-                        "perfsift report -s sym,symoff --hierarchy"},
-                       {"Which structs and fields cost most, and where",
-                        "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
-                       {"Who calls a function", "perfsift report --callers find_account"},
-                       {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
-                       {"Source lines, for a script", "perfsift report -s srcline --format json"}},
-          .lacks =
-              "-D --dump-raw-trace -M -T --threads --addr2line --addr2line-style --asm-raw --branch-history "
-              "--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps --ns --objdump "
-              "--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
-              "--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr --switch-on "
-              "--switch-off --tasks --total-cycles --unwind-style"};
+  return {
+      .name = "report",
+      .summary = "show where the samples of a recording fell",
+      .arguments = "[OPTION]... [TEXT]",
+      .description =
+          "Sums up the samples by any sort keys, and prints the rows in the layout of perf report --stdio, "
+          "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
+      .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
+                 output_options(arguments), arguments.input.symbol_options()},
+      .topics = {key_topic(keys)},
+      .examples = {{"The hottest functions, without call graphs",
+                    "perfsift report --no-children -g none --percent-limit 1"},
+                   {"Functions, and the instructions within each",
+                    "perfsift report -s sym,symoff --hierarchy"},
+                   {"Which structs and fields cost most, and where",
+                    "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
+                   {"Who calls a function", "perfsift report --callers find_account"},
+                   {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
+                   {"Source lines, for a script", "perfsift report -s srcline --format json"}},
+      .lacks =
+          "-D --dump-raw-trace -M -T --threads --addr2line --addr2line-style --asm-raw --branch-history "
+          "--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps --ns --objdump "
+          "--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
+          "--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr --switch-on "
+          "--switch-off --tasks --total-cycles --unwind-style"};
 }
 
 }  // namespace perfsift::cmd

@@ -24,11 +24,9 @@ class ScriptCommand final : public Command {
             .arguments = "[OPTION]...",
             .description =
                 "Prints the text of perf script, which flame graph tools and profile viewers read, or a JSON "
-                "object for "
-                "each sample. It writes as it reads.\n\n"
+                "object for each sample. It writes as it reads.\n\n"
                 "An address in a mapped file prints as its offset into that file, so that a stripped binary "
-                "can be "
-                "resolved later. Kernel, JIT and unmapped addresses print as they ran.",
+                "can be resolved later. Kernel, JIT and unmapped addresses print as they ran.",
             .groups = {content_options(), std::move(filters), input_.symbol_options()},
             .topics = {std::move(fields)},
             .examples = {{"Samples with their call chains", "perfsift script"},
@@ -80,8 +78,7 @@ class ScriptCommand final : public Command {
          choice<std::optional<AddressKind>, AddressKind>(
              "--addr", "KIND",
              "offset: into the file. elf: as linked, which addr2line takes. runtime: as it ran. The default "
-             "is offset, "
-             "but runtime with brstack or --show-mmap-events, whose readers need that.",
+             "is offset, but runtime with brstack or --show-mmap-events, whose readers need that.",
              options_.addresses,
              {{"offset", AddressKind::Offset}, {"elf", AddressKind::Elf}, {"runtime", AddressKind::Runtime}}),
          flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include "base/error.h"
+#include "base/text.h"
 
 namespace perfsift {
 namespace {
@@ -38,6 +39,11 @@ std::vector<std::string> nearest_names(std::string_view typed, std::span<const s
   for (const auto& [distance, name] : ranked)
     if (names.size() < most && (names.empty() || names.back() != name)) names.emplace_back(name);
   return names;
+}
+
+void refuse_if_only_perf_has(std::string_view what, std::string_view typed, std::string_view names_of_perf) {
+  if (std::ranges::count(split(names_of_perf, ' '), typed) > 0)
+    fail("the {} '{}' is perf's, and perfsift does not have it", what, typed);
 }
 
 void fail_unknown(std::string_view what, std::string_view typed, std::span<const std::string> valid) {

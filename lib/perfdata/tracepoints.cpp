@@ -21,6 +21,15 @@ std::mutex& parser_mutex() {
   return mutex;
 }
 
+// Empty unless exactly one word starts with `label`: a thread's name may look like a field.
+std::optional<std::string> word_after(std::string_view label, std::string_view text) {
+  std::vector<std::string_view> words = split(text, ' ');
+  std::erase_if(words, [&](std::string_view word) { return !word.starts_with(label); });
+  if (words.size() != 1 || words[0] == label) return std::nullopt;
+  return std::string(
+      words[0].substr(label.size(), words[0].size() - label.size() - (words[0].ends_with(',') ? 1 : 0)));
+}
+
 }  // namespace
 
 struct Tracepoints::State {
@@ -147,10 +156,15 @@ std::vector<std::string> Tracepoints::field_names(uint64_t id) const {
   return names;
 }
 
-std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view field_name, Bytes raw) const {
+std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view field_name, Bytes raw) {
   const auto found = state_->by_id.find(id);
   const TraceField* field = found != state_->by_id.end() ? found->second.format.find(field_name) : nullptr;
-  return field != nullptr ? field->text_in(raw, state_->order) : std::nullopt;
+  if (field == nullptr) return std::nullopt;
+  const std::string label = std::string(field_name) + '=';
+  if (field->number_in(raw, state_->order) &&
+      found->second.format.print_format.find(label) != std::string_view::npos)
+    if (auto printed = word_after(label, format(id, raw))) return printed;
+  return field->text_in(raw, state_->order);
 }
 
 std::string Tracepoints::format(uint64_t id, Bytes raw) { return state_->print(id, raw); }

@@ -31,8 +31,8 @@ class Tracepoints {
   // in hex if the format is unknown.
   std::string format(uint64_t id, Bytes raw);
   std::vector<std::string> field_names(uint64_t id) const;
-  // Empty if the tracepoint has no such field.
-  std::optional<std::string> field(uint64_t id, std::string_view field_name, Bytes raw) const;
+  // A number is spelt as in format(), if that has "NAME=VALUE". Empty if the tracepoint has no such field.
+  std::optional<std::string> field(uint64_t id, std::string_view field_name, Bytes raw);
 
  private:
   struct State;

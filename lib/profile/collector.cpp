@@ -147,7 +147,7 @@ TraceId Collector::trace() {
   Trace trace{options_.dimensions.traces ? resolver_.trace_text() : ""};
   for (const std::string& name : options_.trace_fields)
     if (std::optional<std::string> value =
-            resolver_.trace_field(std::string_view(name).substr(name.find('.') + 1)))
+            resolver_.trace_field(std::string_view(name).substr(name.rfind('.') + 1)))
       trace.fields.emplace_back(name, *std::move(value));
   return traces_by_raw_.add(raw, traces_.intern(std::move(trace)));
 }

@@ -61,6 +61,15 @@ void describe_reading(const perfdata::Reader& reader, const Coverage& coverage,
                     statistics.trace_bytes));
 }
 
+std::map<const symbols::Binary*, uint64_t> unlisted_jit_samples(const Coverage& coverage) {
+  std::map<const symbols::Binary*, uint64_t> by_map;
+  for (const auto& [location, samples] : coverage.in_jit_code)
+    if (coverage.by_binary.contains(location.binary) && location.binary->is_loaded() &&
+        !location.binary->problem() && !has_name(find_place(location)))
+      by_map[location.binary] += samples;
+  return by_map;
+}
+
 void describe_unusable(const Session& session, const Coverage& coverage, std::vector<std::string>& lines) {
   std::vector<BinaryShare> stale;
   std::vector<BinaryShare> missing;
@@ -71,6 +80,11 @@ void describe_unusable(const Session& session, const Coverage& coverage, std::ve
     (binary.problem()->kind == symbols::Problem::Kind::Stale ? stale : missing)
         .push_back({share_of(used->second, coverage.samples), binary.problem()->message});
   }
+  for (const auto& [map, samples] : unlisted_jit_samples(coverage))
+    missing.push_back({share_of(samples, coverage.samples),
+                       fmt::format("{}: it does not list their code; it may be cut short, from another "
+                                   "process, or written after that code was dropped",
+                                   map->identity().path)});
   if (total_share(missing) < least_notable_share) missing.clear();
   for (std::vector<BinaryShare>* binaries : {&stale, &missing}) {
     sort_by_share(*binaries);
@@ -111,6 +125,7 @@ void Coverage::add(const Coverage& other) {
   damaged_samples += other.damaged_samples;
   for (size_t cut = 0; cut < by_cut.size(); ++cut) by_cut[cut] += other.by_cut[cut];
   for (const auto& [binary, count] : other.by_binary) by_binary[binary] += count;
+  in_jit_code.insert(in_jit_code.end(), other.in_jit_code.begin(), other.in_jit_code.end());
 }
 
 std::vector<std::string> describe_cuts(const Coverage& coverage, double least_share) {
@@ -118,7 +133,8 @@ std::vector<std::string> describe_cuts(const Coverage& coverage, double least_sh
       {Cut::StackCopy,
        "at the end of the stack copy; record with a larger one, up to --call-graph dwarf,65528"},
       {Cut::UnreadableStack, "where the kernel could not copy the stack; record with --call-graph fp"},
-      {Cut::NoRules, "in code without unwind rules; supply its binary, or record with --call-graph fp"},
+      {Cut::NoRules,
+       "in code without unwind rules; supply its binary if that is missing, or record with --call-graph fp"},
       {Cut::ChainLimit,
        "at the kernel's limit of frames; raise kernel.perf_event_max_stack and record with --call-graph "
        "fp,FRAMES"}};

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/location.h"
 #include "symbols/binary.h"
 
 namespace perfsift::profile {
@@ -26,6 +27,7 @@ struct Coverage {
   bool has_seen_samples = false;  // whether or not the filters kept any
   std::array<uint64_t, 5> by_cut{};
   std::map<const symbols::Binary*, uint64_t> by_binary;
+  std::vector<std::pair<Location, uint64_t>> in_jit_code;
 };
 
 // What share of the stacks was cut and what cures it, a sentence for each cause from `least_share` up.

@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include <fmt/core.h>
 #include "profile/session.h"
 #include "profile/split_gaps.h"
 
@@ -36,9 +37,15 @@ Coverage Profile::coverage() const {
 
 std::vector<std::string> Profile::gaps() const {
   std::vector<std::string> lines;
-  for (const Source& source : sources)
-    std::ranges::move(describe_gaps(*source.session, source.coverage, dimensions.debug_info),
-                      std::back_inserter(lines));
+  constexpr size_t most_described = 5;
+  size_t incomplete = 0;
+  for (const Source& source : sources) {
+    std::vector<std::string> own = describe_gaps(*source.session, source.coverage, dimensions.debug_info);
+    if (!own.empty() && ++incomplete <= most_described) std::ranges::move(own, std::back_inserter(lines));
+  }
+  if (incomplete > most_described)
+    lines.push_back(
+        fmt::format("and {} more of the recordings gave incomplete results", incomplete - most_described));
   if (dimensions.data_types)
     std::ranges::move(describe_missing_split_files(*this), std::back_inserter(lines));
   return lines;

@@ -209,6 +209,8 @@ Coverage Resolver::coverage() const {
     if (binary == nullptr) continue;
     if (std::exchange(last, binary) != binary) count = &coverage.by_binary[binary];
     *count += samples_by_location_[index];
+    if (samples_by_location_[index] > 0 && binary->identity().kind == symbols::BinaryKind::Jit)
+      coverage.in_jit_code.emplace_back(locations()[index], samples_by_location_[index]);
   }
   return coverage;
 }

@@ -52,8 +52,7 @@ std::vector<std::string> describe_missing_split_files(const Profile& profile) {
     const Session& session = *(source != profile.sources.end() ? *source : profile.sources[0]).session;
     lines.push_back(
         fmt::format("{}: {:.1f}% of the samples have no data types: the split DWARF of {} is missing or "
-                    "stale ({}{}); put "
-                    "its .dwo files or its .dwp beside it",
+                    "stale ({}{}); put its .dwo files or its .dwp beside it",
                     perfdata::display_name(session.path()), percent, binary->short_name(), *files.begin(),
                     files.size() > 1 ? ", ..." : ""));
   }

@@ -32,6 +32,7 @@ void GraphOptions::parse(std::string_view text) {
         pick<Label>(word, "function address srcline", label, tried) ||
         pick<Value>(word, "percent period count", value, tried))
       continue;
+    refuse_if_only_perf_has("-g word", word, "branch");
     if (word.find_first_not_of("0123456789.%") != std::string_view::npos)
       fail_unknown("-g word", word, tried);
     if (!std::exchange(has_threshold, true)) {

@@ -23,9 +23,9 @@ constexpr FigureName figure_table[] = {
 
 constexpr std::string_view keys_only_perf_has =
     "abort addr cache cgroup_id code_page_size comm_nodigit data_page_size dcacheline dso_size dtlb in_tx "
-    "ipc_lbr "
-    "ipc_null latency latency_children local_p_stage_cyc local_retire_lat memory op p_stage_cyc parallelism "
-    "phys_daddr retire_lat simd socket symbol_iaddr transaction weight1 weight2 weight3";
+    "ipc_lbr ipc_null latency latency_children local_p_stage_cyc local_retire_lat memory op p_stage_cyc "
+    "parallelism phys_daddr retire_lat simd socket symbol_iaddr trace_fields transaction weight1 weight2 "
+    "weight3";
 
 void add_once(std::vector<Field>& fields, Field field) {
   if (std::ranges::find(fields, field) == fields.end()) fields.push_back(field);
@@ -102,8 +102,14 @@ class Planner {
       std::vector<std::string> names;
       for (const sort::Key& known : keys_.all()) names.emplace_back(known.name);
       for (const FigureName& known : figure_table) names.emplace_back(known.name);
-      if (std::ranges::count(split(keys_only_perf_has, ' '), name) > 0)
-        fail("the sort key '{}' is perf's, and perfsift does not have it", name);
+      refuse_if_only_perf_has("sort key", name, keys_only_perf_has);
+      const auto is_tracepoint = [](const Event& event) {
+        return event.type == perfdata::EventType::Tracepoint;
+      };
+      if (std::ranges::any_of(events_, is_tracepoint) &&
+          std::ranges::none_of(keys_.all(), &sort::Key::is_trace_field) && nearest_names(name, names).empty())
+        fail("{}: unknown sort key '{}'; the formats that name its tracepoints' fields are missing",
+             input_name_, name);
       fail_unknown("sort key", name, names);
     }
     if (const auto known = plan_.find_key(key->name)) return *known;
@@ -195,6 +201,13 @@ bool Plan::needs_inlined_frames() const {
   return options.inline_frames && dimensions.stacks && dimensions.symbols &&
          (graphs || !options.parent_pattern.empty() || options.focus != Focus::None ||
           std::ranges::any_of(keys, names_frames));
+}
+
+std::vector<std::string> Plan::trace_fields() const {
+  std::vector<std::string> names;
+  for (const sort::Key* key : keys)
+    if (key->is_trace_field) names.emplace_back(key->name);
+  return names;
 }
 
 std::optional<size_t> Plan::find_key(std::string_view name) const {

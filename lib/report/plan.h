@@ -36,6 +36,8 @@ struct Plan {
   }
   // They are dear to find, and matter only where a frame's function or line does.
   bool needs_inlined_frames() const;
+  // For LoadOptions::trace_fields.
+  std::vector<std::string> trace_fields() const;
   // The index of the key with that name.
   std::optional<size_t> find_key(std::string_view name) const;
 

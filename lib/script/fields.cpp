@@ -73,6 +73,9 @@ Fields default_fields(const Event& event, bool shows_call_chains) {
 Field field_named(std::string_view name) {
   const auto* found = std::ranges::find(field_table, name, &FieldInfo::name);
   if (found != std::end(field_table)) return static_cast<Field>(found - std::begin(field_table));
+  refuse_if_only_perf_has("field", name,
+                          "bpf-output brcntr brstackdisasm brstackinsn brstackinsnlen callindent disasm "
+                          "flags insn insnlen ipc machine_pid metric srccode synth tod vcpu");
   std::vector<std::string> names;
   for (const FieldInfo& info : field_table) names.emplace_back(info.name);
   fail_unknown("field", name, names);

@@ -19,29 +19,28 @@ Keys::Keys() {
     keys_.insert(keys_.end(), table.begin(), table.end());
 }
 
-void Keys::add_trace_fields(const perfdata::Header& header) {
+const Key& Keys::add_trace_field(std::string name) {
   const auto describe = [](const Subject& s) -> Value {
     if (s.detail->trace)
-      for (const auto& [name, value] : s.profile[s.detail->trace].fields)
-        if (name == s.key_name) return {value, parse_integer<uint64_t>(value).value_or(0)};
+      for (const auto& [field, value] : s.profile[s.detail->trace].fields)
+        if (field == s.key_name) return {value, parse_integer<uint64_t>(value).value_or(0)};
     return {"N/A", UINT64_MAX};
   };
+  const std::string& kept = names_.emplace_back(std::move(name));
+  return keys_.emplace_back(
+      Key{.name = kept, .heading = kept, .part = Part::Detail, .describe = describe, .is_trace_field = true});
+}
+
+void Keys::add_trace_fields(const perfdata::Header& header) {
   if (header.tracing_data.empty()) return;
   const perfdata::Tracepoints tracepoints(header.tracing_data);
   for (const perfdata::Event& event : header.events) {
     if (event.type != perfdata::EventType::Tracepoint) continue;
-    for (const std::string& field : tracepoints.field_names(event.config)) {
-      // As in perf, the event's name tells a field such as comm from the key of that name.
-      for (const std::string& name : {field, event.name.substr(event.name.find(':') + 1) + "." + field}) {
-        if (find(name) != nullptr) continue;
-        const std::string& kept = names_.emplace_back(name);
-        add({.name = kept,
-             .heading = kept,
-             .part = Part::Detail,
-             .describe = describe,
-             .is_trace_field = true});
-      }
-    }
+    // As in perf, the event's name tells a field such as comm from the key of that name.
+    for (const std::string& field : tracepoints.field_names(event.config))
+      for (const std::string& name :
+           {field, event.name.substr(event.name.find(':') + 1) + "." + field, event.name + "." + field})
+        if (find(name) == nullptr) add_trace_field(name);
   }
 }
 

@@ -76,6 +76,7 @@ class Keys {
   Keys();
 
   void add(const Key& key) { keys_.push_back(key); }
+  const Key& add_trace_field(std::string name);
   // A key for each field of the recording's tracepoints, unless its name is taken.
   void add_trace_fields(const perfdata::Header& header);
   // By name or alias; null if there is none. The pointer lives as long as this object.

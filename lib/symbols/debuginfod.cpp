@@ -83,7 +83,9 @@ class Debuginfod::Client {
 };
 
 Debuginfod::Debuginfod(std::function<void(const DownloadProgress&)> on_progress)
-    : on_progress_(std::move(on_progress)), is_enabled_(!trim(environment("DEBUGINFOD_URLS")).empty()) {}
+    : on_progress_(std::move(on_progress)), is_enabled_(is_wanted()) {}
+
+bool Debuginfod::is_wanted() { return !trim(environment("DEBUGINFOD_URLS")).empty(); }
 
 Debuginfod::~Debuginfod() = default;
 

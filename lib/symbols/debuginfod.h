@@ -15,6 +15,8 @@ class Debuginfod {
   explicit Debuginfod(std::function<void(const DownloadProgress&)> on_progress);
   ~Debuginfod();
 
+  // Whether the user named any server.
+  static bool is_wanted();
   // The path of the file in the client's cache. `name` is for the progress report.
   std::optional<std::string> fetch(Artifact artifact, const BuildId& id, std::string_view name) const;
 

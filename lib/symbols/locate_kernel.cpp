@@ -91,8 +91,12 @@ class KernelLocator {
     std::string recorded = search_.host().os_release;
     if (!binary_.build_id.empty())
       recorded += fmt::format("{}build id {}", recorded.empty() ? "" : ", ", binary_.build_id.hex());
-    return fmt::format("the recorded kernel ({}) is not the one running; {}",
-                       recorded.empty() ? "unknown" : recorded, kernel_advice);
+    if (recorded.empty())
+      return fmt::format(
+          "the recording does not say which kernel it is of; if it is the running one, add --kallsyms "
+          "/proc/kallsyms, or else {}",
+          kernel_advice);
+    return fmt::format("the recorded kernel ({}) is not the one running; {}", recorded, kernel_advice);
   }
 
   bool use_vmlinux(const std::shared_ptr<const elf::File>& file) {

@@ -100,11 +100,10 @@ Located locate_file(const BinaryIdentity& binary, const Search& search) {
 
   const std::string missing =
       fmt::format("{}: not found{}", binary.path, id.empty() ? "" : " (build id " + id.hex() + ")");
-  return {.problem = candidates.problem(
-              missing,
-              id.empty()
-                  ? "put the recorded file under a --symfs folder"
-                  : "put the recorded file under a --symfs folder, or run `perf buildid-cache -a` on it")};
+  std::string advice = "put the recorded file under a --symfs folder";
+  if (!id.empty()) advice += ", or run `perf buildid-cache -a` on it";
+  if (!id.empty() && Debuginfod::is_wanted()) advice.insert(0, "debuginfod did not supply it; ");
+  return {.problem = candidates.problem(missing, advice)};
 }
 
 Located locate_vdso(const BinaryIdentity& binary, const Search& search) {

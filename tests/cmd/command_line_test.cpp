@@ -111,6 +111,7 @@ TEST_F(CommandLine, BashCompletesCommandsOptionsAndKeys) {
   EXPECT_THAT(complete("rep"), ElementsAre("report"));
   EXPECT_THAT(complete("report --hier"), ElementsAre("--hierarchy"));
   EXPECT_THAT(complete("report -s comm,srcf"), ElementsAre("comm,srcfile"));
+  EXPECT_THAT(complete("script -F +dso,+srcl"), ElementsAre("+dso,+srcline"));
 }
 
 TEST_F(CommandLine, FishAndZshTakeTheirCompletions) {
@@ -118,6 +119,9 @@ TEST_F(CommandLine, FishAndZshTakeTheirCompletions) {
   REQUIRE_TOOL("zsh");
   EXPECT_THAT(run("fish -c 'perfsift help --format fish | source; complete -C \"perfsift report --hier\"'"),
               HasSubstr("--hierarchy"));
+  EXPECT_THAT(
+      run("fish -c 'perfsift help --format fish | source; complete -C \"perfsift report -s dso,srcl\"'"),
+      HasSubstr("dso,srcline"));
   EXPECT_THAT(run("perfsift help --format zsh >_perfsift; zsh -c '_arguments() { print -l -- $@; }; "
                   "words=(perfsift script -); CURRENT=3; source ./_perfsift'"),
               HasSubstr("*--ns[Show times"));

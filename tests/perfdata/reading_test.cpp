@@ -210,6 +210,10 @@ TEST_F(Reading, TracepointFieldsAreThoseThatPerfPrints) {
   EXPECT_THAT(rows("perfsift report -i pipe.data -F prev_comm,sched_process_exec.filename"),
               testing::IsSupersetOf({testing::Matcher<std::string>("sleep N/A"),
                                      testing::Matcher<std::string>(testing::EndsWith("/sleep"))}));
+  EXPECT_THAT(rows("perfsift report -i pipe.data -F sched:sched_switch.prev_state"), testing::Contains("S"));
+  EXPECT_THAT(rows("perfsift report -i pipe.data -s prev_state --format json -o base.json && perfsift diff "
+                   "base.json pipe.data -s prev_state -e sched:sched_switch"),
+              testing::Contains(testing::EndsWith(" S")));
   EXPECT_THAT(run("perfsift report -i pipe.data"),
               testing::AllOf(HasSubstr("Trace output"), HasSubstr("dfd: 0xffffff9c")));
 }

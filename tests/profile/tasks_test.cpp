@@ -87,6 +87,28 @@ TEST_F(Tasks, MapsOutliveTheMainThread) {
   EXPECT_THAT(rows("perfsift report -s dso"), ElementsAre("100.00% a"));
 }
 
+TEST_F(Tasks, JitCodeThatItsMapDoesNotListIsInTheSummary) {
+  recording.mmap({1}, 0x1000, 0x1000, 0, "//anon");
+  for (const uint64_t address : {0x1010, 0x1810, 0x1820, 0x1830}) recording.sample({2}, {address});
+  write("perf.data", recording.as_file());
+  write("root/tmp/perf-1.map", "1000 100 listed\n");
+  for (const char* command : {"perfsift report --symfs root", "perfsift script --symfs root"})
+    EXPECT_THAT(attempt(command).err,
+                HasSubstr("75.0% of the samples have no names: /tmp/perf-1.map: it does not list"));
+  write("root/tmp/perf-1.map", "1000 1000 listed\n");
+  EXPECT_EQ(attempt("perfsift report --symfs root --strict").status, 0);
+}
+
+TEST_F(Tasks, TheSummaryOfManyRecordingsIsShort) {
+  recording.sample({1}, {});
+  recording.lose({2}, 3);
+  write("perf.data", recording.as_file());
+  const Lines summary =
+      test::lines_of(attempt("perfsift report $(printf -- '-i perf.data %.0s' {1..20})").err);
+  ASSERT_EQ(summary.size(), 6);
+  EXPECT_THAT(summary.back(), HasSubstr("15 more of the recordings"));
+}
+
 // Against a model that keeps every page of every process.
 TEST_F(Tasks, RandomForksExecsAndOverlappingMapsResolveAsInAModel) {
   constexpr uint64_t page = 0x1000;
