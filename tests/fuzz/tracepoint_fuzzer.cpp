@@ -15,6 +15,8 @@ void try_input(Bytes input) {
   constexpr uint64_t id_of_the_seeds = 1;
   tracepoints.name(id_of_the_seeds);
   tracepoints.format(id_of_the_seeds, raw);
+  for (const std::string& field : tracepoints.field_names(id_of_the_seeds))
+    tracepoints.field(id_of_the_seeds, field, raw);
 }
 
 }  // namespace perfsift::fuzz
