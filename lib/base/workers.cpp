@@ -1,13 +1,10 @@
 #include "base/workers.h"
+#include "base/crew.h"
 
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <mutex>
 #include <thread>
-#include <vector>
 
 namespace perfsift {
 namespace {
@@ -23,30 +20,7 @@ unsigned usable_cpus() {
 Workers::Workers(unsigned count) : count_(count != 0 ? count : std::clamp(usable_cpus(), 1U, 16U)) {}
 
 void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
-  std::atomic<size_t> next = 0;
-  std::mutex failure_mutex;
-  size_t failed_index = size;
-  std::exception_ptr failure;
-  const auto work = [&](unsigned worker) {
-    for (size_t index = next++; index < size; index = next++) {
-      try {
-        task(index, worker);
-      } catch (...) {
-        next = size;
-        const std::scoped_lock lock(failure_mutex);
-        if (index > failed_index) return;
-        failed_index = index;
-        failure = std::current_exception();
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> threads;
-    for (unsigned worker = 1; worker < std::min<size_t>(count_, size); ++worker)
-      threads.emplace_back(work, worker);
-    work(0);
-  }
-  if (failure) std::rethrow_exception(failure);
+  Crew().for_each(*this, size, task);
 }
 
 Workers Workers::share_among(size_t tasks) const {

@@ -127,7 +127,12 @@ bool Scanner::scan_buffers(size_t work) {
 
 [[gnu::always_inline]] inline void Scanner::handle_sample(Bytes record, const Block& block) {
   // Each record's place depends on the one before, so the hardware cannot run ahead by itself.
-  __builtin_prefetch(record.data() + 4 * std::max<size_t>(record.size(), 256));
+  if (record.size() > 2048) {
+    __builtin_prefetch(record.data() + 4 * record.size());  // stack copies have one size
+  } else {
+    for (size_t offset = 0; offset < record.size(); offset += 64)
+      __builtin_prefetch(record.data() + offset + 4096);
+  }
   const Bytes body = record.subspan(record_header_size);
   const EventId sampler = index_.event_of_sample(body);
   if (!sampler) [[unlikely]] {

@@ -1,6 +1,7 @@
 #include "profile/session.h"
 
 #include <deque>
+#include "base/crew.h"
 #include "base/file.h"
 #include "isa/arch.h"
 
@@ -78,7 +79,7 @@ class Session::Replay {
     constexpr size_t most_batches = 3;
     while (session_.is_loading_kernel_) {
       const Batch& batch = admitted_.back();
-      free_workers().for_each(batch.windows.size(), [&](size_t index, unsigned worker) {
+      crew_.for_each(free_workers(), batch.windows.size(), [&](size_t index, unsigned worker) {
         if (session_.is_loading_kernel_)
           options_.rehearse(slice_of(batch, index, perfdata::SampleOrder::Any, worker), worker);
       });
@@ -93,7 +94,7 @@ class Session::Replay {
     const Workers workers = free_workers();
     const size_t reading_task = workers.count() > 1 ? 0 : batch.windows.size();
     bool has_following = false;
-    workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+    crew_.for_each(workers, batch.windows.size() + 1, [&](size_t index, unsigned worker) {
       if (index != reading_task) {
         task(slice_of(batch, index - (index > reading_task ? 1 : 0), options_.order, worker), worker);
       } else if (admitted_.size() == 1) {
@@ -109,6 +110,7 @@ class Session::Replay {
   Session& session_;
   const Workers& workers_;
   const ReplayOptions& options_;
+  Crew crew_;
   std::vector<Scratch> scratch_;
   std::deque<Batch> admitted_;  // the machine can answer for these
   Batch following_;

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/bytes.h"
+#include "base/crew.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
@@ -114,6 +115,18 @@ TEST(Workers, RethrowTheFirstFailure) {
     if (index >= 3) fail("{}", index);
   };
   EXPECT_THAT([&] { Workers(4).for_each(100, fail_from_three); }, ThrowsMessage<Error>("3"));
+}
+
+TEST(Crew, RunsEachTaskOnceInLoopsOfAnySize) {
+  std::mt19937 random(1);
+  Crew crew;
+  for (int round = 0; round < 500; ++round) {
+    const Workers workers(1 + random() % 6);
+    std::vector<unsigned> runs(random() % 20);
+    crew.for_each(workers, runs.size(),
+                  [&](size_t index, unsigned worker) { runs[index] += worker < workers.count() ? 1 : 2; });
+    ASSERT_THAT(runs, testing::Each(1));
+  }
 }
 
 TEST_F(Files, AnUnfinishedOutputLeavesTheOldFile) {
