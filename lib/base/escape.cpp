@@ -24,6 +24,15 @@ bool is_plain_ascii(std::string_view text) {
   return (outside & 0x80 * ones) == 0;
 }
 
+void quote_from(size_t start, std::string& text) {
+  if (text.find('"', start) != std::string::npos) {
+    const std::string plain = text.substr(start);
+    text.resize(start);
+    for (const char letter : plain) text.append(letter == '"' ? 2 : 1, letter);
+  }
+  text.insert(start, 1, '"') += '"';
+}
+
 struct Character {
   size_t size;
   int width;  // negative if it must not reach a terminal
@@ -100,17 +109,20 @@ void append_json_string(std::string& out, std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  std::string out = "\"";
-  for (const char letter : text) out.append(letter == '"' ? 2 : 1, letter);
-  return out + '"';
+  std::string out(text);
+  quote_from(0, out);
+  return out;
 }
 
 void append_csv_field(std::string& out, std::string_view text) {
-  std::string field = printable(text);
-  const size_t first = field.find_first_not_of(' ');
-  if (field.size() > 1 && first != std::string::npos && first == field.find_first_of("=+-@"))
-    field = "'" + field;
-  out += field.find_first_of(",\"") == std::string::npos ? field : in_quotes(field);
+  const size_t start = out.size();
+  append_printable(out, text);
+  const size_t first = out.find_first_not_of(' ', start);
+  if (out.size() > start + 1 && first != std::string::npos &&
+      std::string_view("=+-@").find(out[first]) != std::string_view::npos)
+    out.insert(start, 1, '\'');
+  if (out.find(',', start) != std::string::npos || out.find('"', start) != std::string::npos)
+    quote_from(start, out);
 }
 
 }  // namespace perfsift

@@ -32,13 +32,36 @@ class JsonLinesWriter final : public Writer {
   using Writer::Writer;
 
  private:
+  // The members that a thread's samples of one event have in common.
+  struct Repeated {
+    std::tuple<perfdata::EventId, profile::NameId, int32_t, int32_t, int32_t> key;
+    std::string who;
+    std::string event;
+  };
+
+  const Repeated& repeated_for(const Sample& sample, Fields fields) {
+    const decltype(Repeated::key) key{sample.event, resolver().task().name, sample.pid, sample.tid,
+                                      sample.cpu};
+    Repeated& repeated = repeated_[slot_of(sample)];
+    if (repeated.key == key) [[likely]]
+      return repeated;
+    repeated = {key};
+    add_who(sample, setup().session.machine().name_of(resolver().task().name, sample.tid), fields,
+            repeated.who);
+    if (fields.has(Field::Event))
+      append_text(repeated.event, "event", setup().session.header()[sample.event].name);
+    return repeated;
+  }
+
   void write_sample(Fields fields, profile::LocationId location, std::string& out) override {
     const Sample& sample = resolver().sample();
     const size_t start = out.size();
-    add_stamp(sample, setup().session.machine().name_of(resolver().task().name, sample.tid), fields, out);
+    const Repeated& repeated = repeated_for(sample, fields);
+    out += repeated.who;
+    if (fields.has(Field::Time)) append_number(out, "time", sample.time);
     if (fields.has(Field::Misc)) append_text(out, "mode", profile::name_of(sample.mode()));
     if (fields.has(Field::Period)) append_number(out, "period", sample.period);
-    if (fields.has(Field::Event)) append_text(out, "event", setup().session.header()[sample.event].name);
+    out += repeated.event;
     add_data(sample, fields, out);
     if (fields.has(Field::Ip)) out += site_text(location, sample.ip, Position::Sampled);
     if (shows_chain(fields, sample.event)) {
@@ -52,8 +75,8 @@ class JsonLinesWriter final : public Writer {
       add_registers("iregs", sample.interrupt_registers, event.interrupt_register_mask, out);
     if (fields.has(Field::UserRegisters))
       add_registers("uregs", sample.user_registers, event.user_register_mask, out);
-    if (fields.has_any({Field::BranchStack, Field::BranchStackSym, Field::BranchStackOff}))
-      add_branches(sample, fields, out);
+    constexpr Fields branches = {Field::BranchStack, Field::BranchStackSym, Field::BranchStackOff};
+    if (fields.has_any(branches)) add_branches(sample, fields, out);
     enclose(out, start, "{}");
     out += '\n';
   }
@@ -63,7 +86,8 @@ class JsonLinesWriter final : public Writer {
     append_text(out, "record", name_of(change.type));
     perfdata::Stamp stamp = change.stamp;
     std::tie(stamp.pid, stamp.tid) = task_of(change);
-    add_stamp(stamp, name_at(change), fields, out);
+    add_who(stamp, name_at(change), fields, out);
+    if (fields.has(Field::Time)) append_number(out, "time", stamp.time);
     if (const auto* map = std::get_if<perfdata::Mmap>(&change.what)) {
       append_address(out, "start", map->start.value);
       append_number(out, "size", map->size);
@@ -85,13 +109,11 @@ class JsonLinesWriter final : public Writer {
     out += '\n';
   }
 
-  static void add_stamp(const perfdata::Stamp& stamp, std::string_view name, Fields fields,
-                        std::string& out) {
+  static void add_who(const perfdata::Stamp& stamp, std::string_view name, Fields fields, std::string& out) {
     if (fields.has(Field::Comm)) append_text(out, "comm", name);
     if (fields.has(Field::Pid)) append_number(out, "pid", stamp.pid);
     if (fields.has(Field::Tid)) append_number(out, "tid", stamp.tid);
     if (fields.has(Field::Cpu)) append_number(out, "cpu", stamp.cpu);
-    if (fields.has(Field::Time)) append_number(out, "time", stamp.time);
   }
 
   void add_data(const Sample& sample, Fields fields, std::string& out) {
@@ -162,6 +184,8 @@ class JsonLinesWriter final : public Writer {
     }
     enclose(out, list, "[]");
   }
+
+  std::array<Repeated, slot_count> repeated_;
 };
 
 }  // namespace

@@ -103,8 +103,7 @@ class TextWriter final : public Writer {
         fields.has(Field::Misc) ? sample.misc : uint16_t{0},
         static_cast<uint16_t>(sample.period < least_wide_period ? 10
                                                                 : fmt::format_int(sample.period).size())};
-    LineStart& start =
-        starts_[(static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % starts_.size()];
+    LineStart& start = starts_[slot_of(sample)];
     if (start.key != key) [[unlikely]] {
       start = {key};
       write_stamp(sample, setup().session.machine().name_of(key.name, sample.tid), fields, with_chain,
@@ -267,7 +266,7 @@ class TextWriter final : public Writer {
 
   const perfdata::Header& header_;
   size_t event_width_ = 0;
-  std::array<LineStart, 256> starts_;
+  std::array<LineStart, slot_count> starts_;
   HashMap<profile::LocationId, std::string> branch_ends_;
 };
 

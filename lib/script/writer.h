@@ -53,6 +53,12 @@ class Writer {
   // Where a site's text goes. It depends on nothing else but the fields, so it is made once.
   enum class Position : uint8_t { Sampled, InChain };
 
+  // For text that the samples of one thread and event share.
+  static constexpr size_t slot_count = 256;
+  static size_t slot_of(const perfdata::Sample& sample) {
+    return (static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % slot_count;
+  }
+
   // The sample is resolver().sample().
   virtual void write_sample(Fields fields, profile::LocationId location, std::string& out) = 0;
   virtual void write_change(const perfdata::Change& change, Fields fields, std::string& out) = 0;
