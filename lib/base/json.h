@@ -22,7 +22,11 @@ inline std::string json_string(std::string_view text) {
 // These add a member to the object that is open at the end of `out`, with a comma unless it is the first.
 // `key` needs no escapes.
 inline std::string& append_key(std::string& out, std::string_view key) {
-  return out.append(out.ends_with('{') ? "\"" : ",\"").append(key).append("\":");
+  if (!out.ends_with('{')) out += ',';
+  out += '"';
+  out += key;
+  out += '"';
+  return out += ':';
 }
 
 inline void append_text(std::string& out, std::string_view key, std::string_view text) {

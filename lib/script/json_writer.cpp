@@ -117,7 +117,7 @@ class JsonLinesWriter final : public Writer {
   }
 
   void add_data(const Sample& sample, Fields fields, std::string& out) {
-    if (fields.has(Field::Trace)) append_text_or_null(out, "trace", trace_text());
+    if (fields.has(Field::Trace)) out += trace_text();
     if (fields.has(Field::Addr)) append_address(out, "addr", sample.data_address.value);
     if (fields.has(Field::DataSource))
       append_text(out, "data_src", perfdata::DataSource(sample.data_source).describe());
@@ -129,6 +129,10 @@ class JsonLinesWriter final : public Writer {
     if (fields.has(Field::PhysAddr)) append_address(out, "phys_addr", sample.physical_address);
     if (fields.has(Field::DataPageSize)) append_number(out, "data_page_size", sample.data_page_size);
     if (fields.has(Field::CodePageSize)) append_number(out, "code_page_size", sample.code_page_size);
+  }
+
+  void write_trace(std::string_view trace, std::string& out) override {
+    append_text_or_null(out, "trace", trace);
   }
 
   void write_site(const Site& site, Fields fields, Position position, std::string& out) override {

@@ -156,7 +156,7 @@ class TextWriter final : public Writer {
   }
 
   void write_data(const Sample& sample, Fields fields, std::string& out) {
-    if (fields.has(Field::Trace)) append_printable(out, trace_text());
+    if (fields.has(Field::Trace)) out += trace_text();
     if (fields.has(Field::Addr)) {
       append_format(out, "{:16x}", sample.data_address.value);
       if (is_page_fault(header_[sample.event])) {
@@ -178,6 +178,8 @@ class TextWriter final : public Writer {
     if (fields.has(Field::Cgroup))
       append_printable(out += ' ', setup().session.machine().cgroup_path(sample.cgroup));
   }
+
+  void write_trace(std::string_view trace, std::string& out) override { append_printable(out, trace); }
 
   void write_site(const Site& site, Fields fields, Position position, std::string& out) override {
     for (const NamedFrame& frame : site.frames) {

@@ -106,10 +106,11 @@ std::string Writer::name_at(const perfdata::Change& change) const {
 }
 
 std::string_view Writer::trace_text() {
-  if (!resolver_.has_trace()) return {};
   const std::string_view raw = as_text(resolver_.sample().raw);
-  const std::string* known = traces_.find(raw);
-  return known != nullptr ? *known : traces_.add(raw, resolver_.trace_text());
+  if (const std::string* known = resolver_.has_trace() ? traces_.find(raw) : nullptr) return *known;
+  scratch_.clear();
+  write_trace(resolver_.trace_text(), scratch_);
+  return resolver_.has_trace() ? traces_.add(raw, scratch_) : scratch_;
 }
 
 bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {

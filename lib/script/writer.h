@@ -62,6 +62,8 @@ class Writer {
   // The sample is resolver().sample().
   virtual void write_sample(Fields fields, profile::LocationId location, std::string& out) = 0;
   virtual void write_change(const perfdata::Change& change, Fields fields, std::string& out) = 0;
+  // `trace` is empty for another event.
+  virtual void write_trace(std::string_view trace, std::string& out) = 0;
   virtual void write_site(const Site& site, Fields fields, Position position, std::string& out) = 0;
 
   std::string_view site_text(profile::LocationId location, RuntimeAddress address, Position position) {
@@ -71,7 +73,7 @@ class Writer {
     return make_site_text(location, address, position);
   }
   Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined);
-  // Valid until the next call.
+  // What write_trace() makes of the sample's. Valid until the next call.
   std::string_view trace_text();
   bool shows_chain(Fields fields, perfdata::EventId event) const;
   std::string name_at(const perfdata::Change& change) const;
