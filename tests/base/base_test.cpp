@@ -121,7 +121,7 @@ TEST(Crew, RunsEachTaskOnceInLoopsOfAnySize) {
   std::mt19937 random(1);
   Crew crew;
   for (int round = 0; round < 500; ++round) {
-    const Workers workers(1 + random() % 6);
+    const Workers workers(static_cast<unsigned>(1 + random() % 6));
     std::vector<unsigned> runs(random() % 20);
     crew.for_each(workers, runs.size(),
                   [&](size_t index, unsigned worker) { runs[index] += worker < workers.count() ? 1 : 2; });
