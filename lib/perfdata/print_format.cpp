@@ -258,7 +258,8 @@ class PrintFormat::Checker {
             name,
             " __get_str __get_dynamic_array __get_dynamic_array_len __get_bitmask __get_cpumask __get_rel_str"
             " __get_rel_dynamic_array __get_rel_dynamic_array_len __get_rel_bitmask __get_rel_cpumask ")) {
-      dynamic_field(name);
+      const TraceField& field = dynamic_field(name);
+      if (name.ends_with("mask")) result_.masks_.push_back(&field);
       return;
     }
     expect("(");
@@ -330,9 +331,11 @@ bool PrintFormat::admits(Bytes record, std::endian order) const {
                 ? field->number_in(record, order).value_or(UINT64_MAX)
                 : field->data_in(record, order)->size()) <= largest_length;
   };
+  // libtraceevent asks for gigabytes to print an empty one.
+  const auto has_bits = [&](const TraceField* mask) { return !mask->data_in(record, order)->empty(); };
   return record.size() >= 8 && load<uint16_t>(record.data(), order) == format_->id &&
          std::ranges::all_of(format_->fields, is_there) && std::ranges::all_of(divisors_, can_divide) &&
-         std::ranges::all_of(lengths_, is_short);
+         std::ranges::all_of(lengths_, is_short) && std::ranges::all_of(masks_, has_bits);
 }
 
 }  // namespace perfsift::perfdata

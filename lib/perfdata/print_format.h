@@ -28,6 +28,7 @@ class PrintFormat {
   std::string text_;
   std::vector<const TraceField*> divisors_;
   std::vector<const TraceField*> lengths_;
+  std::vector<const TraceField*> masks_;
 };
 
 }  // namespace perfsift::perfdata

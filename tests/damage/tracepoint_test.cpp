@@ -20,7 +20,7 @@ std::string printed(std::string_view print_format, int32_t number = 7, uint32_t 
                                    "\tfield:u8 a[8];\toffset:16;\tsize:8;\tsigned:0;\n\nprint fmt: {}\n",
                                    print_format),
                        constant_strings);
-  const std::string raw = little_endian(5UL, number, place, 0x0201UL) + std::string("hi\0\0", 4);
+  const std::string raw = little_endian(5UL, number, place, 0x0201UL) + "hi" + std::string(20'000, '\0');
   return std::string(perfdata::Tracepoints(bytes_of(data)).format(5, bytes_of(raw)));
 }
 
@@ -39,6 +39,8 @@ TEST(Tracepoint, ValuesThatAFormatCannotTakeAreListed) {
   EXPECT_EQ(printed(R"x("%s", __print_hex(REC->a, REC->n))x", 1 << 30), listed(1 << 30));
   EXPECT_EQ(printed(R"x("%*d", REC->n, 1)x", -2'000'000'000), listed(-2'000'000'000));
   EXPECT_EQ(printed(R"x("%s", __get_str(s))x", 7, 60'000 << 16 | 24), "n=7 a=0102000000000000");
+  EXPECT_EQ(printed(R"x("%s", __get_cpumask(s))x", 7, 24), "n=7 s= a=0102000000000000");
+  EXPECT_THAT(printed(R"x("%s", __get_bitmask(s))x", 7, 16'384 << 16 | 24), testing::EndsWith(",00006968"));
 }
 
 TEST(Tracepoint, UnsafeFormatsAreListed) {
