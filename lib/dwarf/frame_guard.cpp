@@ -115,7 +115,7 @@ bool FrameGuard::allows(ElfAddress address) {
       }
     }
   } catch (const Error&) {
-    if (allows_all_) allows_all_ = false;
+    if (search_table_.empty()) allows_all_ = false;
   }
   return allows_all_.value_or(false);
 }

@@ -43,7 +43,7 @@ void write_csv(const Report& report, Output& output) {
       }
       append_cost(line, table.costs(row, 0).self, table.total(0));
       for (const Figure figure : figures)
-        line += fmt::format(",{:.4f}", percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)));
+        append_fixed(line += ',', percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)), 4);
       if (plan.children) append_cost(line, table.costs(row, 0).children, table.total(0));
       output.write(line += '\n');
     });

@@ -159,8 +159,8 @@ class JsonWriter {
     if (is_inlined) text_ += R"(,"inlined":true)";
     add_cost(table.costs(row, 0).self, table.total(0));
     for (const Figure figure : mode_figures_)
-      append_format(text_, R"(,"{}":{:.4f})", figure_names()[static_cast<size_t>(figure)].name,
-                    percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)));
+      append_fixed(append_key(text_, figure_names()[static_cast<size_t>(figure)].name),
+                   percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)), 4);
     if (plan_.children) {
       text_ += R"(,"children":{)";
       add_cost(table.costs(row, 0).children, table.total(0));

@@ -106,11 +106,15 @@ std::string Writer::name_at(const perfdata::Change& change) const {
 }
 
 std::string_view Writer::trace_text() {
-  const std::string_view raw = as_text(resolver_.sample().raw);
-  if (const std::string* known = resolver_.has_trace() ? traces_.find(raw) : nullptr) return *known;
   scratch_.clear();
+  if (!resolver_.has_trace()) {
+    write_trace("", scratch_);
+    return scratch_;
+  }
+  const std::string_view raw = as_text(resolver_.sample().raw);
+  if (const std::string* known = traces_.find(raw)) return *known;
   write_trace(resolver_.trace_text(), scratch_);
-  return resolver_.has_trace() ? traces_.add(raw, scratch_) : scratch_;
+  return traces_.add(raw, scratch_);
 }
 
 bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {

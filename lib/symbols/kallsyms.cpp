@@ -90,17 +90,18 @@ bool Kallsyms::read_more(std::unique_lock<std::mutex>& lock) const {
   }
   // Lookups go on meanwhile. Several pages at a time keep those that wait from waking often.
   std::array<std::string_view, 16> pages;
-  {
-    const auto end_turn = [&](std::unique_lock<std::mutex>* released) {
-      released->lock();
-      is_being_read_ = false;
-      has_grown_.notify_all();
-    };
-    is_being_read_ = true;
-    lock.unlock();
-    const std::unique_ptr<std::unique_lock<std::mutex>, decltype(end_turn)> turn(&lock, end_turn);
+  std::exception_ptr failure;
+  is_being_read_ = true;
+  lock.unlock();
+  try {
     for (std::string_view& page : pages) page = text_.next();
+  } catch (...) {
+    failure = std::current_exception();  // those that wait must still wake
   }
+  lock.lock();
+  is_being_read_ = false;
+  has_grown_.notify_all();
+  if (failure) std::rethrow_exception(failure);
   is_complete_ = pages.back().empty();
   for (const std::string_view page : pages) {
     if (page.find('[') == std::string_view::npos) {
