@@ -1,1 +1,1 @@
-perfsift_library(datatype USES disasm dwarf profile)
+perfsift_library(datatype USES disasm typeinfo profile)

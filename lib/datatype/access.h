@@ -3,6 +3,7 @@
 #include <string>
 
 #include "isa/effects.h"
+#include "typeinfo/types.h"
 
 namespace perfsift::symbols {
 class Binary;
@@ -53,7 +54,7 @@ constexpr bool could_be_typed(Verdict verdict) {
 // Finds a type again in its binary's debug information.
 struct TypeHandle {
   const symbols::Binary* binary = nullptr;
-  const void* entry = nullptr;
+  typeinfo::TypeId id = typeinfo::TypeId::None;
 };
 
 // The data that one instruction touches. All but the verdict is set only if that is Typed.

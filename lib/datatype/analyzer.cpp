@@ -1,7 +1,5 @@
 #include "datatype/analyzer.h"
 
-#include <dwarf.h>
-
 #include <numeric>
 
 #include "datatype/flow.h"
@@ -12,22 +10,24 @@ namespace perfsift::datatype {
 struct Analyzer::Shared {
   explicit Shared(const symbols::Binary& own) : binary(own), references(own) {}
 
+  const typeinfo::SourceFactory& source_factory() const {
+    return factory.get([&] { return typeinfo::find_source(binary); });
+  }
+
   const symbols::Binary& binary;
   disasm::References references;
-  dwarf::SharedDirectory directory;
+  Lazy<typeinfo::SourceFactory> factory;
   std::vector<std::unique_ptr<Tools>> idle;
 };
 
 // What one thread at a time uses of one binary.
 struct Analyzer::Tools {
   explicit Tools(const Shared& shared)
-      : reader(*shared.binary.debug_info()),
-        types(reader, shared.directory),
-        fields(types),
-        statics(shared.references, shared.binary, reader, types, shared.directory) {}
+      : source(shared.source_factory()()),
+        fields(source->types()),
+        statics(shared.references, shared.binary, *source) {}
 
-  dwarf::Reader reader;
-  dwarf::Types types;
+  std::unique_ptr<typeinfo::Source> source;
   Fields fields;
   Statics statics;
   ElfAddress last_function;
@@ -44,13 +44,10 @@ Verdict first_verdict(const FlowGraph& graph, size_t index) {
 Access describe(const Spot& spot, const isa::MemoryAccess& how, Fields& fields,
                 const symbols::Binary& binary) {
   if (!spot) return {spot.verdict};
-  return {Verdict::Typed,
-          fields.types().full_name(*spot.type),
-          spot.type->size,
-          spot.offset,
-          fields.path(spot, how),
-          how,
-          {&binary, spot.type->naming_entry.addr}};
+  return {Verdict::Typed,          fields.types().full_name(*spot.type),
+          spot.type->size,         spot.offset,
+          fields.path(spot, how),  how,
+          {&binary, spot.type->id}};
 }
 
 }  // namespace
@@ -95,26 +92,26 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
     wanted[index] = access.exists() && !access.is_bookkeeping;
     wants_any = wants_any || wanted[index];
   }
-  if (!wants_any || binary.debug_info() == nullptr) return accesses;
-
+  if (!wants_any) return accesses;
   Shared& shared = shared_for(binary);
+  if (!shared.source_factory()) return accesses;
+
   const ElfAddress start = graph.code().extent().start;
   std::unique_ptr<Tools> tools = borrow(shared, start);
   tools->last_function = start;
-  auto unit = tools->reader.unit_at(start);
-  const bool is_assembly = unit && dwarf_srclang(&*unit) == DW_LANG_Mips_Assembler;
-  const auto function = unit && !is_assembly ? tools->reader.function_at(start) : std::nullopt;
+  const auto function = tools->source->enter_function(start);
+  const bool is_assembly = function && function->is_assembly;
   std::vector<Spot> spots;
-  if (function) {
-    tools->statics.enter_unit(*unit);
-    spots = follow_addresses(graph, *function, wanted, tools->reader, tools->fields, tools->statics);
+  if (function && !is_assembly) {
+    tools->statics.forget();
+    spots = follow_addresses(graph, *function, wanted, *tools->source, tools->fields, tools->statics);
   }
   for (size_t position = 0; position < instructions.size(); ++position) {
     const size_t index = instructions[position];
     Access& access = accesses[position];
     if (is_assembly && access.verdict == Verdict::NoDebugInfo) access.verdict = Verdict::Assembly;
-    if (!function || !wanted[index] || (access.verdict == Verdict::Stack && !spots[index])) continue;
-    if (!spots[index] && could_be_typed(spots[index].verdict) && !tools->statics.unit_describes_types())
+    if (spots.empty() || !wanted[index] || (access.verdict == Verdict::Stack && !spots[index])) continue;
+    if (!spots[index] && could_be_typed(spots[index].verdict) && !tools->source->unit_describes_types())
       continue;
     access = describe(spots[index], graph.effects(index).access, tools->fields, binary);
   }
@@ -125,8 +122,7 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
 void Analyzer::with_type(const TypeHandle& handle, FunctionRef<void(const Type&, Fields&)> use) const {
   Shared& shared = shared_for(*handle.binary);
   std::unique_ptr<Tools> tools = borrow(shared, {});
-  if (const auto entry = reach_entry(tools->reader, handle.entry))
-    use(tools->types.at(*entry), tools->fields);
+  if (const Type* type = tools->source->types().find(handle.id)) use(*type, tools->fields);
   give_back(shared, std::move(tools));
 }
 

@@ -8,10 +8,6 @@
 #include "datatype/access.h"
 #include "datatype/flow_graph.h"
 
-namespace perfsift::dwarf {
-struct Type;
-}
-
 namespace perfsift::datatype {
 
 class Fields;
@@ -28,7 +24,7 @@ class Analyzer {
   // For each instruction, its field_label() if it touches data that could have a type, and else nothing.
   std::vector<std::string> notes(const disasm::Function& code, bool shortens) const;
   // Calls `use` with the type that an access had.
-  void with_type(const TypeHandle& handle, FunctionRef<void(const dwarf::Type&, Fields&)> use) const;
+  void with_type(const TypeHandle& handle, FunctionRef<void(const typeinfo::Type&, Fields&)> use) const;
 
  private:
   struct Shared;

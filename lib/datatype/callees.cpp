@@ -1,10 +1,6 @@
 #include "datatype/callees.h"
 
-#include <dwarf.h>
-
 #include <algorithm>
-
-#include "dwarf/entries.h"
 
 namespace perfsift::datatype {
 namespace {
@@ -26,7 +22,7 @@ Pointee pointee_of_result(const Type& result, Fields& fields) {
 }
 
 Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
-                   const dwarf::FunctionVariables& caller, dwarf::Reader& reader, Fields& fields) {
+                   const typeinfo::Function& caller, typeinfo::Source& source, Fields& fields) {
   Callee callee;
   const symbols::Symbol* symbol =
       call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
@@ -35,16 +31,17 @@ Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
   callee.finds_thread_local = name == "__tls_get_addr";
   callee.returns = !never_returns(name);
 
-  std::optional<Dwarf_Die> function;
-  const auto site = std::ranges::lower_bound(caller.calls, call.end(), {}, &dwarf::CallSite::return_address);
+  const Type* function = nullptr;
+  const auto site =
+      std::ranges::lower_bound(caller.calls, call.end(), {}, &typeinfo::CallSite::return_address);
   if (site != caller.calls.end() && site->return_address == call.end())
-    function = site->callee;
+    function = fields.types().find(site->callee);
   else if (caller.calls.empty() && symbol != nullptr && symbol->kind == symbols::SymbolKind::Function &&
            symbol->start == call.target)
-    function = reader.function_at(call.target);
-  if (!function || dwarf_tag(&*function) != DW_TAG_subprogram) return callee;
-  callee.result = pointee_of_result(fields.types().of(*function), fields);
-  if (dwarf::inherited_attribute(*function, DW_AT_noreturn)) callee.returns = false;
+    function = source.prototype_of(*symbol);
+  if (function == nullptr || function->kind != Type::Kind::Function) return callee;
+  callee.result = pointee_of_result(fields.types().target(*function), fields);
+  if (function->never_returns) callee.returns = false;
   return callee;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "datatype/statics.h"
-#include "dwarf/variables.h"
+#include "typeinfo/source.h"
 
 namespace perfsift::datatype {
 
@@ -13,7 +13,7 @@ struct Callee {
 
 // What a call instruction calls, by the DWARF of the call site, or else of the function itself.
 Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
-                   const dwarf::FunctionVariables& caller, dwarf::Reader& reader, Fields& fields);
+                   const typeinfo::Function& caller, typeinfo::Source& source, Fields& fields);
 
 // What the result register points at after a function with this result type.
 Pointee pointee_of_result(const Type& result, Fields& fields);

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "datatype/analyzer.h"
 #include "datatype/fields.h"
-#include "dwarf/type_spelling.h"
+#include "typeinfo/type_spelling.h"
 
 namespace perfsift::datatype {
 namespace {
@@ -82,7 +82,7 @@ std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
   for (const CostedType& type : types_) {
     const Access& access = type.any_access();
     auto distance = distance_of_name(access.type, typed);
-    if (!distance) distance = distance_of_name(access.type, dwarf::usual_spelling(typed));
+    if (!distance) distance = distance_of_name(access.type, typeinfo::usual_spelling(typed));
     if (distance) by_distance[*distance].push_back(&type);
     names.push_back(without_arguments(without_keyword(access.type)));
   }

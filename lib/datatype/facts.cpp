@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "datatype/arguments.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
@@ -12,9 +13,13 @@ std::pair<uint32_t, int64_t> place_of(const Facts::FrameFact& fact) { return {fa
 
 }  // namespace
 
-Facts::Facts(const FlowGraph& graph, const dwarf::FunctionVariables& variables, Fields& fields)
+Facts::Facts(const FlowGraph& graph, const typeinfo::Function& variables, Fields& fields)
     : graph_(graph), fields_(fields), starts_(2 * graph.code().size() + 3) {
-  for (const dwarf::Binding& binding : variables.bindings) add(binding);
+  for (const typeinfo::Binding& binding : variables.bindings) add(binding);
+  if (variables.prototype != nullptr && variables.entry)
+    for (const auto& [holder, type] :
+         register_parameters(*variables.prototype, fields.types(), graph.arch().calling_convention()))
+      add({{*variables.entry, *variables.entry}, type, 0, type->size, {.base = holder}});
   std::ranges::stable_sort(pointers_, {}, place_of);
 
   for (const RegisterFact& fact : in_registers_) ++starts_[fact.moment + 2];
@@ -28,10 +33,10 @@ std::span<const Facts::FrameFact> Facts::pointers_at(uint32_t base, int64_t offs
   return std::ranges::equal_range(pointers_, std::pair(base, offset), {}, place_of);
 }
 
-void Facts::add(const dwarf::Binding& binding) {
+void Facts::add(const typeinfo::Binding& binding) {
   const isa::StackConvention& stack = graph_.arch().stack_convention();
-  const dwarf::Term& term = binding.term;
-  const bool is_on_stack = term.base == dwarf::Term::cfa || term.base == stack.stack_pointer;
+  const typeinfo::Term& term = binding.term;
+  const bool is_on_stack = term.base == typeinfo::Term::cfa || term.base == stack.stack_pointer;
   const bool may_be_on_stack = is_on_stack || term.base == stack.frame_pointer;
   const auto pointee = [&] {
     return binding.part_size >= 8 ? fields_.pointee(*binding.type, binding.part_offset).view() : View();
@@ -68,7 +73,7 @@ void Facts::add(const dwarf::Binding& binding) {
   }
 }
 
-void Facts::add_register_fact(const dwarf::Binding& binding, View view) {
+void Facts::add_register_fact(const typeinfo::Binding& binding, View view) {
   const disasm::Function& code = graph_.code();
   const auto holder = static_cast<isa::Register>(binding.term.base);
   const auto add_at = [&](size_t moment) {

@@ -2,7 +2,7 @@
 
 #include "datatype/fields.h"
 #include "datatype/flow_graph.h"
-#include "dwarf/variables.h"
+#include "typeinfo/source.h"
 
 namespace perfsift::datatype {
 
@@ -19,11 +19,11 @@ class Facts {
     uint32_t base = 0;
     int64_t offset = 0;
     uint64_t size = 0;
-    dwarf::AddressRange range;
+    typeinfo::AddressRange range;
     View view;
   };
 
-  Facts(const FlowGraph& graph, const dwarf::FunctionVariables& variables, Fields& fields);
+  Facts(const FlowGraph& graph, const typeinfo::Function& variables, Fields& fields);
 
   // Moment 2n is on the way from instruction n - 1 into n, and 2n + 1 is just before n, however it was
   // reached. A fact comes up again wherever the pass may have lost it. Inner scopes come last.
@@ -36,8 +36,8 @@ class Facts {
   std::span<const FrameFact> objects() const { return objects_; }
 
  private:
-  void add(const dwarf::Binding& binding);
-  void add_register_fact(const dwarf::Binding& binding, View view);
+  void add(const typeinfo::Binding& binding);
+  void add_register_fact(const typeinfo::Binding& binding, View view);
 
   const FlowGraph& graph_;
   Fields& fields_;

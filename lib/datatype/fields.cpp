@@ -7,7 +7,7 @@
 namespace perfsift::datatype {
 namespace {
 
-using dwarf::Member;
+using typeinfo::Member;
 using TypeKind = Type::Kind;
 
 uint64_t wrapped(int64_t offset, uint64_t size) {
@@ -268,7 +268,7 @@ const Type* Fields::virtual_base(const Spot& pointer, int64_t slot) {
       offset %= type->size;
       continue;
     }
-    for (const dwarf::VirtualBase& base : types_.virtual_bases(*type))
+    for (const typeinfo::VirtualBase& base : types_.virtual_bases(*type))
       if (offset == 0 && base.slot == slot) return base.type;
     const std::vector<const Member*> members = choose(*type, offset, {.size = 8});
     if (members.size() != 1) break;

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "base/hash.h"
 #include "datatype/access.h"
-#include "dwarf/types.h"
+#include "typeinfo/types.h"
 
 namespace perfsift::datatype {
 
-using dwarf::Type;
+using typeinfo::Type;
 
 // Both wrap, as machines do.
 constexpr int64_t wrapping_sum(int64_t a, int64_t b) {
@@ -51,14 +52,14 @@ struct Pointee {
 };
 
 // As a path spells it.
-std::string_view member_label(const dwarf::Member& member);
+std::string_view member_label(const typeinfo::Member& member);
 
 // Finds places in types. For one thread, like its types.
 class Fields {
  public:
-  explicit Fields(dwarf::Types& types) : types_(types) {}
+  explicit Fields(typeinfo::Types& types) : types_(types) {}
 
-  dwarf::Types& types() const { return types_; }
+  typeinfo::Types& types() const { return types_; }
 
   // Without `seeks_definitions`, a type that the unit only declares stays so.
   Spot locate(View view, const isa::MemoryAccess& access, bool seeks_definitions);
@@ -71,8 +72,8 @@ class Fields {
   const Type* virtual_base(const Spot& pointer, int64_t slot);
 
   // The members that an access at `offset` is about: several only in a union or among bit-fields.
-  std::vector<const dwarf::Member*> members_at(const Type& record, uint64_t offset,
-                                               const isa::MemoryAccess& access);
+  std::vector<const typeinfo::Member*> members_at(const Type& record, uint64_t offset,
+                                                  const isa::MemoryAccess& access);
   std::string path(const Spot& spot, const isa::MemoryAccess& access);
 
  private:
@@ -80,22 +81,22 @@ class Fields {
   void start_query() { steps_left_ = 2000; }
   bool take_step() { return steps_left_-- > 0; }
 
-  bool holds(const dwarf::Member& member, const Type& record, uint64_t offset);
+  bool holds(const typeinfo::Member& member, const Type& record, uint64_t offset);
   bool is_open_ended(const Type& type);
   std::optional<uint64_t> absorb_stride(const Type& type, uint64_t offset, uint32_t stride);
   std::optional<uint64_t> place_in_record(const Type& type, View view);
   Spot innermost_object(Spot spot, const isa::MemoryAccess& access);
-  std::vector<const dwarf::Member*> choose(const Type& record, uint64_t offset,
-                                           const isa::MemoryAccess& access);
+  std::vector<const typeinfo::Member*> choose(const Type& record, uint64_t offset,
+                                              const isa::MemoryAccess& access);
   int fitness(const Type& type, uint64_t offset, const isa::MemoryAccess& access);
   bool has_part(const Type& outer, uint64_t offset, const Type& inner);
   void add_pointees(const Type& type, uint64_t offset, Pointee& found);
   void append_path(std::string& path, const Type& type, uint64_t offset, const isa::MemoryAccess& access,
                    bool is_indexed);
-  void append_member(std::string& path, const dwarf::Member& member, uint64_t offset,
+  void append_member(std::string& path, const typeinfo::Member& member, uint64_t offset,
                      const isa::MemoryAccess& access, bool is_indexed);
 
-  dwarf::Types& types_;
+  typeinfo::Types& types_;
   HashMap<std::pair<const Type*, uint64_t>, Pointee> pointees_;
   int64_t steps_left_ = 0;
 };

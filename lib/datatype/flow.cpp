@@ -2,8 +2,6 @@
 
 #include "datatype/flow.h"
 
-#include <dwarf.h>
-
 #include "datatype/interpreter.h"
 #include "isa/stack_convention.h"
 
@@ -182,21 +180,14 @@ class Solver {
   State fallen_;
 };
 
-// The cold part of a function has a symbol of its own, and starts with the frame already made.
-bool starts_at_entry(const FlowGraph& graph, Dwarf_Die function, const dwarf::Reader& reader) {
-  std::optional<ElfAddress> entry;
-  reader.for_each_range(function, [&](dwarf::AddressRange range) { entry = entry.value_or(range.start); });
-  return entry == graph.code().extent().start;
-}
-
 }  // namespace
 
-std::vector<Spot> follow_addresses(const FlowGraph& graph, Dwarf_Die function,
-                                   const std::vector<bool>& wanted, dwarf::Reader& reader, Fields& fields,
+std::vector<Spot> follow_addresses(const FlowGraph& graph, const typeinfo::Function& function,
+                                   const std::vector<bool>& wanted, typeinfo::Source& source, Fields& fields,
                                    Statics& statics) {
   Values values(fields, statics);
-  Interpreter interpreter(graph, function, wanted, reader, fields, statics, values);
-  Solver(graph, interpreter, values, starts_at_entry(graph, function, reader)).solve();
+  Interpreter interpreter(graph, function, wanted, source, fields, statics, values);
+  Solver(graph, interpreter, values, function.entry == graph.code().extent().start).solve();
   return std::move(interpreter).spots();
 }
 

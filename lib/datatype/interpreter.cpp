@@ -10,19 +10,20 @@ namespace perfsift::datatype {
 
 using isa::no_register;
 
-Interpreter::Interpreter(const FlowGraph& graph, Dwarf_Die function, const std::vector<bool>& wanted,
-                         dwarf::Reader& reader, Fields& fields, Statics& statics, Values& values)
+Interpreter::Interpreter(const FlowGraph& graph, const typeinfo::Function& function,
+                         const std::vector<bool>& wanted, typeinfo::Source& source, Fields& fields,
+                         Statics& statics, Values& values)
     : graph_(graph),
       wanted_(wanted),
-      reader_(reader),
+      source_(source),
       fields_(fields),
       statics_(statics),
       values_(values),
       convention_(graph.arch().calling_convention()),
       stack_pointer_(graph.arch().stack_convention().stack_pointer),
       frame_pointer_(graph.arch().stack_convention().frame_pointer),
-      variables_(read_variables(reader, fields.types(), function)),
-      facts_(graph, variables_, fields),
+      function_(function),
+      facts_(graph, function_, fields),
       virtual_bases_(fields, values),
       spots_(graph.code().size()),
       located_(graph.code().size()) {}
@@ -125,7 +126,7 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, co
 }
 
 std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, const State& state) const {
-  const Value start = base == dwarf::Term::cfa ? cfa_ : state.registers[base];
+  const Value start = base == typeinfo::Term::cfa ? cfa_ : state.registers[base];
   if (start.origin != address.origin) return std::nullopt;
   return gap(start.distance, address.distance);
 }
@@ -168,7 +169,7 @@ Value Interpreter::load_from_stack(size_t index, Value address, Value typed, Sta
   const Knowledge of_field = values_[typed];
   if (stored != nullptr)
     for (const View view : of_field.views()) value = values_.with_view(value, view);
-  for (const uint32_t base : {dwarf::Term::cfa, stack_pointer_, frame_pointer_})
+  for (const uint32_t base : {typeinfo::Term::cfa, stack_pointer_, frame_pointer_})
     if (const auto offset = frame_offset(address, base, state))
       for (const Facts::FrameFact& fact : facts_.pointers_at(base, *offset))
         if (fact.range.contains(graph_.code()[index].address)) value = values_.with_view(value, fact.view);
@@ -227,7 +228,7 @@ void Interpreter::run_step(size_t index, const isa::Step& step, Value address, S
 void Interpreter::run_call(size_t index, State& state) {
   const auto [known, is_new] = callees_.try_emplace(index);
   if (is_new)
-    known->second = find_callee(graph_.code()[index], graph_.code().binary(), variables_, reader_, fields_);
+    known->second = find_callee(graph_.code()[index], graph_.code().binary(), function_, source_, fields_);
   Callee callee = known->second;
   if (const isa::Register holder = graph_.effects(index).callee; holder != no_register)
     for (const View& view : values_[cell(holder, state)].views())

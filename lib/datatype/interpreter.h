@@ -10,8 +10,8 @@ namespace perfsift::datatype {
 // Runs the instructions of one function on states, and notes where their accesses land.
 class Interpreter {
  public:
-  Interpreter(const FlowGraph& graph, Dwarf_Die function, const std::vector<bool>& wanted,
-              dwarf::Reader& reader, Fields& fields, Statics& statics, Values& values);
+  Interpreter(const FlowGraph& graph, const typeinfo::Function& function, const std::vector<bool>& wanted,
+              typeinfo::Source& source, Fields& fields, Statics& statics, Values& values);
 
   // Origins from here on are free for the caller.
   Origin first_unused_origin() const { return origin_at(graph_.code().size(), 0); }
@@ -53,14 +53,14 @@ class Interpreter {
 
   const FlowGraph& graph_;
   const std::vector<bool>& wanted_;
-  dwarf::Reader& reader_;
+  typeinfo::Source& source_;
   Fields& fields_;
   Statics& statics_;
   Values& values_;
   const isa::CallingConvention& convention_;
   uint32_t stack_pointer_;
   uint32_t frame_pointer_;
-  dwarf::FunctionVariables variables_;
+  const typeinfo::Function& function_;
   Facts facts_;
   VirtualBases virtual_bases_;
   Value cfa_;

@@ -29,15 +29,15 @@ class LayoutMaker {
     constexpr uint32_t deepest = 32;
     constexpr size_t most_lines = 100'000;
     if (depth > deepest || lines.size() > most_lines) return;
-    std::map<const dwarf::Member*, std::vector<Touch>> by_member;
+    std::map<const typeinfo::Member*, std::vector<Touch>> by_member;
     for (const Touch& touch : touches)
-      for (const dwarf::Member* member : fields_.members_at(record, touch.offset, touch.use->access->how))
+      for (const typeinfo::Member* member : fields_.members_at(record, touch.offset, touch.use->access->how))
         by_member[member].push_back({touch.use, touch.offset - member->offset});
 
     const std::vector<const Type*> shared = virtual_bases_of(record);
-    const std::span<const dwarf::Member> members = fields_.types().members(record);
+    const std::span<const typeinfo::Member> members = fields_.types().members(record);
     uint64_t end = 0;
-    for (const dwarf::Member& member : members) {
+    for (const typeinfo::Member& member : members) {
       if (member.is_base && is_empty(*member.type)) continue;
       // A virtual base that has only a virtual table may come first, and lend its pointer.
       add_gap(start, end, member.offset, depth, end == 0 ? shared : std::vector<const Type*>(), touches);
@@ -53,7 +53,7 @@ class LayoutMaker {
 
  private:
   bool is_empty(const Type& type) {
-    return type.size == 1 && std::ranges::all_of(fields_.types().members(type), &dwarf::Member::is_base);
+    return type.size == 1 && std::ranges::all_of(fields_.types().members(type), &typeinfo::Member::is_base);
   }
 
   // Those of its bases too.
@@ -63,7 +63,7 @@ class LayoutMaker {
     std::vector<const Type*> classes{&record};
     for (size_t next = 0; next < std::min(classes.size(), most_classes); ++next) {
       const Type& type = *classes[next];
-      for (const dwarf::Member& member : fields_.types().members(type))
+      for (const typeinfo::Member& member : fields_.types().members(type))
         if (member.is_base) classes.push_back(member.type);
       for (const auto& [base, slot] : fields_.types().virtual_bases(type)) {
         if (is_empty(*base) || std::ranges::count(found, base) != 0) continue;
@@ -80,10 +80,10 @@ class LayoutMaker {
     uint64_t start = 0;
     const Type* type = &record;
     for (int depth = 0; depth < deepest; ++depth) {
-      const std::span<const dwarf::Member> members = fields_.types().members(*type);
+      const std::span<const typeinfo::Member> members = fields_.types().members(*type);
       if (members.empty()) break;
-      const dwarf::Member& last = *std::ranges::max_element(
-          members, {}, [&](const dwarf::Member& member) { return std::pair(member.offset, member.size); });
+      const typeinfo::Member& last = *std::ranges::max_element(
+          members, {}, [&](const typeinfo::Member& member) { return std::pair(member.offset, member.size); });
       if (!last.is_base || !last.type->is_record()) return start + last.offset + last.size;
       start += last.offset;
       type = last.type;
@@ -92,9 +92,9 @@ class LayoutMaker {
   }
 
   // A derived class may put its own members in a base's last padding.
-  uint64_t size_as_base(const dwarf::Member& base, std::span<const dwarf::Member> members) {
+  uint64_t size_as_base(const typeinfo::Member& base, std::span<const typeinfo::Member> members) {
     const uint64_t size = virtual_bases_of(*base.type).empty() ? base.size : end_of_members(*base.type);
-    const auto next = std::ranges::upper_bound(members, base.offset, {}, &dwarf::Member::offset);
+    const auto next = std::ranges::upper_bound(members, base.offset, {}, &typeinfo::Member::offset);
     return next == members.end() ? size : std::min(size, next->offset - base.offset);
   }
 
@@ -114,7 +114,7 @@ class LayoutMaker {
         add_cost(line, *touch.use);
   }
 
-  void add_member(const dwarf::Member& member, uint64_t start, uint64_t size, uint32_t depth,
+  void add_member(const typeinfo::Member& member, uint64_t start, uint64_t size, uint32_t depth,
                   std::vector<Touch>& touches) {
     LayoutLine line{member.is_base ? LayoutLine::Kind::Base : LayoutLine::Kind::Field,
                     depth,

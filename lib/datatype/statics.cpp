@@ -1,9 +1,7 @@
 #include "datatype/statics.h"
 
-#include <dwarf.h>
 #include <elf.h>
 
-#include "dwarf/entries.h"
 #include "isa/arch.h"
 
 namespace perfsift::datatype {
@@ -25,53 +23,19 @@ int64_t find_thread_pointer(const elf::File& image, const isa::CallingConvention
                                                                  : aligned(end - start));
 }
 
+StaticView view_of(typeinfo::Variable variable, uint64_t offset) {
+  if (variable.type == nullptr) return {};
+  return {{variable.type, static_cast<int64_t>(offset), 0, true}, variable.name};
+}
+
 }  // namespace
 
-Statics::Statics(const disasm::References& references, const symbols::Binary& binary, dwarf::Reader& reader,
-                 dwarf::Types& types, const dwarf::SharedDirectory& directory)
+Statics::Statics(const disasm::References& references, const symbols::Binary& binary,
+                 typeinfo::Source& source)
     : references_(references),
       binary_(binary),
-      reader_(reader),
-      types_(types),
-      all_units_(directory),
+      source_(source),
       thread_pointer_offset_(find_thread_pointer(*binary.image(), binary.arch()->calling_convention())) {}
-
-void Statics::enter_unit(Dwarf_Die root) {
-  if (root.addr == unit_.addr) return;
-  unit_ = root;
-  own_ = {};
-  describes_types_.reset();
-  known_.clear();
-  // gcc describes all that a C file uses. That spares a search of the thousands of units of a kernel.
-  const std::string_view producer = dwarf::text_of(root, DW_AT_producer);
-  relies_on_others_ = !producer.starts_with("GNU C") || producer.starts_with("GNU C++");
-}
-
-bool Statics::unit_describes_types() {
-  if (describes_types_) return *describes_types_;
-  bool found = false;
-  dwarf::walk_below(unit_, [&](Dwarf_Die& entry, size_t) {
-    const int tag = dwarf_tag(&entry);
-    found = found || tag == DW_TAG_base_type || tag == DW_TAG_formal_parameter;
-    return found ? dwarf::Walk::Stop : dwarf::Walk::Enter;
-  });
-  return *(describes_types_ = found);
-}
-
-std::optional<Dwarf_Die> Statics::find(Finder finder) {
-  for (const auto depth : {dwarf::Directory::Depth::Namespaces, dwarf::Directory::Depth::Functions}) {
-    std::optional<dwarf::Directory>& own = own_[static_cast<size_t>(depth)];
-    if (!own) own.emplace().add_unit(unit_, depth);
-    if (const void* found = finder(*own)) return reader_.entry_at(found);
-  }
-  return relies_on_others_ ? reach_entry(reader_, finder(all_units_.get(reader_))) : std::nullopt;
-}
-
-StaticView Statics::view_of(std::optional<Dwarf_Die> variable, uint64_t offset) {
-  if (!variable) return {};
-  return {{&types_.of(*variable), static_cast<int64_t>(offset), 0, true},
-          dwarf::text_of(*variable, DW_AT_name)};
-}
 
 StaticView Statics::at(ElfAddress address) {
   const symbols::Symbol* symbol = binary_.symbol_at(address);
@@ -90,15 +54,8 @@ StaticView Statics::at(ElfAddress address) {
   if (symbol->kind != symbols::SymbolKind::Data && binary_.image()->section_at(address) != nullptr)
     return {.why_not = Verdict::Literal};
   auto known = known_.find(symbol->start);
-  if (known == known_.end()) {
-    const auto variable = find([&](const dwarf::Directory& directory) {
-      const void* defined = directory.variable_at(symbol->start);
-      return defined != nullptr
-                 ? defined
-                 : directory.variable_named(symbol->raw_name.substr(0, symbol->raw_name.find('@')));
-    });
-    known = known_.emplace(symbol->start, view_of(variable, 0)).first;
-  }
+  if (known == known_.end())
+    known = known_.emplace(symbol->start, view_of(source_.variable_of(*symbol), 0)).first;
   StaticView found = known->second;
   found.view.offset = static_cast<int64_t>(address - symbol->start);
   return found;
@@ -109,26 +66,17 @@ StaticView Statics::behind_slot(ElfAddress address) {
       references_.resolve({.target = address, .target_kind = isa::TargetKind::Memory, .access_size = 8});
   if (slot.kind != disasm::Reference::Kind::GotSlot) return {.why_not = Verdict::GotSlot};
   if (slot.symbol != nullptr) return {.address = slot.symbol->start + slot.offset};
-  return view_of(find([&](const dwarf::Directory& directory) { return directory.variable_named(slot.name); }),
-                 slot.offset);
+  return view_of(source_.variable_named(slot.name), slot.offset);
 }
 
 StaticView Statics::thread_local_at(uint64_t offset) {
   // Some compilers give these no usable location, and a symbol of a function's own has another name.
   const disasm::Reference symbol = references_.thread_local_reference(offset);
-  const auto by_name = [&](const dwarf::Directory& directory) {
-    return directory.variable_named(symbol.name);
-  };
-  if (const auto named = symbol.name.empty() ? std::nullopt : find(by_name))
-    return view_of(named, symbol.offset);
-  uint64_t start = 0;
-  const auto variable = find([&](const dwarf::Directory& directory) -> const void* {
-    const auto [entry, entry_start] = directory.thread_local_before(offset);
-    const auto candidate = reach_entry(reader_, entry);
-    start = entry_start;
-    return candidate && offset - start < types_.of(*candidate).size ? entry : nullptr;
-  });
-  return view_of(variable, offset - start);
+  const typeinfo::Variable named =
+      symbol.name.empty() ? typeinfo::Variable() : source_.variable_named(symbol.name);
+  if (named.type != nullptr) return view_of(named, symbol.offset);
+  const auto [variable, inside] = source_.thread_local_at(offset);
+  return view_of(variable, inside);
 }
 
 bool Statics::has_address_constant(const isa::Instruction& instruction) const {

@@ -1,5 +1,5 @@
-#include "dwarf/type_spelling.h"
 #include "support/sandbox.h"
+#include "typeinfo/type_spelling.h"
 
 namespace perfsift::test {
 namespace {
@@ -23,7 +23,7 @@ TEST(TypeSpelling, IsTheSameForBothCompilers) {
       {"constant<signed char>::long_2ul", "constant<signed char>::long_2ul",
        "constant<signed char>::long_2ul"}};
   for (const auto& row : spellings)
-    for (const std::string_view spelling : row) EXPECT_EQ(dwarf::usual_spelling(spelling), row[2]);
+    for (const std::string_view spelling : row) EXPECT_EQ(typeinfo::usual_spelling(spelling), row[2]);
 }
 
 class Languages : public Sandbox {

@@ -1,4 +1,4 @@
-#include "dwarf/variables.h"
+#include "typeinfo/dwarf_variables.h"
 
 #include <dwarf.h>
 
@@ -6,7 +6,7 @@
 
 #include "dwarf/entries.h"
 
-namespace perfsift::dwarf {
+namespace perfsift::typeinfo {
 namespace {
 
 struct PartLocation {
@@ -37,7 +37,7 @@ std::optional<PartLocation> read_part(std::span<const Dwarf_Op> operations,
     Term& term = part->term;
     int64_t& sum = term.is_loaded ? term.addend : term.offset;
     const Dwarf_Op& operation = operations[next];
-    const auto constant = pushed_constant(operation);
+    const auto constant = dwarf::pushed_constant(operation);
     const uint8_t following = next + 1 < operations.size() ? operations[next + 1].atom : 0;
     if (operation.atom == DW_OP_plus_uconst) {
       sum += static_cast<int32_t>(operation.number);
@@ -57,28 +57,34 @@ std::optional<PartLocation> read_part(std::span<const Dwarf_Op> operations,
 
 class VariableReader {
  public:
-  VariableReader(Reader& reader, Types& types) : reader_(reader), types_(types) {}
+  VariableReader(dwarf::Reader& reader, DwarfTypes& types) : reader_(reader), types_(types) {}
 
-  FunctionVariables read(Dwarf_Die function) {
+  Function read(Dwarf_Die function) {
     if (Dwarf_Attribute base; dwarf_attr(&function, DW_AT_frame_base, &base)) {
-      const std::vector<LocationEntry> entries = reader_.locations(base);
+      const std::vector<dwarf::LocationEntry> entries = reader_.locations(base);
       const auto part = entries.size() == 1 ? read_part(entries[0].operations, std::nullopt) : std::nullopt;
       if (part && !part->term.is_loaded) frame_base_ = part->term;
     }
+    reader_.for_each_range(function,
+                           [&](AddressRange range) { found_.entry = found_.entry.value_or(range.start); });
     scopes_ = {function};
-    walk_below(function, [&](Dwarf_Die& entry, size_t depth) {
+    dwarf::walk_below(function, [&](Dwarf_Die& entry, size_t depth) {
       scopes_.resize(depth + 1);
       switch (dwarf_tag(&entry)) {
         case DW_TAG_formal_parameter:
-        case DW_TAG_variable: add_variable(entry); return Walk::Skip;
-        case DW_TAG_call_site: add_call(entry, DW_AT_call_return_pc, DW_AT_call_origin); return Walk::Skip;
-        case DW_TAG_GNU_call_site: add_call(entry, DW_AT_low_pc, DW_AT_abstract_origin); return Walk::Skip;
+        case DW_TAG_variable: add_variable(entry); return dwarf::Walk::Skip;
+        case DW_TAG_call_site:
+          add_call(entry, DW_AT_call_return_pc, DW_AT_call_origin);
+          return dwarf::Walk::Skip;
+        case DW_TAG_GNU_call_site:
+          add_call(entry, DW_AT_low_pc, DW_AT_abstract_origin);
+          return dwarf::Walk::Skip;
         case DW_TAG_lexical_block:
         case DW_TAG_inlined_subroutine:
         case DW_TAG_GNU_formal_parameter_pack:
-          scopes_.push_back(has_code(entry) ? entry : scopes_.back());
-          return Walk::Enter;
-        default: return Walk::Skip;
+          scopes_.push_back(dwarf::has_code(entry) ? entry : scopes_.back());
+          return dwarf::Walk::Enter;
+        default: return dwarf::Walk::Skip;
       }
     });
     std::ranges::stable_sort(found_.calls, {}, &CallSite::return_address);
@@ -89,9 +95,9 @@ class VariableReader {
   void add_call(Dwarf_Die& site, unsigned address_attribute, unsigned callee_attribute) {
     Dwarf_Attribute attribute;
     ElfAddress address;
-    const auto callee = target_of(site, callee_attribute);
+    const auto callee = dwarf::target_of(site, callee_attribute);
     if (callee && dwarf_formaddr(dwarf_attr(&site, address_attribute, &attribute), &address.value) == 0)
-      found_.calls.push_back({address, *callee});
+      found_.calls.push_back({address, id_of(*callee)});
   }
 
   void add_variable(Dwarf_Die& variable) {
@@ -100,7 +106,7 @@ class VariableReader {
     const Type& type = types_.of(variable);
     if (type.kind == Type::Kind::Integer || type.kind == Type::Kind::Float || type.kind == Type::Kind::Void)
       return;
-    for (const LocationEntry& entry : reader_.locations(location)) {
+    for (const dwarf::LocationEntry& entry : reader_.locations(location)) {
       if (entry.range.end != ElfAddress(UINT64_MAX))
         add_parts(type, entry.range, entry.operations);
       else
@@ -122,17 +128,17 @@ class VariableReader {
     }
   }
 
-  Reader& reader_;
-  Types& types_;
+  dwarf::Reader& reader_;
+  DwarfTypes& types_;
   std::optional<Term> frame_base_;
   std::vector<Dwarf_Die> scopes_;  // by depth, the innermost one that has code
-  FunctionVariables found_;
+  Function found_;
 };
 
 }  // namespace
 
-FunctionVariables read_variables(Reader& reader, Types& types, Dwarf_Die function) {
+Function read_function(dwarf::Reader& reader, DwarfTypes& types, Dwarf_Die function) {
   return VariableReader(reader, types).read(function);
 }
 
-}  // namespace perfsift::dwarf
+}  // namespace perfsift::typeinfo

@@ -1,9 +1,9 @@
-#include "dwarf/type_spelling.h"
+#include "typeinfo/type_spelling.h"
 
 #include <algorithm>
 #include <vector>
 
-namespace perfsift::dwarf {
+namespace perfsift::typeinfo {
 namespace {
 
 bool is_numeral(char letter) { return letter >= '0' && letter <= '9'; }
@@ -105,4 +105,4 @@ std::string usual_spelling(std::string_view name) {
   return out;
 }
 
-}  // namespace perfsift::dwarf
+}  // namespace perfsift::typeinfo

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-namespace perfsift::dwarf {
+namespace perfsift::typeinfo {
 
 // gcc and clang spell the types of C and C++ differently, and one type must have one name:
 // "pair<long int const, array<char const *, 16UL> >" becomes "pair<const long, array<const char*, 16>>".
 std::string usual_spelling(std::string_view name);
 
-}  // namespace perfsift::dwarf
+}  // namespace perfsift::typeinfo

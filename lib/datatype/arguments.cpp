@@ -1,0 +1,19 @@
+#include "datatype/arguments.h"
+
+namespace perfsift::datatype {
+
+std::vector<RegisterParameter> register_parameters(const typeinfo::Type& function, typeinfo::Types& types,
+                                                   const isa::CallingConvention& convention) {
+  using Kind = typeinfo::Type::Kind;
+  const auto is_word = [](const typeinfo::Type& type) { return type.is_scalar() && type.size <= 8; };
+  std::vector<RegisterParameter> found;
+  if (const typeinfo::Type& result = types.target(function); result.kind != Kind::Void && !is_word(result))
+    return found;
+  for (const typeinfo::Type* type : types.parameters(function)) {
+    if (!is_word(*type) || found.size() == convention.arguments.size()) break;
+    if (type->kind != Kind::Float) found.push_back({convention.arguments[found.size()], type});
+  }
+  return found;
+}
+
+}  // namespace perfsift::datatype

@@ -1,0 +1,1 @@
+perfsift_library(typeinfo USES dwarf symbols)

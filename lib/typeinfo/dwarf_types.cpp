@@ -1,0 +1,294 @@
+#include "typeinfo/dwarf_types.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+
+#include "dwarf/entries.h"
+#include "typeinfo/type_spelling.h"
+
+namespace perfsift::typeinfo {
+namespace {
+
+bool only_renames(int tag) {
+  return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+         tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type;
+}
+
+std::optional<uint64_t> size_attribute(Dwarf_Die entry, unsigned attribute) {
+  const auto size = dwarf::number_of(entry, attribute);
+  return size && *size < Type::largest_size ? size : std::nullopt;
+}
+
+// Empty for a virtual base, which is found at run time.
+std::optional<uint64_t> member_offset(Dwarf_Die member) {
+  Dwarf_Attribute location;
+  if (!dwarf_attr(&member, DW_AT_data_member_location, &location)) return 0;
+  if (const auto offset = size_attribute(member, DW_AT_data_member_location)) return offset;
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  if (dwarf_getlocation(&location, &operations, &count) != 0 || count != 1 ||
+      operations->atom != DW_OP_plus_uconst || operations->number >= Type::largest_size)
+    return std::nullopt;
+  return operations->number;
+}
+
+// Compilers write: dup, deref, the distance back, minus, deref, plus.
+std::optional<int64_t> virtual_base_slot(Dwarf_Die inheritance) {
+  Dwarf_Attribute location;
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  if (dwarf_getlocation(dwarf_attr(&inheritance, DW_AT_data_member_location, &location), &operations,
+                        &count) != 0 ||
+      count != 6 || operations[3].atom != DW_OP_minus)
+    return std::nullopt;
+  const auto distance = dwarf::pushed_constant(operations[2]);
+  return distance ? std::optional(static_cast<int64_t>(-*distance)) : std::nullopt;
+}
+
+bool has_variants(Dwarf_Die record) {
+  Dwarf_Die child;
+  return dwarf_child(&record, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
+}
+
+int language_of(Dwarf_Die entry) {
+  Dwarf_Die unit;
+  return dwarf_diecu(&entry, &unit, nullptr, nullptr) ? dwarf_srclang(&unit) : -1;
+}
+
+}  // namespace
+
+const Type& DwarfTypes::of(Dwarf_Die entry) {
+  const auto reference = dwarf::inherited_attribute(entry, DW_AT_type);
+  const auto type = reference ? dwarf::follow(*reference) : std::nullopt;
+  return type ? at(*type) : reference ? unreachable_ : void_;
+}
+
+const Type& DwarfTypes::read(Dwarf_Die entry, unsigned depth) {
+  const void* const asked = entry.addr;
+  if (const auto known = by_entry_.find(asked); known != by_entry_.end()) return *known->second;
+  std::optional<Dwarf_Die> alias;
+  for (unsigned step = 0;; ++step) {
+    const int tag = dwarf_tag(&entry);
+    const bool is_in_type_unit = dwarf_hasattr(&entry, DW_AT_signature) != 0;
+    if (!only_renames(tag) && !is_in_type_unit) break;
+    if (tag == DW_TAG_typedef) alias = entry;
+    const auto next = dwarf::target_of(entry, is_in_type_unit ? DW_AT_signature : DW_AT_type);
+    if (!next && (is_in_type_unit || dwarf_hasattr(&entry, DW_AT_type)))
+      return *(by_entry_[asked] = &unreachable_);
+    if (!next || step > Type::deepest_nesting) return *(by_entry_[asked] = &void_);
+    entry = *next;
+  }
+  const std::string_view name = dwarf::text_of(entry, DW_AT_name);
+  const bool needs_alias = name.empty() && alias && dwarf_tag(&entry) != DW_TAG_pointer_type;
+  const Dwarf_Die naming_entry = needs_alias ? *alias : entry;
+  if (const auto known = by_entry_.find(naming_entry.addr); known != by_entry_.end()) {
+    const Type* type = known->second;
+    return *(by_entry_[asked] = type);
+  }
+  DwarfType& type = types_.emplace_back();
+  type.name = needs_alias ? dwarf::text_of(*alias, DW_AT_name) : name;
+  type.entry = entry;
+  type.naming_entry = naming_entry;
+  type.id = id_of(naming_entry);
+  type.unit = entry.cu;
+  if (depth < Type::deepest_nesting) describe(type, depth);
+  by_entry_[naming_entry.addr] = &type;
+  return *(by_entry_[asked] = &type);
+}
+
+void DwarfTypes::describe(DwarfType& type, unsigned depth) {
+  const int tag = dwarf_tag(&type.entry);
+  type.size = size_attribute(type.entry, DW_AT_byte_size).value_or(0);
+  switch (tag) {
+    case DW_TAG_base_type: {
+      const uint64_t encoding = dwarf::number_of(type.entry, DW_AT_encoding).value_or(0);
+      type.kind = encoding == DW_ATE_float || encoding == DW_ATE_complex_float ? Type::Kind::Float
+                                                                               : Type::Kind::Integer;
+      break;
+    }
+    case DW_TAG_enumeration_type: type.kind = Type::Kind::Integer; break;
+    case DW_TAG_ptr_to_member_type:
+      type.kind = Type::Kind::Integer;
+      type.size = 8;
+      break;
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type:
+      type.kind = Type::Kind::Pointer;
+      type.is_reference = tag != DW_TAG_pointer_type;
+      type.size = 8;
+      break;
+    case DW_TAG_structure_type:
+    case DW_TAG_class_type:
+    case DW_TAG_union_type:
+      type.kind = dwarf_hasattr(&type.entry, DW_AT_declaration)          ? Type::Kind::Declared
+                  : tag == DW_TAG_union_type || has_variants(type.entry) ? Type::Kind::Union
+                                                                         : Type::Kind::Struct;
+      break;
+    case DW_TAG_array_type: describe_array(type, depth); break;
+    case DW_TAG_subroutine_type:
+    case DW_TAG_subprogram:
+      type.kind = Type::Kind::Function;
+      type.never_returns = dwarf::inherited_attribute(type.entry, DW_AT_noreturn).has_value();
+      break;
+    default: break;
+  }
+  if (type.is_scalar() && type.size == 0) type.kind = Type::Kind::Void;
+}
+
+void DwarfTypes::describe_array(DwarfType& type, unsigned depth) {
+  const auto element_entry = dwarf::target_of(type.entry, DW_AT_type);
+  const Type* element = element_entry ? &definition(read(*element_entry, depth + 1)) : &void_;
+  std::vector<uint64_t> lengths;
+  dwarf::walk_below(type.entry, [&](Dwarf_Die& range, size_t) {
+    const auto last = size_attribute(range, DW_AT_upper_bound);
+    if (lengths.size() < Type::deepest_nesting)
+      lengths.push_back(size_attribute(range, DW_AT_count).value_or(last ? *last + 1 : 0));
+    return dwarf::Walk::Skip;
+  });
+  if (lengths.empty()) lengths.push_back(0);
+  for (size_t level = lengths.size(); level-- > 0 && element->size != 0;) {
+    DwarfType& array = level == 0 ? type : types_.emplace_back();
+    array.kind = Type::Kind::Array;
+    array.entry = type.entry;
+    array.unit = type.unit;
+    array.element = element;
+    array.size = lengths[level] < Type::largest_size / element->size ? lengths[level] * element->size : 0;
+    element = &array;
+  }
+}
+
+const Type* DwarfTypes::find(TypeId id) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the id is the entry's address
+  const auto entry = reach_entry(reader_, reinterpret_cast<const void*>(id));
+  return entry ? &at(*entry) : nullptr;
+}
+
+const Type& DwarfTypes::read_target(const Type& type) {
+  return own(type).entry.addr ? of(own(type).entry) : void_;
+}
+
+std::vector<const Type*> DwarfTypes::parameters(const Type& function) {
+  // A concrete instance may leave parameters out, or list them in another order.
+  const Dwarf_Die entry = own(function).entry;
+  std::vector<const Type*> found;
+  dwarf::walk_below(dwarf::target_of(entry, DW_AT_abstract_origin).value_or(entry),
+                    [&](Dwarf_Die& child, size_t) {
+                      const int tag = dwarf_tag(&child);
+                      if (tag == DW_TAG_formal_parameter) found.push_back(&of(child));
+                      return tag == DW_TAG_GNU_formal_parameter_pack ? dwarf::Walk::Enter : dwarf::Walk::Skip;
+                    });
+  return found;
+}
+
+std::optional<Member> DwarfTypes::read_member(Dwarf_Die entry) {
+  const auto offset = member_offset(entry);
+  if (!offset || dwarf_hasattr(&entry, DW_AT_declaration)) return std::nullopt;
+  const Type& type = definition(of(entry));
+  Member member{dwarf::text_of(entry, DW_AT_name), &type, *offset, type.size};
+  member.is_base = dwarf_tag(&entry) == DW_TAG_inheritance;
+  if (const uint64_t bits = size_attribute(entry, DW_AT_bit_size).value_or(0); bits != 0 && bits <= 128) {
+    uint64_t first = 8 * *offset + size_attribute(entry, DW_AT_data_bit_offset).value_or(0);
+    // Before DWARF 4, bits count from the most significant one of a storage unit.
+    if (const auto from_top = dwarf::number_of(entry, DW_AT_bit_offset)) {
+      const uint64_t unit = 8 * size_attribute(entry, DW_AT_byte_size).value_or(type.size);
+      first += reader_.byte_order() == std::endian::big ? *from_top : unit - *from_top - bits;
+    }
+    if (first >= Type::largest_size) return std::nullopt;
+    member.offset = first / 8;
+    member.size = (first + bits + 7) / 8 - member.offset;
+    member.bit_count = static_cast<uint16_t>(bits);
+  }
+  return member;
+}
+
+std::vector<Member> DwarfTypes::read_members(const Type& record) {
+  std::vector<Member> found;
+  dwarf::walk_below(own(record).entry, [&](Dwarf_Die& entry, size_t depth) {
+    const int tag = dwarf_tag(&entry);
+    if (tag == DW_TAG_variant_part || tag == DW_TAG_variant) return dwarf::Walk::Enter;
+    if (const auto member =
+            tag == DW_TAG_member || tag == DW_TAG_inheritance ? read_member(entry) : std::nullopt)
+      found.emplace_back(*member).is_tag = depth == 1;
+    return dwarf::Walk::Skip;
+  });
+  return found;
+}
+
+std::vector<VirtualBase> DwarfTypes::virtual_bases(const Type& record) {
+  std::vector<VirtualBase> bases;
+  if (!record.is_record()) return bases;
+  dwarf::walk_below(own(record).entry, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_tag(&entry) == DW_TAG_inheritance && !member_offset(entry))
+      bases.push_back({&definition(of(entry)), virtual_base_slot(entry)});
+    return dwarf::Walk::Skip;
+  });
+  return bases;
+}
+
+bool DwarfTypes::has_typedef(const Type& type, std::string_view name) {
+  Dwarf_Die definer = own(type).entry;
+  Dwarf_Die unit;
+  if (!definer.addr || !dwarf_diecu(&definer, &unit, nullptr, nullptr)) return false;
+  bool found = false;
+  dwarf::walk_below(unit, [&](Dwarf_Die& entry, size_t) {
+    const int tag = dwarf_tag(&entry);
+    if (tag != DW_TAG_typedef) return tag == DW_TAG_namespace ? dwarf::Walk::Enter : dwarf::Walk::Skip;
+    const std::string_view alias = dwarf::text_of(entry, DW_AT_name);
+    found = name.ends_with(alias) && (name == alias || name == scopes_.prefix_of(entry).append(alias)) &&
+            same(at(entry), type);
+    return found ? dwarf::Walk::Stop : dwarf::Walk::Skip;
+  });
+  return found;
+}
+
+const Type* DwarfTypes::first_argument(const Type& record) {
+  const Type* argument = nullptr;
+  dwarf::walk_below(own(record).entry, [&](Dwarf_Die& entry, size_t) {
+    if (!argument && dwarf_tag(&entry) == DW_TAG_template_type_parameter) argument = &of(entry);
+    return dwarf::Walk::Skip;
+  });
+  return argument ? &definition(*argument) : nullptr;
+}
+
+const Type& DwarfTypes::find_definition(const Type& declared) {
+  if (&declared == &unreachable_) return declared;
+  const std::string scope = scopes_.prefix_of(own(declared).entry);
+  const Type* found = nullptr;
+  for (const void* address : directory_.get(reader_).records_named(declared.name)) {
+    const auto entry = reach_entry(reader_, address);
+    if (!entry || scopes_.prefix_of(*entry) != scope) continue;
+    const Type& candidate = at(*entry);
+    if (found && found->size != candidate.size) return declared;
+    if (!found) found = &candidate;
+    // Only C lets different types share a name.
+    if (!dwarf::is_c_language(language_of(*entry))) break;
+  }
+  return found ? *found : declared;
+}
+
+std::string_view DwarfTypes::keyword_of(const Type& type) {
+  Dwarf_Die entry = own(type).entry;
+  if (!entry.addr || entry.addr != own(type).naming_entry.addr || language_of(entry) == DW_LANG_Rust)
+    return "";
+  switch (dwarf_tag(&entry)) {
+    case DW_TAG_structure_type: return "struct ";
+    case DW_TAG_class_type: return "class ";
+    case DW_TAG_union_type: return "union ";
+    case DW_TAG_enumeration_type: return "enum ";
+    default: return "";
+  }
+}
+
+std::string DwarfTypes::scoped_name(const Type& type) {
+  if (!own(type).entry.addr) return std::string(type.name);
+  const int language = language_of(own(type).entry);
+  // C has no scopes for types, and looking for them is slow in a large unit.
+  const bool has_scope = !dwarf::is_c_language(language) && type.kind != Type::Kind::Pointer;
+  const std::string name =
+      (has_scope ? scopes_.prefix_of(own(type).naming_entry) : "") + std::string(type.name);
+  return language == DW_LANG_Rust ? name : usual_spelling(name);
+}
+
+}  // namespace perfsift::typeinfo

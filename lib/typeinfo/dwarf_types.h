@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+
+#include "base/hash.h"
+#include "dwarf/directory.h"
+#include "dwarf/scope_names.h"
+#include "typeinfo/types.h"
+
+namespace perfsift::typeinfo {
+
+inline TypeId id_of(Dwarf_Die entry) { return TypeId(reinterpret_cast<uintptr_t>(entry.addr)); }
+
+class DwarfTypes final : public Types {
+ public:
+  DwarfTypes(dwarf::Reader& reader, const dwarf::SharedDirectory& directory)
+      : reader_(reader), directory_(directory) {
+    unreachable_.kind = Type::Kind::Declared;
+    unreachable_.name = "(undefined)";
+  }
+
+  // A subprogram's entry gives its prototype.
+  const Type& at(Dwarf_Die entry) { return read(entry, 0); }
+  // Of a variable or member; of a function, the result. Void if it has none.
+  const Type& of(Dwarf_Die entry);
+
+  const Type* find(TypeId id) override;
+  std::vector<const Type*> parameters(const Type& function) override;
+  std::vector<VirtualBase> virtual_bases(const Type& record) override;
+  bool has_typedef(const Type& type, std::string_view name) override;
+  const Type* first_argument(const Type& record) override;
+
+ private:
+  struct DwarfType : Type {
+    Dwarf_Die entry{};
+    Dwarf_Die naming_entry{};  // the same, or the typedef that names an anonymous type
+  };
+
+  static const DwarfType& own(const Type& type) { return static_cast<const DwarfType&>(type); }
+
+  const Type& read_target(const Type& type) override;
+  std::vector<Member> read_members(const Type& record) override;
+  const Type& find_definition(const Type& declared) override;
+  std::string_view keyword_of(const Type& type) override;
+  std::string scoped_name(const Type& type) override;
+
+  const Type& read(Dwarf_Die entry, unsigned depth);
+  void describe(DwarfType& type, unsigned depth);
+  void describe_array(DwarfType& type, unsigned depth);
+  std::optional<Member> read_member(Dwarf_Die entry);
+
+  dwarf::Reader& reader_;
+  const dwarf::SharedDirectory& directory_;
+  dwarf::ScopeNames scopes_;
+  std::deque<DwarfType> types_;
+  HashMap<const void*, const Type*> by_entry_;
+  DwarfType void_;
+  DwarfType unreachable_;  // in a type unit that is not at hand
+};
+
+}  // namespace perfsift::typeinfo
