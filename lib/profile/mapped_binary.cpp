@@ -64,6 +64,7 @@ MappedBinary identify_kernel_map(const perfdata::Mmap& map, const perfdata::Head
   identity.anchor = map.path.substr(kernel_path.size());
   identity.load_address = RuntimeAddress(map.offset.value);
   mapped.offset = FileOffset(map.start - identity.load_address);
+  if (map.size != 0 && !identity.anchor.empty()) identity.size = mapped.end - identity.load_address;
   // With kptr_restrict, perf learns no address at all.
   if (map.size == 0) mapped.end = RuntimeAddress(UINT64_MAX);
   // When perf found a vmlinux, it lists the build id under that path.

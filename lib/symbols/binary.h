@@ -43,7 +43,7 @@ struct BinaryIdentity {
   BuildId build_id;             // empty if the recording has none
   int32_t pid = -1;             // the first process seen to map it, whose root may hold the file
   RuntimeAddress load_address;  // Kernel: the address of `anchor`. Module, Bpf: the start
-  uint64_t size = 0;            // Module, Bpf
+  uint64_t size = 0;            // Kernel: from `anchor` to the end of its map, or 0. Module, Bpf
   std::string anchor;           // Kernel: "_text" or "_stext"
 };
 

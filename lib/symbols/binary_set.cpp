@@ -29,6 +29,7 @@ BinaryId BinarySet::intern(const BinaryIdentity& identity) {
   if (identity.kind == BinaryKind::Kernel) state_->search.set_kernel_build_id(identity.build_id);
   const BinaryId id(size());
   state_->ids.emplace(key_of(state_->binaries.emplace_back(identity, state_->search).identity()), id);
+  state_->search.kernel().add(state_->binaries.back());
   return id;
 }
 

@@ -5,16 +5,28 @@
 #include "base/text.h"
 #include "elf/compression.h"
 #include "symbols/line_fields.h"
+#include "symbols/running_kernel.h"
 
 namespace perfsift::symbols {
 namespace {
 
 constexpr uint64_t smallest_page = 4096;
 
+// The linker gives these any type.
+bool is_end_mark(std::string_view name) { return name == "_etext" || name == "_edata" || name == "_end"; }
+
+// Takes the last line off `text`, with the blank ones after it.
+std::string_view take_last_line(std::string_view& text) {
+  text = trim(text);
+  const std::string_view line = text.substr(text.rfind('\n') + 1);
+  text.remove_suffix(line.size());
+  return line;
+}
+
 }  // namespace
 
 // The core or one module. A symbol reaches to the next address in the list, and of several at one address
-// the last is shown, as in perf.
+// the last is shown, as in perf. Nothing tells how far the core's last symbol reaches.
 class Kallsyms::Names final : public NameSource {
  public:
   // `end` is that of a module, which is wholly read by now.
@@ -37,8 +49,7 @@ class Kallsyms::Names final : public NameSource {
 
   std::vector<Symbol> functions() const override {
     std::unique_lock lock(list_.mutex_);
-    while (list_.read_more(lock)) {
-    }
+    list_.read_all(lock);
     std::vector<Symbol> symbols;
     for (auto page = pages_.begin(); page != pages_.end(); ++page) {
       const Entries& entries = entries_of(*page);
@@ -60,7 +71,7 @@ class Kallsyms::Names final : public NameSource {
     const Entry* next = entry + 1 != page->entries.end() ? &entry[1]
                         : page + 1 != pages_.end()       ? &page[1].first
                                                          : nullptr;
-    RuntimeAddress end = end_.value_or(entry->address + smallest_page);
+    RuntimeAddress end = end_.value_or(entry->address + 1);
     if (next != nullptr) end = end_ ? std::min(end, next->address) : next->address;
     return {ElfAddress(entry->address.value + shift_), std::max(end, entry->address) - entry->address,
             entry->name, entry->is_code ? SymbolKind::Function : SymbolKind::Data};
@@ -72,14 +83,37 @@ class Kallsyms::Names final : public NameSource {
   std::optional<RuntimeAddress> end_;
 };
 
-Kallsyms::Kallsyms(FileDescriptor file, Origin origin) : file_(std::move(file)) {
+Kallsyms::Kallsyms(FileDescriptor file, Origin origin)
+    : file_(std::move(file)), is_of_running_kernel_(is_running_kallsyms(file_)) {
   if (origin == Origin::Kernel) return;
   copy_ = file_.read_all();
   if (elf::is_packed_file(bytes_of(copy_))) copy_ = as_text(elf::unpack_file(bytes_of(copy_), path()));
   refuse_bare_carriage_returns(copy_, path());
-  add_mixed_page(without_byte_order_mark(copy_));
+  add_copy(without_byte_order_mark(copy_));
   is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
+}
+
+void Kallsyms::add_copy(std::string_view text) {
+  const auto take_last_module = [](std::string_view& lines) {
+    std::string_view line = take_last_line(lines);
+    std::string_view module;
+    take_entry(line, module);
+    return module;
+  };
+  std::string_view whole_lines = text;
+  last_module_ = take_last_module(whole_lines);
+  // A module's line that has lost its end would pass for one of the core.
+  std::string_view before = whole_lines;
+  const std::string_view cut_module =
+      last_module_.empty() && !text.ends_with('\n') ? take_last_module(before) : "";
+  add_mixed_page(cut_module.empty() ? text : whole_lines);
+  modules_.erase(cut_module);
+}
+
+void Kallsyms::read_all(std::unique_lock<std::mutex>& lock) const {
+  while (read_more(lock)) {
+  }
 }
 
 bool Kallsyms::read_more(std::unique_lock<std::mutex>& lock) const {
@@ -154,9 +188,9 @@ std::optional<Kallsyms::Entry> Kallsyms::take_entry(std::string_view& text, std:
     if (!address || line.size() < 3 || !is_field_separator(line[1])) continue;
     const char type = static_cast<char>(line[0] | 0x20);  // lower case
     const bool is_code = type == 't' || type == 'w';
-    if (!is_code && type != 'd' && type != 'b' && type != 'r') continue;
-
     std::string_view name = trim(line.substr(2));
+    if (!is_code && type != 'd' && type != 'b' && type != 'r' && !is_end_mark(name)) continue;
+
     module = {};
     if (const size_t bracket = name.ends_with(']') ? name.rfind('[') : std::string_view::npos;
         bracket != std::string_view::npos) {
@@ -195,15 +229,21 @@ std::unique_ptr<NameSource> Kallsyms::core_names(uint64_t shift) const {
 std::unique_ptr<NameSource> Kallsyms::module_names(std::string_view module, RuntimeAddress start,
                                                    uint64_t size) const {
   std::unique_lock lock(mutex_);
-  while (read_more(lock)) {
-  }
+  read_all(lock);
   const auto found = modules_.find(module);
   if (found == modules_.end()) return nullptr;
-  put_in_order(found->second[0]);
+  // Only once, because names that were handed out read the entries.
+  if (found->second[0].first.name.empty()) put_in_order(found->second[0]);
   const Entries& entries = found->second[0].entries;
   const auto first_code = std::ranges::find_if(entries, &Entry::is_code);
   if (first_code == entries.end() || first_code->address - start >= smallest_page) return nullptr;
   return std::make_unique<Names>(*this, found->second, -start.value, start + size);
+}
+
+bool Kallsyms::has_module(std::string_view module) const {
+  std::unique_lock lock(mutex_);
+  read_all(lock);
+  return modules_.contains(module);
 }
 
 }  // namespace perfsift::symbols

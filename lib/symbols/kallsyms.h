@@ -24,6 +24,8 @@ class Kallsyms {
   Kallsyms(FileDescriptor file, Origin origin);
 
   const std::string& path() const { return file_.name(); }
+  // It is /proc/kallsyms itself, and no copy.
+  bool is_of_running_kernel() const { return is_of_running_kernel_; }
   // The kernel shows zeros to a reader who lacks the right to see addresses.
   bool hides_addresses() const;
   std::optional<RuntimeAddress> address_of(std::string_view name) const;
@@ -34,6 +36,9 @@ class Kallsyms {
   // from another boot, and nothing says that it describes the same code.
   std::unique_ptr<NameSource> module_names(std::string_view module, RuntimeAddress start,
                                            uint64_t size) const;
+  bool has_module(std::string_view module) const;
+  // The module of a copy's last line, if any.
+  std::string_view last_module() const { return last_module_; }
 
  private:
   class Names;
@@ -51,8 +56,10 @@ class Kallsyms {
   };
   using Pages = std::deque<Page>;
 
+  void add_copy(std::string_view text);
   // These need the lock. read_more() is false at the end.
   bool read_more(std::unique_lock<std::mutex>& lock) const;
+  void read_all(std::unique_lock<std::mutex>& lock) const;
   void add_core_page(std::string_view text) const;
   void add_mixed_page(std::string_view text) const;
   static void put_in_order(Page& page);
@@ -62,7 +69,9 @@ class Kallsyms {
   std::optional<RuntimeAddress> find_in_core(FunctionRef<bool(const Entry&)> matches) const;
 
   FileDescriptor file_;
+  bool is_of_running_kernel_;
   std::string copy_;
+  std::string_view last_module_;
   mutable LinePages text_{file_};  // for the thread that has set is_being_read_
   mutable std::mutex mutex_;
   mutable std::condition_variable has_grown_;

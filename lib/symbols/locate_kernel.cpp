@@ -1,11 +1,10 @@
 #include <elf.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "elf/symbols.h"
 #include "symbols/candidates.h"
+#include "symbols/kernel_fit.h"
 #include "symbols/locate.h"
-#include "symbols/running_kernel.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {
@@ -13,12 +12,30 @@ namespace {
 
 constexpr std::string_view kernel_advice =
     "give its vmlinux with -k, or a copy of its /proc/kallsyms with --kallsyms";
+constexpr std::string_view vmlinux_advice = "-k needs the image of the recorded kernel";
 
-std::optional<ElfAddress> address_of_global(const elf::File& file, std::string_view name) {
+std::optional<uint64_t> address_of_global(const elf::File& file, std::string_view name) {
   const elf::SymbolTable table(file, file.find_section_of_type(SHT_SYMTAB));
   for (size_t index = table.first_global(); index < table.size(); ++index)
-    if (table.without_name(index).size == 0 && table[index].name == name) return table[index].address;
+    if (table.without_name(index).size == 0 && table[index].name == name) return table[index].address.value;
   return std::nullopt;
+}
+
+// Whether functions start in `names` where they do in `vmlinux`. A patch moves all the code after it, so a
+// few hundred tell as much as all.
+bool has_functions_of(const NameSource& names, const elf::File& vmlinux) {
+  const elf::SymbolTable table(vmlinux, vmlinux.find_section_of_type(SHT_SYMTAB));
+  size_t compared = 0;
+  size_t absent = 0;
+  for (size_t index = table.first_global(); index < table.size(); index += table.size() / 2048 + 1) {
+    const elf::Symbol symbol = table[index];
+    if (symbol.type != STT_FUNC || !symbol.section || symbol.section->name != ".text") continue;
+    const std::optional<Symbol> listed = names.find(symbol.address);
+    ++compared;
+    if (!listed || listed->start != symbol.address) ++absent;
+  }
+  // kallsyms leaves out a few, such as the linker's veneers.
+  return absent * 50 <= compared;
 }
 
 std::vector<std::string> vmlinux_places(const Search& search) {
@@ -48,24 +65,22 @@ class KernelLocator {
       : binary_(binary), search_(search), located_{.origin = ElfAddress(binary.load_address.value)} {}
 
   Located locate() && {
-    if (search_.given_vmlinux())
+    if (files().given_vmlinux())
       use_given_vmlinux();
-    else if (is_anchored())
+    else if (is_anchored(binary_))
       use_first_vmlinux(vmlinux_places(search_));
 
-    if (search_.given_kallsyms()) {
-      use_kallsyms(search_.given_kallsyms());
-      if (located_.names) located_.problem.reset();
-    }
-    if (search_.given_kallsyms() || search_.given_vmlinux() || located_.image) return std::move(located_);
+    use_kallsyms(files().given_kallsyms());
+    if (located_.names || located_.image) located_.problem.reset();
+    if (files().given_kallsyms() || files().given_vmlinux() || located_.image) return std::move(located_);
 
-    if (!is_anchored())
+    if (!is_anchored(binary_))
       return fail_as(
           Problem::Kind::Missing,
           "the recording does not say where the kernel was loaded; give a copy of /proc/kallsyms "
           "from the same boot with --kallsyms, or record with the sysctl kernel.kptr_restrict at 0");
     // A cached copy is several times faster to read than the kernel's own list.
-    if (!use_kallsyms(search_.cached_kallsyms()) && !use_kallsyms(search_.running_kallsyms()))
+    if (!use_kallsyms(files().cached_kallsyms()) && !use_kallsyms(files().running_kallsyms()))
       if (const auto path = search_.debuginfod().fetch(Debuginfod::Artifact::DebugInfo,
                                                        search_.kernel_build_id(), "vmlinux"))
         use_first_vmlinux({*path});
@@ -78,8 +93,7 @@ class KernelLocator {
   }
 
  private:
-  // perf records no address for the kernel when it may not see one.
-  bool is_anchored() const { return binary_.load_address != RuntimeAddress() && !binary_.anchor.empty(); }
+  const KernelSearch& files() const { return search_.kernel(); }
 
   Located fail_as(Problem::Kind kind, std::string_view reason) {
     located_.problem = {kind, fmt::format("{}: {}", binary_.path, reason)};
@@ -100,10 +114,16 @@ class KernelLocator {
   }
 
   bool use_vmlinux(const std::shared_ptr<const elf::File>& file) {
-    const std::optional<ElfAddress> origin =
-        is_anchored() ? address_of_global(*file, binary_.anchor) : located_.origin;
-    if (!origin) return false;
-    located_.origin = origin;
+    const auto address_of = [&](std::string_view name) { return address_of_global(*file, name); };
+    const std::optional<uint64_t> origin =
+        is_anchored(binary_) ? address_of(anchor_of(binary_)) : binary_.load_address.value;
+    if (!origin || binary_.build_id.empty())
+      if (const std::optional<std::string> misfit = find_misfit(binary_, search_, address_of)) {
+        located_.problem = {Problem::Kind::Stale,
+                            fmt::format("{}: {}; {}", file->path(), *misfit, vmlinux_advice)};
+        return false;
+      }
+    located_.origin = ElfAddress(*origin);
     located_.image = file;
     return true;
   }
@@ -115,33 +135,42 @@ class KernelLocator {
   }
 
   void use_given_vmlinux() {
-    const std::shared_ptr<const elf::File>& file = search_.given_vmlinux();
-    Candidates candidates(binary_.build_id);
-    if (!candidates.matches(*file) || !use_vmlinux(file))
-      located_.problem = candidates.problem(fmt::format("{}: has no symbol {}", file->path(), binary_.anchor),
-                                            "-k needs the vmlinux of the recorded kernel");
+    const std::shared_ptr<const elf::File>& file = files().given_vmlinux();
+    if (Candidates candidates(binary_.build_id); candidates.matches(*file))
+      use_vmlinux(file);
+    else
+      located_.problem = candidates.problem({}, vmlinux_advice);
   }
 
   bool use_kallsyms(const Kallsyms* list) {
     if (!list) return false;
-    if (list->hides_addresses()) {
-      located_.problem = {
-          Problem::Kind::Unreadable,
-          fmt::format("{}: all its addresses are zero; read /proc/kallsyms as root, with the sysctl "
-                      "kernel.kptr_restrict below 2",
-                      list->path())};
+    if (std::optional<Problem> problem = refuse_kallsyms(*list, binary_, search_)) {
+      located_.problem = std::move(problem);
       return false;
     }
-    const std::optional<RuntimeAddress> anchor =
-        is_anchored() ? list->address_of(binary_.anchor) : binary_.load_address;
-    if (!anchor) {
-      located_.problem = {Problem::Kind::Stale,
-                          fmt::format("{}: has no symbol {}, by which the recording places the kernel; {}",
-                                      list->path(), binary_.anchor, kernel_advice)};
+    const uint64_t shift = shift_of(*list);
+    std::unique_ptr<NameSource> names = list->core_names(shift);
+    if (located_.image && !has_functions_of(*names, *located_.image)) {
+      // They are of two builds, and only a build id tells which was recorded.
+      if (!binary_.build_id.empty()) return false;
+      located_ = {
+          .origin = ElfAddress(binary_.load_address.value),
+          .problem = Problem{Problem::Kind::Stale,
+                             fmt::format("{} and {} are of different kernels; give only the recorded one's",
+                                         list->path(), located_.image->path())}};
       return false;
     }
-    located_.names = list->core_names(located_.origin->value - anchor->value);
+    located_.names = std::move(names);
+    if (!is_anchored(binary_)) located_.origin = ElfAddress(binary_.load_address.value + shift);
     return true;
+  }
+
+  // From the addresses of `list` to ELF addresses. Without an anchor, the list tells where the kernel was.
+  uint64_t shift_of(const Kallsyms& list) const {
+    if (is_anchored(binary_)) return located_.origin->value - list.address_of(anchor_of(binary_))->value;
+    const auto linked = located_.image ? address_of_global(*located_.image, "_stext") : std::nullopt;
+    const auto listed = linked ? list.address_of("_stext") : std::nullopt;
+    return listed ? *linked - listed->value : 0;
   }
 
   const BinaryIdentity& binary_;
@@ -149,66 +178,10 @@ class KernelLocator {
   Located located_;
 };
 
-std::vector<std::string> module_places(const BinaryIdentity& binary, const Search& search) {
-  const BuildId& id = binary.build_id;
-  std::vector<std::string> paths;
-  if (const size_t suffix = binary.path.rfind(".ko"); suffix != std::string::npos) {
-    const std::string plain = binary.path.substr(0, suffix) + ".ko";
-    paths = {plain, plain + ".zst", plain + ".xz", plain + ".gz", "/usr/lib/debug" + plain};
-  }
-  if (!id.empty()) paths.push_back(system_debug_path(id));
-
-  std::vector<std::string> places;
-  const std::string& symfs = search.options().symfs;
-  if (!symfs.empty())
-    for (const std::string& path : paths) places.push_back(symfs + path);
-  if (!id.empty() || (symfs.empty() && search.is_running_kernel()))
-    places.insert(places.end(), paths.begin(), paths.end());
-  std::ranges::move(search.cache_paths(id, "elf"), std::back_inserter(places));
-  return places;
-}
-
-std::unique_ptr<NameSource> module_names_from_kallsyms(const BinaryIdentity& binary, const Search& search) {
-  const std::string name = module_name(binary.path);
-  const auto names_in = [&](const Kallsyms* list) {
-    return list ? list->module_names(name, binary.load_address, binary.size) : nullptr;
-  };
-  if (search.given_kallsyms()) return names_in(search.given_kallsyms());
-  // A module may have been rebuilt and loaded again at the same address. The cached list has no build ids.
-  const BuildId running = search.is_running_kernel() ? running_module_build_id(name) : BuildId();
-  if (!running.empty() && (binary.build_id.empty() || running == binary.build_id))
-    if (auto names = names_in(search.running_kallsyms())) return names;
-  return names_in(search.cached_kallsyms());
-}
-
 }  // namespace
 
 Located locate_kernel(const BinaryIdentity& binary, const Search& search) {
   return KernelLocator(binary, search).locate();
-}
-
-Located locate_module(const BinaryIdentity& binary, const Search& search) {
-  Candidates candidates(binary.build_id);
-  std::unique_ptr<elf::File> image = candidates.first_with_code(module_places(binary, search));
-  if (!image || !image->address_of(FileOffset()))
-    if (auto names = module_names_from_kallsyms(binary, search))
-      return {.names = std::move(names), .origin = ElfAddress()};
-  if (!image)
-    if (const auto path = search.debuginfod().fetch(Debuginfod::Artifact::Executable, binary.build_id,
-                                                    base_name(binary.path)))
-      image = candidates.open(*path);
-  if (image) return {.image = std::move(image)};
-  return {.problem = candidates.problem(
-              fmt::format("{}: not found", binary.path),
-              "put the module under a --symfs folder, or give --kallsyms a copy from the recorded boot")};
-}
-
-std::string module_name(std::string_view path) {
-  std::string_view file = base_name(path);
-  if (file.starts_with('[') && file.ends_with(']')) file = file.substr(1, file.size() - 2);
-  std::string name(file.substr(0, file.rfind(".ko")));
-  std::ranges::replace(name, '-', '_');
-  return name;
 }
 
 }  // namespace perfsift::symbols

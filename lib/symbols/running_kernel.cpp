@@ -2,10 +2,10 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "elf/headers.h"
 
@@ -25,6 +25,13 @@ BuildId build_id_in_notes(const std::string& path) {
 }
 
 }  // namespace
+
+bool is_running_kallsyms(const FileDescriptor& file) {
+  struct stat given {};
+  struct stat own {};
+  return fstat(file.get(), &given) == 0 && stat(running_kallsyms_path, &own) == 0 &&
+         given.st_dev == own.st_dev && given.st_ino == own.st_ino;
+}
 
 RecordedHost running_host() {
   utsname names{};

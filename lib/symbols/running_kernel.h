@@ -4,9 +4,13 @@
 
 #include <vector>
 
+#include "base/file.h"
 #include "symbols/binary_set.h"
 
 namespace perfsift::symbols {
+
+constexpr const char* running_kallsyms_path = "/proc/kallsyms";
+bool is_running_kallsyms(const FileDescriptor& file);
 
 RecordedHost running_host();
 BuildId running_kernel_build_id();

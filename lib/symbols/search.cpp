@@ -1,6 +1,5 @@
 #include "symbols/search.h"
 
-#include <elf.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
@@ -8,15 +7,6 @@
 
 namespace perfsift::symbols {
 namespace {
-
-std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kallsyms::Origin origin) {
-  if (!is_regular_file(path)) return nullptr;
-  try {
-    return std::make_unique<Kallsyms>(FileDescriptor::open(path), origin);
-  } catch (const Error&) {
-    return nullptr;
-  }
-}
 
 std::string build_id_path(const BuildId& id) { return "/.build-id/" + id.hex().insert(2, "/"); }
 
@@ -32,14 +22,6 @@ Search::Search(SearchOptions options, RecordedHost host)
     : options_(std::move(options)), host_(std::move(host)), debuginfod_(options_.on_download) {
   if (!options_.symfs.empty()) require_folder(options_.symfs);
   while (options_.symfs.size() > 1 && options_.symfs.ends_with('/')) options_.symfs.pop_back();
-  if (!options_.kallsyms.empty())
-    given_kallsyms_ =
-        std::make_unique<Kallsyms>(FileDescriptor::open(options_.kallsyms), Kallsyms::Origin::Copy);
-  if (!options_.vmlinux.empty()) {
-    given_vmlinux_ = elf::File::open(options_.vmlinux);
-    if (!given_vmlinux_->find_section_of_type(SHT_SYMTAB))
-      fail("{}: has no symbols; use the vmlinux of the kernel's build or debug package", options_.vmlinux);
-  }
 }
 
 void Search::set_kernel_build_id(const BuildId& id) {
@@ -83,22 +65,6 @@ std::vector<std::string> Search::cache_paths(const BuildId& id, std::string_view
     paths.push_back(is_regular_file(link) ? link : fmt::format("{}/{}", link, entry));
   }
   return paths;
-}
-
-const Kallsyms* Search::cached_kallsyms() const {
-  const auto open = [&]() -> std::unique_ptr<Kallsyms> {
-    for (const std::string& path : cache_paths(kernel_build_id(), "kallsyms"))
-      if (auto list = open_kallsyms_if_usable(path, Kallsyms::Origin::Copy)) return list;
-    return nullptr;
-  };
-  return cached_kallsyms_.get(open).get();
-}
-
-const Kallsyms* Search::running_kallsyms() const {
-  if (!is_running_kernel()) return nullptr;
-  return options_.running_kallsyms
-      ->get([] { return open_kallsyms_if_usable("/proc/kallsyms", Kallsyms::Origin::Kernel); })
-      .get();
 }
 
 std::string system_binary_path(const BuildId& id) { return "/usr/lib/debug" + build_id_path(id); }

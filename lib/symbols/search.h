@@ -4,7 +4,7 @@
 #include "elf/file.h"
 #include "symbols/binary_set.h"
 #include "symbols/debuginfod.h"
-#include "symbols/kallsyms.h"
+#include "symbols/kernel_search.h"
 
 namespace perfsift::symbols {
 
@@ -28,12 +28,8 @@ class Search {
   // Where perf's build-id caches would keep `entry` ("elf", "debug", "vdso", "kallsyms") of this binary.
   std::vector<std::string> cache_paths(const BuildId& id, std::string_view entry) const;
 
-  // Each is null if there is none.
-  const std::shared_ptr<const elf::File>& given_vmlinux() const { return given_vmlinux_; }
-  const Kallsyms* given_kallsyms() const { return given_kallsyms_.get(); }
-  const Kallsyms* cached_kallsyms() const;
-  // Null too if the recording is from another kernel.
-  const Kallsyms* running_kallsyms() const;
+  KernelSearch& kernel() { return kernel_; }
+  const KernelSearch& kernel() const { return kernel_; }
 
  private:
   BuildId recorded_kernel_id() const;
@@ -42,9 +38,7 @@ class Search {
   SearchOptions options_;
   RecordedHost host_;
   Debuginfod debuginfod_;
-  std::shared_ptr<const elf::File> given_vmlinux_;
-  std::unique_ptr<Kallsyms> given_kallsyms_;
-  Lazy<std::unique_ptr<Kallsyms>> cached_kallsyms_;
+  KernelSearch kernel_{*this};
   Lazy<BuildId> running_kernel_id_;
   mutable std::mutex mutex_;
   BuildId recorded_kernel_id_;

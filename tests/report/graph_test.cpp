@@ -253,7 +253,8 @@ TEST_F(CallGraphs, InlinedFunctionsAreFramesUnlessTurnedOff) {
 
 TEST_F(CallGraphs, NamesAreShortOnATerminalOnly) {
   write("kallsyms", fmt::format("{:x} T _text\n{:x} T _ZN3app3sumIiEET_S1_\n{:x} T end\n", text,
-                                address_of('a'), address_of('b')));
+                                address_of('a'), address_of('b')) +
+                        end_of_text());
   add("a", 1);
   EXPECT_THAT(run(command("")), HasSubstr("int app::sum<int>(int)"));
   EXPECT_THAT(run(command("--short-names")), HasSubstr("app::sum<…>(…)"));

@@ -15,10 +15,11 @@ class Named : public Scripted {
     std::string symbols = fmt::format("{:x} T _text\n", text);
     for (char name = 'a'; name <= 'z' + 1; ++name)
       symbols += fmt::format("{:x} T {}\n", address_of(name), name);
-    write("kallsyms", symbols);
+    write("kallsyms", symbols + end_of_text());
     start({{.has_call_chains = true}});
   }
 
+  static std::string end_of_text() { return fmt::format("{:x} D _etext\n", text + 0x10000); }
   static uint64_t address_of(char function) {
     return text + 0x100 * static_cast<uint64_t>(function - 'a' + 1);
   }

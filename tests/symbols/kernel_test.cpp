@@ -6,6 +6,7 @@
 #include "elf/file.h"
 #include "elf/relocations.h"
 #include "fixture.h"
+#include "symbols/kernel_variables.h"
 #include "symbols/running_kernel.h"
 
 namespace perfsift::symbols {
@@ -33,8 +34,9 @@ class KernelSymbols : public SymbolsFixture {
   // Its _text is at 0x1000000.
   void build_vmlinux(const std::string& file) {
     write("kernel.s",
-          ".text; .globl _text; _text: .skip 0x200; .type schedule, %function; schedule: .skip 0x80; .size "
-          "schedule, 0x80");
+          ".text; .globl _text, schedule, _etext; _text: .skip 0x200; .type schedule, %function; schedule: "
+          ".skip 0x80; .size "
+          "schedule, 0x80; _etext:");
     run("mkdir -p $(dirname " + file +
         ") && cc -nostdlib -static -Wl,-e,_text,-Ttext=0x1000000,--build-id kernel.s -o " + file);
     kernel.build_id = identity_of(file).build_id;
@@ -68,6 +70,7 @@ TEST_F(KernelSymbols, AShiftedKallsymsIsPlacedByItsAnchor) {
   EXPECT_EQ(binary.functions().size(), 4);
 
   kernel.anchor = "_stext";
+  kernel.load_address = kernel.load_address + 0x100;
   EXPECT_EQ(name_at_offset(0x100), "schedule");
   EXPECT_EQ(name_at_offset(-1), "startup");
 
@@ -146,6 +149,12 @@ TEST_F(KernelSymbols, ReadsTheRunningKernelWhilePreloading) {
   if (lines.empty() || std::stoull(lines[0], nullptr, 16) == 0)
     GTEST_SKIP() << "the kernel's addresses are hidden";
   kernel.anchor = "_stext";
+  kernel.load_address = RuntimeAddress(std::stoull(lines[0], nullptr, 16));
+  options.kallsyms = "/proc/kallsyms";
+  if (!running_kernel_build_id().empty()) {
+    EXPECT_THAT(problem_of(open(kernel)), HasSubstr("is of the running kernel"));
+  }
+  options.kallsyms = {};
   kernel.build_id = {};
   EXPECT_THAT(problem_of(open(kernel)), StartsWith("Stale"));
 
@@ -170,7 +179,143 @@ TEST_F(KernelSymbols, ModuleNamesNeverComeFromAnotherBoot) {
   fat.load_address = fat.load_address - 0x1000;
   fat.size = 0x2000;
   EXPECT_EQ(name_at(open(fat), FileOffset(0x1000)), "");
-  EXPECT_THAT(problem_of(open(fat)), StartsWith("Missing: " + fat.path));
+  EXPECT_THAT(problem_of(open(fat)), AllOf(StartsWith("Missing: " + fat.path), HasSubstr("another boot")));
+}
+
+TEST_F(KernelSymbols, AListMustEndWhereTheRecordedKernelDoes) {
+  const auto list_with = [&](uint64_t text, uint64_t code_size, uint64_t size) {
+    options.kallsyms =
+        write("kallsyms", fmt::format("{:x} T _text\n{:x} t schedule\n{:x} D _etext\n{:x} A _edata\n", text,
+                                      text + 0x200, text + code_size, text + size));
+  };
+  const auto expect_refusal = [&](const std::string& reason) {
+    EXPECT_EQ(name_at_offset(0x200), "");
+    EXPECT_THAT(problem_of(open(kernel)),
+                AllOf(StartsWith("Stale: " + options.kallsyms), HasSubstr(reason), HasSubstr("--kallsyms")));
+  };
+  for (const BuildId& id : {made_up_build_id(), BuildId()})
+    for (const uint64_t size : {0x1ef2, 0x6040}) {
+      kernel.build_id = id;
+      kernel.size = size;
+      for (const uint64_t text : {0xffffffff81000000, 0xffffffff89400000, 0xffffffffb3e00000}) {
+        list_with(text, 0x1ef2, 0x6040);
+        EXPECT_EQ(name_at_offset(0x200), "schedule");
+        EXPECT_EQ(problem_of(open(kernel)), "");
+        list_with(text, 0x1f02, 0x6080);
+        expect_refusal("is of another kernel");
+      }
+      list_with(0x3fffe8f8000, 0x1ef2, 0x6040);
+      expect_refusal("cannot have moved");
+      list_with(0xffffffff810001c8, 0x1ef2, 0x6040);
+      expect_refusal("cannot have moved");
+    }
+  for (const int lines : {2, 3}) {
+    list_with(0xffffffff89400000, 0x1ef2, 0x6040);
+    run(fmt::format("sed -i {}q kallsyms", lines));
+    expect_refusal("is cut short");
+  }
+}
+
+TEST_F(KernelSymbols, AMapThatEndsAtNoSymbolRaisesNoAlarm) {
+  options.kallsyms = write("kallsyms", small_kallsyms);
+  for (const RuntimeAddress end : {RuntimeAddress(UINT64_MAX), fat.load_address, fat.load_address - 1}) {
+    kernel.size = end - kernel.load_address;
+    EXPECT_EQ(name_at(open_last({fat, kernel}), FileOffset(0x200)), "schedule");
+  }
+}
+
+TEST_F(KernelSymbols, WithoutAnAnchorTheListMustBeOfTheRecordedBoot) {
+  options.kallsyms = write("kallsyms", small_kallsyms);
+  kernel.load_address = {};
+  EXPECT_EQ(problem_of(open_last({fat, kernel})), "");
+  fat.load_address = fat.load_address + 0x8000;
+  EXPECT_THAT(problem_of(open_last({fat, kernel})), HasSubstr("is from another boot"));
+}
+
+TEST_F(KernelSymbols, AForeignListNamesNoModuleEither) {
+  options.kallsyms = write("kallsyms", small_kallsyms);
+  kernel.size = 0x300;
+  EXPECT_EQ(name_at(open_last({kernel, fat}), FileOffset(0)), "fat_read");
+  kernel.size = 0x310;
+  EXPECT_EQ(name_at(open_last({kernel, fat}), FileOffset(0)), "");
+}
+
+TEST_F(KernelSymbols, AListThatIsCutAnywhereGivesNoWrongName) {
+  const std::string whole = std::string(small_kallsyms) +
+                            "ffffffffc0001100 t fat_sync\t[fat]\nffffffffc0000000 t old_start\t[old]\n";
+  const BinaryIdentity old{.kind = BinaryKind::Module,
+                           .path = "[old]",
+                           .load_address = RuntimeAddress(0xffffffffc0000000),
+                           .size = 0x1000};
+  kernel.size = 0x300;
+  for (size_t size = whole.find("startup"); size <= whole.size(); ++size) {
+    options.kallsyms = write("kallsyms", whole.substr(0, size));
+    const auto expect = [&](const Binary& binary, uint64_t offset, const std::string& name) {
+      const std::string found = name_at(binary, FileOffset(offset));
+      EXPECT_EQ(found, binary.problem() ? "" : name) << size;
+      EXPECT_TRUE(size < whole.size() || found == name);
+    };
+    expect(open_last({old, fat, kernel}), 0x280, "schedule");
+    expect(open_last({kernel, old, fat}), 0x108, "fat_sync");
+  }
+}
+
+TEST_F(KernelSymbols, WithoutABuildIdAVmlinuxMustFitTheMap) {
+  build_vmlinux("vmlinux");
+  options.vmlinux = path("vmlinux");
+  kernel.build_id = {};
+  kernel.load_address = RuntimeAddress(0x3000000);
+  kernel.size = 0x280;
+  EXPECT_EQ(name_at_offset(0x200), "schedule");
+  kernel.size = 0x290;
+  EXPECT_EQ(name_at_offset(0x200), "");
+  EXPECT_THAT(problem_of(open(kernel)), AllOf(StartsWith("Stale: " + path("vmlinux")), HasSubstr("-k")));
+}
+
+TEST_F(KernelSymbols, AVmlinuxWithTheBuildIdOutweighsAListOfAnotherBuild) {
+  build_vmlinux("vmlinux");
+  options.vmlinux = path("vmlinux");
+  options.kallsyms = write("kallsyms", "3000000 T _text\n30001f0 T other\n3000280 T _etext\n");
+  kernel.load_address = RuntimeAddress(0x3000000);
+  EXPECT_EQ(name_at_offset(0x200), "schedule");
+  kernel.build_id = {};
+  EXPECT_EQ(name_at_offset(0x200), "");
+  EXPECT_THAT(problem_of(open(kernel)), HasSubstr("are of different kernels"));
+}
+
+TEST_F(KernelSymbols, WithoutABuildIdAModuleMustFitWhatIsKnown) {
+  const auto build = [&](const std::string& release, int first_size) {
+    write("fat.s",
+          fmt::format(".text; .type one, %function; one: .skip {}; .type two, %function; two: .skip 16\n"
+                      ".section .modinfo, \"a\"; .asciz \"a=b\", \"vermagic={} SMP\"",
+                      first_size, release));
+    run("cc -c fat.s -o fat.ko");
+  };
+  options.symfs = path("");
+  host.os_release = "1.2";
+  fat.path = "/fat.ko";
+  build("1.2", 0x80);
+  EXPECT_EQ(name_at(open(fat), FileOffset(0x80)), "two");
+  build("1.3", 0x80);
+  EXPECT_THAT(problem_of(open(fat)), AllOf(StartsWith("Stale"), HasSubstr("for the kernel 1.3")));
+  build("1.2", 0x1000);
+  EXPECT_THAT(problem_of(open(fat)), AllOf(StartsWith("Stale"), HasSubstr("its code takes 4112 bytes")));
+  build("1.2", 0x70);
+  options.kallsyms = write("kallsyms", small_kallsyms);
+  EXPECT_EQ(name_at(open(fat), FileOffset(0x70)), "fat_read");
+  build("1.2", 0x80);
+  EXPECT_EQ(name_at(open(fat), FileOffset(0x80)), "two");
+}
+
+TEST_F(KernelSymbols, VariablesLiePastTheEndOfTheMap) {
+  options.kallsyms = write("kallsyms",
+                           "ffffffff81000000 T _text\nffffffff81001000 T _etext\nffffffff81002000 D _edata\n"
+                           "ffffffff81003000 b counter\nffffffff81004000 B _end\n");
+  kernel.size = 0x2000;
+  const Binary& binary = open(kernel);
+  EXPECT_EQ(name_at(binary, find_kernel_variable(binary, kernel.load_address + 0x3008).value()), "counter");
+  for (const uint64_t offset : {-8L, 0x4008L, 1L << 40})
+    EXPECT_FALSE(find_kernel_variable(binary, kernel.load_address + offset));
 }
 
 TEST_F(KernelSymbols, AModuleLooksLinked) {
