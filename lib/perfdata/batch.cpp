@@ -26,7 +26,7 @@ void Batch::find_samples(const Window& window, SampleOrder order, std::vector<Sa
   const Header& header = index->header();
   samples.clear();
   for (const uint32_t number : window.runs) {
-    const Run& run = runs[number];
+    const SortedRun& run = runs[number];
     // The times that a sample of this run has within the window.
     const uint64_t first_time = window.from.time + (run.start.sequence < window.from.sequence ? 1 : 0);
     const uint64_t end_time =

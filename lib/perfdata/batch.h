@@ -10,7 +10,7 @@ namespace perfsift::perfdata {
 class SampleIndex;
 
 // Sample records that lie one after another, and in time order.
-struct Run {
+struct SortedRun {
   Moment start;  // a sample that seems older came late, and counts as of this time
   uint64_t last_time = 0;
   Bytes records;
@@ -20,6 +20,8 @@ struct Run {
   EventId counted_event;
   uint64_t increase = 0;
 };
+
+using Run = SortedRun;
 
 // The samples from one moment up to another: one thread's piece of work.
 struct Window {
@@ -38,12 +40,12 @@ struct Batch {
 
   std::vector<Change> changes;  // in order
   std::vector<Window> windows;  // in order, and never none
-  std::vector<Run> runs;
+  std::vector<SortedRun> runs;
   bool has_met_kernel_samples = false;  // in this batch, before it or a little after it
   const SampleIndex* index = nullptr;
 };
 
-// In units of Run::work.
+// In units of SortedRun::work.
 struct BatchSize {
   size_t window = 128 << 10;
   size_t batch = 4 << 20;

@@ -62,7 +62,7 @@ std::optional<uint64_t> DeferredChains::oldest_waiting() const {
   return oldest;
 }
 
-void DeferredChains::complete(Run& run, const SampleIndex& index) const {
+void DeferredChains::complete(SortedRun& run, const SampleIndex& index) const {
   if (chains_.empty()) return;
   const Header& header = index.header();
   const Event& sampler = header[index.event_of_sample(record_at(run.records.data(), header.byte_order).body)];

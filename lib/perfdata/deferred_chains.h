@@ -26,7 +26,7 @@ class DeferredChains {
   // The time of the oldest sample whose frames may still come.
   std::optional<uint64_t> oldest_waiting() const;
   // If the run is a sample whose user frames have come, makes it a copy that has them.
-  void complete(Run& run, const SampleIndex& index) const;
+  void complete(SortedRun& run, const SampleIndex& index) const;
   // No sample before `time` is left to complete.
   void forget_before(uint64_t time);
 

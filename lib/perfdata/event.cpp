@@ -97,6 +97,7 @@ Event::Event(Bytes attr, std::endian order) {
   reader.skip(4);
   max_stack = reader.u16();
   layout = layout_of(sample_type);
+  has_branch_counters = (branch_sample_type >> 19 & 1) != 0;
 }
 
 bool Event::has_branch_call_stack() const {
@@ -105,13 +106,18 @@ bool Event::has_branch_call_stack() const {
 
 bool Event::is_dummy() const { return type == EventType::Software && config == 9; }
 
+bool Event::is_bpf_output() const { return type == EventType::Software && config == 10; }
+
 bool Event::is_timer() const { return type == EventType::Software && config <= 1; }
 
 bool Event::is_precise() const {
   // A timer has skid whatever precision it was asked for; the other software events are traps.
   if (type == EventType::Software) return !is_timer();
-  if (type == EventType::Tracepoint || pmu.starts_with("ibs_") || pmu.starts_with("arm_spe")) return true;
-  return flags.get(precise_ip_bit, 2) != 0;
+  if (type == EventType::Tracepoint) return true;
+  // These PMUs follow one instruction through the pipeline. A file without its trailer has no PMU names.
+  for (const std::string_view source : {std::string_view(pmu), std::string_view(name)})
+    if (source.starts_with("ibs_") || source.starts_with("arm_spe")) return true;
+  return flags.get(precise_ip_bit, 2) != 0 && !pmu_ignores_precise_ip;
 }
 
 std::string Event::derived_name() const {

@@ -41,10 +41,15 @@ struct Event {
   bool has_branches() const { return has(field::branch_stack) && !has_branch_call_stack(); }
   // It exists only to carry maps and task changes.
   bool is_dummy() const;
+  // A BPF program or perf itself writes its samples.
+  bool is_bpf_output() const;
+  // period_or_frequency is samples a second.
+  bool has_frequency() const { return flags.get(10) != 0; }
   // Its period is in nanoseconds.
   bool is_timer() const;
   // Its samples name the instruction that caused them, not a later one.
   bool is_precise() const;
+  bool excludes_user() const { return flags.get(4) != 0; }
   bool excludes_kernel() const { return flags.get(5) != 0; }
   bool inherits() const { return flags.get(1) != 0; }
   // Records other than samples end in the sample's identifying fields.
@@ -59,6 +64,8 @@ struct Event {
   std::vector<uint64_t> ids;
   EventId group_leader;  // itself for a leader; none outside groups
   std::string group_name;
+  bool pmu_ignores_precise_ip = false;
+  bool has_branch_counters = false;  // if one event of a group asks for them, all its samples have them
 
   EventType type{};
   uint32_t attr_size = 0;

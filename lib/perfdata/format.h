@@ -20,6 +20,8 @@ enum class RecordType : uint32_t {
   Lost = 2,
   Comm = 3,
   Exit = 4,
+  Throttle = 5,
+  Unthrottle = 6,
   Fork = 7,
   Sample = 9,
   Mmap2 = 10,
@@ -34,11 +36,15 @@ enum class RecordType : uint32_t {
   TracingData = 66,
   BuildId = 67,
   FinishedRound = 68,
+  IdIndex = 69,
   Auxtrace = 71,
+  StatConfig = 75,
   EventUpdate = 78,
   Feature = 80,
   Compressed = 81,
+  FinishedInit = 82,
   Compressed2 = 83,
+  SchedstatCpu = 85,
 };
 // "MMAP2", or "UNKNOWN".
 std::string_view name_of(RecordType type);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "perfdata/topology.h"
 #include "perfdata/tracepoints.h"
 
 namespace perfsift::perfdata {
@@ -23,9 +24,11 @@ enum class Feature : uint64_t {
   Memory = 10,
   CommandLine = 11,
   EventNames = 12,
+  CpuTopology = 13,
   PmuNames = 16,
   Groups = 17,
   SampleTimes = 21,
+  Directory = 24,
   Compression = 27,
   CacheLineSize = 34,
 };
@@ -91,6 +94,8 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       for (uint32_t count = reader.u32(); count > 0; --count) command_line.push_back(read_string(reader));
       break;
     case Feature::EventNames: read_event_names(*this, reader); break;
+    case Feature::CpuTopology: cpu_sockets = read_cpu_sockets(reader, cpus_available); break;
+    case Feature::Directory: has_buffer_files = reader.u64() == 1; break;
     case Feature::PmuNames:
       for (uint32_t count = reader.u32(); count > 0; --count) {
         const uint32_t type = reader.u32();

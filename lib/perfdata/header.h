@@ -33,6 +33,7 @@ struct Header {
   std::endian byte_order = std::endian::native;
   uint64_t data_offset = 0;
   uint64_t data_size = 0;
+  bool has_buffer_files = false;  // perf record --threads put the samples in files beside this one
   std::vector<Event> events;
   std::map<uint64_t, std::string> names_by_id;  // until complete() gives them to the events
 
@@ -44,6 +45,7 @@ struct Header {
   std::string cpu_id;
   uint32_t cpus_online = 0;
   uint32_t cpus_available = 0;
+  std::vector<int32_t> cpu_sockets;  // by CPU; -1 for one that is offline
   uint64_t memory_kib = 0;
   uint32_t cache_line_size = 0;
   std::vector<std::string> command_line;

@@ -42,6 +42,7 @@ void open_mapped(OpenedRecording& recording, const FileDescriptor& input) {
   const auto file = std::make_shared<const MappedFile>(input);
   const Signature signature = read_signature(file->bytes());
   recording.header.byte_order = signature.byte_order;
+  recording.has_pipe_format = signature.is_pipe;
   add_mapped_stream(recording, file,
                     signature.is_pipe ? file->bytes().subspan(pipe_header_size)
                                       : read_file_header(file->bytes(), recording.header, recording.damage));
@@ -58,8 +59,22 @@ void open_pipe(OpenedRecording& recording, FileDescriptor input) {
     return;
   }
   pipe->consume(pipe_header_size);
+  recording.has_pipe_format = true;
   recording.header.byte_order = signature.byte_order;
   recording.streams.emplace_back(std::move(pipe), signature.byte_order);
+}
+
+void open_buffer_files(OpenedRecording& recording, const std::filesystem::path& folder) {
+  std::map<unsigned, std::string> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const auto number = parse_integer<unsigned>(entry.path().extension().string().erase(0, 1));
+    if (number && entry.path().stem() == "data") paths[*number] = entry.path().string();
+  }
+  for (const auto& [number, path] : paths) {
+    const auto file = std::make_shared<const MappedFile>(path);
+    add_mapped_stream(recording, file, file->bytes());
+    recording.buffer_files.push_back(number);
+  }
 }
 
 }  // namespace
@@ -83,18 +98,10 @@ OpenedRecording open_recording(const std::string& path) {
   } catch (const Error& error) {
     fail("{}: {}", display_name(path), error.what());
   }
-  if (!is_folder) return recording;
-
-  std::vector<std::string> parts;
-  for (const auto& entry : std::filesystem::directory_iterator(path))
-    if (entry.path().stem() == "data" &&
-        parse_integer<unsigned>(entry.path().extension().string().erase(0, 1)))
-      parts.push_back(entry.path().string());
-  std::ranges::sort(parts);
-  for (const std::string& part : parts) {
-    const auto file = std::make_shared<const MappedFile>(part);
-    add_mapped_stream(recording, file, file->bytes());
-  }
+  // A folder can also be named by its file 'data'.
+  const std::filesystem::path file(path);
+  if (is_folder || (recording.header.has_buffer_files && file.filename() == "data"))
+    open_buffer_files(recording, is_folder ? file : file.parent_path() / ".");
   return recording;
 }
 

@@ -14,6 +14,9 @@ struct OpenedRecording {
   std::vector<RecordStream> streams;
   uint64_t record_bytes = 0;  // 0 when unknown
   bool is_live = false;       // reading may wait for a writer, and cannot be done twice
+  bool has_pipe_format = false;
+  // For --threads: the N of each data.N, in order, which is also that of the streams after the first.
+  std::vector<unsigned> buffer_files;
   std::vector<std::string> damage;
 };
 

@@ -24,7 +24,7 @@ bool Reader::next(Batch& batch, BatchSize size) {
 
   DeferredChains& chains = scanner_->deferred_chains();
   queue.take(scanner_->complete_until(), size, batch,
-             [&](Run& run) { chains.complete(run, scanner_->index()); });
+             [&](SortedRun& run) { chains.complete(run, scanner_->index()); });
   chains.forget_before(batch.windows.back().until.time);
   batch.index = &scanner_->index();
   batch.has_met_kernel_samples = scanner_->has_met_kernel_samples();
@@ -41,19 +41,8 @@ std::optional<double> Reader::progress() const {
   return static_cast<double>(bytes) / static_cast<double>(recording.record_bytes);
 }
 
-Statistics Reader::statistics() const {
-  Statistics statistics = scanner_->statistics();
-  for (const Statistics::PerEvent& event : statistics.events)
-    if (event.samples > 0) statistics.records[RecordType::Sample] += event.samples;
-  return statistics;
-}
+Statistics Reader::statistics() const { return scanner_->statistics(); }
 
-std::vector<std::string> Reader::damage() const {
-  std::vector<std::string> damage = scanner_->recording().damage;
-  for (const RecordStream& stream : scanner_->recording().streams)
-    if (!stream.damage().empty() && (damage.empty() || (damage.size() == 1 && !stream.is_cut_short())))
-      damage.push_back(stream.damage());
-  return damage;
-}
+std::vector<std::string> Reader::damage() const { return scanner_->damage(); }
 
 }  // namespace perfsift::perfdata

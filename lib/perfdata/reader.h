@@ -30,7 +30,7 @@ class Reader {
   // From 0 to 1; empty for a pipe.
   std::optional<double> progress() const;
   Statistics statistics() const;
-  // What is wrong with the recording, a sentence each.
+  // What is wrong with the recording, a sentence each. It is complete once next() has returned false.
   std::vector<std::string> damage() const;
 
  private:

@@ -35,11 +35,10 @@ Words read_counters(ByteReader& reader, const Event& event) {
 
 Words read_branches(ByteReader& reader, const Event& event) {
   constexpr uint64_t with_hardware_index = 1 << 17;
-  constexpr uint64_t with_counters = 1 << 19;
   const uint64_t count = reader.u64();
   if ((event.branch_sample_type & with_hardware_index) != 0) reader.skip(8);
   const Words branches = read_words(reader, count, 3);
-  if ((event.branch_sample_type & with_counters) != 0) read_words(reader, count);
+  if (event.has_branch_counters) read_words(reader, count);
   return branches;
 }
 
@@ -89,10 +88,15 @@ void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
 }  // namespace
 
 std::string_view Branch::type_name() const {
-  static constexpr std::array<std::string_view, 16> names = {
-      "",       "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",   "SYSCALL",
-      "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX", "EXTENDED"};
-  return names[flags.get(20, 4)];
+  static constexpr std::array<std::string_view, 15> names = {
+      "",       "COND",      "UNCOND",   "IND",  "CALL", "IND_CALL", "RET",  "SYSCALL",
+      "SYSRET", "COND_CALL", "COND_RET", "ERET", "IRQ",  "SERROR",   "NO_TX"};
+  // The one type that is left over says to look in a second field.
+  static constexpr std::array<std::string_view, 8> extended = {
+      "FAULT_ALGN", "FAULT_DATA", "FAULT_INST", "ARCH_1", "ARCH_2", "ARCH_3", "ARCH_4", "ARCH_5"};
+  if (const uint64_t type = flags.get(20, 4); type < names.size()) return names[type];
+  const uint64_t type = flags.get(26, 4);
+  return type < extended.size() ? extended[type] : "";
 }
 
 std::string_view Branch::speculation_name() const {

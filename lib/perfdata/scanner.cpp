@@ -1,6 +1,7 @@
 #include "perfdata/scanner.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 
@@ -22,6 +23,27 @@ bool ends_preamble(RecordType type) {
          type == Compressed2;
 }
 
+// Other commands than perf record write this format too.
+void refuse_counts(RecordType type, const std::string& path) {
+  if (type != RecordType::StatConfig && type != RecordType::SchedstatCpu) return;
+  const std::string_view command = type == RecordType::StatConfig ? "perf stat" : "perf sched stats";
+  fail("{0}: it is from {1} record, and holds counts and no samples; read it with {1} report",
+       display_name(path), command);
+}
+
+// What one event's attributes do not say about its samples.
+void apply_context_to_events(Header& header) {
+  // Only the PMUs of x86 refuse a precision that they cannot give. The others accept it and skid as usual.
+  const bool honours_precise_ip = header.arch.empty() || header.arch.find("86") != std::string::npos;
+  std::set<EventId> groups_with_counters;
+  for (const Event& event : header.events)
+    if (event.has_branch_counters && event.group_leader) groups_with_counters.insert(event.group_leader);
+  for (Event& event : header.events) {
+    event.pmu_ignores_precise_ip = !honours_precise_ip;
+    event.has_branch_counters |= groups_with_counters.contains(event.group_leader);
+  }
+}
+
 }  // namespace
 
 Scanner::Scanner(const std::string& path)
@@ -37,22 +59,27 @@ Scanner::Scanner(const std::string& path)
 
 OpenedRecording Scanner::open_with_header(const std::string& path) {
   OpenedRecording recording = open_recording(path);
-  if (recording.header.events.empty()) read_preamble(recording);
+  // A pipe has no events yet, and the first records of a file whose events do not sample say what it is.
+  if (std::ranges::all_of(recording.header.events,
+                          [](const Event& event) { return event.period_or_frequency == 0; }))
+    read_preamble(recording, path);
   if (recording.header.events.empty())
     fail("{}: the recording ends before it names an event", display_name(path));
   if (recording.header.events.size() > most_events)
     fail("{}: the recording has more than {} events", display_name(path), most_events);
   recording.header.complete();
+  apply_context_to_events(recording.header);
   return recording;
 }
 
 // A pipe's header is spread over the records before its first sample, between maps and names.
-void Scanner::read_preamble(OpenedRecording& recording) {
+void Scanner::read_preamble(OpenedRecording& recording, const std::string& path) {
   RecordStream& stream = recording.streams[0];
   Header& header = recording.header;
   while (!(after_preamble_ = stream.next()).empty()) {
     const Record record = record_at(after_preamble_.data(), header.byte_order);
     if (ends_preamble(record.type)) return;
+    refuse_counts(record.type, path);
     try {
       if (record.type == RecordType::TracingData) {
         ++statistics_.records[record.type];
@@ -78,6 +105,30 @@ uint64_t Scanner::complete_until() const {
   const std::optional<uint64_t> waiting = deferred_.oldest_waiting();
   if (!waiting || queue_.run_count() > most_runs_awaiting_frames) return queue_.horizon();
   return std::min(queue_.horizon(), std::max<uint64_t>(*waiting, 1) - 1);
+}
+
+Statistics Scanner::statistics() const {
+  Statistics statistics = statistics_;
+  for (size_t index = 0; index < statistics.events.size(); ++index) {
+    Statistics::PerEvent& event = statistics.events[index];
+    if (event.samples > 0) statistics.records[RecordType::Sample] += event.samples;
+    event.throttling = throttles_.total(EventId(index), header().events[index]);
+  }
+  return statistics;
+}
+
+std::vector<std::string> Scanner::damage() const {
+  std::vector<std::string> damage = recording_.damage;
+  for (size_t index = 0; index < recording_.streams.size(); ++index) {
+    const RecordStream& stream = recording_.streams[index];
+    // A file that is known to be cut needs no second line about its last record.
+    if (stream.damage().empty() || damage.size() > (stream.is_cut_short() ? 0 : 1)) continue;
+    const std::string file = index == 0 ? "" : fmt::format("data.{}: ", recording_.buffer_files[index - 1]);
+    damage.push_back(file + stream.damage());
+  }
+  if (has_ended_ && damage.empty())
+    if (auto finding = early_end_.finding(recording_, queue_.latest())) damage.push_back(*std::move(finding));
+  return damage;
 }
 
 bool Scanner::scan_rounds(size_t work) {
@@ -142,6 +193,7 @@ bool Scanner::scan_buffers(size_t work) {
   const Event& event = header()[sampler];
   const uint64_t time = place(index_.time_of(body, event));
   ++statistics_.events[sampler.index()].samples;
+  early_end_.note_sample(sampler);
   has_met_kernel_samples_ |= mode_of(load<uint16_t>(&record[4], order())) == CpuMode::Kernel;
   if (event.has(field::read) || has_deferred_chains_) [[unlikely]] {
     handle_linked_sample(record, block, sampler, time);
@@ -183,13 +235,17 @@ void Scanner::handle_other(const uint8_t* start, RecordStream& stream) {
   const Record record = record_at(start, order());
   ++statistics_.records[name_of(record.type) == "UNKNOWN" ? RecordType::Unknown : record.type];
   try {
+    early_end_.note(record, order());
     switch (record.type) {
       case RecordType::FinishedRound:
         // It ends a pass over the buffers. All that later passes find is newer than the newest record of
         // the pass before this one.
         if (progress_.size() == 1) queue_.advance(std::exchange(latest_of_last_round_, queue_.latest()));
         bytes_in_round_ = 0;
+        throttles_.end_round();
         break;
+      case RecordType::Throttle:
+      case RecordType::Unthrottle: handle_throttling(record); break;
       case RecordType::Compressed:
       case RecordType::Compressed2: stream.unpack(record); break;
       case RecordType::BuildId: recording_.header.add_build_id(record); break;
@@ -229,6 +285,19 @@ void Scanner::handle_stamped(Record record) {
     statistics_.events[event.index()].lost += std::get<Loss>(change->what).count;
   }
   queue_.push_change(*std::move(change), time);
+}
+
+void Scanner::handle_throttling(const Record& record) {
+  ByteReader reader(record.body, order(), "a throttle record");
+  const uint64_t time = reader.u64();
+  const uint64_t id = reader.u64();
+  const EventId event = header().events.size() == 1 ? EventId(0) : index_.event_with_id(id);
+  if (!event) return;
+  throttles_.add({.stops = record.type == RecordType::Throttle,
+                  .event = event,
+                  .stream = reader.u64(),
+                  .time = time,
+                  .samples_so_far = statistics_.events[event.index()].samples});
 }
 
 inline uint64_t Scanner::place(uint64_t time) {

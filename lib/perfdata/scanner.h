@@ -1,9 +1,11 @@
 #pragma once
 
 #include "perfdata/deferred_chains.h"
+#include "perfdata/early_end.h"
 #include "perfdata/open.h"
 #include "perfdata/sample_index.h"
 #include "perfdata/statistics.h"
+#include "perfdata/throttle_tracker.h"
 #include "perfdata/time_queue.h"
 
 namespace perfsift::perfdata {
@@ -22,7 +24,8 @@ class Scanner {
 
   const OpenedRecording& recording() const { return recording_; }
   const SampleIndex& index() const { return index_; }
-  const Statistics& statistics() const { return statistics_; }
+  Statistics statistics() const;
+  std::vector<std::string> damage() const;
   bool has_met_kernel_samples() const { return has_met_kernel_samples_; }
   TimeQueue& queue() { return queue_; }
   DeferredChains& deferred_chains() { return deferred_; }
@@ -39,7 +42,7 @@ class Scanner {
   std::endian order() const { return header().byte_order; }
 
   OpenedRecording open_with_header(const std::string& path);
-  void read_preamble(OpenedRecording& recording);
+  void read_preamble(OpenedRecording& recording, const std::string& path);
   bool scan_rounds(size_t work);
   bool scan_buffers(size_t work);
   void handle(Bytes record, RecordStream& stream);
@@ -47,6 +50,7 @@ class Scanner {
   void handle_linked_sample(Bytes record, const Block& block, EventId sampler, uint64_t time);
   void handle_other(const uint8_t* start, RecordStream& stream);
   void handle_stamped(Record record);
+  void handle_throttling(const Record& record);
   uint64_t place(uint64_t time);
 
   Statistics statistics_;
@@ -58,6 +62,8 @@ class Scanner {
   bool has_met_kernel_samples_ = false;
   bool has_ended_ = false;
 
+  ThrottleTracker throttles_;
+  EarlyEndCheck early_end_;
   TimeQueue queue_;
   DeferredChains deferred_;
   HashMap<std::pair<uint64_t, int32_t>, uint64_t> counter_values_;  // by id and tid

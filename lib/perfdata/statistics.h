@@ -4,18 +4,29 @@
 #include <map>
 #include <vector>
 
-#include "perfdata/format.h"
+#include "perfdata/event.h"
 
 namespace perfsift::perfdata {
+
+// When an event samples too fast, the kernel stops it until its next tick.
+struct Throttling {
+  uint64_t count = 0;
+  uint64_t nanoseconds = 0;
+  uint64_t missed_samples = 0;  // an estimate of those that this time would have had
+};
 
 // Figures about the records read so far.
 struct Statistics {
   struct PerEvent {
     uint64_t samples = 0;
-    uint64_t lost = 0;
+    uint64_t lost = 0;  // only those that LOST_SAMPLES records put down to this event
+    Throttling throttling;
   };
   // The kernel reports a loss as it happens, and newer perfs repeat the total at the end.
   uint64_t lost_samples() const { return std::max(lost_in_buffers, lost_by_events); }
+  // The event's part of the above. Events share their buffers, so a loss that no record puts down to one
+  // event is divided in proportion to their samples.
+  uint64_t lost_samples(EventId event) const;
 
   std::map<RecordType, uint64_t> records;
   std::vector<PerEvent> events;

@@ -21,7 +21,9 @@ Item pop_earliest(std::vector<Item>& heap, Moment Item::*moment) {
   return earliest;
 }
 
-bool reaches(const Run& run, Moment moment) { return Moment{run.last_time, run.start.sequence} >= moment; }
+bool reaches(const SortedRun& run, Moment moment) {
+  return Moment{run.last_time, run.start.sequence} >= moment;
+}
 
 }  // namespace
 
@@ -51,7 +53,7 @@ bool TimeQueue::has_any_until(uint64_t time) {
          (!begun_.empty() && taken_until_.time < time);
 }
 
-void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(Run&)> prepare) {
+void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(SortedRun&)> prepare) {
   close_run();
   const Moment end = end_of(time);
   const auto next_start = [&] { return waiting_.empty() ? end : std::min(end, waiting_.front().start); };
@@ -67,7 +69,7 @@ void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<vo
     for (size_t work = 0;
          next_start() < end && (work < size.window || window.runs.size() < 2 * reaching.size());) {
       window.runs.push_back(static_cast<uint32_t>(batch.runs.size()));
-      Run& run = batch.runs.emplace_back(pop_earliest(waiting_, &Run::start));
+      SortedRun& run = batch.runs.emplace_back(pop_earliest(waiting_, &SortedRun::start));
       prepare(run);
       work += run.work;
       batch_work += run.work;
@@ -91,7 +93,7 @@ void TimeQueue::open_run(Bytes record, const Block& block, uint64_t time) {
 }
 
 void TimeQueue::close_run() {
-  if (!open_.records.empty()) push_in_order(waiting_, std::exchange(open_, {}), &Run::start);
+  if (!open_.records.empty()) push_in_order(waiting_, std::exchange(open_, {}), &SortedRun::start);
 }
 
 }  // namespace perfsift::perfdata

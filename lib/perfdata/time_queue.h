@@ -26,7 +26,7 @@ class TimeQueue {
     open_.last_time = time;
     open_.work += work_of(record);
   }
-  // As a run of its own. See Run for the last two.
+  // As a run of its own. See SortedRun for the last two.
   void push_lone_sample(Bytes record, const Block& block, uint64_t time, EventId counted_event,
                         uint64_t increase);
   void push_change(Change change, uint64_t time);
@@ -38,7 +38,7 @@ class TimeQueue {
 
   uint64_t latest() const { return latest_; }
   size_t run_count() const { return waiting_.size(); }
-  size_t own_bytes() const { return waiting_.size() * sizeof(Run) + changes_.size() * sizeof(Change); }
+  size_t own_bytes() const { return waiting_.size() * sizeof(SortedRun) + changes_.size() * sizeof(Change); }
   // Promises that all records up to `time` have been pushed.
   void advance(uint64_t time);
   uint64_t horizon() const { return horizon_; }
@@ -46,7 +46,7 @@ class TimeQueue {
   bool has_any_until(uint64_t time);
 
   // Fills `batch` with what comes next, up to `time` at most. `prepare` sees each run once, before its use.
-  void take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(Run&)> prepare);
+  void take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(SortedRun&)> prepare);
 
  private:
   static constexpr uint32_t run_work = 8 << 10;
@@ -55,10 +55,10 @@ class TimeQueue {
   void close_run();
   Moment end_of(uint64_t time) const { return std::max(taken_until_, Moment{time, sequence_}); }
 
-  Run open_;
-  std::vector<Run> waiting_;     // a heap, by start
-  std::vector<Run> begun_;       // partly taken
-  std::vector<Change> changes_;  // a heap, by moment
+  SortedRun open_;
+  std::vector<SortedRun> waiting_;  // a heap, by start
+  std::vector<SortedRun> begun_;    // partly taken
+  std::vector<Change> changes_;     // a heap, by moment
   Moment taken_until_;
   uint64_t sequence_ = 1;
   uint64_t horizon_ = 0;
