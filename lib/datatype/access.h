@@ -11,7 +11,7 @@ class Binary;
 
 namespace perfsift::datatype {
 
-// What became of the question which data an instruction touches.
+// Whether the data that an instruction touches has a type, and if not, why.
 enum class Verdict : uint8_t {
   Typed,
   // No data is touched.

@@ -17,12 +17,12 @@ struct Analyzer::Shared {
   const symbols::Binary& binary;
   disasm::References references;
   Lazy<typeinfo::SourceFactory> factory;
-  std::vector<std::unique_ptr<Tools>> idle;
+  std::vector<std::unique_ptr<ThreadState>> idle;
 };
 
 // What one thread at a time uses of one binary.
-struct Analyzer::Tools {
-  explicit Tools(const Shared& shared)
+struct Analyzer::ThreadState {
+  explicit ThreadState(const Shared& shared)
       : source(shared.source_factory()()),
         fields(source->types()),
         statics(shared.references, shared.binary, *source) {}
@@ -41,13 +41,13 @@ Verdict first_verdict(const FlowGraph& graph, size_t index) {
   return graph.accesses_stack(index) ? Verdict::Stack : Verdict::NoDebugInfo;
 }
 
-Access describe(const Spot& spot, const isa::MemoryAccess& how, Fields& fields,
+Access describe(const FieldRef& field, const isa::MemoryAccess& how, Fields& fields,
                 const symbols::Binary& binary) {
-  if (!spot) return {spot.verdict};
-  return {Verdict::Typed,          fields.types().full_name(*spot.type),
-          spot.type->size,         spot.offset,
-          fields.path(spot, how),  how,
-          {&binary, spot.type->id}};
+  if (!field) return {field.verdict};
+  return {Verdict::Typed,           fields.types().full_name(*field.type),
+          field.type->size,         field.offset,
+          fields.path(field, how),  how,
+          {&binary, field.type->id}};
 }
 
 }  // namespace
@@ -62,23 +62,23 @@ Analyzer::Shared& Analyzer::shared_for(const symbols::Binary& binary) const {
   return *shared;
 }
 
-// The tools that worked nearby have most likely read the unit's types already.
-std::unique_ptr<Analyzer::Tools> Analyzer::borrow(Shared& shared, ElfAddress near) const {
+// The state that was last used nearby has most likely read the unit's types already.
+std::unique_ptr<Analyzer::ThreadState> Analyzer::borrow(Shared& shared, ElfAddress near) const {
   std::unique_lock lock(mutex_);
   if (shared.idle.empty()) {
     lock.unlock();
-    return std::make_unique<Tools>(shared);
+    return std::make_unique<ThreadState>(shared);
   }
   const auto best = std::ranges::min_element(shared.idle, {},
-                                             [&](const auto& tools) { return near - tools->last_function; });
-  std::unique_ptr<Tools> tools = std::move(*best);
+                                             [&](const auto& state) { return near - state->last_function; });
+  std::unique_ptr<ThreadState> state = std::move(*best);
   shared.idle.erase(best);
-  return tools;
+  return state;
 }
 
-void Analyzer::give_back(Shared& shared, std::unique_ptr<Tools> tools) const {
+void Analyzer::give_back(Shared& shared, std::unique_ptr<ThreadState> state) const {
   const std::scoped_lock lock(mutex_);
-  shared.idle.push_back(std::move(tools));
+  shared.idle.push_back(std::move(state));
 }
 
 std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const size_t> instructions) const {
@@ -97,33 +97,33 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
   if (!shared.source_factory()) return accesses;
 
   const ElfAddress start = graph.code().extent().start;
-  std::unique_ptr<Tools> tools = borrow(shared, start);
-  tools->last_function = start;
-  const auto function = tools->source->enter_function(start);
+  std::unique_ptr<ThreadState> state = borrow(shared, start);
+  state->last_function = start;
+  const auto function = state->source->enter_function(start);
   const bool is_assembly = function && function->is_assembly;
-  std::vector<Spot> spots;
+  std::vector<FieldRef> targets;
   if (function && !is_assembly) {
-    tools->statics.forget();
-    spots = follow_addresses(graph, *function, wanted, *tools->source, tools->fields, tools->statics);
+    state->statics.forget();
+    targets = follow_addresses(graph, *function, wanted, *state->source, state->fields, state->statics);
   }
   for (size_t position = 0; position < instructions.size(); ++position) {
     const size_t index = instructions[position];
     Access& access = accesses[position];
     if (is_assembly && access.verdict == Verdict::NoDebugInfo) access.verdict = Verdict::Assembly;
-    if (spots.empty() || !wanted[index] || (access.verdict == Verdict::Stack && !spots[index])) continue;
-    if (!spots[index] && could_be_typed(spots[index].verdict) && !tools->source->unit_describes_types())
+    if (targets.empty() || !wanted[index] || (access.verdict == Verdict::Stack && !targets[index])) continue;
+    if (!targets[index] && could_be_typed(targets[index].verdict) && !state->source->unit_describes_types())
       continue;
-    access = describe(spots[index], graph.effects(index).access, tools->fields, binary);
+    access = describe(targets[index], graph.effects(index).access, state->fields, binary);
   }
-  give_back(shared, std::move(tools));
+  give_back(shared, std::move(state));
   return accesses;
 }
 
 void Analyzer::with_type(const TypeHandle& handle, FunctionRef<void(const Type&, Fields&)> use) const {
   Shared& shared = shared_for(*handle.binary);
-  std::unique_ptr<Tools> tools = borrow(shared, {});
-  if (const Type* type = tools->source->types().find(handle.id)) use(*type, tools->fields);
-  give_back(shared, std::move(tools));
+  std::unique_ptr<ThreadState> state = borrow(shared, {});
+  if (const Type* type = state->source->types().find(handle.id)) use(*type, state->fields);
+  give_back(shared, std::move(state));
 }
 
 std::vector<std::string> Analyzer::notes(const disasm::Function& code, bool shortens) const {

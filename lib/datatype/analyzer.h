@@ -12,7 +12,7 @@ namespace perfsift::datatype {
 
 class Fields;
 
-// Tells which data the instructions of a function touch. Safe to share between threads. It keeps what it
+// Tells which data the instructions of a function use. Safe to share between threads. It keeps what it
 // reads of each binary, so the binaries must outlive it.
 class Analyzer {
  public:
@@ -28,11 +28,11 @@ class Analyzer {
 
  private:
   struct Shared;
-  struct Tools;
+  struct ThreadState;
 
   Shared& shared_for(const symbols::Binary& binary) const;
-  std::unique_ptr<Tools> borrow(Shared& shared, ElfAddress near) const;
-  void give_back(Shared& shared, std::unique_ptr<Tools> tools) const;
+  std::unique_ptr<ThreadState> borrow(Shared& shared, ElfAddress near) const;
+  void give_back(Shared& shared, std::unique_ptr<ThreadState> state) const;
 
   mutable std::mutex mutex_;
   mutable std::map<const symbols::Binary*, std::unique_ptr<Shared>> binaries_;

@@ -61,64 +61,65 @@ std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
   const bool is_inside = view.offset >= 0 && (offset < type.size || is_open_ended(type));
   if (view.stride == 0) return is_inside ? std::optional(offset) : std::nullopt;
   const bool steps_over_records =
-      !view.is_whole && type.size != 0 && view.stride % type.size == 0 && !is_open_ended(type);
+      !view.is_single && type.size != 0 && view.stride % type.size == 0 && !is_open_ended(type);
   if (steps_over_records) return wrapped(view.offset, type.size);
   if (const auto absorbed = is_inside ? absorb_stride(type, offset, view.stride) : std::nullopt)
     return absorbed;
   // a[i - 1] starts one element before its array, unless the index may as well run over records.
-  const bool is_single = type.is_record() && (view.is_whole || is_open_ended(type));
+  const bool is_single = type.is_record() && (view.is_single || is_open_ended(type));
   const int64_t next = wrapping_sum(view.offset, view.stride);
   if (view.stride > 1 && next >= 0 && (is_single || view.offset < 0))
     return absorb_stride(type, static_cast<uint64_t>(next), view.stride);
   return std::nullopt;
 }
 
-Spot Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_definitions) {
+FieldRef Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_definitions) {
   start_query();
   if (const Type* links = view.may_be_head ? links_of_node(types_, *view.type) : nullptr;
       links != nullptr && view.offset < static_cast<int64_t>(links->size))
     view.type = links;
   const Type& type = seeks_definitions ? types_.definition(*view.type) : *view.type;
   if (type.kind == TypeKind::Declared) return {Verdict::OnlyDeclared};
-  Spot spot{Verdict::Typed, &type};
-  spot.is_indexed = view.stride != 0;
+  FieldRef field{Verdict::Typed, &type};
+  field.is_indexed = view.stride != 0;
   if (type.is_scalar()) {
     const bool is_elsewhere = view.stride != 0 || static_cast<uint64_t>(view.offset) >= type.size;
-    if (view.is_whole && is_elsewhere) return {Verdict::OutsideType};
-    spot.offset = wrapped(view.offset, type.size);
+    if (view.is_single && is_elsewhere) return {Verdict::OutsideType};
+    field.offset = wrapped(view.offset, type.size);
   } else if (type.is_record() || type.kind == TypeKind::Array) {
     const auto offset = place_in_record(type, view);
     if (!offset) return {Verdict::OutsideType};
-    spot.offset = *offset;
+    field.offset = *offset;
   } else {
     return {Verdict::UntypedPointer};
   }
   // An array is reported by the type of its elements.
-  for (; spot.type->kind == TypeKind::Array; spot.type = spot.type->element)
-    spot.offset %= spot.type->element->size;
-  if (spot.type->is_record()) return innermost_object(spot, access);
-  if (!spot.type->is_scalar()) return {Verdict::OnlyDeclared};
-  if (type.kind == TypeKind::Array && view.is_whole) return spot;
+  for (; field.type->kind == TypeKind::Array; field.type = field.type->element)
+    field.offset %= field.type->element->size;
+  if (field.type->is_record()) return innermost_object(field, access);
+  if (!field.type->is_scalar()) return {Verdict::OnlyDeclared};
+  if (type.kind == TypeKind::Array && view.is_single) return field;
   // Hashes, copies and free lists take a buffer of bytes by the word. A displacement suggests a struct
   // instead.
-  spot.is_raw = spot.type->size == 1 && access.size > 1;
-  const bool reads_words = spot.is_raw && !access.is_float &&
+  field.is_raw = field.type->size == 1 && access.size > 1;
+  const bool reads_words = field.is_raw && !access.is_float &&
                            (view.stride != 0 ? view.stride % access.size == 0 : view.offset == 0);
-  return reads_words || suits_scalar(*spot.type, spot.offset, access) ? spot : Spot{Verdict::WrongSize};
+  return reads_words || suits_scalar(*field.type, field.offset, access) ? field
+                                                                        : FieldRef{Verdict::WrongSize};
 }
 
 // The payload of a library's node is an object of its own, however it was reached.
-Spot Fields::innermost_object(Spot spot, const isa::MemoryAccess& access) {
-  const Type* type = spot.type;
-  for (uint64_t offset = spot.offset; take_step();) {
+FieldRef Fields::innermost_object(FieldRef field, const isa::MemoryAccess& access) {
+  const Type* type = field.type;
+  for (uint64_t offset = field.offset; take_step();) {
     if (type->kind == TypeKind::Array) {
       type = type->element;
       offset %= type->size;
-      spot.is_raw = type->size == 1 && access.size > 1;
+      field.is_raw = type->size == 1 && access.size > 1;
     } else if (const Type* payload = payload_of(types_, *type);
                payload != nullptr && offset < payload->size) {
-      spot.type = type = payload;
-      spot.offset = offset;
+      field.type = type = payload;
+      field.offset = offset;
     } else if (type->is_record()) {
       const std::vector<const Member*> members = choose(*type, offset, access);
       // Wide stores clear padding along with the fields.
@@ -131,12 +132,12 @@ Spot Fields::innermost_object(Spot spot, const isa::MemoryAccess& access) {
       break;
     }
   }
-  return spot;
+  return field;
 }
 
-bool Fields::is_better(const Spot& first, const Spot& second) {
-  const auto rank = [](const Spot& spot) {
-    return !spot ? 0 : spot.is_raw ? 1 : spot.type->is_record() ? 3 : 2;
+bool Fields::is_better(const FieldRef& first, const FieldRef& second) {
+  const auto rank = [](const FieldRef& field) {
+    return !field ? 0 : field.is_raw ? 1 : field.type->is_record() ? 3 : 2;
   };
   if (rank(first) != rank(second) || !first) return rank(first) > rank(second);
   return first.type->size > second.type->size &&
@@ -224,7 +225,7 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
     if (differs) found.why_not = Verdict::AmbiguousUnion;
     if (found.why_not == Verdict::AmbiguousUnion) return;
     found = is_void ? Pointee{nullptr, Verdict::UntypedPointer}
-                    : Pointee{.type = &target, .is_whole = type.is_reference};
+                    : Pointee{.type = &target, .is_single = type.is_reference};
   };
   if (!take_step()) return;
   if (type.kind == TypeKind::Pointer && offset == 0) {
@@ -259,7 +260,7 @@ void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
 }
 
 // The classes that start with the pointer share its table, and each lists its own virtual bases.
-const Type* Fields::virtual_base(const Spot& pointer, int64_t slot) {
+const Type* Fields::virtual_base(const FieldRef& pointer, int64_t slot) {
   start_query();
   const Type* type = pointer.type;
   for (uint64_t offset = pointer.offset; take_step();) {
@@ -278,11 +279,11 @@ const Type* Fields::virtual_base(const Spot& pointer, int64_t slot) {
   return nullptr;
 }
 
-std::string Fields::path(const Spot& spot, const isa::MemoryAccess& access) {
-  if (!spot.type->is_record()) return std::string(spot.variable);
+std::string Fields::path(const FieldRef& field, const isa::MemoryAccess& access) {
+  if (!field.type->is_record()) return std::string(field.variable);
   std::string text;
   start_query();
-  append_path(text, *spot.type, spot.offset, access, spot.is_indexed);
+  append_path(text, *field.type, field.offset, access, field.is_indexed);
   return text;
 }
 

@@ -22,7 +22,7 @@ struct View {
   const Type* type = nullptr;
   int64_t offset = 0;
   uint32_t stride = 0;
-  bool is_whole = false;  // nothing says that more objects of the type lie beside it
+  bool is_single = false;  // nothing says that more objects of the type lie beside it
   // Of a container's node: it may be the container's own links, which have no payload.
   bool may_be_head = false;
 
@@ -30,7 +30,7 @@ struct View {
 };
 
 // A place in a type, or why there is none.
-struct Spot {
+struct FieldRef {
   Verdict verdict = Verdict::NoVariable;
   const Type* type = nullptr;
   uint64_t offset = 0;
@@ -45,10 +45,10 @@ struct Spot {
 struct Pointee {
   const Type* type = nullptr;
   Verdict why_not = Verdict::FromNumber;
-  bool is_whole = false;
+  bool is_single = false;
   View follower;  // of an object that is known to lie behind it, if that has a type
 
-  View view() const { return {.type = type, .is_whole = is_whole}; }
+  View view() const { return {.type = type, .is_single = is_single}; }
 };
 
 // As a path spells it.
@@ -62,19 +62,19 @@ class Fields {
   typeinfo::Types& types() const { return types_; }
 
   // Without `seeks_definitions`, a type that the unit only declares stays so.
-  Spot locate(View view, const isa::MemoryAccess& access, bool seeks_definitions);
+  FieldRef locate(View view, const isa::MemoryAccess& access, bool seeks_definitions);
   // Whether the first is the better answer, if both describe one access.
-  bool is_better(const Spot& first, const Spot& second);
+  bool is_better(const FieldRef& first, const FieldRef& second);
   // Whether an `inner` starts `offset` bytes into `outer`.
   bool contains(const Type& outer, int64_t offset, const Type& inner);
   Pointee pointee(const Type& type, uint64_t offset);
   // The class whose distance is at `slot` of the virtual table that `pointer` points at; null if not known.
-  const Type* virtual_base(const Spot& pointer, int64_t slot);
+  const Type* virtual_base(const FieldRef& pointer, int64_t slot);
 
   // The members that an access at `offset` is about: several only in a union or among bit-fields.
   std::vector<const typeinfo::Member*> members_at(const Type& record, uint64_t offset,
                                                   const isa::MemoryAccess& access);
-  std::string path(const Spot& spot, const isa::MemoryAccess& access);
+  std::string path(const FieldRef& field, const isa::MemoryAccess& access);
 
  private:
   // Damaged DWARF can nest types without end, so each query has a number of steps to spend.
@@ -85,7 +85,7 @@ class Fields {
   bool is_open_ended(const Type& type);
   std::optional<uint64_t> absorb_stride(const Type& type, uint64_t offset, uint32_t stride);
   std::optional<uint64_t> place_in_record(const Type& type, View view);
-  Spot innermost_object(Spot spot, const isa::MemoryAccess& access);
+  FieldRef innermost_object(FieldRef field, const isa::MemoryAccess& access);
   std::vector<const typeinfo::Member*> choose(const Type& record, uint64_t offset,
                                               const isa::MemoryAccess& access);
   int fitness(const Type& type, uint64_t offset, const isa::MemoryAccess& access);

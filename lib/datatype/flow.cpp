@@ -1,5 +1,3 @@
-// A forward data-flow pass. Blocks run in order, again and again until their states settle.
-
 #include "datatype/flow.h"
 
 #include "datatype/interpreter.h"
@@ -26,7 +24,7 @@ class Solver {
 
   void solve() {
     settle();
-    for (const size_t index : interpreter_.use_later_facts()) is_stale_[graph_.block_of(index)] = true;
+    for (const size_t index : interpreter_.propagate_backwards()) is_stale_[graph_.block_of(index)] = true;
     settle();
     // What follows a call that never returns is a landing pad, or a case of a switch.
     is_final_ = has_run_;
@@ -36,7 +34,7 @@ class Solver {
 
  private:
   void settle() {
-    // Each round carries knowledge once around every loop. Few functions need more than four.
+    // Each round carries facts once around every loop. Few functions need more than four.
     constexpr int most_rounds = 12;
     bool has_changed = true;
     for (int round = 0; round < most_rounds && has_changed; ++round) {
@@ -50,31 +48,31 @@ class Solver {
   }
 
   // For what paths bring to a block in one register, or in the slot at some place.
-  Origin origin_at_join(uint32_t block, Origin slot_origin, int64_t place) {
-    const uint64_t where = uint64_t{block} << 32 | static_cast<uint32_t>(slot_origin);
-    const size_t next = static_cast<size_t>(interpreter_.first_unused_origin()) + join_origins_.size();
-    return join_origins_.try_emplace(std::pair(where, place), Origin(next)).first->second;
+  ValueNumber number_at_join(uint32_t block, ValueNumber slot_base, int64_t place) {
+    const uint64_t where = uint64_t{block} << 32 | static_cast<uint32_t>(slot_base);
+    const size_t next = static_cast<size_t>(interpreter_.first_unused_number()) + join_numbers_.size();
+    return join_numbers_.try_emplace(std::pair(where, place), ValueNumber(next)).first->second;
   }
 
   State unknown_state(uint32_t block) {
     State state;
     for (uint32_t number = 0; number < convention_.register_count; ++number) {
-      const Origin origin = origin_at_join(block, Origin::Image, number);
-      state.registers.push_back(number == stack_pointer_ ? values_.stack(origin)
-                                                         : values_.opaque(origin, Verdict::NoVariable));
+      const ValueNumber base = number_at_join(block, ValueNumber::Image, number);
+      state.registers.push_back(number == stack_pointer_ ? values_.stack(base)
+                                                         : values_.opaque(base, Verdict::NoVariable));
     }
     return state;
   }
 
   // `earlier` is set if `other` comes around a loop: it is what that round started with.
-  void join(Value& value, Value other, const Value* earlier, uint32_t block, Origin slot_origin,
+  void join(Value& value, Value other, const Value* earlier, uint32_t block, ValueNumber slot_base,
             int64_t place) {
     if (value == other || (earlier != nullptr && other.is_copy_of(*earlier) &&
-                           other.origin != origin_at_join(block, slot_origin, place)))
+                           other.base != number_at_join(block, slot_base, place)))
       return;
-    const Origin result = origin_at_join(block, slot_origin, place);
+    const ValueNumber result = number_at_join(block, slot_base, place);
     const bool has_advanced =
-        earlier != nullptr && other.origin == earlier->origin && other.origin >= Origin::FirstFree;
+        earlier != nullptr && other.base == earlier->base && other.base >= ValueNumber::FirstFree;
     if (!has_advanced)
       value = values_.either(value, other, result);
     else if (other.distance != earlier->distance)
@@ -83,36 +81,36 @@ class Solver {
 
   // A pointer that no variable describes on its way into a loop is what the only way around the loop makes
   // it.
-  bool learn_from_loop(Value& value, Value around, const Value& earlier, uint32_t block, int64_t place) {
-    const Knowledge& before = values_[value];
-    const Knowledge& after = values_[around];
-    const bool is_undescribed = before.sort == Knowledge::Sort::Opaque && before.view_count == 0 &&
+  bool infer_from_loop(Value& value, Value around, const Value& earlier, uint32_t block, int64_t place) {
+    const AbstractValue& before = values_[value];
+    const AbstractValue& after = values_[around];
+    const bool is_undescribed = before.kind == AbstractValue::Kind::Opaque && before.view_count == 0 &&
                                 before.why_not == Verdict::NoVariable;
-    if (!is_undescribed || after.sort != Knowledge::Sort::Opaque || after.view_count == 0) return false;
+    if (!is_undescribed || after.kind != AbstractValue::Kind::Opaque || after.view_count == 0) return false;
     const bool is_unchanged = around.is_copy_of(value);
     const auto closes_loop = [&](uint32_t from) { return graph_.closes_loop(from, block); };
-    if ((!is_unchanged && around.origin == earlier.origin) ||
+    if ((!is_unchanged && around.base == earlier.base) ||
         std::ranges::count_if(graph_.blocks()[block].predecessors, closes_loop) != 1)
       return false;
     value = around;
-    if (!is_unchanged) value.origin = origin_at_join(block, Origin::Zero, place);
+    if (!is_unchanged) value.base = number_at_join(block, ValueNumber::Zero, place);
     return true;
   }
 
   void join(State& state, const State& other, const State* earlier, uint32_t block) {
     for (size_t number = 0; number < state.registers.size(); ++number)
       if (earlier == nullptr ||
-          !learn_from_loop(state.registers[number], other.registers[number], earlier->registers[number],
+          !infer_from_loop(state.registers[number], other.registers[number], earlier->registers[number],
                            block, static_cast<int64_t>(number)))
         join(state.registers[number], other.registers[number],
-             earlier != nullptr ? &earlier->registers[number] : nullptr, block, Origin::Zero,
+             earlier != nullptr ? &earlier->registers[number] : nullptr, block, ValueNumber::Zero,
              static_cast<int64_t>(number));
     size_t kept = 0;
     for (State::Slot slot : state.slots) {
-      const Value* value = other.slot_at(slot.origin, slot.distance);
+      const Value* value = other.slot_at(slot.base, slot.distance);
       if (value == nullptr) continue;
-      join(slot.value, *value, earlier != nullptr ? earlier->slot_at(slot.origin, slot.distance) : nullptr,
-           block, slot.origin, slot.distance);
+      join(slot.value, *value, earlier != nullptr ? earlier->slot_at(slot.base, slot.distance) : nullptr,
+           block, slot.base, slot.distance);
       state.slots[kept++] = slot;
     }
     state.slots.resize(kept);
@@ -123,7 +121,7 @@ class Solver {
     const Value stack = exits_[from].registers[stack_pointer_];
     return std::ranges::any_of(graph_.blocks().back().predecessors, [&](uint32_t other) {
       const std::vector<Value>& registers = exits_[other].registers;
-      return !registers.empty() && registers[stack_pointer_].origin == stack.origin &&
+      return !registers.empty() && registers[stack_pointer_].base == stack.base &&
              registers[stack_pointer_].distance < stack.distance;
     });
   }
@@ -140,7 +138,7 @@ class Solver {
         const State* exit = &exits_[from];
         if (graph_.closes_loop(from, block) != loops || exit->registers.empty()) continue;
         if (block == graph_.switch_block() && is_tail_call(from)) continue;
-        if (from + 1 == block && own.first < own.end && interpreter_.learns_by_falling_into(own.first)) {
+        if (from + 1 == block && own.first < own.end && interpreter_.has_fall_through_locations(own.first)) {
           interpreter_.fall_into(own.first, fallen_ = *exit);
           exit = &fallen_;
         }
@@ -175,20 +173,20 @@ class Solver {
   std::vector<bool> is_stale_;
   std::vector<bool> has_run_;
   std::vector<bool> is_final_;  // empty until all that the entry reaches has settled
-  HashMap<std::pair<uint64_t, int64_t>, Origin> join_origins_;
+  HashMap<std::pair<uint64_t, int64_t>, ValueNumber> join_numbers_;
   State state_;
   State fallen_;
 };
 
 }  // namespace
 
-std::vector<Spot> follow_addresses(const FlowGraph& graph, const typeinfo::Function& function,
-                                   const std::vector<bool>& wanted, typeinfo::Source& source, Fields& fields,
-                                   Statics& statics) {
+std::vector<FieldRef> follow_addresses(const FlowGraph& graph, const typeinfo::Function& function,
+                                       const std::vector<bool>& wanted, typeinfo::Source& source,
+                                       Fields& fields, Statics& statics) {
   Values values(fields, statics);
   Interpreter interpreter(graph, function, wanted, source, fields, statics, values);
   Solver(graph, interpreter, values, function.entry == graph.code().extent().start).solve();
-  return std::move(interpreter).spots();
+  return std::move(interpreter).targets();
 }
 
 }  // namespace perfsift::datatype

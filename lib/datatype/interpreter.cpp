@@ -23,84 +23,84 @@ Interpreter::Interpreter(const FlowGraph& graph, const typeinfo::Function& funct
       stack_pointer_(graph.arch().stack_convention().stack_pointer),
       frame_pointer_(graph.arch().stack_convention().frame_pointer),
       function_(function),
-      facts_(graph, function_, fields),
+      locations_(graph, function_, fields),
       virtual_bases_(fields, values),
-      spots_(graph.code().size()),
+      targets_(graph.code().size()),
       located_(graph.code().size()) {}
 
-Origin Interpreter::origin_at(size_t index, isa::Register target) {
-  constexpr size_t origins_per_instruction = isa::scratch_register + 2;  // the last is for its address
-  return Origin(static_cast<size_t>(Origin::FirstFree) + index * origins_per_instruction +
-                std::min<size_t>(target, isa::scratch_register + 1));
+ValueNumber Interpreter::number_at(size_t index, isa::Register target) {
+  constexpr size_t numbers_per_instruction = isa::scratch_register + 2;  // the last is for its address
+  return ValueNumber(static_cast<size_t>(ValueNumber::FirstFree) + index * numbers_per_instruction +
+                     std::min<size_t>(target, isa::scratch_register + 1));
 }
 
 void Interpreter::run(const FlowGraph::Block& block, State& state) {
   for (size_t index = block.first; index < block.end; ++index) {
-    if (index > block.first) learn_facts(2 * index, state);
-    learn_facts(2 * index + 1, state);
+    if (index > block.first) apply_locations(2 * index, state);
+    apply_locations(2 * index + 1, state);
     run_instruction(index, state);
   }
 }
 
-void Interpreter::learn_facts(size_t moment, State& state) {
-  for (const Facts::RegisterFact& fact : facts_.at(moment))
-    if (fact.holder < state.registers.size()) learn(moment / 2, fact.holder, fact.view, state);
+void Interpreter::apply_locations(size_t point, State& state) {
+  for (const VariableLocations::InRegister& fact : locations_.at(point))
+    if (fact.holder < state.registers.size()) add_view(point / 2, fact.holder, fact.view, state);
 }
 
-void Interpreter::learn(size_t index, isa::Register holder, View view, State& state) {
+void Interpreter::add_view(size_t index, isa::Register holder, View view, State& state) {
   Value& value = state.registers[holder];
-  if (holder == frame_pointer_ && is_stack(value) && view.is_whole) return;
+  if (holder == frame_pointer_ && is_stack(value) && view.is_single) return;
   const Value known = values_.with_view(value, view);
   if (known == value) return;
   value = known;
-  // All of the stack has one origin, and so have all globals.
-  if (known.origin < Origin::FirstFree || is_stack(known)) return;
+  // All stack addresses share one value number, and so do all globals.
+  if (known.base < ValueNumber::FirstFree || is_stack(known)) return;
   state.share(known);
   view.offset = gap(known.distance, view.offset);
-  lessons_.emplace_back(known.origin, Lesson{index, view});
+  later_views_.emplace_back(known.base, LaterView{index, view});
 }
 
-// The access also ran on the path that leads on to the fact, so the fact holds for it.
-std::optional<Value> Interpreter::with_later_facts(size_t index, Value address) {
+// The access also ran on the path that leads on to the variable, so the variable's type holds for it.
+std::optional<Value> Interpreter::with_later_views(size_t index, Value address) {
   const isa::MemoryAccess& access = graph_.effects(index).access;
   std::optional<Value> best;
-  Spot best_spot;
-  for (const auto& [origin, lesson] :
-       std::ranges::equal_range(lessons_, address.origin, {}, &std::pair<Origin, Lesson>::first)) {
-    const Value known = values_.with_view({origin, address.knowledge}, lesson.view).plus(address.distance);
-    const Spot spot = values_.locate(known, access);
-    if (!spot || !graph_.leads_to(index, lesson.index)) continue;
-    const bool is_same = best && spot.type == best_spot.type && spot.offset == best_spot.offset;
+  FieldRef best_field;
+  for (const auto& [base, later] :
+       std::ranges::equal_range(later_views_, address.base, {}, &std::pair<ValueNumber, LaterView>::first)) {
+    const Value known = values_.with_view({base, address.facts}, later.view).plus(address.distance);
+    const FieldRef field = values_.locate(known, access);
+    if (!field || !graph_.leads_to(index, later.index)) continue;
+    const bool is_same = best && field.type == best_field.type && field.offset == best_field.offset;
     // Later paths may cast one pointer to different types.
-    if (best && !is_same && !fields_.is_better(spot, best_spot) && !fields_.is_better(best_spot, spot))
+    if (best && !is_same && !fields_.is_better(field, best_field) && !fields_.is_better(best_field, field))
       return std::nullopt;
-    if (best && !fields_.is_better(best_spot, spot)) continue;
+    if (best && !fields_.is_better(best_field, field)) continue;
     best = known;
-    best_spot = spot;
+    best_field = field;
   }
   return best;
 }
 
-std::vector<size_t> Interpreter::use_later_facts() {
+std::vector<size_t> Interpreter::propagate_backwards() {
   const auto lacks_type = [&](size_t index) {
-    return located_[index] && spots_[index].verdict >= Verdict::NoVariable;
+    return located_[index] && targets_[index].verdict >= Verdict::NoVariable;
   };
   std::vector<size_t> improved;
-  if (std::ranges::none_of(std::views::iota(size_t{0}, spots_.size()),
+  if (std::ranges::none_of(std::views::iota(size_t{0}, targets_.size()),
                            [&](size_t index) { return wanted_[index] && lacks_type(index); }))
     return improved;
-  std::ranges::stable_sort(lessons_, {}, &std::pair<Origin, Lesson>::first);
-  for (size_t index = 0; index < spots_.size(); ++index) {
-    const auto address = lacks_type(index) ? with_later_facts(index, *located_[index]) : std::nullopt;
+  std::ranges::stable_sort(later_views_, {}, &std::pair<ValueNumber, LaterView>::first);
+  for (size_t index = 0; index < targets_.size(); ++index) {
+    const auto address = lacks_type(index) ? with_later_views(index, *located_[index]) : std::nullopt;
     if (!address) continue;
-    hindsights_[index] = *address;
+    refined_addresses_[index] = *address;
     located_[index].reset();
     improved.push_back(index);
   }
   return improved;
 }
 
-Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, const State& state) {
+Value Interpreter::evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state) {
   const auto read = [&](isa::Register number) {
     return number == isa::scratch_register ? scratch_ : state.registers[number];
   };
@@ -127,7 +127,7 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, Origin result, co
 
 std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, const State& state) const {
   const Value start = base == typeinfo::Term::cfa ? cfa_ : state.registers[base];
-  if (start.origin != address.origin) return std::nullopt;
+  if (start.base != address.base) return std::nullopt;
   return gap(start.distance, address.distance);
 }
 
@@ -135,7 +135,7 @@ std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, c
 std::optional<View> Interpreter::frame_object_at(size_t index, Value address, const State& state) const {
   std::optional<View> best;
   const ElfAddress here = graph_.code()[index].address;
-  for (const Facts::FrameFact& object : facts_.objects()) {
+  for (const VariableLocations::InFrame& object : locations_.objects()) {
     const auto offset =
         object.range.contains(here) ? frame_offset(address, object.base, state) : std::nullopt;
     const uint64_t inside =
@@ -146,44 +146,45 @@ std::optional<View> Interpreter::frame_object_at(size_t index, Value address, co
   return best;
 }
 
-Spot Interpreter::locate(size_t index, Value address, const State& state) {
+FieldRef Interpreter::locate(size_t index, Value address, const State& state) {
   const isa::MemoryAccess& access = graph_.effects(index).access;
   if (access.is_bookkeeping) return {Verdict::Stack};
   if (is_stack(address)) {
     const isa::Sum& sum = access.address;
     // With an index, the object is the one that holds the address without it.
     const bool is_indexed = sum.index != no_register && sum.base < state.registers.size() &&
-                            address.origin == origin_at(index, no_register);
+                            address.base == number_at(index, no_register);
     const Value start = is_indexed ? state.registers[sum.base].plus(sum.constant) : address;
     if (auto object = frame_object_at(index, start, state)) {
       if (is_indexed) object->stride = static_cast<uint32_t>(std::abs(sum.scale));
-      if (const Spot spot = fields_.locate(*object, access, statics_.unit_relies_on_others())) return spot;
+      if (const FieldRef field = fields_.locate(*object, access, statics_.unit_relies_on_others()))
+        return field;
     }
   }
   return values_.locate(address, access);
 }
 
 Value Interpreter::load_from_stack(size_t index, Value address, Value typed, State& state) {
-  const Value* stored = state.slot_at(address.origin, address.distance);
+  const Value* stored = state.slot_at(address.base, address.distance);
   Value value = stored != nullptr ? *stored : typed;
-  const Knowledge of_field = values_[typed];
+  const AbstractValue of_field = values_[typed];
   if (stored != nullptr)
     for (const View view : of_field.views()) value = values_.with_view(value, view);
   for (const uint32_t base : {typeinfo::Term::cfa, stack_pointer_, frame_pointer_})
     if (const auto offset = frame_offset(address, base, state))
-      for (const Facts::FrameFact& fact : facts_.pointers_at(base, *offset))
+      for (const VariableLocations::InFrame& fact : locations_.pointers_at(base, *offset))
         if (fact.range.contains(graph_.code()[index].address)) value = values_.with_view(value, fact.view);
   if (stored == nullptr) state.set_slot(address, value);
   return value;
 }
 
-Value Interpreter::load(size_t index, Value address, int64_t offset, Origin result, State& state) {
+Value Interpreter::load(size_t index, Value address, int64_t offset, ValueNumber result, State& state) {
   address = address.plus(offset);
-  const Spot spot = offset == 0 ? spots_[index] : locate(index, address, state);
-  virtual_bases_.note_load(address, spot, result);
-  if (spot.variable == "this_cpu_off" || spot.variable == "__per_cpu_offset")
+  const FieldRef field = offset == 0 ? targets_[index] : locate(index, address, state);
+  virtual_bases_.note_load(address, field, result);
+  if (field.variable == "this_cpu_off" || field.variable == "__per_cpu_offset")
     return values_.start_of(isa::Space::Cpu);
-  if (spot.verdict == Verdict::GotSlot) {
+  if (field.verdict == Verdict::GotSlot) {
     const StaticView target = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(address.distance)));
     if (target.address)
       return values_.start_of(isa::Space::Image).plus(static_cast<int64_t>(target.address->value));
@@ -192,15 +193,16 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, Origin resu
     return target.view.type != nullptr ? values_.with_view(unknown, target.view) : unknown;
   }
   const Value typed =
-      spot ? values_.pointer(result, fields_.pointee(*spot.type, spot.offset))
-           : values_.opaque(result, spot.verdict >= Verdict::NoVariable ? spot.verdict : Verdict::NoVariable);
-  const bool has_known_place = is_stack(address) && address.origin != origin_at(index, no_register);
+      field ? values_.pointer(result, fields_.pointee(*field.type, field.offset))
+            : values_.opaque(result,
+                             field.verdict >= Verdict::NoVariable ? field.verdict : Verdict::NoVariable);
+  const bool has_known_place = is_stack(address) && address.base != number_at(index, no_register);
   return has_known_place ? load_from_stack(index, address, typed, state) : typed;
 }
 
 void Interpreter::run_step(size_t index, const isa::Step& step, Value address, State& state) {
   using enum isa::Step::Kind;
-  const Origin result = origin_at(index, step.target);
+  const ValueNumber result = number_at(index, step.target);
   Value value;
   switch (step.kind) {
     case Compute: value = evaluate(index, step.sum, result, state); break;
@@ -217,7 +219,7 @@ void Interpreter::run_step(size_t index, const isa::Step& step, Value address, S
       return;
   }
   if (step.target == stack_pointer_) {
-    value = {is_stack(value) ? value.origin : result, values_.stack(result).knowledge, value.distance};
+    value = {is_stack(value) ? value.base : result, values_.stack(result).facts, value.distance};
   } else if (step.kind == Compute && is_stack(value) && values_[value].view_count == 0 &&
              (step.target != frame_pointer_ || step.sum.constant != 0)) {
     if (const auto object = frame_object_at(index, value, state)) value = values_.with_view(value, *object);
@@ -240,10 +242,10 @@ void Interpreter::run_call(size_t index, State& state) {
   for (const isa::Register argument : convention_.arguments)
     if (is_stack(state.registers[argument])) state.forget_slots(state.registers[argument], usual_object_size);
 
-  const Origin origin = origin_at(index, convention_.result);
-  Value result = values_.pointer(origin, callee.result);
+  const ValueNumber base = number_at(index, convention_.result);
+  Value result = values_.pointer(base, callee.result);
   if (const Value entry = state.registers[convention_.arguments[0]];
-      callee.finds_thread_local && entry.origin == Origin::Image) {
+      callee.finds_thread_local && entry.base == ValueNumber::Image) {
     // An entry without a name stands for the binary's own block.
     const StaticView variable = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(entry.distance)));
     if (variable.view.type != nullptr)
@@ -253,7 +255,7 @@ void Interpreter::run_call(size_t index, State& state) {
   }
   for (uint32_t lost = graph_.effects(index).clobbered; lost != 0; lost &= lost - 1) {
     const auto number = static_cast<isa::Register>(std::countr_zero(lost));
-    state.registers[number] = values_.opaque(origin_at(index, number), Verdict::CallResult);
+    state.registers[number] = values_.opaque(number_at(index, number), Verdict::CallResult);
   }
   state.registers[convention_.result] = result;
   if (!callee.returns) state = {};
@@ -261,16 +263,16 @@ void Interpreter::run_call(size_t index, State& state) {
 
 void Interpreter::run_instruction(size_t index, State& state) {
   const isa::Effects& effects = graph_.effects(index);
-  scratch_ = values_.number(origin_at(index, isa::scratch_register));
+  scratch_ = values_.number(number_at(index, isa::scratch_register));
   Value address;
   if (effects.access.exists()) {
-    address = evaluate(index, effects.access.address, origin_at(index, no_register), state);
-    if (const auto known = hindsights_.find(index);
-        known != hindsights_.end() && known->second.is_copy_of(address))
+    address = evaluate(index, effects.access.address, number_at(index, no_register), state);
+    if (const auto known = refined_addresses_.find(index);
+        known != refined_addresses_.end() && known->second.is_copy_of(address))
       address = known->second;
     const bool loads = std::ranges::count(effects.steps(), isa::Step::Kind::Load, &isa::Step::kind) != 0;
     if ((loads || wanted_[index]) && located_[index] != address) {
-      spots_[index] = locate(index, address, state);
+      targets_[index] = locate(index, address, state);
       located_[index] = address;
     }
     if (effects.access.writes && is_stack(address))
@@ -283,8 +285,8 @@ void Interpreter::run_instruction(size_t index, State& state) {
   }
   for (uint32_t lost = effects.clobbered; lost != 0; lost &= lost - 1) {
     const auto number = static_cast<isa::Register>(std::countr_zero(lost));
-    const Origin origin = origin_at(index, number);
-    state.registers[number] = number == stack_pointer_ ? values_.stack(origin) : values_.number(origin);
+    const ValueNumber base = number_at(index, number);
+    state.registers[number] = number == stack_pointer_ ? values_.stack(base) : values_.number(base);
   }
 }
 

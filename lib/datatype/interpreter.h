@@ -1,7 +1,7 @@
 #pragma once
 
 #include "datatype/callees.h"
-#include "datatype/facts.h"
+#include "datatype/locations.h"
 #include "datatype/state.h"
 #include "datatype/virtual_bases.h"
 
@@ -13,40 +13,40 @@ class Interpreter {
   Interpreter(const FlowGraph& graph, const typeinfo::Function& function, const std::vector<bool>& wanted,
               typeinfo::Source& source, Fields& fields, Statics& statics, Values& values);
 
-  // Origins from here on are free for the caller.
-  Origin first_unused_origin() const { return origin_at(graph_.code().size(), 0); }
+  // Value numbers from here on are free for the caller.
+  ValueNumber first_unused_number() const { return number_at(graph_.code().size(), 0); }
   // The canonical frame address.
   void set_frame(Value cfa) { cfa_ = cfa; }
   // Leaves `state` empty if the block ends in a call that never returns.
   void run(const FlowGraph::Block& block, State& state);
   // What holds only on the way from the instruction before `index` into it.
-  void fall_into(size_t index, State& state) { learn_facts(2 * index, state); }
-  bool learns_by_falling_into(size_t index) const { return !facts_.at(2 * index).empty(); }
-  // A variable's location often starts after the first use of its value. This applies such facts to the
+  void fall_into(size_t index, State& state) { apply_locations(2 * index, state); }
+  bool has_fall_through_locations(size_t index) const { return !locations_.at(2 * index).empty(); }
+  // A variable's location often starts after the first use of its value. This applies such views to the
   // accesses before them that have no type. Returns the instructions that must run again.
-  std::vector<size_t> use_later_facts();
-  std::vector<Spot> spots() && { return std::move(spots_); }
+  std::vector<size_t> propagate_backwards();
+  std::vector<FieldRef> targets() && { return std::move(targets_); }
 
  private:
-  struct Lesson {
+  struct LaterView {
     size_t index;  // of the instruction
-    View view;     // of the origin
+    View view;     // of the value number
   };
 
-  static Origin origin_at(size_t index, isa::Register target);
-  void learn_facts(size_t moment, State& state);
-  void learn(size_t index, isa::Register holder, View view, State& state);
-  std::optional<Value> with_later_facts(size_t index, Value address);
+  static ValueNumber number_at(size_t index, isa::Register target);
+  void apply_locations(size_t point, State& state);
+  void add_view(size_t index, isa::Register holder, View view, State& state);
+  std::optional<Value> with_later_views(size_t index, Value address);
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
   void run_call(size_t index, State& state);
-  Value evaluate(size_t index, const isa::Sum& sum, Origin result, const State& state);
+  Value evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state);
   std::optional<int64_t> frame_offset(Value address, uint32_t base, const State& state) const;
   std::optional<View> frame_object_at(size_t index, Value address, const State& state) const;
-  Spot locate(size_t index, Value address, const State& state);
-  Value load(size_t index, Value address, int64_t offset, Origin result, State& state);
+  FieldRef locate(size_t index, Value address, const State& state);
+  Value load(size_t index, Value address, int64_t offset, ValueNumber result, State& state);
   Value load_from_stack(size_t index, Value address, Value typed, State& state);
-  bool is_stack(Value value) const { return values_[value].sort == Knowledge::Sort::Stack; }
+  bool is_stack(Value value) const { return values_[value].kind == AbstractValue::Kind::Stack; }
   Value& cell(isa::Register number, State& state) {
     return number == isa::scratch_register ? scratch_ : state.registers[number];
   }
@@ -61,15 +61,15 @@ class Interpreter {
   uint32_t stack_pointer_;
   uint32_t frame_pointer_;
   const typeinfo::Function& function_;
-  Facts facts_;
+  VariableLocations locations_;
   VirtualBases virtual_bases_;
   Value cfa_;
   Value scratch_;
-  std::vector<Spot> spots_;
-  std::vector<std::optional<Value>> located_;  // the address that each spot is for
+  std::vector<FieldRef> targets_;
+  std::vector<std::optional<Value>> located_;  // the address that each field is for
   HashMap<size_t, Callee> callees_;
-  std::vector<std::pair<Origin, Lesson>> lessons_;
-  HashMap<size_t, Value> hindsights_;  // addresses with what was learnt of them later
+  std::vector<std::pair<ValueNumber, LaterView>> later_views_;
+  HashMap<size_t, Value> refined_addresses_;  // by instruction, with the views that later code gave
 };
 
 }  // namespace perfsift::datatype

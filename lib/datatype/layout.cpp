@@ -16,7 +16,7 @@ void add_cost(LayoutLine& line, const CostedType::Use& use) {
 
 class LayoutMaker {
  public:
-  struct Touch {
+  struct Use {
     const CostedType::Use* use;
     uint64_t offset;  // in the type at hand
   };
@@ -24,15 +24,15 @@ class LayoutMaker {
   explicit LayoutMaker(Fields& fields) : fields_(fields) {}
 
   // `base_size` is set if the record is a base class, whose virtual bases lie elsewhere.
-  void add_members(const Type& record, uint64_t start, uint32_t depth, std::span<const Touch> touches,
+  void add_members(const Type& record, uint64_t start, uint32_t depth, std::span<const Use> uses,
                    std::optional<uint64_t> base_size = std::nullopt) {
     constexpr uint32_t deepest = 32;
     constexpr size_t most_lines = 100'000;
     if (depth > deepest || lines.size() > most_lines) return;
-    std::map<const typeinfo::Member*, std::vector<Touch>> by_member;
-    for (const Touch& touch : touches)
-      for (const typeinfo::Member* member : fields_.members_at(record, touch.offset, touch.use->access->how))
-        by_member[member].push_back({touch.use, touch.offset - member->offset});
+    std::map<const typeinfo::Member*, std::vector<Use>> by_member;
+    for (const Use& use : uses)
+      for (const typeinfo::Member* member : fields_.members_at(record, use.offset, use.use->access->how))
+        by_member[member].push_back({use.use, use.offset - member->offset});
 
     const std::vector<const Type*> shared = virtual_bases_of(record);
     const std::span<const typeinfo::Member> members = fields_.types().members(record);
@@ -40,13 +40,13 @@ class LayoutMaker {
     for (const typeinfo::Member& member : members) {
       if (member.is_base && is_empty(*member.type)) continue;
       // A virtual base that has only a virtual table may come first, and lend its pointer.
-      add_gap(start, end, member.offset, depth, end == 0 ? shared : std::vector<const Type*>(), touches);
+      add_gap(start, end, member.offset, depth, end == 0 ? shared : std::vector<const Type*>(), uses);
       const uint64_t size = member.is_base ? size_as_base(member, members) : member.size;
       end = std::max(end, member.offset + size);
       add_member(member, start + member.offset, size, depth, by_member[&member]);
     }
     add_gap(start, end, base_size.value_or(record.size), depth,
-            base_size && end != 0 ? std::vector<const Type*>() : shared, touches);
+            base_size && end != 0 ? std::vector<const Type*>() : shared, uses);
   }
 
   std::vector<LayoutLine> lines;
@@ -100,7 +100,7 @@ class LayoutMaker {
 
   // The DWARF does not say where each virtual base lies, so those that fit share one line.
   void add_gap(uint64_t start, uint64_t from, uint64_t to, uint32_t depth,
-               const std::vector<const Type*>& virtual_bases, std::span<const Touch> touches) {
+               const std::vector<const Type*>& virtual_bases, std::span<const Use> uses) {
     if (from >= to) return;
     LayoutLine& line = lines.emplace_back(LayoutLine{LayoutLine::Kind::Hole, depth, start + from, to - from});
     for (const Type* base : virtual_bases) {
@@ -109,13 +109,13 @@ class LayoutMaker {
       line.type.append(line.type.empty() ? "virtual " : ", virtual ")
           .append(fields_.types().full_name(*base));
     }
-    for (const Touch& touch : touches)
-      if (line.kind == LayoutLine::Kind::Base && touch.offset >= from && touch.offset < to)
-        add_cost(line, *touch.use);
+    for (const Use& use : uses)
+      if (line.kind == LayoutLine::Kind::Base && use.offset >= from && use.offset < to)
+        add_cost(line, *use.use);
   }
 
   void add_member(const typeinfo::Member& member, uint64_t start, uint64_t size, uint32_t depth,
-                  std::vector<Touch>& touches) {
+                  std::vector<Use>& uses) {
     LayoutLine line{member.is_base ? LayoutLine::Kind::Base : LayoutLine::Kind::Field,
                     depth,
                     start,
@@ -123,14 +123,14 @@ class LayoutMaker {
                     member.bit_count,
                     std::string(member.is_base ? "" : member_label(member)),
                     fields_.types().full_name(*member.type)};
-    for (const Touch& touch : touches) add_cost(line, *touch.use);
+    for (const Use& use : uses) add_cost(line, *use.use);
     lines.push_back(std::move(line));
     const Type* inner = member.type;
     for (; inner->kind == Type::Kind::Array; inner = inner->element)
-      for (Touch& touch : touches) touch.offset %= inner->element->size;
+      for (Use& use : uses) use.offset %= inner->element->size;
     const bool is_anonymous = member.name.empty() && !member.is_base;
-    if (inner->is_record() && (is_anonymous || !touches.empty()))
-      add_members(*inner, start, depth + 1, touches, member.is_base ? std::optional(size) : std::nullopt);
+    if (inner->is_record() && (is_anonymous || !uses.empty()))
+      add_members(*inner, start, depth + 1, uses, member.is_base ? std::optional(size) : std::nullopt);
   }
 
   Fields& fields_;
@@ -157,11 +157,11 @@ std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer
   std::vector<LayoutLine> lines;
   analyzer.with_type(type.any_access().handle, [&](const Type& found, Fields& fields) {
     if (!found.is_record()) return;
-    std::vector<LayoutMaker::Touch> touches;
-    touches.reserve(type.uses.size());
-    for (const CostedType::Use& use : type.uses) touches.push_back({&use, use.access->offset});
+    std::vector<LayoutMaker::Use> uses;
+    uses.reserve(type.uses.size());
+    for (const CostedType::Use& use : type.uses) uses.push_back({&use, use.access->offset});
     LayoutMaker maker(fields);
-    maker.add_members(found, 0, 0, touches);
+    maker.add_members(found, 0, 0, uses);
     lines = std::move(maker.lines);
   });
   return lines.empty() ? lay_out_scalar(type) : lines;

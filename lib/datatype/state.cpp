@@ -5,14 +5,15 @@
 namespace perfsift::datatype {
 namespace {
 
-std::pair<Origin, int64_t> address_of_slot(const State::Slot& slot) { return {slot.origin, slot.distance}; }
+std::pair<ValueNumber, int64_t> address_of_slot(const State::Slot& slot) {
+  return {slot.base, slot.distance};
+}
 
 }  // namespace
 
-const Value* State::slot_at(Origin origin, int64_t distance) const {
-  const auto found = std::ranges::lower_bound(slots, std::pair(origin, distance), {}, address_of_slot);
-  return found != slots.end() && found->origin == origin && found->distance == distance ? &found->value
-                                                                                        : nullptr;
+const Value* State::slot_at(ValueNumber base, int64_t distance) const {
+  const auto found = std::ranges::lower_bound(slots, std::pair(base, distance), {}, address_of_slot);
+  return found != slots.end() && found->base == base && found->distance == distance ? &found->value : nullptr;
 }
 
 void State::set_slot(Value address, Value value) {
@@ -21,13 +22,13 @@ void State::set_slot(Value address, Value value) {
   forget_slots(address, 8);
   if (slots.size() == most_slots) return;
   const auto place =
-      std::ranges::lower_bound(slots, std::pair(address.origin, address.distance), {}, address_of_slot);
-  slots.insert(place, {address.origin, address.distance, value});
+      std::ranges::lower_bound(slots, std::pair(address.base, address.distance), {}, address_of_slot);
+  slots.insert(place, {address.base, address.distance, value});
 }
 
 void State::forget_slots(Value address, uint64_t size) {
   const auto first_from = [&](int64_t offset) {
-    return std::ranges::lower_bound(slots, std::pair(address.origin, address.plus(offset).distance), {},
+    return std::ranges::lower_bound(slots, std::pair(address.base, address.plus(offset).distance), {},
                                     address_of_slot);
   };
   const auto first = first_from(-7);
@@ -36,9 +37,9 @@ void State::forget_slots(Value address, uint64_t size) {
 
 void State::share(Value value) {
   for (Value& other : registers)
-    if (other.origin == value.origin) other.knowledge = value.knowledge;
+    if (other.base == value.base) other.facts = value.facts;
   for (Slot& slot : slots)
-    if (slot.value.origin == value.origin) slot.value.knowledge = value.knowledge;
+    if (slot.value.base == value.base) slot.value.facts = value.facts;
 }
 
 }  // namespace perfsift::datatype

@@ -7,17 +7,17 @@ namespace perfsift::datatype {
 // The registers, and the words on the stack, at one point of a function.
 struct State {
   struct Slot {
-    Origin origin;  // of its address
+    ValueNumber base;  // of its address
     int64_t distance;
     Value value;
 
     bool operator==(const Slot&) const = default;
   };
 
-  const Value* slot_at(Origin origin, int64_t distance) const;
+  const Value* slot_at(ValueNumber base, int64_t distance) const;
   void set_slot(Value address, Value value);
   void forget_slots(Value address, uint64_t size);
-  // Gives every copy of the value's origin the value's knowledge.
+  // Copies the value's facts to every register and slot with the same value number.
   void share(Value value);
 
   bool operator==(const State&) const = default;

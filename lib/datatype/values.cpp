@@ -8,7 +8,7 @@
 namespace perfsift::datatype {
 namespace {
 
-using Sort = Knowledge::Sort;
+using Kind = AbstractValue::Kind;
 
 uint64_t magnitude(int64_t number) {
   return number < 0 ? -static_cast<uint64_t>(number) : static_cast<uint64_t>(number);
@@ -30,91 +30,90 @@ bool walks_over(const View& view, uint32_t step) {
   return step != 0 && view.type->size != 0 && step % view.type->size == 0;
 }
 
-uint32_t multiple_of(const Knowledge& knowledge) {
-  return knowledge.sort == Sort::Number ? knowledge.multiple : 1;
-}
+uint32_t multiple_of(const AbstractValue& facts) { return facts.kind == Kind::Number ? facts.multiple : 1; }
 
 }  // namespace
 
-size_t hash_value(const Knowledge& knowledge) {
+size_t hash_value(const AbstractValue& facts) {
   uint64_t hash =
-      hash_mix(uint64_t{knowledge.multiple} << 32 | knowledge.step,
-               static_cast<uint64_t>(knowledge.sort) << 24 | static_cast<uint64_t>(knowledge.why_not) << 16);
-  hash = hash_mix(hash, static_cast<uint64_t>(knowledge.root));
-  for (const View& view : knowledge.views())
+      hash_mix(uint64_t{facts.multiple} << 32 | facts.step,
+               static_cast<uint64_t>(facts.kind) << 24 | static_cast<uint64_t>(facts.why_not) << 16);
+  hash = hash_mix(hash, static_cast<uint64_t>(facts.root));
+  for (const View& view : facts.views())
     hash = hash_mix(hash_mix(hash, reinterpret_cast<uintptr_t>(view.type)),
                     static_cast<uint64_t>(view.offset) << 20 ^ view.stride);
   return hash;
 }
 
 Values::Values(Fields& fields, Statics& statics) : fields_(fields), statics_(statics) {
-  table_.intern({.sort = Sort::Number, .why_not = Verdict::FromNumber});  // of constants
-  any_number_ = table_.intern({.sort = Sort::Number, .why_not = Verdict::FromNumber, .multiple = 1});
+  table_.intern({.kind = Kind::Number, .why_not = Verdict::FromNumber});  // of constants
+  any_number_ = table_.intern({.kind = Kind::Number, .why_not = Verdict::FromNumber, .multiple = 1});
 }
 
-Value Values::make(Origin origin, const Knowledge& knowledge, int64_t distance) {
-  return {origin, table_.intern(knowledge), distance};
+Value Values::make(ValueNumber origin, const AbstractValue& facts, int64_t distance) {
+  return {origin, table_.intern(facts), distance};
 }
 
 Value Values::start_of(isa::Space space) {
   switch (space) {
-    case isa::Space::Image: return make(Origin::Image, {.sort = Sort::Static});
+    case isa::Space::Image: return make(ValueNumber::Image, {.kind = Kind::Static});
     case isa::Space::Thread:
-      return make(Origin::Thread, {.sort = Sort::ThreadLocal}, statics_.thread_pointer_offset());
-    case isa::Space::Cpu: return make(Origin::Cpu, {.sort = Sort::PerCpu});
+      return make(ValueNumber::Thread, {.kind = Kind::ThreadLocal}, statics_.thread_pointer_offset());
+    case isa::Space::Cpu: return make(ValueNumber::Cpu, {.kind = Kind::PerCpu});
     case isa::Space::Plain: break;
   }
   return {};
 }
 
-Value Values::number(Origin result, uint64_t multiple) {
+Value Values::number(ValueNumber result, uint64_t multiple) {
   if (multiple <= 1) return {result, any_number_};
   return make(result,
-              {.sort = Sort::Number, .why_not = Verdict::FromNumber, .multiple = common_stride(multiple, 0)});
+              {.kind = Kind::Number, .why_not = Verdict::FromNumber, .multiple = common_stride(multiple, 0)});
 }
 
 Values::Scaled Values::as_scaled(Value value) const {
-  const Knowledge& knowledge = (*this)[value];
-  if (knowledge.times == 0) return {value.origin, 1, multiple_of(knowledge)};
-  return {knowledge.root, knowledge.times,
-          std::max<uint64_t>(knowledge.multiple / magnitude(knowledge.times), 1)};
+  const AbstractValue& facts = (*this)[value];
+  if (facts.times == 0) return {value.base, 1, multiple_of(facts)};
+  return {facts.root, facts.times, std::max<uint64_t>(facts.multiple / magnitude(facts.times), 1)};
 }
 
-Value Values::scaled(Scaled term, Origin result) {
+Value Values::scaled(Scaled term, ValueNumber result) {
   if (magnitude(term.times) > INT32_MAX) return number(result);
-  return make(result, {.sort = Sort::Number,
+  return make(result, {.kind = Kind::Number,
                        .why_not = Verdict::FromNumber,
                        .multiple = common_stride(term.root_multiple * magnitude(term.times), 0),
                        .root = term.root,
                        .times = static_cast<int32_t>(term.times)});
 }
 
-Value Values::opaque(Origin result, Verdict why_not) { return make(result, {.why_not = why_not}); }
+Value Values::opaque(ValueNumber result, Verdict why_not) { return make(result, {.why_not = why_not}); }
 
-Value Values::stack(Origin result) { return make(result, {.sort = Sort::Stack, .why_not = Verdict::Stack}); }
+Value Values::stack(ValueNumber result) {
+  return make(result, {.kind = Kind::Stack, .why_not = Verdict::Stack});
+}
 
-Value Values::pointer(Origin result, const Pointee& pointee) {
+Value Values::pointer(ValueNumber result, const Pointee& pointee) {
   const uint8_t count = pointee.follower.type != nullptr ? 2 : 1;
   if (pointee.type != nullptr)
     return make(result, {.view_count = count, .all_views = {pointee.view(), pointee.follower}});
   return pointee.why_not == Verdict::FromNumber ? number(result) : opaque(result, pointee.why_not);
 }
 
-void Values::add_view(Knowledge& knowledge, View view) {
-  auto& views = knowledge.all_views;
+void Values::add_view(AbstractValue& facts, View view) {
+  auto& views = facts.all_views;
   const auto is_same_object = [&](const View& known) {
     return known.offset == view.offset && fields_.types().same(*known.type, *view.type);
   };
-  for (View& known : std::span(views).first(knowledge.view_count)) {
+  for (View& known : std::span(views).first(facts.view_count)) {
     if (!is_same_object(known)) continue;
-    known.is_whole = known.is_whole && view.is_whole;
+    known.is_single = known.is_single && view.is_single;
     known.may_be_head = known.may_be_head && view.may_be_head;
     if (!walks_over(known, known.stride)) known.stride = view.stride;
     return;
   }
-  size_t place = knowledge.view_count;
+  size_t place = facts.view_count;
   if (place < views.size()) {
-    ++knowledge.view_count;
+    ++facts.view_count;
   } else {
     // The smallest is most likely a part of another.
     place = static_cast<size_t>(
@@ -128,43 +127,43 @@ void Values::add_view(Knowledge& knowledge, View view) {
 
 Value Values::with_view(Value value, View view) {
   view = shifted(view, gap(value.distance, 0));
-  const Knowledge& known = table_[value.knowledge];
+  const AbstractValue& known = table_[value.facts];
   if (value.is_constant() || std::ranges::count(known.views(), view) != 0) return value;
-  Knowledge knowledge = known;
-  if (walks_over(view, knowledge.step)) view = {view.type, view.offset, knowledge.step};
-  add_view(knowledge, view);
-  return make(value.origin, knowledge, value.distance);
+  AbstractValue facts = known;
+  if (walks_over(view, facts.step)) view = {view.type, view.offset, facts.step};
+  add_view(facts, view);
+  return make(value.base, facts, value.distance);
 }
 
-Value Values::indexed(Value address, uint32_t stride, int64_t distance, Origin result) {
-  Knowledge knowledge = table_[address.knowledge];
-  if (knowledge.is_fixed()) knowledge.multiple = common_stride(knowledge.multiple, stride);
-  knowledge.step = 0;
-  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
+Value Values::indexed(Value address, uint32_t stride, int64_t distance, ValueNumber result) {
+  AbstractValue facts = table_[address.facts];
+  if (facts.is_fixed()) facts.multiple = common_stride(facts.multiple, stride);
+  facts.step = 0;
+  for (View& view : std::span(facts.all_views).first(facts.view_count))
     view.stride = common_stride(view.stride, stride);
-  return make(result, knowledge, address.distance).plus(distance);
+  return make(result, facts, address.distance).plus(distance);
 }
 
-Value Values::sum(Value a, Value b, Origin result) {
+Value Values::sum(Value a, Value b, ValueNumber result) {
   if (b.is_constant()) return a.plus(b.distance);
   if (a.is_constant()) return b.plus(a.distance);
   // A thread's or a CPU's base turns the address of a variable into that of its own copy.
   const auto is_base = [](const Value& value) {
-    return value.origin == Origin::Thread || value.origin == Origin::Cpu;
+    return value.base == ValueNumber::Thread || value.base == ValueNumber::Cpu;
   };
   if (is_base(b) || (!is_base(a) && (*this)[b].is_address())) std::swap(a, b);
-  const Knowledge& first = (*this)[a];
-  const Knowledge& second = (*this)[b];
+  const AbstractValue& first = (*this)[a];
+  const AbstractValue& second = (*this)[b];
   if (is_base(a)) {
     const int64_t offset =
-        a.origin == Origin::Thread ? gap(statics_.thread_pointer_offset(), a.distance) : a.distance;
+        a.base == ValueNumber::Thread ? gap(statics_.thread_pointer_offset(), a.distance) : a.distance;
     if (second.is_address())
-      return Value{b.origin == Origin::Image ? b.origin : result, b.knowledge, b.distance}.plus(offset);
+      return Value{b.base == ValueNumber::Image ? b.base : result, b.facts, b.distance}.plus(offset);
     // A small offset is that of a field, behind a pointer that is not known.
-    if (second.sort != Sort::Number || (second.multiple == 1 && offset >= 0 && offset < 4096))
+    if (second.kind != Kind::Number || (second.multiple == 1 && offset >= 0 && offset < 4096))
       return opaque(result, second.why_not);
   }
-  if (second.is_address() || first.sort == Sort::Difference || second.sort == Sort::Difference)
+  if (second.is_address() || first.kind == Kind::Difference || second.kind == Kind::Difference)
     return opaque(result, Verdict::FromNumber);
   if (first.is_address()) {
     // a[i - 1] is as much in its array as a[i].
@@ -177,19 +176,19 @@ Value Values::sum(Value a, Value b, Origin result) {
     return scaled({one.root, one.times + other.times, one.root_multiple}, result)
         .plus(a.distance)
         .plus(b.distance);
-  if (first.sort == Sort::Number && second.sort == Sort::Number)
+  if (first.kind == Kind::Number && second.kind == Kind::Number)
     return number(result, common_stride(first.multiple, second.multiple)).plus(a.distance).plus(b.distance);
-  return opaque(result, first.sort == Sort::Number ? second.why_not : first.why_not);
+  return opaque(result, first.kind == Kind::Number ? second.why_not : first.why_not);
 }
 
-Value Values::difference(Value a, Value b, Origin result) {
-  if (a.origin == b.origin) return constant(gap(b.distance, a.distance));
-  const Knowledge& first = (*this)[a];
-  const Knowledge& second = (*this)[b];
+Value Values::difference(Value a, Value b, ValueNumber result) {
+  if (a.base == b.base) return constant(gap(b.distance, a.distance));
+  const AbstractValue& first = (*this)[a];
+  const AbstractValue& second = (*this)[b];
   if (!first.is_address() && !second.is_address() && as_scaled(a).root == as_scaled(b).root)
     return sum(a, product(b, -1, result), result);
-  if (!second.is_address() && (second.sort == Sort::Number || !first.is_address()))
-    return sum(a, second.sort == Sort::Number ? product(b, -1, result) : opaque(result, second.why_not),
+  if (!second.is_address() && (second.kind == Kind::Number || !first.is_address()))
+    return sum(a, second.kind == Kind::Number ? product(b, -1, result) : opaque(result, second.why_not),
                result);
   for (const View& one : first.views())
     for (const View& other : second.views())
@@ -198,10 +197,10 @@ Value Values::difference(Value a, Value b, Origin result) {
               0 &&
           fields_.types().same(*one.type, *other.type))
         return number(result, one.type->size);
-  return make(result, {.sort = Sort::Difference, .why_not = Verdict::FromNumber});
+  return make(result, {.kind = Kind::Difference, .why_not = Verdict::FromNumber});
 }
 
-Value Values::product(Value value, int64_t factor, Origin result) {
+Value Values::product(Value value, int64_t factor, ValueNumber result) {
   if (factor == 1) return value;
   const auto distance =
       static_cast<int64_t>(static_cast<uint64_t>(value.distance) * static_cast<uint64_t>(factor));
@@ -212,52 +211,51 @@ Value Values::product(Value value, int64_t factor, Origin result) {
   return scaled(term, result).plus(distance);
 }
 
-Value Values::narrowed(Value value, Origin result) {
-  const Knowledge& knowledge = (*this)[value];
-  if (value.is_constant() || value.origin == Origin::Image) return value;
-  if (knowledge.is_address()) return number(result);
-  return knowledge.sort == Sort::Number ? value : number(result).plus(value.distance);
+Value Values::narrowed(Value value, ValueNumber result) {
+  const AbstractValue& facts = (*this)[value];
+  if (value.is_constant() || value.base == ValueNumber::Image) return value;
+  if (facts.is_address()) return number(result);
+  return facts.kind == Kind::Number ? value : number(result).plus(value.distance);
 }
 
-Value Values::masked(Value value, int64_t mask, Origin result) {
+Value Values::masked(Value value, int64_t mask, ValueNumber result) {
   if (value.is_constant()) return constant(value.distance & mask);
-  const Knowledge& knowledge = (*this)[value];
-  if (knowledge.sort == Sort::Stack && mask < 0) return stack(result);
+  const AbstractValue& facts = (*this)[value];
+  if (facts.kind == Kind::Stack && mask < 0) return stack(result);
   // Pointers keep flags in their low bits.
   const bool clears_flags = mask == -2 || mask == -4 || mask == -8;
-  if (clears_flags && knowledge.view_count > 0) return make(result, own_views(value));
+  if (clears_flags && facts.view_count > 0) return make(result, own_views(value));
   const uint64_t lowest_bit = static_cast<uint64_t>(mask) & -static_cast<uint64_t>(mask);
   return number(result, lowest_bit);
 }
 
 StaticView Values::variable_at(Value address) {
-  const Knowledge& knowledge = (*this)[address];
+  const AbstractValue& facts = (*this)[address];
   const auto offset = static_cast<uint64_t>(address.distance);
-  StaticView found = knowledge.sort == Sort::ThreadLocal ? statics_.thread_local_at(offset)
-                                                         : statics_.at(ElfAddress(offset));
-  found.view.stride = knowledge.multiple;
+  StaticView found =
+      facts.kind == Kind::ThreadLocal ? statics_.thread_local_at(offset) : statics_.at(ElfAddress(offset));
+  found.view.stride = facts.multiple;
   return found;
 }
 
-Knowledge Values::own_views(Value value) {
-  Knowledge knowledge = (*this)[value];
-  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
-    view = shifted(view, value.distance);
-  if (knowledge.is_fixed()) {
+AbstractValue Values::own_views(Value value) {
+  AbstractValue facts = (*this)[value];
+  for (View& view : std::span(facts.all_views).first(facts.view_count)) view = shifted(view, value.distance);
+  if (facts.is_fixed()) {
     const StaticView variable = variable_at(value);
-    if (variable.view.type != nullptr) add_view(knowledge, variable.view);
-    knowledge.why_not = variable.why_not;
+    if (variable.view.type != nullptr) add_view(facts, variable.view);
+    facts.why_not = variable.why_not;
   }
-  if (knowledge.sort != Sort::Stack) knowledge.sort = Sort::Opaque;
-  knowledge.multiple = knowledge.step = 0;
-  knowledge.times = 0;
-  return knowledge;
+  if (facts.kind != Kind::Stack) facts.kind = Kind::Opaque;
+  facts.multiple = facts.step = 0;
+  facts.times = 0;
+  return facts;
 }
 
-Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
-  Knowledge common{.sort = a.sort == b.sort ? a.sort : Sort::Opaque,
-                   .why_not = a.view_count == 0 ? a.why_not : b.why_not};
-  if (common.why_not == Verdict::Stack && common.sort != Sort::Stack) common.why_not = Verdict::PathsDiffer;
+AbstractValue Values::common_views(const AbstractValue& a, const AbstractValue& b) {
+  AbstractValue common{.kind = a.kind == b.kind ? a.kind : Kind::Opaque,
+                       .why_not = a.view_count == 0 ? a.why_not : b.why_not};
+  if (common.why_not == Verdict::Stack && common.kind != Kind::Stack) common.why_not = Verdict::PathsDiffer;
   const auto is_node_or_head = [&](const View& node, const View& head) {
     const Type* links =
         node.stride == 0 && head.stride == 0 ? links_of_node(fields_.types(), *node.type) : nullptr;
@@ -273,16 +271,16 @@ Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
       if (fields_.types().same(*one.type, *other.type)) {
         if (!nearby || apart == 0)
           nearby = {one.type, std::min(one.offset, other.offset), common_stride(stride, magnitude(apart)),
-                    apart == 0 ? one.is_whole && other.is_whole : one.is_whole || other.is_whole,
+                    apart == 0 ? one.is_single && other.is_single : one.is_single || other.is_single,
                     one.may_be_head || other.may_be_head};
       } else if (is_node_or_head(one, other)) {
-        add_view(common, {one.type, one.offset, 0, one.is_whole, true});
+        add_view(common, {one.type, one.offset, 0, one.is_single, true});
       } else if (is_node_or_head(other, one)) {
-        add_view(common, {other.type, other.offset, 0, other.is_whole, true});
+        add_view(common, {other.type, other.offset, 0, other.is_single, true});
       } else if (fields_.contains(*other.type, apart, *one.type)) {
-        add_view(common, {one.type, one.offset, stride, one.is_whole});
+        add_view(common, {one.type, one.offset, stride, one.is_single});
       } else if (fields_.contains(*one.type, gap(other.offset, one.offset), *other.type)) {
-        add_view(common, {other.type, other.offset, stride, other.is_whole});
+        add_view(common, {other.type, other.offset, stride, other.is_single});
       }
     }
     if (nearby) add_view(common, *nearby);
@@ -291,55 +289,55 @@ Knowledge Values::common_views(const Knowledge& a, const Knowledge& b) {
   return common;
 }
 
-Value Values::either(Value a, Value b, Origin result) {
+Value Values::either(Value a, Value b, ValueNumber result) {
   if (a == b) return a;
-  const Knowledge first = (*this)[a];
-  const Knowledge second = (*this)[b];
+  const AbstractValue first = (*this)[a];
+  const AbstractValue second = (*this)[b];
   if (a.is_copy_of(b)) {
-    Knowledge common = common_views(first, second);
+    AbstractValue common = common_views(first, second);
     common.multiple = common_stride(first.multiple, second.multiple);
     common.step = common_stride(first.step, second.step);
-    return make(a.origin, common, a.distance);
+    return make(a.base, common, a.distance);
   }
-  if (first.sort == Sort::Number && second.sort == Sort::Number && !first.is_address() &&
+  if (first.kind == Kind::Number && second.kind == Kind::Number && !first.is_address() &&
       !second.is_address()) {
     const uint32_t multiple =
         common_stride(common_stride(first.multiple, second.multiple), magnitude(gap(a.distance, b.distance)));
     return number(result, multiple).plus(multiple > 1 ? std::min(a.distance, b.distance) : 0);
   }
   // Null and error codes are never followed.
-  if (a.is_constant()) return {result, b.knowledge, b.distance};
-  if (b.is_constant()) return {result, a.knowledge, a.distance};
+  if (a.is_constant()) return {result, b.facts, b.distance};
+  if (b.is_constant()) return {result, a.facts, a.distance};
   return make(result, common_views(own_views(a), own_views(b)));
 }
 
-Value Values::advanced(Value start, int64_t step, Origin result) {
+Value Values::advanced(Value start, int64_t step, ValueNumber result) {
   const uint32_t stride = common_stride(magnitude(step), 0);
-  Knowledge knowledge = (*this)[indexed(start, stride, 0, result)];
-  if (knowledge.sort == Sort::Number) knowledge.multiple = common_stride(knowledge.multiple, stride);
-  knowledge.step = stride;
-  knowledge.times = 0;
-  for (View& view : std::span(knowledge.all_views).first(knowledge.view_count))
-    view.is_whole = view.is_whole && !walks_over(view, stride);
-  return make(result, knowledge, start.distance);
+  AbstractValue facts = (*this)[indexed(start, stride, 0, result)];
+  if (facts.kind == Kind::Number) facts.multiple = common_stride(facts.multiple, stride);
+  facts.step = stride;
+  facts.times = 0;
+  for (View& view : std::span(facts.all_views).first(facts.view_count))
+    view.is_single = view.is_single && !walks_over(view, stride);
+  return make(result, facts, start.distance);
 }
 
-Spot Values::locate(Value address, const isa::MemoryAccess& access) {
-  const Knowledge& knowledge = (*this)[address];
+FieldRef Values::locate(Value address, const isa::MemoryAccess& access) {
+  const AbstractValue& facts = (*this)[address];
   const bool seeks_definitions = statics_.unit_relies_on_others();
-  Spot best{knowledge.why_not};
-  if (knowledge.is_fixed()) {
+  FieldRef best{facts.why_not};
+  if (facts.is_fixed()) {
     const StaticView variable = variable_at(address);
     best = variable.view.type != nullptr ? fields_.locate(variable.view, access, seeks_definitions)
-                                         : Spot{variable.why_not};
+                                         : FieldRef{variable.why_not};
     best.variable = variable.name;
-    if (best || knowledge.multiple == 0) return best;
+    if (best || facts.multiple == 0) return best;
   }
-  for (const View& view : knowledge.views()) {
-    const Spot spot = fields_.locate(shifted(view, address.distance), access, seeks_definitions);
-    if (fields_.is_better(spot, best) || (!best && &view == knowledge.views().data())) best = spot;
+  for (const View& view : facts.views()) {
+    const FieldRef field = fields_.locate(shifted(view, address.distance), access, seeks_definitions);
+    if (fields_.is_better(field, best) || (!best && &view == facts.views().data())) best = field;
   }
-  return !best && knowledge.sort == Sort::Stack ? Spot{Verdict::Stack} : best;
+  return !best && facts.kind == Kind::Stack ? FieldRef{Verdict::Stack} : best;
 }
 
 }  // namespace perfsift::datatype

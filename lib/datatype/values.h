@@ -1,18 +1,20 @@
 #pragma once
 
-// What the data-flow pass knows of a register. A value is some unknown number, its origin, plus a known
-// distance. Knowledge is about the origin, so what is learnt of one copy holds for all.
+// The values of the data-flow pass, and their arithmetic. flow.h explains the lattice.
 
 #include "base/id.h"
 #include "datatype/statics.h"
 
 namespace perfsift::datatype {
 
-// Equal origins are equal numbers, where both are in one state.
-enum class Origin : uint32_t { Zero, Image, Thread, Cpu, FirstFree };
+// Names a run-time value that is not known: the result of one instruction, or what several paths bring to one
+// block. Two registers with the same value number hold the same bits. The first four stand for zero, the
+// binary's load address, the thread pointer and the kernel's per-CPU base.
+enum class ValueNumber : uint32_t { Zero, Image, Thread, Cpu, FirstFree };
 
-struct Knowledge {
-  enum class Sort : uint8_t {
+// What is known of the value that a value number names.
+struct AbstractValue {
+  enum class Kind : uint8_t {
     Opaque,
     Number,      // a multiple of `multiple`
     Difference,  // between addresses of different types: adding it to one gives the other
@@ -24,83 +26,85 @@ struct Knowledge {
   };
 
   std::span<const View> views() const { return std::span(all_views).first(view_count); }
-  bool is_fixed() const { return sort >= Sort::Static; }
-  bool is_address() const { return view_count > 0 || sort >= Sort::Stack; }
-  bool operator==(const Knowledge&) const = default;
+  bool is_fixed() const { return kind >= Kind::Static; }
+  bool is_address() const { return view_count > 0 || kind >= Kind::Stack; }
+  bool operator==(const AbstractValue&) const = default;
 
-  Sort sort = Sort::Opaque;
+  Kind kind = Kind::Opaque;
   Verdict why_not = Verdict::NoVariable;  // the reason if there are no views
   uint8_t view_count = 0;
   uint32_t multiple = 0;
   uint32_t step = 0;  // by which a loop advances it
   // Compilers multiply by shifting and adding. Unless `times` is 0, the number is `root` times that.
-  Origin root = Origin::Zero;
+  ValueNumber root = ValueNumber::Zero;
   int32_t times = 0;
   std::array<View, 4> all_views;  // the latest first
 };
-size_t hash_value(const Knowledge& knowledge);
+size_t hash_value(const AbstractValue& facts);
 
+// The value named `base`, plus `distance`. The facts are about the base, so all copies share them.
 struct Value {
-  Origin origin = Origin::Zero;
-  Id<Knowledge> knowledge{0};
+  ValueNumber base = ValueNumber::Zero;
+  Id<AbstractValue> facts{0};
   int64_t distance = 0;
 
-  bool is_constant() const { return origin == Origin::Zero; }
-  bool is_copy_of(const Value& other) const { return origin == other.origin && distance == other.distance; }
-  Value plus(int64_t more) const { return {origin, knowledge, wrapping_sum(distance, more)}; }
+  bool is_constant() const { return base == ValueNumber::Zero; }
+  bool is_copy_of(const Value& other) const { return base == other.base && distance == other.distance; }
+  Value plus(int64_t more) const { return {base, facts, wrapping_sum(distance, more)}; }
   bool operator==(const Value&) const = default;
 };
 
-// The arithmetic of values in one function. `result` is the origin to use if the answer needs a new one.
+// The arithmetic of values in one function. `result` is the value number to use if the answer needs a new
+// one.
 class Values {
  public:
   Values(Fields& fields, Statics& statics);
 
-  const Knowledge& operator[](const Value& value) const { return table_[value.knowledge]; }
+  const AbstractValue& operator[](const Value& value) const { return table_[value.facts]; }
 
   static Value constant(int64_t number) { return Value().plus(number); }
   Value start_of(isa::Space space);
-  Value number(Origin result, uint64_t multiple = 1);
-  Value opaque(Origin result, Verdict why_not);
-  Value stack(Origin result);
-  Value pointer(Origin result, const Pointee& pointee);
+  Value number(ValueNumber result, uint64_t multiple = 1);
+  Value opaque(ValueNumber result, Verdict why_not);
+  Value stack(ValueNumber result);
+  Value pointer(ValueNumber result, const Pointee& pointee);
   // The same value, also known to have this view.
   Value with_view(Value value, View view);
 
-  Value sum(Value a, Value b, Origin result);
-  Value difference(Value a, Value b, Origin result);
-  Value product(Value value, int64_t factor, Origin result);
-  Value narrowed(Value value, Origin result);
-  Value masked(Value value, int64_t mask, Origin result);
-  // One or the other.
-  Value either(Value a, Value b, Origin result);
+  Value sum(Value a, Value b, ValueNumber result);
+  Value difference(Value a, Value b, ValueNumber result);
+  Value product(Value value, int64_t factor, ValueNumber result);
+  Value narrowed(Value value, ValueNumber result);
+  Value masked(Value value, int64_t mask, ValueNumber result);
+  // The join of the lattice: one or the other.
+  Value either(Value a, Value b, ValueNumber result);
   // `start`, advanced by `step` any number of times.
-  Value advanced(Value start, int64_t step, Origin result);
+  Value advanced(Value start, int64_t step, ValueNumber result);
 
   // Where an access through this address lands, by the best of its views.
-  Spot locate(Value address, const isa::MemoryAccess& access);
+  FieldRef locate(Value address, const isa::MemoryAccess& access);
 
  private:
   struct Scaled {
-    Origin root;
+    ValueNumber root;
     int64_t times;
     uint64_t root_multiple;
   };
 
   Scaled as_scaled(Value value) const;
-  Value scaled(Scaled term, Origin result);
-  Value make(Origin origin, const Knowledge& knowledge, int64_t distance = 0);
+  Value scaled(Scaled term, ValueNumber result);
+  Value make(ValueNumber base, const AbstractValue& facts, int64_t distance = 0);
   StaticView variable_at(Value address);
-  // Its views, fixed places included, as seen from the value itself and not from its origin.
-  Knowledge own_views(Value value);
-  Knowledge common_views(const Knowledge& a, const Knowledge& b);
-  void add_view(Knowledge& knowledge, View view);
-  Value indexed(Value address, uint32_t stride, int64_t distance, Origin result);
+  // Its views, fixed places included, as seen from the value itself and not from its base.
+  AbstractValue own_views(Value value);
+  AbstractValue common_views(const AbstractValue& a, const AbstractValue& b);
+  void add_view(AbstractValue& facts, View view);
+  Value indexed(Value address, uint32_t stride, int64_t distance, ValueNumber result);
 
   Fields& fields_;
   Statics& statics_;
-  Interner<Knowledge, Id<Knowledge>> table_;
-  Id<Knowledge> any_number_;
+  Interner<AbstractValue, Id<AbstractValue>> table_;
+  Id<AbstractValue> any_number_;
 };
 
 }  // namespace perfsift::datatype

@@ -11,15 +11,15 @@ class VirtualBases {
  public:
   VirtualBases(Fields& fields, Values& values) : fields_(fields), values_(values) {}
 
-  // The word at `address`, which is at `spot`, became `result`.
-  void note_load(Value address, const Spot& spot, Origin result);
+  // The word at `address`, which is at `field`, became `result`.
+  void note_load(Value address, const FieldRef& field, ValueNumber result);
   // Empty unless one of the two is such a distance.
-  std::optional<Value> sum(Value a, Value b, Origin result);
+  std::optional<Value> sum(Value a, Value b, ValueNumber result);
 
  private:
   struct Table {
     Value object;
-    Spot pointer;
+    FieldRef pointer;
   };
   struct Distance {
     Value object;
@@ -28,8 +28,8 @@ class VirtualBases {
 
   Fields& fields_;
   Values& values_;
-  HashMap<Origin, Table> tables_;
-  HashMap<Origin, Distance> distances_;
+  HashMap<ValueNumber, Table> tables_;
+  HashMap<ValueNumber, Distance> distances_;
 };
 
 }  // namespace perfsift::datatype

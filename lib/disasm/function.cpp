@@ -15,13 +15,13 @@ Function::Function(const symbols::Binary& binary, Extent extent) : binary_(&bina
   const Bytes stored = binary.image()->bytes_at(start_);
   code_ = stored.first(std::min<uint64_t>({stored.size(), extent.size, UINT64_MAX - start_.value}));
   instructions_ = binary.arch()->decode(code_, start_);
-  stretches_.resize(code_.size() / 64 + 1);
+  start_bitmaps_.resize(code_.size() / 64 + 1);
   for (const isa::Instruction& instruction : instructions_) {
     const uint64_t offset = instruction.address - start_;
-    stretches_[offset / 64].starts |= uint64_t{1} << offset % 64;
+    start_bitmaps_[offset / 64].starts |= uint64_t{1} << offset % 64;
   }
-  for (size_t count = 0; Stretch & stretch : stretches_)
-    stretch.count = count += std::popcount(stretch.starts);
+  for (size_t count = 0; StartBitmap & bitmap : start_bitmaps_)
+    bitmap.count = count += std::popcount(bitmap.starts);
   is_jump_target_.resize(size());
   for (size_t index = 0; index < size(); ++index)
     if (const auto target = jump_target(index)) is_jump_target_[*target] = true;
@@ -30,8 +30,8 @@ Function::Function(const symbols::Binary& binary, Extent extent) : binary_(&bina
 std::optional<size_t> Function::index_at(ElfAddress address) const {
   if (!extent().holds(address)) return std::nullopt;
   const uint64_t offset = address - start_;
-  const Stretch& stretch = stretches_[offset / 64];
-  return stretch.count - 1 - std::popcount(stretch.starts >> offset % 64 >> 1);
+  const StartBitmap& bitmap = start_bitmaps_[offset / 64];
+  return bitmap.count - 1 - std::popcount(bitmap.starts >> offset % 64 >> 1);
 }
 
 std::optional<size_t> Function::jump_target(size_t index) const {

@@ -42,8 +42,8 @@ class Function {
   bool is_jump_target(size_t index) const { return is_jump_target_[index]; }
 
  private:
-  // 64 bytes of code.
-  struct Stretch {
+  // Finds the instruction at an address without a search. There is one for each 64 bytes of code.
+  struct StartBitmap {
     uint64_t starts = 0;  // a bit for each byte that starts an instruction
     size_t count = 0;     // of the instructions up to its end
   };
@@ -52,7 +52,7 @@ class Function {
   ElfAddress start_;
   Bytes code_;
   std::vector<isa::Instruction> instructions_;
-  std::vector<Stretch> stretches_;
+  std::vector<StartBitmap> start_bitmaps_;
   std::vector<bool> is_jump_target_;
 };
 

@@ -8,9 +8,9 @@
 namespace perfsift::disasm {
 namespace {
 
-constexpr uint64_t reach = 256;
+constexpr uint64_t margin = 256;
 // Decoding from an arbitrary byte falls into step with the true instructions within a few of them.
-constexpr uint64_t run_up = 1024;
+constexpr uint64_t resync_distance = 1024;
 
 // The code around `address` that no known function holds.
 std::optional<Extent> gap_around(const symbols::Binary& binary, ElfAddress address) {
@@ -32,14 +32,14 @@ std::optional<Extent> gap_around(const symbols::Binary& binary, ElfAddress addre
 
 // Marks each instruction that seems to start a function: one that is called, or one that nothing falls into
 // and no conditional jump passes or reaches.
-std::vector<bool> find_edges(const Function& code) {
+std::vector<bool> find_function_starts(const Function& code) {
   std::vector<int> jumps_begun(code.size() + 1);
-  std::vector<bool> edges(code.size());
+  std::vector<bool> starts(code.size());
   for (size_t index = 0; index < code.size(); ++index) {
     const isa::Instruction& instruction = code[index];
     const auto target =
         instruction.target_kind == isa::TargetKind::Code ? code.index_at(instruction.target) : std::nullopt;
-    if (target && instruction.flow == isa::Flow::Call) edges[*target] = true;
+    if (target && instruction.flow == isa::Flow::Call) starts[*target] = true;
     if (!target || !instruction.conditional) continue;
     ++jumps_begun[std::min(index, *target) + 1];
     --jumps_begun[std::max(index, *target) + 1];
@@ -49,28 +49,28 @@ std::vector<bool> find_edges(const Function& code) {
   for (size_t index = 0; index < code.size(); ++index) {
     passing += jumps_begun[index];
     if (code[index].padding) continue;
-    if (!fallen_into && passing == 0) edges[index] = true;
+    if (!fallen_into && passing == 0) starts[index] = true;
     fallen_into = code[index].falls_through();
   }
-  return edges;
+  return starts;
 }
 
 void add_windows(const symbols::Binary& binary, Extent gap, std::span<const ElfAddress> cluster,
                  std::vector<Extent>& windows) {
-  uint64_t lead = std::min(cluster.front() - gap.start, reach + run_up);
-  if (lead == reach + run_up)
+  uint64_t lead = std::min(cluster.front() - gap.start, margin + resync_distance);
+  if (lead == margin + resync_distance)
     lead -= (0 - (cluster.front().value - lead)) % binary.arch()->instruction_alignment();
   const ElfAddress start = cluster.front() - lead;
-  const Function code(binary, {start, std::min(gap.end() - start, cluster.back() - start + 2 * reach)});
-  const std::vector<bool> edges = find_edges(code);
+  const Function code(binary, {start, std::min(gap.end() - start, cluster.back() - start + 2 * margin)});
+  const std::vector<bool> starts = find_function_starts(code);
 
   for (const ElfAddress address : cluster) {
     const auto index = code.index_at(address);
     if (!index) continue;
     size_t first = *index;
     size_t last = *index;
-    while (first > 0 && !edges[first] && address - code[first].address < reach) --first;
-    while (last + 1 < code.size() && !edges[last + 1] && code[last].end() - address < reach) ++last;
+    while (first > 0 && !starts[first] && address - code[first].address < margin) --first;
+    while (last + 1 < code.size() && !starts[last + 1] && code[last].end() - address < margin) ++last;
     while (last > *index && code[last].padding) --last;
     if (windows.empty() || code[first].address >= windows.back().end())
       windows.push_back({code[first].address});
@@ -86,7 +86,7 @@ std::vector<Extent> windows_around(const symbols::Binary& binary, std::span<cons
     size_t count = 1;
     if (const auto gap = gap_around(binary, addresses[0])) {
       while (count < addresses.size() && gap->holds(addresses[count]) &&
-             addresses[count] - addresses[count - 1] < run_up)
+             addresses[count] - addresses[count - 1] < resync_distance)
         ++count;
       add_windows(binary, *gap, addresses.first(count), windows);
     }

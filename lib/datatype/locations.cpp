@@ -1,4 +1,4 @@
-#include "datatype/facts.h"
+#include "datatype/locations.h"
 
 #include <algorithm>
 #include <numeric>
@@ -9,11 +9,14 @@
 namespace perfsift::datatype {
 namespace {
 
-std::pair<uint32_t, int64_t> place_of(const Facts::FrameFact& fact) { return {fact.base, fact.offset}; }
+std::pair<uint32_t, int64_t> place_of(const VariableLocations::InFrame& fact) {
+  return {fact.base, fact.offset};
+}
 
 }  // namespace
 
-Facts::Facts(const FlowGraph& graph, const typeinfo::Function& variables, Fields& fields)
+VariableLocations::VariableLocations(const FlowGraph& graph, const typeinfo::Function& variables,
+                                     Fields& fields)
     : graph_(graph), fields_(fields), starts_(2 * graph.code().size() + 3) {
   for (const typeinfo::Binding& binding : variables.bindings) add(binding);
   if (variables.prototype != nullptr && variables.entry)
@@ -22,18 +25,19 @@ Facts::Facts(const FlowGraph& graph, const typeinfo::Function& variables, Fields
       add({{*variables.entry, *variables.entry}, type, 0, type->size, {.base = holder}});
   std::ranges::stable_sort(pointers_, {}, place_of);
 
-  for (const RegisterFact& fact : in_registers_) ++starts_[fact.moment + 2];
+  for (const InRegister& fact : in_registers_) ++starts_[fact.point + 2];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  std::vector<RegisterFact> sorted(in_registers_.size());
-  for (const RegisterFact& fact : in_registers_) sorted[starts_[fact.moment + 1]++] = fact;
+  std::vector<InRegister> sorted(in_registers_.size());
+  for (const InRegister& fact : in_registers_) sorted[starts_[fact.point + 1]++] = fact;
   in_registers_ = std::move(sorted);
 }
 
-std::span<const Facts::FrameFact> Facts::pointers_at(uint32_t base, int64_t offset) const {
+std::span<const VariableLocations::InFrame> VariableLocations::pointers_at(uint32_t base,
+                                                                           int64_t offset) const {
   return std::ranges::equal_range(pointers_, std::pair(base, offset), {}, place_of);
 }
 
-void Facts::add(const typeinfo::Binding& binding) {
+void VariableLocations::add(const typeinfo::Binding& binding) {
   const isa::StackConvention& stack = graph_.arch().stack_convention();
   const typeinfo::Term& term = binding.term;
   const bool is_on_stack = term.base == typeinfo::Term::cfa || term.base == stack.stack_pointer;
@@ -63,7 +67,7 @@ void Facts::add(const typeinfo::Binding& binding) {
         {term.base, term.offset, view.type->size, binding.range, {view.type, view.offset, 0, true}});
   view.offset -= term.offset;
   // The register points at something else, such as the struct around a field whose address was taken.
-  view.is_whole = view.is_whole || term.offset != 0;
+  view.is_single = view.is_single || term.offset != 0;
   if (is_on_stack || term.base >= isa::most_registers || !is_whole_object) return;
   add_register_fact(binding, view);
   if (View follower = fields_.pointee(*binding.type, binding.part_offset).follower;
@@ -73,11 +77,11 @@ void Facts::add(const typeinfo::Binding& binding) {
   }
 }
 
-void Facts::add_register_fact(const typeinfo::Binding& binding, View view) {
+void VariableLocations::add_register_fact(const typeinfo::Binding& binding, View view) {
   const disasm::Function& code = graph_.code();
   const auto holder = static_cast<isa::Register>(binding.term.base);
-  const auto add_at = [&](size_t moment) {
-    in_registers_.push_back({static_cast<uint32_t>(moment), holder, view});
+  const auto add_at = [&](size_t point) {
+    in_registers_.push_back({static_cast<uint32_t>(point), holder, view});
   };
   const auto first = static_cast<size_t>(
       std::ranges::lower_bound(code.instructions(), binding.range.start, {}, &isa::Instruction::address) -
