@@ -36,4 +36,10 @@ const Arch* find_arch(std::string_view uname_machine) {
   return nullptr;
 }
 
+std::vector<const Arch*> all_arches() {
+  std::vector<const Arch*> all(plugins.size());
+  std::ranges::transform(plugins, all.begin(), [](const auto plugin) { return &plugin(); });
+  return all;
+}
+
 }  // namespace perfsift::isa

@@ -21,6 +21,8 @@ class Plugin final : public isa::Arch {
 
   isa::Effects effects(const isa::Instruction& instruction, Bytes bytes) const override;
   const isa::CallingConvention& calling_convention() const override;
+
+  std::optional<isa::BootPayload> boot_payload(Bytes image) const override;
 };
 
 }  // namespace perfsift::arch::aarch64

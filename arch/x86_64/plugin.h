@@ -20,6 +20,10 @@ class Plugin final : public isa::Arch {
 
   isa::Effects effects(const isa::Instruction& instruction, Bytes bytes) const override;
   const isa::CallingConvention& calling_convention() const override;
+
+  std::optional<isa::BootPayload> boot_payload(Bytes image) const override;
+  bool move_kernel(Bytes payload, uint64_t shift,
+                   FunctionRef<std::span<uint8_t>(ElfAddress)> memory_at) const override;
 };
 
 }  // namespace perfsift::arch::x86_64

@@ -40,6 +40,8 @@ Statics::Statics(const disasm::References& references, const symbols::Binary& bi
 StaticView Statics::at(ElfAddress address) {
   const symbols::Symbol* symbol = binary_.symbol_at(address);
   if (symbol == nullptr || symbol->kind == symbols::SymbolKind::Recovered) {
+    if (const auto [variable, offset] = source_.variable_at(address); variable.type != nullptr)
+      return view_of(variable, offset);
     const elf::Section* section = binary_.image()->section_at(address);
     if (section != nullptr && section->is_got()) return {.why_not = Verdict::GotSlot};
     const bool is_read_only =

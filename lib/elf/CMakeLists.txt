@@ -1,1 +1,1 @@
-perfsift_library(elf USES base LINKS dep::elf dep::deflate dep::lzma dep::zstd)
+perfsift_library(elf USES base LINKS dep::elf dep::deflate dep::lz4 dep::lzma dep::zlib dep::zstd)

@@ -36,7 +36,8 @@ struct File::State {
 
 File::File(std::unique_ptr<State> state) : state_(std::move(state)) {
   state_->bytes = state_->mapped ? state_->mapped->bytes() : Bytes(state_->owned);
-  Headers& headers = state_->headers = read_headers(state_->bytes, state_->path);
+  Headers& headers = state_->headers;
+  if (headers.segments.empty()) headers = read_headers(state_->bytes, state_->path);
   state_->prepared.resize(headers.sections.size());
   if (type() == ET_REL) headers.segments = {lay_out_module(headers.sections)};
   for (const Section& section : sections()) {
@@ -58,7 +59,12 @@ std::unique_ptr<File> File::open(const std::string& path) {
 }
 
 std::unique_ptr<File> File::from_memory(std::string name, std::vector<uint8_t> bytes) {
+  return from_memory(std::move(name), std::move(bytes), {});
+}
+
+std::unique_ptr<File> File::from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers) {
   auto state = std::make_unique<State>();
+  state->headers = std::move(headers);
   state->path = std::move(name);
   state->owned = std::move(bytes);
   return std::unique_ptr<File>(new File(std::move(state)));

@@ -12,6 +12,8 @@
 
 namespace perfsift::elf {
 
+struct Headers;
+
 struct Section {
   std::string_view name;
   uint32_t type = 0;   // SHT_*
@@ -52,6 +54,8 @@ class File {
   // Both throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
   static std::unique_ptr<File> open(const std::string& path);
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
+  // For bytes that no ELF headers describe, or that theirs no longer do.
+  static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers);
   ~File();
 
   // Without one, a module's contents stay as stored. Set it before the file is read or shared.

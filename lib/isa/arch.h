@@ -4,10 +4,13 @@
 // the folder in arch/registry.cpp. A plugin is shared between threads and runs on any host.
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/function_ref.h"
+#include "isa/boot.h"
 #include "isa/instruction.h"
 #include "isa/linkage.h"
 
@@ -54,10 +57,21 @@ class Arch {
   virtual const CallingConvention& calling_convention() const = 0;
   // For recordings that do not say.
   virtual uint32_t cache_line_size() const { return 64; }
+
+  // 6. Kernels.
+  // Empty unless `image` is a boot image of this architecture. Only its headers are looked at.
+  virtual std::optional<BootPayload> boot_payload(Bytes /*image*/) const { return std::nullopt; }
+  // Does to the addresses within a kernel what its boot code does when it moves it by `shift`. `payload` is
+  // unpacked, and an ELF file. False if that lacks what it takes.
+  virtual bool move_kernel(Bytes /*payload*/, uint64_t /*shift*/,
+                           FunctionRef<std::span<uint8_t>(ElfAddress)> /*memory_at*/) const {
+    return true;
+  }
 };
 
 // Null for a machine without a plugin. The target perfsift_arch defines these.
 const Arch* find_arch(uint16_t elf_machine);
 const Arch* find_arch(std::string_view uname_machine);
+std::vector<const Arch*> all_arches();
 
 }  // namespace perfsift::isa

@@ -12,6 +12,7 @@
 #include "isa/arch.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
+#include "symbols/kernel_btf.h"
 #include "symbols/locate.h"
 #include "symbols/names.h"
 
@@ -112,9 +113,11 @@ struct Binary::State {
     });
   }
 
-  const isa::Arch* arch() const {
-    return located().image ? isa::find_arch(located().image->machine()) : nullptr;
+  const Code& code() const {
+    return lazy_code.get([&] { return located().find_code ? located().find_code() : Code{located().image}; });
   }
+
+  const isa::Arch* arch() const { return code().image ? isa::find_arch(code().image->machine()) : nullptr; }
 
   const NameSource* names() const { return located().names ? located().names.get() : image_names(); }
 
@@ -125,7 +128,8 @@ struct Binary::State {
       // Names alone are worth a download only when the binary has none.
       const bool has_names =
           found.image->find_section_of_type(SHT_SYMTAB) || found.image->find_section(".gnu_debugdata");
-      return make_elf_names(*found.image, has_names ? local_debug_file() : debug_file(), arch());
+      return make_elf_names(*found.image, has_names ? local_debug_file() : debug_file(),
+                            isa::find_arch(found.image->machine()));
     };
     return lazy_elf_names.get(make).get();
   }
@@ -135,6 +139,8 @@ struct Binary::State {
   const Search& search;
   std::atomic<bool> is_used = false;
   Lazy<Located> lazy_located;
+  Lazy<Code> lazy_code;
+  Lazy<std::unique_ptr<Btf>> lazy_btf;
   Lazy<std::unique_ptr<elf::File>> lazy_local_debug_file;
   Lazy<std::unique_ptr<elf::File>> lazy_fetched_debug_file;
   Lazy<std::unique_ptr<NameSource>> lazy_elf_names;
@@ -151,7 +157,9 @@ const BinaryIdentity& Binary::identity() const { return state_->identity; }
 const std::string& Binary::short_name() const { return state_->short_name; }
 
 BuildId Binary::build_id() const {
-  return identity().build_id.empty() && image() ? image()->build_id() : identity().build_id;
+  if (!identity().build_id.empty()) return identity().build_id;
+  const auto& file = state_->in_use().located().image;
+  return file ? file->build_id() : BuildId();
 }
 
 std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
@@ -164,7 +172,7 @@ const Symbol* Binary::symbol_at(ElfAddress address) const {
   const NameSource* names = state_->in_use().names();
   std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
   // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
-  if (symbol && symbol->kind == SymbolKind::Data && image() && state_->located().names)
+  if (symbol && symbol->kind == SymbolKind::Data && state_->located().image && state_->located().names)
     symbol = state_->image_names()->find(address);
   return symbol ? state_->found_symbols.keep(*symbol) : nullptr;
 }
@@ -179,7 +187,8 @@ void Binary::preload(const std::stop_token& stop) const {
   if (const NameSource* names = state_->names()) names->preload(stop);
 }
 
-const elf::File* Binary::image() const { return state_->in_use().located().image.get(); }
+const elf::File* Binary::image() const { return state_->in_use().code().image.get(); }
+std::string_view Binary::why_no_image() const { return state_->in_use().code().why_absent; }
 bool Binary::is_program() const {
   return identity().kind == BinaryKind::File &&
          (!is_library_name(short_name()) || (image() && image()->type() == ET_EXEC));
@@ -190,6 +199,10 @@ const isa::Arch* Binary::arch() const { return state_->in_use().arch(); }
 
 const dwarf::DebugInfo* Binary::debug_info() const {
   return state_->in_use().lazy_debug_info.get([&] { return state_->open_debug_info(); }).get();
+}
+
+const Btf* Binary::btf() const {
+  return state_->in_use().lazy_btf.get([&] { return find_kernel_btf(*this, state_->search); }).get();
 }
 
 bool Binary::is_loaded() const { return state_->is_used; }

@@ -21,6 +21,7 @@ class DebugInfo;
 
 namespace perfsift::symbols {
 
+class Btf;
 class Search;
 
 using BinaryId = Id<class Binary>;
@@ -96,12 +97,17 @@ class Binary {
   void preload(const std::stop_token& stop) const;
 
   // The file with the code and its layout; null if none is at hand.
+  // For a kernel this may unpack its boot image, which names alone never need.
   const elf::File* image() const;
+  // For a kernel that has names, the cause and the cure. Otherwise empty: see problem().
+  std::string_view why_no_image() const;
   // It is a file, and no library.
   bool is_program() const;
   // The separate debug file; null if there is none.
   const elf::File* debug_file() const;
   const dwarf::DebugInfo* debug_info() const;
+  // Null unless it is a kernel or a module that has BTF.
+  const Btf* btf() const;
   // The plugin for image(); null if there is none.
   const isa::Arch* arch() const;
 

@@ -90,8 +90,11 @@ Kallsyms::Kallsyms(FileDescriptor file, Origin origin)
   if (elf::is_packed_file(bytes_of(copy_))) copy_ = as_text(elf::unpack_file(bytes_of(copy_), path()));
   refuse_bare_carriage_returns(copy_, path());
   add_copy(without_byte_order_mark(copy_));
-  is_complete_ = true;
   if (core_.empty()) fail("{}: not a copy of /proc/kallsyms, whose lines are \"ADDRESS TYPE name\"", path());
+}
+
+Kallsyms::Kallsyms(std::string path, std::string text) : file_(-1, std::move(path)), copy_(std::move(text)) {
+  add_copy(copy_);
 }
 
 void Kallsyms::add_copy(std::string_view text) {
@@ -109,6 +112,7 @@ void Kallsyms::add_copy(std::string_view text) {
       last_module_.empty() && !text.ends_with('\n') ? take_last_module(before) : "";
   add_mixed_page(cut_module.empty() ? text : whole_lines);
   modules_.erase(cut_module);
+  is_complete_ = true;
 }
 
 void Kallsyms::read_all(std::unique_lock<std::mutex>& lock) const {

@@ -22,6 +22,8 @@ class Kallsyms {
 
   // Throws Error if a copy cannot be read or has no symbols.
   Kallsyms(FileDescriptor file, Origin origin);
+  // A copy that is in memory already.
+  Kallsyms(std::string path, std::string text);
 
   const std::string& path() const { return file_.name(); }
   // It is /proc/kallsyms itself, and no copy.
@@ -69,7 +71,7 @@ class Kallsyms {
   std::optional<RuntimeAddress> find_in_core(FunctionRef<bool(const Entry&)> matches) const;
 
   FileDescriptor file_;
-  bool is_of_running_kernel_;
+  bool is_of_running_kernel_ = false;
   std::string copy_;
   std::string_view last_module_;
   mutable LinePages text_{file_};  // for the thread that has set is_being_read_

@@ -1,7 +1,10 @@
 #include "symbols/kernel_fit.h"
 
+#include <elf.h>
 #include <fmt/format.h>
 
+#include "elf/symbols.h"
+#include "symbols/candidates.h"
 #include "symbols/locate.h"
 #include "symbols/running_kernel.h"
 #include "symbols/search.h"
@@ -85,6 +88,34 @@ std::optional<std::string> find_misfit(const BinaryIdentity& kernel, const Searc
   return fmt::format("is {}of another kernel: the recorded one ends {:#x} bytes after {}, and this has {}",
                      has_end_of_data ? "" : "cut short or ", kernel.size, anchor_of(kernel),
                      ends.empty() ? "no end" : fmt::to_string(fmt::join(ends, " and ")));
+}
+
+std::optional<uint64_t> address_of_global(const elf::File& file, std::string_view name) {
+  const elf::SymbolTable table(file, file.find_section_of_type(SHT_SYMTAB));
+  for (size_t index = table.first_global(); index < table.size(); ++index)
+    if (table.without_name(index).size == 0 && table[index].name == name) return table[index].address.value;
+  return std::nullopt;
+}
+
+std::optional<Problem> refuse_vmlinux(const elf::File& file, const BinaryIdentity& kernel,
+                                      const Search& search) {
+  constexpr std::string_view advice = "-k needs the image of the recorded kernel";
+  if (Candidates candidates(kernel.build_id); !candidates.matches(file))
+    return candidates.problem({}, advice);
+  const auto address_of = [&](std::string_view name) { return address_of_global(file, name); };
+  if (!kernel.build_id.empty() && address_of(anchor_of(kernel))) return std::nullopt;
+  const std::optional<std::string> misfit = find_misfit(kernel, search, address_of);
+  if (!misfit) return std::nullopt;
+  return Problem{Problem::Kind::Stale, fmt::format("{}: {}; {}", file.path(), *misfit, advice)};
+}
+
+bool has_symbols_at(const NameSource& names, std::span<const ElfAddress> starts) {
+  const auto absent = std::ranges::count_if(starts, [&](ElfAddress start) {
+    const std::optional<Symbol> symbol = names.find(start);
+    return !symbol || symbol->start != start;
+  });
+  // kallsyms leaves out a few, such as the linker's veneers.
+  return static_cast<size_t>(absent) * 50 <= starts.size();
 }
 
 std::optional<Problem> refuse_kallsyms(const Kallsyms& list, const BinaryIdentity& kernel,

@@ -14,6 +14,7 @@
 namespace perfsift::symbols {
 
 class Kallsyms;
+class NameSource;
 
 // perf records no address for the kernel when it may not see one.
 bool is_anchored(const BinaryIdentity& kernel);
@@ -25,6 +26,15 @@ using AddressOfName = FunctionRef<std::optional<uint64_t>(std::string_view)>;
 // Why symbols at these addresses cannot be the kernel's, in words that follow the name of their file.
 std::optional<std::string> find_misfit(const BinaryIdentity& kernel, const Search& search,
                                        AddressOfName address_of);
+
+std::optional<uint64_t> address_of_global(const elf::File& file, std::string_view name);
+// Why `file` is not the kernel's vmlinux.
+std::optional<Problem> refuse_vmlinux(const elf::File& file, const BinaryIdentity& kernel,
+                                      const Search& search);
+
+// Whether symbols start in `names` where another source has functions start. A patch moves all the code after
+// it, so some hundreds tell as much as all.
+bool has_symbols_at(const NameSource& names, std::span<const ElfAddress> starts);
 
 // Why `list` lends no names to the kernel or to its modules.
 std::optional<Problem> refuse_kallsyms(const Kallsyms& list, const BinaryIdentity& kernel,

@@ -3,6 +3,8 @@
 #include <elf.h>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "symbols/boot_payload.h"
 #include "symbols/running_kernel.h"
 #include "symbols/search.h"
 
@@ -25,11 +27,41 @@ KernelSearch::KernelSearch(const Search& search) : search_(search) {
   if (!options.kallsyms.empty())
     given_kallsyms_ =
         std::make_unique<Kallsyms>(FileDescriptor::open(options.kallsyms), Kallsyms::Origin::Copy);
-  if (!options.vmlinux.empty()) {
-    given_vmlinux_ = elf::File::open(options.vmlinux);
-    if (!given_vmlinux_->find_section_of_type(SHT_SYMTAB))
-      fail("{}: has no symbols; use the vmlinux of the kernel's build or debug package", options.vmlinux);
+  if (const std::string folder = folder_of(options.kallsyms);
+      folder.ends_with("kcore_dir/") && is_regular_file(folder + "kcore"))
+    kcore_path_ = folder + "kcore";
+  if (!options.vmlinux.empty()) open_given_image(options.vmlinux);
+}
+
+void KernelSearch::open_given_image(const std::string& path) {
+  const MappedFile file(path);
+  if (is_boot_image(file.bytes())) {
+    has_given_boot_image_ = true;
+    return;
   }
+  UnpackedKernel unpacked;
+  if (!as_text(file.bytes()).starts_with(ELFMAG)) unpacked = unpack_kernel(file.bytes(), path);
+  if (!unpacked.arch)
+    given_vmlinux_ = unpacked.bytes.empty() ? elf::File::open(path)
+                                            : elf::File::from_memory(path, std::move(unpacked.bytes));
+  if (given_vmlinux_ && given_vmlinux_->find_section_of_type(SHT_SYMTAB)) return;
+  // A stripped vmlinux holds what a boot image does. Every kernel has a section for its parameters.
+  if (given_vmlinux_ && !given_vmlinux_->find_section("__param"))
+    fail("{}: has no symbols; use the kernel's boot image, or the vmlinux of its build or debug package",
+         path);
+  given_vmlinux_.reset();
+  has_given_boot_image_ = true;
+}
+
+const elf::File* KernelSearch::kcore() const {
+  const auto open = [&]() -> std::unique_ptr<elf::File> {
+    try {
+      return has_kcore() ? elf::File::open(kcore_path_) : nullptr;
+    } catch (const Error&) {
+      return nullptr;
+    }
+  };
+  return kcore_.get(open).get();
 }
 
 void KernelSearch::add(const Binary& binary) {

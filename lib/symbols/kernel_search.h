@@ -21,7 +21,13 @@ class KernelSearch {
   const Binary* core() const;
   std::vector<const BinaryIdentity*> modules() const;
 
+  // -k names one, which is opened only when it is needed.
+  bool has_given_boot_image() const { return has_given_boot_image_; }
+  // The given list is that of `perf record --kcore`, with the code beside it.
+  bool has_kcore() const { return !kcore_path_.empty(); }
+
   // Each is null if there is none.
+  const elf::File* kcore() const;
   const std::shared_ptr<const elf::File>& given_vmlinux() const { return given_vmlinux_; }
   const Kallsyms* given_kallsyms() const { return given_kallsyms_.get(); }
   const Kallsyms* cached_kallsyms() const;
@@ -29,7 +35,12 @@ class KernelSearch {
   const Kallsyms* running_kallsyms() const;
 
  private:
+  void open_given_image(const std::string& path);
+
   const Search& search_;
+  bool has_given_boot_image_ = false;
+  std::string kcore_path_;
+  Lazy<std::unique_ptr<elf::File>> kcore_;
   std::shared_ptr<const elf::File> given_vmlinux_;
   std::unique_ptr<Kallsyms> given_kallsyms_;
   Lazy<std::unique_ptr<Kallsyms>> cached_kallsyms_;

@@ -2,9 +2,16 @@
 
 // Finds what there is of each kind of binary. docs/symbols.md lists the places in order.
 
+#include <functional>
+
 #include "symbols/name_source.h"
 
 namespace perfsift::symbols {
+
+struct Code {
+  std::shared_ptr<const elf::File> image;
+  std::string why_absent;
+};
 
 struct Located {
   std::shared_ptr<const elf::File> image;
@@ -13,6 +20,8 @@ struct Located {
   // The ELF address of offset 0. Without it, offsets go through the image's segments.
   std::optional<ElfAddress> origin;
   std::optional<Problem> problem;
+  // If set, it gives the code in place of `image`. It may be slow, so names do not wait for it.
+  std::function<Code()> find_code;
 };
 
 Located locate_file(const BinaryIdentity& binary, const Search& search);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "elf/symbols.h"
 #include "symbols/candidates.h"
+#include "symbols/kernel_code.h"
 #include "symbols/kernel_fit.h"
 #include "symbols/locate.h"
 #include "symbols/search.h"
@@ -11,31 +12,16 @@ namespace perfsift::symbols {
 namespace {
 
 constexpr std::string_view kernel_advice =
-    "give its vmlinux with -k, or a copy of its /proc/kallsyms with --kallsyms";
-constexpr std::string_view vmlinux_advice = "-k needs the image of the recorded kernel";
+    "give its boot image (vmlinuz) or vmlinux with -k, or a copy of its /proc/kallsyms with --kallsyms";
 
-std::optional<uint64_t> address_of_global(const elf::File& file, std::string_view name) {
-  const elf::SymbolTable table(file, file.find_section_of_type(SHT_SYMTAB));
-  for (size_t index = table.first_global(); index < table.size(); ++index)
-    if (table.without_name(index).size == 0 && table[index].name == name) return table[index].address.value;
-  return std::nullopt;
-}
-
-// Whether functions start in `names` where they do in `vmlinux`. A patch moves all the code after it, so a
-// few hundred tell as much as all.
-bool has_functions_of(const NameSource& names, const elf::File& vmlinux) {
+std::vector<ElfAddress> some_functions_of(const elf::File& vmlinux) {
   const elf::SymbolTable table(vmlinux, vmlinux.find_section_of_type(SHT_SYMTAB));
-  size_t compared = 0;
-  size_t absent = 0;
-  for (size_t index = table.first_global(); index < table.size(); index += table.size() / 2048 + 1) {
-    const elf::Symbol symbol = table[index];
-    if (symbol.type != STT_FUNC || !symbol.section || symbol.section->name != ".text") continue;
-    const std::optional<Symbol> listed = names.find(symbol.address);
-    ++compared;
-    if (!listed || listed->start != symbol.address) ++absent;
-  }
-  // kallsyms leaves out a few, such as the linker's veneers.
-  return absent * 50 <= compared;
+  std::vector<ElfAddress> starts;
+  for (size_t index = table.first_global(); index < table.size(); index += table.size() / 2048 + 1)
+    if (const elf::Symbol symbol = table.without_name(index);
+        symbol.type == STT_FUNC && symbol.section && symbol.section->name == ".text")
+      starts.push_back(symbol.address);
+  return starts;
 }
 
 std::vector<std::string> vmlinux_places(const Search& search) {
@@ -66,38 +52,57 @@ class KernelLocator {
 
   Located locate() && {
     if (files().given_vmlinux())
-      use_given_vmlinux();
-    else if (is_anchored(binary_))
+      use_vmlinux(files().given_vmlinux());
+    else if (is_anchored(binary_) && !files().has_given_boot_image())
       use_first_vmlinux(vmlinux_places(search_));
-
     use_kallsyms(files().given_kallsyms());
-    if (located_.names || located_.image) located_.problem.reset();
-    if (files().given_kallsyms() || files().given_vmlinux() || located_.image) return std::move(located_);
 
-    if (!is_anchored(binary_))
-      return fail_as(
-          Problem::Kind::Missing,
-          "the recording does not say where the kernel was loaded; give a copy of /proc/kallsyms "
-          "from the same boot with --kallsyms, or record with the sysctl kernel.kptr_restrict at 0");
-    // A cached copy is several times faster to read than the kernel's own list.
-    if (!use_kallsyms(files().cached_kallsyms()) && !use_kallsyms(files().running_kallsyms()))
-      if (const auto path = search_.debuginfod().fetch(Debuginfod::Artifact::DebugInfo,
-                                                       search_.kernel_build_id(), "vmlinux"))
-        use_first_vmlinux({*path});
-    if (located_.names || located_.image)
+    const bool has_given = files().given_kallsyms() || files().given_vmlinux();
+    if (!has_names() && !has_given) seek_names();
+    if (!has_names() && is_anchored(binary_) && (!has_given || files().has_given_boot_image()))
+      use_boot_image();
+
+    if (has_names())
       located_.problem.reset();
     else if (!located_.problem)
-      return fail_as(search_.is_running_kernel() ? Problem::Kind::Missing : Problem::Kind::Stale,
-                     why_not_running());
+      fail_as(search_.is_running_kernel() ? Problem::Kind::Missing : Problem::Kind::Stale, why_not_running());
+    if (located_.image && files().has_kcore())
+      located_.find_code = [&search = search_, vmlinux = located_.image,
+                            shift = binary_.load_address.value - located_.origin->value] {
+        return find_patched_code(vmlinux, search, shift);
+      };
     return std::move(located_);
   }
 
  private:
   const KernelSearch& files() const { return search_.kernel(); }
 
-  Located fail_as(Problem::Kind kind, std::string_view reason) {
+  bool has_names() const { return located_.names || located_.image; }
+
+  void fail_as(Problem::Kind kind, std::string_view reason) {
     located_.problem = {kind, fmt::format("{}: {}", binary_.path, reason)};
-    return std::move(located_);
+  }
+
+  void seek_names() {
+    if (!is_anchored(binary_)) {
+      fail_as(Problem::Kind::Missing,
+              "the recording does not say where the kernel was loaded; give a copy of /proc/kallsyms "
+              "from the same boot with --kallsyms, or record with the sysctl kernel.kptr_restrict at 0");
+      return;
+    }
+    // A cached copy is several times faster to read than the kernel's own list.
+    if (use_kallsyms(files().cached_kallsyms()) || use_kallsyms(files().running_kallsyms()) ||
+        files().has_given_boot_image())
+      return;
+    if (const auto path =
+            search_.debuginfod().fetch(Debuginfod::Artifact::DebugInfo, search_.kernel_build_id(), "vmlinux"))
+      use_first_vmlinux({*path});
+  }
+
+  void use_boot_image() {
+    Located booted = locate_boot_image(binary_, search_);
+    if (booted.names || (booted.problem && (!located_.problem || files().has_given_boot_image())))
+      located_ = std::move(booted);
   }
 
   std::string why_not_running() const {
@@ -114,16 +119,11 @@ class KernelLocator {
   }
 
   bool use_vmlinux(const std::shared_ptr<const elf::File>& file) {
-    const auto address_of = [&](std::string_view name) { return address_of_global(*file, name); };
-    const std::optional<uint64_t> origin =
-        is_anchored(binary_) ? address_of(anchor_of(binary_)) : binary_.load_address.value;
-    if (!origin || binary_.build_id.empty())
-      if (const std::optional<std::string> misfit = find_misfit(binary_, search_, address_of)) {
-        located_.problem = {Problem::Kind::Stale,
-                            fmt::format("{}: {}; {}", file->path(), *misfit, vmlinux_advice)};
-        return false;
-      }
-    located_.origin = ElfAddress(*origin);
+    if (std::optional<Problem> problem = refuse_vmlinux(*file, binary_, search_)) {
+      located_.problem = std::move(problem);
+      return false;
+    }
+    if (is_anchored(binary_)) located_.origin = ElfAddress(*address_of_global(*file, anchor_of(binary_)));
     located_.image = file;
     return true;
   }
@@ -131,15 +131,9 @@ class KernelLocator {
   void use_first_vmlinux(const std::vector<std::string>& places) {
     Candidates candidates(search_.kernel_build_id());
     for (const std::string& place : places)
-      if (std::shared_ptr<const elf::File> file = candidates.open(place); file && use_vmlinux(file)) return;
-  }
-
-  void use_given_vmlinux() {
-    const std::shared_ptr<const elf::File>& file = files().given_vmlinux();
-    if (Candidates candidates(binary_.build_id); candidates.matches(*file))
-      use_vmlinux(file);
-    else
-      located_.problem = candidates.problem({}, vmlinux_advice);
+      if (std::shared_ptr<const elf::File> file = candidates.open(place);
+          file && file->find_section_of_type(SHT_SYMTAB) && use_vmlinux(file))
+        return;
   }
 
   bool use_kallsyms(const Kallsyms* list) {
@@ -150,7 +144,7 @@ class KernelLocator {
     }
     const uint64_t shift = shift_of(*list);
     std::unique_ptr<NameSource> names = list->core_names(shift);
-    if (located_.image && !has_functions_of(*names, *located_.image)) {
+    if (located_.image && !has_symbols_at(*names, some_functions_of(*located_.image))) {
       // They are of two builds, and only a build id tells which was recorded.
       if (!binary_.build_id.empty()) return false;
       located_ = {
@@ -161,6 +155,10 @@ class KernelLocator {
       return false;
     }
     located_.names = std::move(names);
+    if (!located_.image)
+      located_.find_code = [&binary = binary_, &search = search_, list, shift] {
+        return find_kernel_code(binary, search, *list, shift);
+      };
     if (!is_anchored(binary_)) located_.origin = ElfAddress(binary_.load_address.value + shift);
     return true;
   }

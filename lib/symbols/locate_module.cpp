@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "elf/symbols.h"
 #include "symbols/candidates.h"
+#include "symbols/kcore.h"
 #include "symbols/kernel_fit.h"
 #include "symbols/locate.h"
 #include "symbols/running_kernel.h"
@@ -20,6 +21,23 @@ std::string_view release_of_module(const elf::File& file) {
     if (item.starts_with(key)) return item.substr(key.size(), item.find(' ') - key.size());
   return {};
 }
+
+// Code as it ran refers to the kernel by address, and not by way of the module's own symbols.
+class ModuleAndCore final : public NameSource {
+ public:
+  ModuleAndCore(std::unique_ptr<NameSource> module, std::unique_ptr<NameSource> core)
+      : module_(std::move(module)), core_(std::move(core)) {}
+
+  std::optional<Symbol> find(ElfAddress address) const override {
+    const std::optional<Symbol> own = module_->find(address);
+    return own ? own : core_->find(address);
+  }
+  std::vector<Symbol> functions() const override { return module_->functions(); }
+
+ private:
+  std::unique_ptr<NameSource> module_;
+  std::unique_ptr<NameSource> core_;
+};
 
 // One module of a recording. Its ELF addresses count from the start of its code.
 class ModuleLocator {
@@ -39,12 +57,12 @@ class ModuleLocator {
       image.reset();
     }
     if (!image || !image->address_of(FileOffset()))
-      if (auto names = names_from_kallsyms()) return {.names = std::move(names), .origin = ElfAddress()};
+      if (auto names = names_from_kallsyms()) return without_file(std::move(names));
     if (!image)
       if (const auto path = search_.debuginfod().fetch(Debuginfod::Artifact::Executable, binary_.build_id,
                                                        base_name(binary_.path)))
         image = candidates.open(*path);
-    if (image) return {.image = std::move(image)};
+    if (image) return with_file(std::move(image));
 
     constexpr std::string_view advice =
         "put the module under a --symfs folder, or give --kallsyms a copy from the recorded boot";
@@ -53,6 +71,35 @@ class ModuleLocator {
   }
 
  private:
+  Located with_file(const std::shared_ptr<const elf::File>& file) const {
+    if (!search_.kernel().has_kcore()) return {.image = file};
+    const auto find_code = [&binary = binary_, &search = search_, file]() -> Code {
+      const elf::File* kcore = search.kernel().kcore();
+      if (!kcore) return {file};
+      try {
+        KernelMemory memory = KernelMemory::copy_of(*file);
+        patch_module(memory, *kcore, binary.load_address);
+        return {std::move(memory).as_file(file->path())};
+      } catch (const Error& error) {
+        return {.why_absent = error.what()};
+      }
+    };
+    return {.image = file, .find_code = find_code};
+  }
+
+  Located without_file(std::unique_ptr<NameSource> names) const {
+    if (!search_.kernel().has_kcore()) return {.names = std::move(names), .origin = ElfAddress()};
+    const auto find_code = [&binary = binary_, &search = search_]() -> Code {
+      const elf::File* kcore = search.kernel().kcore();
+      auto memory = kcore ? module_in_kcore(*kcore, binary.load_address, binary.size) : std::nullopt;
+      return memory ? Code{std::move(*memory).as_file(kcore->path())} : Code{};
+    };
+    auto core = search_.kernel().given_kallsyms()->core_names(-binary_.load_address.value);
+    return {.names = std::make_unique<ModuleAndCore>(std::move(names), std::move(core)),
+            .origin = ElfAddress(),
+            .find_code = find_code};
+  }
+
   std::vector<std::string> places() const {
     std::vector<std::string> paths;
     if (const size_t suffix = binary_.path.rfind(".ko"); suffix != std::string::npos) {

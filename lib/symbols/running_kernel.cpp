@@ -45,6 +45,10 @@ BuildId running_module_build_id(std::string_view name) {
   return build_id_in_notes(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name));
 }
 
+std::string running_btf(std::string_view name) {
+  return read_if_there(fmt::format("/sys/kernel/btf/{}", name));
+}
+
 std::vector<uint8_t> running_vdso() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));

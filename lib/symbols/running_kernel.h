@@ -15,6 +15,8 @@ bool is_running_kallsyms(const FileDescriptor& file);
 RecordedHost running_host();
 BuildId running_kernel_build_id();
 BuildId running_module_build_id(std::string_view name);
+// Of "vmlinux" or a module.
+std::string running_btf(std::string_view name);
 std::vector<uint8_t> running_vdso();
 
 // The pid by which a live process knows itself, which differs inside a container.

@@ -141,7 +141,7 @@ TEST_F(KernelSymbols, RefusesTheWrongVmlinux) {
   run("strip vmlinux");
   EXPECT_THAT([&] { open(kernel); }, ThrowsMessage<Error>(HasSubstr("vmlinux: has no symbols")));
   options.vmlinux = write("vmlinuz", "MZ");
-  EXPECT_THAT([&] { open(kernel); }, ThrowsMessage<Error>(HasSubstr("vmlinuz: not an ELF file")));
+  EXPECT_THAT([&] { open(kernel); }, ThrowsMessage<Error>(HasSubstr("vmlinuz: neither a vmlinux nor")));
 }
 
 TEST_F(KernelSymbols, ReadsTheRunningKernelWhilePreloading) {
