@@ -35,7 +35,6 @@ struct File::State {
 };
 
 File::File(std::unique_ptr<State> state) : state_(std::move(state)) {
-  state_->bytes = state_->mapped ? state_->mapped->bytes() : Bytes(state_->owned);
   Headers& headers = state_->headers;
   if (headers.segments.empty()) headers = read_headers(state_->bytes, state_->path);
   state_->prepared.resize(headers.sections.size());
@@ -52,9 +51,15 @@ File::~File() = default;
 std::unique_ptr<File> File::open(const std::string& path) {
   MappedFile mapped(path);
   if (is_packed_file(mapped.bytes())) return from_memory(path, unpack_file(mapped.bytes(), path));
+  const Bytes bytes = mapped.bytes();
+  return from_part(path, std::move(mapped), bytes);
+}
+
+std::unique_ptr<File> File::from_part(std::string name, MappedFile archive, Bytes part) {
   auto state = std::make_unique<State>();
-  state->path = path;
-  state->mapped.emplace(std::move(mapped));
+  state->path = std::move(name);
+  state->mapped.emplace(std::move(archive));
+  state->bytes = part;
   return std::unique_ptr<File>(new File(std::move(state)));
 }
 
@@ -67,6 +72,7 @@ std::unique_ptr<File> File::from_memory(std::string name, std::vector<uint8_t> b
   state->headers = std::move(headers);
   state->path = std::move(name);
   state->owned = std::move(bytes);
+  state->bytes = state->owned;
   return std::unique_ptr<File>(new File(std::move(state)));
 }
 
@@ -139,6 +145,8 @@ const Segment* File::code_segment_at(ElfAddress address) const {
 std::optional<ElfAddress> File::address_of(FileOffset offset) const {
   for (const Segment& segment : segments())
     if (offset - segment.offset < segment.file_size) return segment.address + (offset - segment.offset);
+  for (auto segment = segments().rbegin(); segment != segments().rend(); ++segment)
+    if (offset - segment->offset < segment->memory_size) return segment->address + (offset - segment->offset);
   return std::nullopt;
 }
 

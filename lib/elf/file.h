@@ -10,6 +10,10 @@
 #include "base/build_id.h"
 #include "base/bytes.h"
 
+namespace perfsift {
+class MappedFile;
+}
+
 namespace perfsift::elf {
 
 struct Headers;
@@ -37,6 +41,7 @@ struct Segment {
   FileOffset offset;
   uint64_t file_size = 0;
   bool executable = false;
+  uint64_t memory_size = 0;  // with the zeros that follow the file's bytes, such as .bss
 
   bool stores(ElfAddress where) const { return where - address < file_size; }
 };
@@ -51,11 +56,12 @@ using Relocator =
 // kernel's order, and its symbols, code and debug sections are relocated to match.
 class File {
  public:
-  // Both throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
+  // These throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
   static std::unique_ptr<File> open(const std::string& path);
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
   // For bytes that no ELF headers describe, or that theirs no longer do.
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers);
+  static std::unique_ptr<File> from_part(std::string name, MappedFile archive, Bytes part);
   ~File();
 
   // Without one, a module's contents stay as stored. Set it before the file is read or shared.
@@ -87,6 +93,7 @@ class File {
   std::optional<ElfAddress> frame_index() const;
   // The executable one that stores `address`, or null.
   const Segment* code_segment_at(ElfAddress address) const;
+  // Offsets run on past the end of a segment's bytes, through its .bss.
   std::optional<ElfAddress> address_of(FileOffset offset) const;
   // From `address` to the end of the stored bytes that hold it; empty if there are none.
   Bytes bytes_at(ElfAddress address) const;

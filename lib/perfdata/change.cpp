@@ -24,7 +24,9 @@ Mmap read_mmap(const Record& record, ByteReader& reader) {
     map.readable = (protection & 1) != 0;
     map.writable = (protection & 2) != 0;
     map.executable = (protection & 4) != 0;
-    map.shared = (reader.u32() & 1) != 0;
+    const uint32_t flags = reader.u32();
+    map.shared = (flags & 1) != 0;
+    map.has_huge_pages = (flags & 0x40000) != 0;
   }
   map.path = read_name(reader);
   return map;

@@ -26,6 +26,7 @@ struct Mmap {
   bool writable = false;
   bool executable = false;
   bool shared = false;
+  bool has_huge_pages = false;  // of hugetlbfs
 };
 
 struct Comm {

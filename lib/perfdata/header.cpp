@@ -30,6 +30,7 @@ enum class Feature : uint64_t {
   SampleTimes = 21,
   Directory = 24,
   Compression = 27,
+  ClockData = 29,
   CacheLineSize = 34,
 };
 
@@ -65,9 +66,10 @@ void read_groups(Header& header, ByteReader& reader) {
 
 void read_build_ids(Header& header, ByteReader& reader) {
   while (!reader.at_end()) {
-    const RecordType type{reader.u32()};
+    reader.skip(4);
     const uint16_t misc = reader.u16();
-    header.add_build_id({type, misc, reader.bytes(reader.u16() - record_header_size)});
+    header.add_build_id({RecordType::Unknown, misc, reader.bytes(reader.u16() - record_header_size)});
+    header.build_ids_in_trailer = header.build_ids.size();
   }
 }
 
@@ -110,6 +112,13 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       reader.skip(8);
       compression_level = reader.u32();
       break;
+    case Feature::ClockData: {
+      reader.skip(8);  // version, clock
+      const uint64_t time_of_day = reader.u64();
+      const uint64_t start = time_of_day - std::min(reader.u64(), time_of_day);
+      clock_start = wall_time(static_cast<int64_t>(start / 1'000'000'000), static_cast<int64_t>(start % 1'000'000'000));
+      break;
+    }
     case Feature::CacheLineSize:
       if (const uint32_t size = reader.u32(); std::has_single_bit(size)) cache_line_size = size;
       break;
@@ -136,12 +145,18 @@ void Header::add_record(const Record& record) {
 }
 
 void Header::add_build_id(const Record& record) {
-  if (mode_of(record.misc) >= CpuMode::GuestKernel) return;
   ByteReader reader(record.body, byte_order, "a build id");
-  reader.skip(4);
+  // perf inject marks a host's file as a guest's if it first meets it among a kernel sample's callers.
+  constexpr int32_t host = -1;
+  if (reader.read<int32_t>() != host && mode_of(record.misc) >= CpuMode::GuestKernel) return;
   const Bytes padded = reader.bytes(24);
   const size_t size = (record.misc & misc::build_id_size) != 0 ? std::min<size_t>(padded[20], 20) : 20;
-  build_ids[std::string(before_nul(reader.rest()))] = BuildId(padded.first(size));
+  const std::string_view path = before_nul(reader.rest());
+  // In a file, perf inject writes each id in both places.
+  const auto trailer = std::span(build_ids).first(record.type == RecordType::BuildId ? build_ids_in_trailer : 0);
+  const std::pair entry(std::string(path), BuildId(padded.first(size)));
+  if (record.type == RecordType::BuildId) has_injected_build_ids = true;
+  if (entry.second != BuildId() && std::ranges::count(trailer, entry) == 0) build_ids.push_back(entry);
 }
 
 void Header::complete() {

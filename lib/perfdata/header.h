@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/build_id.h"
+#include "base/wall_time.h"
 #include "perfdata/event.h"
 
 namespace perfsift::perfdata {
@@ -13,6 +14,13 @@ namespace perfsift::perfdata {
 struct TimeSpan {
   uint64_t first = 0;  // nanoseconds
   uint64_t last = 0;
+};
+
+// The file that a recording is read from. All of it is empty for a pipe.
+struct RecordingFile {
+  std::string path;
+  std::optional<WallTime> created;
+  std::optional<WallTime> modified;
 };
 
 // All that a recording says before or beside its records. What it does not say is empty or zero.
@@ -52,7 +60,12 @@ struct Header {
   std::map<uint32_t, std::string> pmu_names;
   std::optional<TimeSpan> sample_times;
   std::optional<uint32_t> compression_level;
-  std::map<std::string, BuildId, std::less<>> build_ids;  // by path
+  // Paths and ids in the order of the file. A path is listed once for each file that had it.
+  std::vector<std::pair<std::string, BuildId>> build_ids;
+  size_t build_ids_in_trailer = 0;  // the first so many; the others were among the records
+  bool has_injected_build_ids = false;
+  std::optional<WallTime> clock_start;  // when the samples' clock showed 0
+  RecordingFile file;
   std::vector<uint8_t> tracing_data;
 };
 

@@ -1,6 +1,7 @@
 #include "perfdata/open.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,6 +49,15 @@ void open_mapped(OpenedRecording& recording, const FileDescriptor& input) {
                                       : read_file_header(file->bytes(), recording.header, recording.damage));
 }
 
+RecordingFile describe_file(const FileDescriptor& input, const std::string& path) {
+  RecordingFile file{path};
+  struct statx status {};
+  if (statx(input.get(), "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &status) != 0) return file;
+  file.modified = wall_time(status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec);
+  if ((status.stx_mask & STATX_BTIME) != 0) file.created = wall_time(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+  return file;
+}
+
 void open_pipe(OpenedRecording& recording, FileDescriptor input) {
   auto pipe = std::make_unique<PipeSource>(std::move(input));
   while (pipe->unread().size() < pipe_header_size && pipe->extend()) {
@@ -92,6 +102,7 @@ OpenedRecording open_recording(const std::string& path) {
   try {
     if (input.is_regular()) {
       open_mapped(recording, input);
+      recording.header.file = describe_file(input, path);
     } else {
       open_pipe(recording, std::move(input));
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "profile/map_tree.h"
 #include "profile/timeline.h"
 
@@ -20,7 +22,17 @@ class AddressSpace {
   // will be asked for again.
   void map(const Mapping& mapping, Moment moment, LayoutId layout, Moment oldest_needed);
 
+  // For a new child: the JIT map that it would write. Code that it inherited may be in its parent's.
+  void set_own_jit_map(const symbols::Binary& map, LayoutId layout);
+  // Empty until it has anonymous code.
+  std::span<const symbols::Binary* const> jit_maps() const { return jit_maps_; }
+  // The first file that was mapped as code and is no library; null if there is none.
+  const symbols::Binary* program() const { return program_; }
+
+  // Anonymous memory that holds a part of a file gives that file's mapping, whose bounds may leave `address` out.
   const Mapping* find(RuntimeAddress address, Moment moment) const;
+  // The maps as they are now.
+  MapTree latest() const { return states_.latest() != nullptr ? states_.latest()->maps : MapTree(); }
   LayoutId layout_at(Moment moment, Interval& valid) const;
 
  private:
@@ -29,7 +41,13 @@ class AddressSpace {
     MapTree maps;
   };
 
+  void note_jit_map(const symbols::Binary& map);
+  const Mapping* look_into(const Mapping& anonymous, RuntimeAddress address) const;
+
   Timeline<State> states_;
+  const symbols::Binary* program_ = nullptr;
+  std::vector<const symbols::Binary*> jit_maps_;
+  Mapping own_jit_map_;  // for all addresses
 };
 
 }  // namespace perfsift::profile

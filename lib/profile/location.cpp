@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
+#include "symbols/jit_history.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
+#include "symbols/source_map.h"
 
 namespace perfsift::profile {
 namespace {
@@ -12,15 +15,29 @@ using symbols::BinaryKind;
 
 constexpr std::string_view unknown_binary = "[unknown]";
 
-const dwarf::DebugInfo* debug_info_at(const Location& location, const Place& place) {
-  return place.address ? location.binary->debug_info() : nullptr;
+const symbols::SourceMap* source_map_at(const Location& location, const Place& place) {
+  return place.address ? location.binary->source_map() : nullptr;
 }
 
 }  // namespace
 
 size_t hash_value(const Location& location) {
   return hash_mix(reinterpret_cast<uintptr_t>(location.binary) << 20 | static_cast<size_t>(location.role),
-                  location.offset.value);
+                  location.offset.value + location.jit_lines);
+}
+
+Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role, uint64_t time) {
+  Location location{mapping.binary, mapping.offset_of(address), mode, role};
+  if (mapping.binary->identity().kind != BinaryKind::Jit) return location;
+  if (const symbols::JitHistory* history = mapping.binary->jit_history())
+    location.jit_lines = history->lines_at(ElfAddress(address.value) - (role == Location::Role::ReturnAddress ? 1 : 0), time).pack();
+  return location;
+}
+
+bool is_jit_code(const Location& location) {
+  if (location.binary == nullptr) return false;
+  const symbols::BinaryIdentity& identity = location.binary->identity();
+  return identity.kind == BinaryKind::Jit || symbols::is_jitted_file(identity.path);
 }
 
 Place find_place(const Location& location) {
@@ -30,7 +47,7 @@ Place find_place(const Location& location) {
   const std::optional<ElfAddress> inside = binary.elf_address(location.offset - (is_return ? 1 : 0));
   if (!inside) return {};
   const ElfAddress recorded = *inside + (is_return ? 1 : 0);
-  const symbols::Symbol* symbol = binary.symbol_at(*inside);
+  const symbols::Symbol* symbol = binary.symbol_at(*inside, symbols::JitLines::unpack(location.jit_lines));
   if (is_return && (symbol == nullptr || symbol->start + symbol->size == recorded)) {
     // Not every frame was left by a call. The kernel's chains hold interrupted instructions too, and a
     // signal handler returns to the start of a trampoline.
@@ -42,13 +59,13 @@ Place find_place(const Location& location) {
 }
 
 std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Place& place) {
-  const dwarf::DebugInfo* debug_info = debug_info_at(location, place);
-  return debug_info != nullptr ? debug_info->frames_at(*place.address) : std::vector<dwarf::SourceFrame>();
+  const symbols::SourceMap* map = source_map_at(location, place);
+  return map != nullptr ? map->frames_at(*place.address) : std::vector<dwarf::SourceFrame>();
 }
 
 dwarf::SourceLine source_line(const Location& location, const Place& place) {
-  const dwarf::DebugInfo* debug_info = debug_info_at(location, place);
-  return debug_info != nullptr ? debug_info->line_at(*place.address) : dwarf::SourceLine();
+  const symbols::SourceMap* map = source_map_at(location, place);
+  return map != nullptr ? map->line_at(*place.address) : dwarf::SourceLine();
 }
 
 bool can_be_annotated(const Location& location, const Place& place) {

@@ -5,6 +5,7 @@
 
 #include "dwarf/debug_info.h"
 #include "perfdata/format.h"
+#include "profile/map_tree.h"
 #include "symbols/binary.h"
 
 namespace perfsift::profile {
@@ -27,10 +28,16 @@ struct Location {
   FileOffset offset;                        // without a binary, the run-time address
   CpuMode mode = CpuMode::Unknown;
   Role role = Role::Exact;
+  uint32_t jit_lines = 0;  // a packed symbols::JitLines, where a JIT put other code here later
 
   bool operator==(const Location&) const = default;
 };
 size_t hash_value(const Location& location);
+
+// What `address` stood for in `mapping` at `time`.
+Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role, uint64_t time);
+// Whether a JIT compiler made it, which may have compiled the same method to other places too.
+bool is_jit_code(const Location& location);
 
 // What a location's binary says about it.
 struct Place {

@@ -40,6 +40,10 @@ class Machine {
 
   TaskState state_at(int32_t pid, int32_t tid, Moment moment) const;
   const AddressSpace& kernel() const { return kernel_; }
+  // Null for a machine without a plugin.
+  const isa::Arch* arch() const;
+  // Saves reading JIT maps when no names are wanted.
+  void ignore_jit_maps() { dates_jit_code_ = false; }
   // The kernel's image, once it has been mapped.
   const symbols::Binary* kernel_image() const { return kernel_image_; }
 
@@ -62,6 +66,7 @@ class Machine {
   struct Process {
     Timeline<Image> images;
     size_t live_threads = 0;
+    uint64_t start_time = 0;  // 0 if it is older than the recording
     uint64_t exit_time = 0;
   };
 
@@ -78,7 +83,12 @@ class Machine {
   TaskId latest_task(int32_t tid) const;
   TaskId known_task(int32_t pid, int32_t tid, Moment moment);
   const Image& image_of(int32_t pid);
-  const symbols::Binary& add_mapping(AddressSpace& space, const MappedBinary& mapped, Moment moment);
+  void map_kernel_code(const perfdata::Mmap& map, Moment moment);
+  void map_user_code(const perfdata::Mmap& map, const perfdata::Change& change);
+  void select_member(MappedBinary& mapped);
+  void unmap_kernel_code(RuntimeAddress start, RuntimeAddress end, Moment moment);
+  const symbols::Binary& add_mapping(AddressSpace& space, MappedBinary mapped, Moment moment);
+  void date_jit_code(TaskState& state, Moment moment) const;
 
   const perfdata::Header& header_;
   symbols::BinarySet& binaries_;
@@ -91,7 +101,14 @@ class Machine {
   AddressSpace kernel_;
   const symbols::Binary* kernel_image_ = nullptr;
   size_t layout_count_ = 0;
+  size_t build_ids_listed_ = 0;
   Moment oldest_needed_;
+  Lazy<const isa::Arch*> arch_;
+
+  // Where a JIT reused addresses, a layout has a variant for each period. Their ids count down from the top.
+  bool dates_jit_code_ = true;
+  mutable std::mutex dated_layouts_mutex_;
+  mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId> dated_layouts_;  // by layout and start of the period
 };
 
 }  // namespace perfsift::profile

@@ -12,10 +12,25 @@ struct Mapping {
   FileOffset offset;                        // of `start`
   const symbols::Binary* binary = nullptr;  // null to unmap the range
   bool is_injected = false;                 // JIT code that `perf inject --jit` put in a file
+  bool is_executable = false;
+  bool is_writable = false;                 // of anonymous code
+  // Anonymous memory may hold a file's code or its .bss. `file` is then a mapping of that file, and its
+  // offsets run on through this one.
+  enum class Relation : uint8_t {
+    Replaced,   // it took the place of the file's code, for all that is known to hold something else
+    Moved,      // the file's code was moved into it
+    Neighbour,  // it adjoins the file's map, so the file's segments say whether it belongs
+  };
+  Relation relation = Relation::Replaced;
+  std::shared_ptr<const Mapping> file;
 
   FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
   Mapping part(RuntimeAddress from, RuntimeAddress until) const {
-    return {from, until, offset_of(from), binary, is_injected};
+    Mapping piece = *this;
+    piece.start = from;
+    piece.end = until;
+    piece.offset = offset_of(from);
+    return piece;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "symbols/jit_names.h"
 
 namespace perfsift::profile {
 namespace {
@@ -13,63 +14,104 @@ constexpr std::string_view kernel_path = "[kernel.kallsyms]";
 
 bool has_no_file(std::string_view path) {
   for (const std::string_view start :
-       {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon", "[heap]", "[stack"})
+       {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon", "[heap]", "[stack", "/dev/ashmem"})
     if (path.starts_with(start)) return true;
   return path.empty();
 }
 
-MappedBinary as_recorded(const perfdata::Mmap& map, std::string path, const perfdata::Header& header) {
-  BuildId build_id = map.build_id;
-  if (const auto listed = header.build_ids.find(path); build_id.empty() && listed != header.build_ids.end())
-    build_id = listed->second;
+// Such a file only backs memory: it is on hugetlbfs, or a JIT maps it twice to write and to run its code.
+bool is_scratch_file(const perfdata::Mmap& map) {
+  return map.has_huge_pages || (map.shared && map.executable && map.path.ends_with(" (deleted)"));
+}
+
+// `perf inject --mmap2-buildids` writes perf's own names for anonymous code and the vDSO.
+bool is_jit_map_path(std::string_view path) { return path.starts_with("/tmp/perf-") && path.ends_with(".map"); }
+bool is_vdso_path(std::string_view path) { return path.starts_with("[vdso") || path.starts_with("/tmp/perf-vdso.so-"); }
+
+bool is_kernel_image_path(std::string_view path) {
+  return path.starts_with(kernel_path) || base_name(path).starts_with("vmlinux");
+}
+
+bool is_kernel_code_path(std::string_view path) {
+  const bool is_bracketed = path.starts_with('[') && !has_no_file(path) && !is_vdso_path(path) &&
+                            path != "[vsyscall]" && path != "[uprobes]" && path != "[sigpage]";
+  return is_kernel_image_path(path) || is_bracketed || path.starts_with("bpf_") || path.ends_with(".ko") ||
+         base_name(path).find(".ko.") != std::string_view::npos;
+}
+
+MappedBinary as_recorded(const perfdata::Mmap& map, std::string path) {
   const RuntimeAddress end = map.start + std::min(map.size, UINT64_MAX - map.start.value);
-  return {{.path = std::move(path), .build_id = build_id, .pid = map.pid}, map.start, end, map.offset};
+  return {{.path = std::move(path), .build_id = map.build_id, .pid = map.pid},
+          {.start = map.start, .end = end, .offset = map.offset, .is_executable = map.executable}};
 }
 
 }  // namespace
 
-MappedBinary identify_user_map(const perfdata::Mmap& map, const perfdata::Header& header) {
-  MappedBinary mapped = as_recorded(map, map.path, header);
-  symbols::BinaryIdentity& identity = mapped.identity;
+MapOwner owner_of(const perfdata::Mmap& map, const perfdata::Stamp& stamp) {
+  const perfdata::CpuMode mode = perfdata::mode_of(stamp.misc);
+  if (mode == perfdata::CpuMode::Kernel) return MapOwner::Kernel;
+  // `perf inject --mmap2-buildids` marks all maps that it first meets among a kernel sample's callers so.
+  if (mode == perfdata::CpuMode::GuestUser && (stamp.misc & perfdata::misc::mmap_build_id) != 0)
+    return is_kernel_code_path(map.path) ? MapOwner::Kernel : MapOwner::Process;
+  return mode < perfdata::CpuMode::GuestKernel ? MapOwner::Process : MapOwner::Guest;
+}
+
+symbols::BinaryIdentity jit_map_of(int32_t pid) {
+  return {.kind = BinaryKind::Jit, .path = fmt::format("/tmp/perf-{}.map", pid), .pid = pid};
+}
+
+MappedBinary identify_user_map(const perfdata::Mmap& map) {
+  MappedBinary mapped = as_recorded(map, map.path);
+  auto& [identity, mapping] = mapped;
   // A program that runs from a memfd is an ELF file all the same, and has a build id.
-  const bool is_anonymous = has_no_file(map.path) && identity.build_id.empty();
-  if (map.path.starts_with("[vdso")) {
+  const bool is_anonymous = (has_no_file(map.path) || is_scratch_file(map) || is_jit_map_path(map.path)) && map.build_id.empty();
+  if (is_vdso_path(map.path)) {
     identity.kind = BinaryKind::Vdso;
-    if (map.start.value >> 32 == 0) identity.path = "[vdso32]";  // a 32-bit process has another one
-    mapped.offset = {};
+    identity.path = symbols::native_vdso_path;
+    mapping.offset = {};
+  } else if (is_anonymous && map.executable) {
+    const auto parent = is_jit_map_path(map.path) ? parse_integer<int32_t>(map.path.substr(10, map.path.size() - 14)) : std::nullopt;
+    identity = jit_map_of(parent.value_or(map.pid));
+    identity.code_map.size = map.size;
+    mapping.offset = FileOffset(map.start.value);
+    mapping.is_writable = map.writable;
   } else if (is_anonymous || map.path.starts_with('[')) {
-    const bool is_jit = is_anonymous && map.executable;
-    identity.kind = is_jit ? BinaryKind::Jit : BinaryKind::Memory;
-    if (is_jit) identity.path = fmt::format("/tmp/perf-{}.map", map.pid);
-    mapped.offset = FileOffset(map.start.value);
+    identity.kind = BinaryKind::Memory;
+    mapping.offset = FileOffset(map.start.value);
   } else {
-    mapped.is_injected = base_name(map.path).starts_with("jitted-");
+    mapping.is_injected = symbols::is_jitted_file(map.path);
+    // perf inject makes up the generation, and writes the same files again each time that it runs.
+    if (!mapping.is_injected)
+      identity.file = {symbols::FileId::device_of(map.device_major, map.device_minor), map.inode,
+                       static_cast<uint32_t>(map.inode_generation)};
+    if (map.executable) identity.code_map = {map.offset, map.size};
   }
   return mapped;
 }
 
 MappedBinary identify_kernel_map(const perfdata::Mmap& map, const perfdata::Header& header) {
-  const bool is_image = map.path.starts_with(kernel_path);
-  MappedBinary mapped = as_recorded(map, is_image ? std::string(kernel_path) : map.path, header);
-  symbols::BinaryIdentity& identity = mapped.identity;
+  const bool is_image = is_kernel_image_path(map.path);
+  MappedBinary mapped = as_recorded(map, is_image ? std::string(kernel_path) : map.path);
+  auto& [identity, mapping] = mapped;
+  // When perf found a vmlinux, it lists the build id under that path.
+  for (const auto& [path, build_id] : header.build_ids)
+    if (map.build_id.empty() && (path == identity.path || (is_image && identity.build_id.empty() && is_kernel_image_path(path))))
+      identity.build_id = build_id;
   if (!is_image) {
     identity.kind = BinaryKind::Module;
     identity.load_address = map.start;
     identity.size = map.size;
-    mapped.offset = {};
+    mapping.offset = {};
     return mapped;
   }
   // The name ends in a symbol, and the offset is that symbol's address.
   identity.kind = BinaryKind::Kernel;
-  identity.anchor = map.path.substr(kernel_path.size());
+  if (map.path.starts_with(kernel_path)) identity.anchor = map.path.substr(kernel_path.size());
   identity.load_address = RuntimeAddress(map.offset.value);
-  mapped.offset = FileOffset(map.start - identity.load_address);
-  if (map.size != 0 && !identity.anchor.empty()) identity.size = mapped.end - identity.load_address;
+  mapping.offset = FileOffset(map.start - identity.load_address);
+  if (map.size != 0 && !identity.anchor.empty()) identity.size = mapping.end - identity.load_address;
   // With kptr_restrict, perf learns no address at all.
-  if (map.size == 0) mapped.end = RuntimeAddress(UINT64_MAX);
-  // When perf found a vmlinux, it lists the build id under that path.
-  for (const auto& [path, build_id] : header.build_ids)
-    if (identity.build_id.empty() && base_name(path).starts_with("vmlinux")) identity.build_id = build_id;
+  if (map.size == 0) mapping.end = RuntimeAddress(UINT64_MAX);
   return mapped;
 }
 

@@ -4,20 +4,21 @@
 
 #include "perfdata/change.h"
 #include "perfdata/header.h"
-#include "symbols/binary.h"
+#include "profile/map_tree.h"
 
 namespace perfsift::profile {
 
-// What a map record maps.
+// What a map record maps. The mapping has no binary yet.
 struct MappedBinary {
   symbols::BinaryIdentity identity;
-  RuntimeAddress start;
-  RuntimeAddress end;
-  FileOffset offset;  // of `start`, in the sense of the binary's kind
-  bool is_injected = false;
+  Mapping mapping;
 };
 
-MappedBinary identify_user_map(const perfdata::Mmap& map, const perfdata::Header& header);
+enum class MapOwner : uint8_t { Kernel, Process, Guest };
+MapOwner owner_of(const perfdata::Mmap& map, const perfdata::Stamp& stamp);
+
+MappedBinary identify_user_map(const perfdata::Mmap& map);
 MappedBinary identify_kernel_map(const perfdata::Mmap& map, const perfdata::Header& header);
+symbols::BinaryIdentity jit_map_of(int32_t pid);
 
 }  // namespace perfsift::profile

@@ -13,6 +13,8 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
 #include "symbols/kernel_btf.h"
+#include "symbols/go_table.h"
+#include "symbols/jit_names.h"
 #include "symbols/locate.h"
 #include "symbols/names.h"
 
@@ -49,8 +51,39 @@ Located locate(const BinaryIdentity& binary, const Search& search) {
 std::string short_name_of(const BinaryIdentity& binary) {
   if (binary.kind == BinaryKind::Jit) return fmt::format("[JIT] tid {}", binary.pid);
   if (binary.kind == BinaryKind::Module) return "[" + module_name(binary.path) + "]";
-  return std::string(base_name(binary.path));
+  const std::string name(base_name(binary.path));
+  // perf inject writes a file for each compilation. As one binary, a method's compilations share a row.
+  return is_jitted_file(binary.path) ? name.substr(0, name.rfind('-')) + ".so" : name;
 }
+
+// A program with C and Go may have DWARF for the C alone.
+class JointSourceMap final : public SourceMap {
+ public:
+  // Either may be null.
+  JointSourceMap(const dwarf::DebugInfo* dwarf, const GoTable* go) : dwarf_(dwarf), go_(go) {}
+
+  dwarf::SourceLine line_at(ElfAddress address) const override {
+    const dwarf::SourceLine line = dwarf_ ? dwarf_->line_at(address) : dwarf::SourceLine();
+    return line.file.empty() && go_ ? go_->line_at(address) : line;
+  }
+  std::vector<dwarf::SourceFrame> frames_at(ElfAddress address) const override {
+    return first_answer([&](const auto& source) { return source.frames_at(address); });
+  }
+  std::vector<dwarf::SourceSpan> spans_in(ElfAddress start, ElfAddress end) const override {
+    return first_answer([&](const auto& source) { return source.spans_in(start, end); });
+  }
+
+ private:
+  template <class Ask>
+  std::invoke_result_t<Ask, const GoTable&> first_answer(const Ask& ask) const {
+    if (!dwarf_) return ask(*go_);
+    auto answer = ask(*dwarf_);
+    return answer.empty() && go_ ? ask(*go_) : std::move(answer);
+  }
+
+  const dwarf::DebugInfo* dwarf_;
+  const GoTable* go_;
+};
 
 // Gives each distinct symbol that was looked up one lasting address.
 class FoundSymbols {
@@ -86,10 +119,26 @@ struct Binary::State {
   }
 
   const Located& located() const {
-    return lazy_located.get([&] { return locate(identity, search); });
+    return lazy_located.get([&] {
+      if (identity.kind != BinaryKind::File || identity.code_map.size != 0) return locate(identity, search);
+      BinaryIdentity with_code = identity;
+      with_code.code_map = later_code_map();
+      return locate(with_code, search);
+    });
+  }
+
+  CodeMap later_code_map() const {
+    const std::scoped_lock lock(mutex);
+    return noted_code_map;
+  }
+
+  const GoTable* go_table() const {
+    const elf::File* image = identity.kind == BinaryKind::File ? located().image.get() : nullptr;
+    return lazy_go_table.get([&] { return image ? GoTable::open(*image) : nullptr; }).get();
   }
 
   const elf::File* local_debug_file() const {
+    if (located().lone_debug_file) return located().lone_debug_file.get();
     const auto& image = located().image;
     return lazy_local_debug_file
         .get([&] { return image ? find_debug_file(*image, identity, search) : nullptr; })
@@ -108,7 +157,7 @@ struct Binary::State {
     const elf::File* image = located().image.get();
     const elf::File* file = image && has_dwarf(*image) ? image : debug_file();
     if (!file) return nullptr;
-    return dwarf::DebugInfo::open(*file, image->path(), [this](const std::string& path, const BuildId& id) {
+    return dwarf::DebugInfo::open(*file, (image ? image : file)->path(), [this](const std::string& path, const BuildId& id) {
       return find_dwarf_supplement(path, id, search);
     });
   }
@@ -123,13 +172,14 @@ struct Binary::State {
 
   const NameSource* image_names() const {
     const Located& found = located();
-    if (!found.image) return nullptr;
+    if (!found.image && !found.lone_debug_file) return nullptr;
     const auto make = [&] {
+      if (!found.image) return make_elf_names(*found.lone_debug_file, nullptr, nullptr, nullptr);
       // Names alone are worth a download only when the binary has none.
       const bool has_names =
           found.image->find_section_of_type(SHT_SYMTAB) || found.image->find_section(".gnu_debugdata");
-      return make_elf_names(*found.image, has_names ? local_debug_file() : debug_file(),
-                            isa::find_arch(found.image->machine()));
+      return make_elf_names(*found.image, has_names || go_table() ? local_debug_file() : debug_file(), isa::find_arch(found.image->machine()),
+                            found.image->find_section_of_type(SHT_SYMTAB) ? nullptr : go_table());
     };
     return lazy_elf_names.get(make).get();
   }
@@ -138,9 +188,13 @@ struct Binary::State {
   const std::string short_name;
   const Search& search;
   std::atomic<bool> is_used = false;
+  mutable std::mutex mutex;
+  CodeMap noted_code_map;
   Lazy<Located> lazy_located;
   Lazy<Code> lazy_code;
   Lazy<std::unique_ptr<Btf>> lazy_btf;
+  Lazy<std::unique_ptr<GoTable>> lazy_go_table;
+  Lazy<std::unique_ptr<SourceMap>> lazy_source_map;
   Lazy<std::unique_ptr<elf::File>> lazy_local_debug_file;
   Lazy<std::unique_ptr<elf::File>> lazy_fetched_debug_file;
   Lazy<std::unique_ptr<NameSource>> lazy_elf_names;
@@ -157,20 +211,26 @@ const BinaryIdentity& Binary::identity() const { return state_->identity; }
 const std::string& Binary::short_name() const { return state_->short_name; }
 
 BuildId Binary::build_id() const {
-  if (!identity().build_id.empty()) return identity().build_id;
-  const auto& file = state_->in_use().located().image;
-  return file ? file->build_id() : BuildId();
+  if (!identity().build_id.empty() && identity().kind != BinaryKind::Vdso) return identity().build_id;
+  const Located& located = state_->in_use().located();
+  return located.image ? located.image->build_id() : located.build_id;
 }
 
 std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
   const Located& located = state_->in_use().located();
+  if (located.lone_debug_file) {
+    const elf::Section* section = located.lone_debug_file->section_at(*located.origin + offset.value);
+    if (!section || !section->is_code()) return std::nullopt;
+  }
   if (located.origin) return *located.origin + offset.value;
   return located.image ? located.image->address_of(offset) : std::nullopt;
 }
 
-const Symbol* Binary::symbol_at(ElfAddress address) const {
+const Symbol* Binary::symbol_at(ElfAddress address, JitLines lines) const {
   const NameSource* names = state_->in_use().names();
-  std::optional<Symbol> symbol = names ? names->find(address) : std::nullopt;
+  if (!names) return nullptr;
+  const JitMap* jit_map = lines.oldest != 0 ? state_->located().jit_map : nullptr;
+  std::optional<Symbol> symbol = jit_map ? jit_map->find(address, lines) : names->find(address);
   // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
   if (symbol && symbol->kind == SymbolKind::Data && state_->located().image && state_->located().names)
     symbol = state_->image_names()->find(address);
@@ -180,6 +240,18 @@ const Symbol* Binary::symbol_at(ElfAddress address) const {
 std::span<const Symbol> Binary::functions() const {
   const NameSource* names = state_->in_use().names();
   return state_->lazy_functions.get([&] { return names ? names->functions() : std::vector<Symbol>(); });
+}
+
+bool Binary::lists_jit_code(RuntimeAddress address) const {
+  const JitMap* map = state_->located().jit_map;
+  return map && map->find(ElfAddress(address.value));
+}
+
+const JitHistory* Binary::jit_history() const { return state_->located().jit_history.get(); }
+
+void Binary::note_code_map(const CodeMap& map) {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->noted_code_map.size == 0) state_->noted_code_map = map;
 }
 
 void Binary::preload(const std::stop_token& stop) const {
@@ -205,7 +277,27 @@ const Btf* Binary::btf() const {
   return state_->in_use().lazy_btf.get([&] { return find_kernel_btf(*this, state_->search); }).get();
 }
 
+const SourceMap* Binary::source_map() const {
+  const auto make = [&]() -> std::unique_ptr<SourceMap> {
+    const GoTable* go = state_->go_table();
+    return debug_info() || go ? std::make_unique<JointSourceMap>(debug_info(), go) : nullptr;
+  };
+  return state_->in_use().lazy_source_map.get(make).get();
+}
+
 bool Binary::is_loaded() const { return state_->is_used; }
 const std::optional<Problem>& Binary::problem() const { return state_->in_use().located().problem; }
+
+bool is_same_code(const Binary& one, const Binary& other) {
+  const BinaryIdentity& a = one.identity();
+  const BinaryIdentity& b = other.identity();
+  if (a.kind != b.kind || a.path != b.path) return false;
+  if (!a.build_id.empty() && !b.build_id.empty()) return a.build_id == b.build_id;
+  if (a.kind != BinaryKind::File && a.kind != BinaryKind::Vdso) return false;
+  if (one.build_id() != other.build_id()) return false;
+  if (!one.build_id().empty()) return true;
+  if (one.image() && other.image()) return one.image()->path() == other.image()->path();
+  return !one.image() && !other.image() && a.kind == BinaryKind::File && a.file.is_same_as(b.file);
+}
 
 }  // namespace perfsift::symbols

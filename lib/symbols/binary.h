@@ -22,7 +22,9 @@ class DebugInfo;
 namespace perfsift::symbols {
 
 class Btf;
+class JitHistory;
 class Search;
+class SourceMap;
 
 using BinaryId = Id<class Binary>;
 
@@ -37,15 +39,53 @@ enum class BinaryKind : uint8_t {
   Memory,  // from the start of a map with no code: [heap], [stack], anonymous data
 };
 
+// That of the kernel's own word size. The one for 32-bit processes is "[vdso32]".
+constexpr std::string_view native_vdso_path = "[vdso]";
+
+// A file as a map record without a build id names it.
+struct FileId {
+  uint64_t device = 0;
+  uint64_t inode = 0;       // 0 if unknown
+  uint32_t generation = 0;  // it tells apart the files that had one inode number in turn; 0 if unknown
+
+  static uint64_t device_of(uint64_t major, uint64_t minor) { return major << 32 | minor; }
+  bool is_known() const { return inode != 0; }
+  bool has_inode_of(const FileId& other) const {
+    return inode == other.inode && (generation == other.generation || generation == 0 || other.generation == 0);
+  }
+  bool is_same_as(const FileId& other) const { return device == other.device && has_inode_of(other); }
+};
+
+// The part of a file that was mapped as code.
+struct CodeMap {
+  FileOffset offset;
+  uint64_t size = 0;  // 0 if none was
+};
+
 // What a recording says about a binary.
 struct BinaryIdentity {
   BinaryKind kind = BinaryKind::File;
   std::string path;             // as recorded; "[kernel.kallsyms]" for Kernel, "/tmp/perf-PID.map" for Jit
-  BuildId build_id;             // empty if the recording has none
+  BuildId build_id;             // that of the map record. Kernel, Module: or else the header's
   int32_t pid = -1;             // the first process seen to map it, whose root may hold the file
   RuntimeAddress load_address;  // Kernel: the address of `anchor`. Module, Bpf: the start
   uint64_t size = 0;            // Kernel: from `anchor` to the end of its map, or 0. Module, Bpf
   std::string anchor;           // Kernel: "_text" or "_stext"
+  FileId file;                  // File
+  std::string archive;          // File: the zip file that it is stored in, whose path starts `path`
+  CodeMap code_map;             // File, Jit: the first
+  uint64_t time = 0;            // File: of its first map. Jit: when the process began. 0 if before the recording
+  uint16_t machine = 0;         // Vdso: the EM_* of a 32-bit process, if known
+};
+
+// Which of the lines of a JIT map that hold an address are meant, counted back from the last of them.
+struct JitLines {
+  uint16_t oldest = 0;
+  uint16_t newest = 0;
+
+  // From and to Location::jit_lines.
+  static JitLines unpack(uint32_t both) { return {static_cast<uint16_t>(both >> 16), static_cast<uint16_t>(both)}; }
+  uint32_t pack() const { return uint32_t{oldest} << 16 | newest; }
 };
 
 enum class SymbolKind : uint8_t {
@@ -89,14 +129,21 @@ class Binary {
   // Empty when the file is not at hand or the offset is in no segment.
   std::optional<ElfAddress> elf_address(FileOffset offset) const;
   // The code or data symbol that holds `address`. The pointer lives as long as the binary.
-  const Symbol* symbol_at(ElfAddress address) const;
+  const Symbol* symbol_at(ElfAddress address, JitLines lines = {}) const;
   // Every code symbol in address order, recovered ones too. These are copies of what symbol_at() gives.
   std::span<const Symbol> functions() const;
+
+  // Whether it has a JIT map with a line for `address`.
+  bool lists_jit_code(RuntimeAddress address) const;
+  // Null unless it has a JIT map in which addresses were reused.
+  const JitHistory* jit_history() const;
+  // For a binary that was first seen in a map of data.
+  void note_code_map(const CodeMap& map);
 
   // Does ahead of time, on a spare thread, the reading that symbol_at() would otherwise wait for.
   void preload(const std::stop_token& stop) const;
 
-  // The file with the code and its layout; null if none is at hand.
+  // The file with the code and its layout; null if none is at hand, though a debug file may give names.
   // For a kernel this may unpack its boot image, which names alone never need.
   const elf::File* image() const;
   // For a kernel that has names, the cause and the cure. Otherwise empty: see problem().
@@ -108,10 +155,12 @@ class Binary {
   const dwarf::DebugInfo* debug_info() const;
   // Null unless it is a kernel or a module that has BTF.
   const Btf* btf() const;
+  // Null if it has no lines.
+  const SourceMap* source_map() const;
   // The plugin for image(); null if there is none.
   const isa::Arch* arch() const;
 
-  // Whether anything above but preload() has made it look for its files.
+  // Whether it has been asked for a name, an address or a file.
   bool is_loaded() const;
   const std::optional<Problem>& problem() const;
 
@@ -119,5 +168,8 @@ class Binary {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Whether two recordings' binaries have one path and the same contents.
+bool is_same_code(const Binary& one, const Binary& other);
 
 }  // namespace perfsift::symbols

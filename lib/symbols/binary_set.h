@@ -9,7 +9,9 @@
 
 namespace perfsift::symbols {
 
+class Evidence;
 class Kallsyms;
+struct StoredMember;
 
 struct DownloadProgress {
   std::string_view name;  // of the binary
@@ -47,9 +49,14 @@ class BinarySet {
   BinarySet(SearchOptions options, RecordedHost host);
   ~BinarySet();
 
-  // The same id for the same kind, path, build id and load address. Cheap: it opens nothing.
+  const SearchOptions& options() const;
+  Evidence& evidence();
+
+  // The same id for the same file, JIT map or piece of the kernel. Cheap: it opens nothing.
   // Not safe while another thread uses this set, though other threads may use its binaries.
   BinaryId intern(const BinaryIdentity& identity);
+  // The library that `file` holds at `offset`, if it is a zip file; else null. As safe as intern().
+  const StoredMember* member_at(const BinaryIdentity& file, FileOffset offset);
   // The reference lives as long as the set.
   const Binary& operator[](BinaryId id) const;
   size_t size() const;

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "isa/arch.h"
+#include "symbols/zip_archive.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -20,10 +22,31 @@ void relocate_with_plugin(elf::File& file) {
 
 }  // namespace
 
+bool has_code(const elf::File& file) {
+  const elf::Section* text = file.find_section(".text");
+  return !text || text->type != SHT_NOBITS;
+}
+
 std::unique_ptr<elf::File> Candidates::open(const std::string& path) {
+  return check(path, [&] { return elf::File::open(path); });
+}
+
+std::unique_ptr<elf::File> Candidates::open_member(const std::string& archive, std::string_view name) {
+  return check(archive, [&] {
+    MappedFile file(archive);
+    for (const StoredMember& member : list_stored_members(file.bytes())) {
+      if (member.name != name) continue;
+      const Bytes part = file.bytes().subspan(member.start.value, member.size);
+      return elf::File::from_part(fmt::format("{}{}{}", archive, member_mark, name), std::move(file), part);
+    }
+    fail("{}: has no uncompressed library {}", archive, name);
+  });
+}
+
+std::unique_ptr<elf::File> Candidates::check(const std::string& path, FunctionRef<std::unique_ptr<elf::File>()> open_file) {
   if (access(path.c_str(), F_OK) != 0) return nullptr;
   try {
-    std::unique_ptr<elf::File> file = elf::File::open(path);
+    std::unique_ptr<elf::File> file = open_file();
     if (!matches(*file)) return nullptr;
     relocate_with_plugin(*file);
     return file;
@@ -41,10 +64,7 @@ std::unique_ptr<elf::File> Candidates::first_of(std::span<const std::string> pat
 }
 
 std::unique_ptr<elf::File> Candidates::first_with_code(std::span<const std::string> paths) {
-  return first_of(paths, [](const elf::File& file) {
-    const elf::Section* text = file.find_section(".text");
-    return !text || text->type != SHT_NOBITS;
-  });
+  return first_of(paths, [](const elf::File& file) { return has_code(file); });
 }
 
 bool Candidates::matches(const elf::File& file) {

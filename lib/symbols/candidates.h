@@ -6,6 +6,9 @@
 
 namespace perfsift::symbols {
 
+// A separate debug file has the program's build id and sections, but not their bytes.
+bool has_code(const elf::File& file);
+
 // Tries files that may be the one with a build id, and remembers why the first to be refused was.
 class Candidates {
  public:
@@ -14,10 +17,11 @@ class Candidates {
 
   // Null if the file is absent, unreadable or another build.
   std::unique_ptr<elf::File> open(const std::string& path);
+  // The same for a file that is stored in a zip file.
+  std::unique_ptr<elf::File> open_member(const std::string& archive, std::string_view name);
   // The first that open() gives and `is_suitable` accepts.
   std::unique_ptr<elf::File> first_of(std::span<const std::string> paths,
                                       FunctionRef<bool(const elf::File&)> is_suitable);
-  // A separate debug file has the program's build id and sections, but not their bytes.
   std::unique_ptr<elf::File> first_with_code(std::span<const std::string> paths);
   bool matches(const elf::File& file);
 
@@ -25,6 +29,7 @@ class Candidates {
   Problem problem(std::string_view missing, std::string_view advice) const;
 
  private:
+  std::unique_ptr<elf::File> check(const std::string& path, FunctionRef<std::unique_ptr<elf::File>()> open_file);
   void refuse(Problem::Kind kind, std::string message);
 
   BuildId id_;

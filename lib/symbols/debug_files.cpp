@@ -38,6 +38,11 @@ std::vector<std::string> under_each_root(const std::vector<std::string>& paths, 
   return places;
 }
 
+std::vector<std::string> packaged_debug_paths(const BuildId& id, const std::string& path) {
+  if (id.empty()) return {};
+  return {system_debug_path(id), "/usr/lib/debug" + path + ".debug", "/usr/lib/debug" + path};
+}
+
 }  // namespace
 
 bool has_dwarf(const elf::File& file) {
@@ -58,9 +63,7 @@ std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryI
   if (binary.kind == BinaryKind::Module && recorded.find(".ko.") != std::string::npos)
     recorded.resize(recorded.rfind('.'));
 
-  std::vector<std::string> paths;
-  if (!id.empty())
-    paths = {system_debug_path(id), "/usr/lib/debug" + recorded + ".debug", "/usr/lib/debug" + recorded};
+  std::vector<std::string> paths = packaged_debug_paths(id, recorded);
   if (link) {
     const std::string folder = folder_of(recorded);
     paths.insert(paths.end(), {folder + link->name, folder + ".debug/" + link->name,
@@ -77,6 +80,20 @@ std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryI
     if (!has_dwarf(file) && (has_symtab || !file.find_section_of_type(SHT_SYMTAB))) return false;
     return !id.empty() || libdeflate_crc32(0, file.bytes().data(), file.bytes().size()) == link->checksum;
   });
+}
+
+std::unique_ptr<elf::File> find_debug_file(const BuildId& id, const BinaryIdentity& binary, const Search& search) {
+  const std::string recorded = without_deleted_mark(binary.path);
+  const std::string name(base_name(recorded));
+  std::vector<std::string> paths = packaged_debug_paths(id, recorded);
+  paths.insert(paths.end(), {recorded, recorded + ".debug", folder_of(recorded) + ".debug/" + name + ".debug"});
+  std::vector<std::string> places = under_each_root(paths, search);
+  if (const std::string& symfs = search.options().symfs; !symfs.empty())
+    places.insert(places.end(), {symfs + "/" + name, symfs + "/" + name + ".debug"});
+  for (const std::string_view entry : {"debug", "elf"}) std::ranges::move(search.cache_paths(id, entry), std::back_inserter(places));
+  std::unique_ptr<elf::File> file =
+      Candidates(id).first_of(places, [](const elf::File& one) { return one.find_section_of_type(SHT_SYMTAB) != nullptr; });
+  return file ? std::move(file) : fetch_debug_file(id, name, search);
 }
 
 std::unique_ptr<elf::File> fetch_debug_file(const BuildId& id, std::string_view name, const Search& search) {

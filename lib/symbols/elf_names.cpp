@@ -39,10 +39,13 @@ const Range* range_holding(const std::vector<Range>& sorted, ElfAddress address)
 
 class ElfNames final : public NameSource {
  public:
-  ElfNames(const elf::File& image, const elf::File* debug_file, const isa::Arch* arch)
+  ElfNames(const elf::File& image, const elf::File* debug_file, const isa::Arch* arch, const NameSource* go_table)
       : image_(image), arch_(arch) {
     const elf::File* named = debug_file && debug_file->find_section_of_type(SHT_SYMTAB) ? debug_file : &image;
-    if (!named->find_section_of_type(SHT_SYMTAB)) mini_debug_info_ = open_mini_debug_info(image);
+    if (!named->find_section_of_type(SHT_SYMTAB)) {
+      mini_debug_info_ = open_mini_debug_info(image);
+      go_table_ = go_table;
+    }
     const elf::SymbolTable full = table_of(mini_debug_info_ ? *mini_debug_info_ : *named, SHT_SYMTAB);
     const elf::SymbolTable dynamic = table_of(image, SHT_DYNSYM);
     tables_.push_back(full);
@@ -61,6 +64,7 @@ class ElfNames final : public NameSource {
       const NamedStub* stub = range_holding(stubs(), address);
       return stub ? std::optional(symbol_of(*stub)) : std::nullopt;
     }
+    if (const std::optional<Symbol> symbol = find_in_go_table(address)) return symbol;
     if (const std::optional<Symbol> symbol = find_in_tables(address)) return symbol;
     const elf::FrameRange* frame = range_holding(frames(), address);
     const std::optional<Symbol> recovered = frame ? recover(*frame) : std::nullopt;
@@ -74,8 +78,9 @@ class ElfNames final : public NameSource {
       if (const std::optional<Symbol> recovered = recover(frame)) all.push_back(*recovered);
     std::erase_if(all, [&](const Symbol& symbol) {
       const elf::Section* section = image_.section_at(symbol.start);
-      return symbol.kind == SymbolKind::Data || !section || !section->is_code() || has_named_stubs(section);
+      return symbol.kind == SymbolKind::Data || !section || !section->is_code() || has_named_stubs(section) || find_in_go_table(symbol.start);
     });
+    if (go_table_) std::ranges::copy(go_table_->functions(), std::back_inserter(all));
     std::ranges::transform(stubs(), std::back_inserter(all), symbol_of);
     std::ranges::stable_sort(all, {}, &Symbol::start);
     return all;
@@ -111,6 +116,9 @@ class ElfNames final : public NameSource {
   }
   bool has_named_stubs(const elf::Section* section) const { return is_plt(*section) && !stubs().empty(); }
 
+  std::optional<Symbol> find_in_go_table(ElfAddress address) const {
+    return go_table_ ? go_table_->find(address) : std::nullopt;
+  }
   std::optional<Symbol> find_in_tables(ElfAddress address) const {
     return code().find(address,
                        [this](ElfAddress start, ElfAddress limit) { return end_of_unsized(start, limit); });
@@ -148,6 +156,7 @@ class ElfNames final : public NameSource {
 
   const elf::File& image_;
   const isa::Arch* arch_;
+  const NameSource* go_table_ = nullptr;  // only where there is no .symtab
   std::unique_ptr<elf::File> mini_debug_info_;
   std::vector<elf::SymbolTable> tables_;
   Lazy<SymbolIndex> code_;
@@ -161,8 +170,8 @@ class ElfNames final : public NameSource {
 }  // namespace
 
 std::unique_ptr<NameSource> make_elf_names(const elf::File& image, const elf::File* debug_file,
-                                           const isa::Arch* arch) {
-  return std::make_unique<ElfNames>(image, debug_file, arch);
+                                           const isa::Arch* arch, const NameSource* go_table) {
+  return std::make_unique<ElfNames>(image, debug_file, arch, go_table);
 }
 
 }  // namespace perfsift::symbols

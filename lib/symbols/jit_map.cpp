@@ -1,85 +1,124 @@
 #include "symbols/jit_map.h"
 
+#include <fmt/format.h>
+
 #include <queue>
 
 #include "base/error.h"
 #include "base/radix_sort.h"
 #include "base/text.h"
+#include "symbols/jit_names.h"
 #include "symbols/line_fields.h"
 
 namespace perfsift::symbols {
 namespace {
 
-class JitMap final : public NameSource {
- public:
-  JitMap(std::string text, const std::string& path) : text_(std::move(text)) {
-    std::string_view rest = without_byte_order_mark(text_);
-    if (trim(rest).empty())
-      fail("{}: it is empty; the runtime may have been killed before it wrote its names", path);
-    refuse_bare_carriage_returns(rest, path);
-    lines_.reserve(rest.size() / 32);
-    while (!rest.empty()) {
-      std::string_view line = take_line(rest);
-      const std::optional<uint64_t> start = take_hex_field(line);
-      const std::optional<uint64_t> size = take_hex_field(line);
-      const std::string_view name = trim(line);
-      if (start && size && *start + *size > *start && !name.empty())
-        lines_.push_back({ElfAddress(*start), *size, name});
-    }
-    if (lines_.empty()) fail("{}: not a JIT map, whose lines are \"START SIZE name\" in hex", path);
-    cut_into_pieces();
-  }
-
-  std::optional<Symbol> find(ElfAddress address) const override {
-    const auto above = std::ranges::upper_bound(pieces_, address, {}, &Piece::start);
-    if (above == pieces_.begin() || !lines_[above[-1].line].holds(address)) return std::nullopt;
-    return lines_[above[-1].line];
-  }
-
-  std::vector<Symbol> functions() const override {
-    std::vector<bool> is_listed(lines_.size());
-    std::vector<Symbol> symbols;
-    for (const Piece& piece : pieces_) {
-      if (!is_listed[piece.line]) symbols.push_back(lines_[piece.line]);
-      is_listed[piece.line] = true;
-    }
-    std::ranges::stable_sort(symbols, {}, &Symbol::start);
-    return symbols;
-  }
-
- private:
-  // From `start`, up to the next piece or its own end, `line` is the latest that holds an address.
-  struct Piece {
-    ElfAddress start;
-    size_t line;
-  };
-
-  void cut_into_pieces() {
-    std::vector<Piece> starts;
-    starts.reserve(lines_.size());
-    for (size_t line = 0; line < lines_.size(); ++line) starts.push_back({lines_[line].start, line});
-    radix_sort(starts, [](const Piece& piece) { return piece.start.value; });
-
-    pieces_.reserve(starts.size());
-    std::priority_queue<size_t> open_lines;
-    for (auto next = starts.begin(); next != starts.end() || !open_lines.empty();) {
-      ElfAddress here = next != starts.end() ? next->start : ElfAddress(UINT64_MAX);
-      if (!open_lines.empty()) here = std::min(here, lines_[open_lines.top()].end());
-      for (; next != starts.end() && next->start == here; ++next) open_lines.push(next->line);
-      while (!open_lines.empty() && lines_[open_lines.top()].end() <= here) open_lines.pop();
-      if (!open_lines.empty()) pieces_.push_back({here, open_lines.top()});
-    }
-  }
-
-  std::string text_;
-  std::vector<Symbol> lines_;
-  std::vector<Piece> pieces_;
-};
+constexpr size_t lines_in_block = 64;
+constexpr size_t most_joint_names = 8;
 
 }  // namespace
 
-std::unique_ptr<NameSource> parse_jit_map(std::string text, const std::string& path) {
-  return std::make_unique<JitMap>(std::move(text), path);
+JitMap::JitMap(std::string text, const std::string& path) : text_(std::move(text)) {
+  std::string_view rest = without_byte_order_mark(text_);
+  if (trim(rest).empty())
+    fail("{}: it is empty; the runtime may have been killed before it wrote its names", path);
+  refuse_bare_carriage_returns(rest, path);
+  lines_.reserve(rest.size() / 32);
+  while (!rest.empty()) {
+    std::string_view line = take_line(rest);
+    const std::optional<uint64_t> start = take_hex_field(line);
+    const std::optional<uint64_t> size = take_hex_field(line);
+    const std::string_view name = trim(line);
+    if (start && size && *start + *size > *start && !name.empty())
+      lines_.push_back({ElfAddress(*start), *size, name});
+  }
+  if (lines_.empty()) fail("{}: not a JIT map, whose lines are \"START SIZE name\" in hex", path);
+
+  by_start_.reserve(lines_.size());
+  for (size_t line = 0; line < lines_.size(); ++line) by_start_.push_back({lines_[line].start, line});
+  radix_sort(by_start_, [](const Piece& piece) { return piece.start.value; });
+  find_overlaps();
+  if (!overlapping_lines_.empty()) cut_into_pieces();
+}
+
+void JitMap::find_overlaps() {
+  std::vector<bool> overlaps(lines_.size());
+  size_t furthest = by_start_[0].line;
+  for (size_t index = 0; index < by_start_.size(); ++index) {
+    const size_t number = by_start_[index].line;
+    const Symbol& line = lines_[number];
+    const Symbol& earlier = lines_[furthest];
+    if (number != furthest && line.start < earlier.end()) overlaps[number] = overlaps[furthest] = true;
+    if (line.end() >= earlier.end()) furthest = number;
+    if (index % lines_in_block == 0) {
+      block_ends_.emplace_back();
+      reaches_.emplace_back();
+    }
+    block_ends_.back() = std::max(block_ends_.back(), line.end());
+    reaches_.back() = lines_[furthest].end();
+  }
+  for (size_t number = 0; number < lines_.size(); ++number)
+    if (overlaps[number]) overlapping_lines_.push_back(number);
+}
+
+void JitMap::cut_into_pieces() {
+  pieces_.reserve(by_start_.size());
+  std::priority_queue<size_t> open_lines;
+  for (auto next = by_start_.begin(); next != by_start_.end() || !open_lines.empty();) {
+    ElfAddress here = next != by_start_.end() ? next->start : ElfAddress(UINT64_MAX);
+    if (!open_lines.empty()) here = std::min(here, lines_[open_lines.top()].end());
+    for (; next != by_start_.end() && next->start == here; ++next) open_lines.push(next->line);
+    while (!open_lines.empty() && lines_[open_lines.top()].end() <= here) open_lines.pop();
+    if (!open_lines.empty()) pieces_.push_back({here, open_lines.top()});
+  }
+}
+
+std::optional<Symbol> JitMap::find(ElfAddress address) const {
+  const auto above = std::ranges::upper_bound(pieces(), address, {}, &Piece::start);
+  if (above == pieces().begin() || !lines_[above[-1].line].holds(address)) return std::nullopt;
+  return lines_[above[-1].line];
+}
+
+std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
+  const std::vector<size_t> holders = lines_in(address, address + 1);
+  if (holders.empty()) return std::nullopt;
+  const auto index_of = [&](uint16_t from_last) { return holders.size() - 1 - std::min<size_t>(from_last, holders.size() - 1); };
+  Symbol symbol = lines_[holders[index_of(which.newest)]];
+  std::vector<std::string> names;
+  for (size_t index = index_of(which.oldest); index <= index_of(which.newest) && names.size() <= most_joint_names; ++index)
+    if (std::string name = jit_method_name(lines_[holders[index]].raw_name); std::ranges::count(names, name) == 0)
+      names.push_back(std::move(name));
+  if (names.size() <= 1) return symbol;
+  if (names.size() > most_joint_names) names.back() = "...";
+  const std::scoped_lock lock(mutex_);
+  symbol.raw_name = *joint_names_.insert(fmt::format("{}", fmt::join(names, " | "))).first;
+  return symbol;
+}
+
+std::vector<size_t> JitMap::lines_in(ElfAddress start, ElfAddress end) const {
+  std::vector<size_t> found;
+  auto index = static_cast<size_t>(std::ranges::lower_bound(by_start_, end, {}, &Piece::start) - by_start_.begin());
+  while (index > 0 && reaches_[(index - 1) / lines_in_block] > start) {
+    const size_t block = --index / lines_in_block;
+    if (block_ends_[block] <= start) {
+      index = block * lines_in_block;
+    } else if (lines_[by_start_[index].line].end() > start) {
+      found.push_back(by_start_[index].line);
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+std::vector<Symbol> JitMap::functions() const {
+  std::vector<bool> is_listed(lines_.size());
+  std::vector<Symbol> symbols;
+  for (const Piece& piece : pieces()) {
+    if (!is_listed[piece.line]) symbols.push_back(lines_[piece.line]);
+    is_listed[piece.line] = true;
+  }
+  std::ranges::stable_sort(symbols, {}, &Symbol::start);
+  return symbols;
 }
 
 }  // namespace perfsift::symbols

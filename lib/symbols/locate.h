@@ -4,7 +4,9 @@
 
 #include <functional>
 
+#include "symbols/jit_history.h"
 #include "symbols/name_source.h"
+#include "symbols/zip_archive.h"
 
 namespace perfsift::symbols {
 
@@ -22,9 +24,16 @@ struct Located {
   std::optional<Problem> problem;
   // If set, it gives the code in place of `image`. It may be slow, so names do not wait for it.
   std::function<Code()> find_code;
+  BuildId build_id;  // the one that was sought, if the identity has none
+  // In place of the image. `origin` then holds for its code alone.
+  std::unique_ptr<elf::File> lone_debug_file;
+  const JitMap* jit_map = nullptr;  // the same as `names`
+  std::unique_ptr<JitHistory> jit_history;
 };
 
 Located locate_file(const BinaryIdentity& binary, const Search& search);
+// Empty unless it is a zip file that is at hand.
+std::vector<StoredMember> locate_members(const BinaryIdentity& archive, const Search& search);
 Located locate_vdso(const BinaryIdentity& binary, const Search& search);
 Located locate_jit_map(const BinaryIdentity& binary, const Search& search);
 Located locate_kernel(const BinaryIdentity& binary, const Search& search);

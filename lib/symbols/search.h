@@ -4,6 +4,7 @@
 #include "elf/file.h"
 #include "symbols/binary_set.h"
 #include "symbols/debuginfod.h"
+#include "symbols/evidence.h"
 #include "symbols/kernel_search.h"
 
 namespace perfsift::symbols {
@@ -17,6 +18,10 @@ class Search {
   const SearchOptions& options() const { return options_; }
   const RecordedHost& host() const { return host_; }
   const Debuginfod& debuginfod() const { return debuginfod_; }
+  Evidence& evidence() { return evidence_; }
+  const Evidence& evidence() const { return evidence_; }
+  // `--symfs /` says that this machine's files are the recorded ones, whatever their inodes and dates.
+  bool trusts_local_files() const { return options_.symfs == "/"; }
 
   void set_kernel_build_id(const BuildId& id);
   // The recorded one; else the running kernel's, if the recording is from it.
@@ -38,6 +43,7 @@ class Search {
   SearchOptions options_;
   RecordedHost host_;
   Debuginfod debuginfod_;
+  Evidence evidence_;
   KernelSearch kernel_{*this};
   Lazy<BuildId> running_kernel_id_;
   mutable std::mutex mutex_;

@@ -14,6 +14,7 @@ using u32 = uint32_t;
 using u64 = uint64_t;
 
 constexpr u64 magic = 0x32454c4946524550;  // PERFILE2
+constexpr u64 build_ids_feature = 2;
 constexpr u64 event_names_feature = 12;
 
 std::string padded(std::string_view text) { return std::string(text).append(8 - text.size() % 8, '\0'); }
@@ -38,6 +39,23 @@ void RecordingWriter::comm(At at, std::string_view name, bool is_exec) {
 void RecordingWriter::mmap(At at, u64 start, u64 size, u64 offset, std::string_view path) {
   stamped(RecordType::Mmap, at, pack(at.pid, at.tid, start, size, offset) + padded(path),
           at.pid == -1 ? 1 : 2);
+}
+
+void RecordingWriter::mmap2(At at, const Map& map) {
+  std::string file = map.build_id.empty() ? pack(map.device_major, map.device_minor, map.inode, map.generation)
+                                          : std::string{static_cast<char>(map.build_id.size()), 0, 0, 0} + map.build_id;
+  file.resize(24);
+  stamped(RecordType::Mmap2, at,
+          pack(at.pid, at.tid, map.start, map.size, map.offset) + file + pack(map.protection, map.flags) + padded(map.path),
+          static_cast<u16>(static_cast<u16>(map.mode) | (map.build_id.empty() ? 0 : perfdata::misc::mmap_build_id)));
+}
+
+void RecordingWriter::kernel_symbol(At at, u64 start, u32 size, std::string_view name, bool is_removed) {
+  stamped(RecordType::Ksymbol, at, pack(start, size, u16{1}, u16{is_removed}) + padded(name));
+}
+
+void RecordingWriter::list_build_id(std::string_view path, std::string_view id) {
+  build_ids_ += framed(RecordType::Unknown, pack(-1) + std::string(id).append(24 - id.size(), '\0') + padded(path), 2);
 }
 
 void RecordingWriter::fork(At child, int32_t parent, bool is_synthesized) {
@@ -77,10 +95,13 @@ std::string RecordingWriter::as_file() const {
   }
   const u64 data_offset = header_size + ids.size() + table.size();
   const std::string names = event_names();
+  const u64 trailer = data_offset + records_.size() + (build_ids_.empty() ? 16 : 32);
+  std::string features = pack(trailer, u64{names.size()});
+  if (!build_ids_.empty()) features.insert(0, pack(trailer + names.size(), u64{build_ids_.size()}));
   return pack(magic, header_size, u64{table.size() / events_.size()}, header_size + ids.size(),
               u64{table.size()}, data_offset, u64{records_.size()}, u64{0}, u64{0},
-              u64{1} << event_names_feature, u64{0}, u64{0}, u64{0}) +
-         ids + table + records_ + pack(data_offset + records_.size() + 16, u64{names.size()}) + names;
+              u64{1} << event_names_feature | u64{!build_ids_.empty()} << build_ids_feature, u64{0}, u64{0}, u64{0}) +
+         ids + table + records_ + features + names + build_ids_;
 }
 
 std::string RecordingWriter::as_pipe() const {

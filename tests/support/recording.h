@@ -38,6 +38,21 @@ class RecordingWriter {
     std::vector<uint64_t> after_chain = {};
   };
 
+  struct Map {
+    uint64_t start = 0;
+    uint64_t size = 0;
+    uint64_t offset = 0;
+    std::string path;
+    uint32_t device_major = 0;
+    uint32_t device_minor = 0;
+    uint64_t inode = 0;
+    uint64_t generation = 0;
+    std::string build_id = {};  // its bytes, in place of the four before
+    uint32_t protection = 5;    // read and execute
+    uint32_t flags = 2;         // private
+    perfdata::CpuMode mode = perfdata::CpuMode::User;
+  };
+
   explicit RecordingWriter(std::vector<Event> events, std::endian order = std::endian::little);
   RecordingWriter() : RecordingWriter({Event()}) {}
 
@@ -46,6 +61,10 @@ class RecordingWriter {
   void sample(At at, const Sample& sample);
   void comm(At at, std::string_view name, bool is_exec = false);
   void mmap(At at, uint64_t start, uint64_t size, uint64_t offset, std::string_view path);
+  void mmap2(At at, const Map& map);
+  void kernel_symbol(At at, uint64_t start, uint32_t size, std::string_view name, bool is_removed = false);
+  // In a file's trailer. `id` is its bytes.
+  void list_build_id(std::string_view path, std::string_view id);
   void fork(At child, int32_t parent, bool is_synthesized = false);
   void exit(At at);
   void lose(At at, uint64_t samples);
@@ -75,6 +94,7 @@ class RecordingWriter {
   std::vector<Event> events_;
   std::endian order_;
   std::string records_;
+  std::string build_ids_;
 };
 
 }  // namespace perfsift::test

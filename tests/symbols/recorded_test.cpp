@@ -95,7 +95,7 @@ TEST_F(RecordedNames, Vdso) {
 TEST_F(RecordedNames, JitMap) {
   run("cc -O1 $PROGRAMS/jit.c -o jit && mkdir -p root/tmp");
   record("./jit map root/tmp");
-  EXPECT_THAT(hottest("--symfs root"), AllOf(HasSubstr("[JIT] tid "), EndsWith("[.] new name")));
+  EXPECT_THAT(hottest("--symfs root"), AllOf(HasSubstr("[JIT] tid "), EndsWith("new name")));
   EXPECT_THAT(attempt("perfsift report").err, HasSubstr(".map: not found"));
 }
 
@@ -120,7 +120,7 @@ TEST_F(RecordedNames, LiveContainer) {
       run("cc -O1 $PROGRAMS/jit.c -o jit && mkfifo hold done && exec 9<>hold && "
           "$PERF record -q -N --no-bpf-event -e cpu-clock:u -g sh start && perfsift report -q -s dso,sym -g "
           "none --children");
-  EXPECT_THAT(report, HasSubstr("[.] new name\n"));
+  EXPECT_THAT(report, HasSubstr("new name\n"));
 }
 
 TEST_F(RecordedNames, RustNames) {

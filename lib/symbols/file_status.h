@@ -1,0 +1,29 @@
+#pragma once
+
+// Which file a path leads to, and how old it is.
+
+#include <optional>
+#include <string>
+
+#include "base/wall_time.h"
+#include "symbols/binary.h"
+
+namespace perfsift::symbols {
+
+struct FileStatus {
+  FileId id;
+  WallTime modified;  // its contents; a program can set this to any time
+  WallTime changed;   // its contents, name, links or mode
+  bool is_in_memory = false;
+};
+
+// Empty unless it is a regular file that may be read.
+std::optional<FileStatus> status_of(const std::string& path);
+
+// Whether `path`, which has that status, is the file of a map record.
+bool is_mapped_file(const std::string& path, const FileStatus& status, const FileId& mapped);
+
+// A path to `file` through a live process that maps it. It works for deleted files too, but only for root.
+std::optional<std::string> path_through_maps(int32_t pid, const FileId& file);
+
+}  // namespace perfsift::symbols

@@ -1,0 +1,104 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "symbols/file_status.h"
+#include "symbols/locate.h"
+#include "symbols/running_kernel.h"
+#include "symbols/search.h"
+
+namespace perfsift::symbols {
+namespace {
+
+struct JitMapPlace {
+  std::string path;
+  bool is_given = false;  // the user vouches for it
+};
+
+std::vector<JitMapPlace> jit_map_places(const BinaryIdentity& binary, const Search& search) {
+  std::vector<JitMapPlace> places;
+  const std::string& symfs = search.options().symfs;
+  const std::optional<int32_t> inner = search.is_running_kernel() ? innermost_pid(binary.pid) : std::nullopt;
+  if (!symfs.empty()) places.push_back({symfs + binary.path, true});
+  if (!symfs.empty() && inner) places.push_back({fmt::format("{}/tmp/perf-{}.map", symfs, *inner), true});
+  // The pid may belong to another process by now, so a map with the recorded pid goes first.
+  places.push_back({binary.path});
+  if (inner) places.push_back({fmt::format("/proc/{}/root/tmp/perf-{}.map", binary.pid, *inner)});
+  return places;
+}
+
+// Maps stay in /tmp when their processes end, and pids come round again. Empty if it may be this process's.
+std::string_view why_of_another_process(const JitMapPlace& place, const BinaryIdentity& binary, const Search& search) {
+  const Evidence& evidence = search.evidence();
+  if (search.trusts_local_files()) return "";
+  if (evidence.is_pid_reused(binary)) return "a later process with the same pid has written over it";
+  const std::optional<FileStatus> status = status_of(place.path);
+  if (place.is_given || !status) return "";
+  if (binary.time != 0 && evidence.is_before(status->modified, binary.time))
+    return "it is older than the process, so an earlier one with that pid left it";
+  const std::optional<WallTime>& finished = evidence.dates().finished;
+  if (finished && status->modified > *finished + std::chrono::seconds(1) && evidence.survey()) {
+    const auto process = evidence.survey()->jit_processes.find(binary.pid);
+    if (process != evidence.survey()->jit_processes.end() && process->second.has_exited)
+      return "it was written after the process had ended";
+  }
+  return "";
+}
+
+std::unique_ptr<JitMap> read_jit_map(const std::string& path, bool trust_any_owner) {
+  const FileDescriptor file = FileDescriptor::open_regular(path);
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) fail_with_errno(path);
+  // Anyone can write to /tmp.
+  if (!trust_any_owner && status.st_uid != 0 && status.st_uid != geteuid())
+    fail("{}: owned by neither you nor root; use -f to read it anyway", path);
+  return std::make_unique<JitMap>(file.read_all(), path);
+}
+
+// Null if no address was reused, or all of that was over when the recording began.
+std::unique_ptr<JitHistory> trace_history(const JitMap& map, const std::string& path, const BinaryIdentity& binary,
+                                          const Evidence& evidence) {
+  if (map.overlapping_lines().empty()) return nullptr;
+  const Survey* survey = evidence.survey();
+  if (!survey || survey->last_time == 0) return std::make_unique<JitHistory>(map, nullptr);
+  if (const auto status = status_of(path); binary.time == 0 && status && evidence.is_before(status->modified, survey->first_time))
+    return nullptr;
+  const auto process = survey->jit_processes.find(binary.pid);
+  const bool is_known = process != survey->jit_processes.end() && process->second.start <= binary.time;
+  return std::make_unique<JitHistory>(map, is_known ? &process->second : nullptr);
+}
+
+}  // namespace
+
+Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
+  Located located{.origin = ElfAddress()};
+  for (const JitMapPlace& place : jit_map_places(binary, search)) {
+    if (access(place.path.c_str(), F_OK) != 0) continue;
+    if (const std::string_view why = why_of_another_process(place, binary, search); !why.empty()) {
+      if (!located.problem)
+        located.problem = {Problem::Kind::Stale,
+                           fmt::format("{}: {}; use --symfs / if it is this process's map all the same, or record "
+                                       "again and have the runtime write one", place.path, why)};
+      continue;
+    }
+    try {
+      std::unique_ptr<JitMap> map = read_jit_map(place.path, search.options().force);
+      located.jit_history = trace_history(*map, place.path, binary, search.evidence());
+      located.jit_map = map.get();
+      located.names = std::move(map);
+      located.problem.reset();
+    } catch (const Error& error) {
+      located.problem = {Problem::Kind::Unreadable, error.what()};
+    }
+    return located;
+  }
+  if (!located.problem)
+    located.problem = {
+        Problem::Kind::Missing,
+        fmt::format("{}: not found; have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, "
+                    "python -X perf), or copy it there from the container and use --symfs /",
+                    binary.path)};
+  return located;
+}
+
+}  // namespace perfsift::symbols

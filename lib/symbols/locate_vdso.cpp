@@ -1,0 +1,55 @@
+#include "base/error.h"
+#include "symbols/candidates.h"
+#include "symbols/locate.h"
+#include "symbols/running_kernel.h"
+#include "symbols/search.h"
+
+namespace perfsift::symbols {
+namespace {
+
+// A 64-bit kernel has other vDSOs for 32-bit processes, and perf often gives them the build id of its own.
+bool suits_process(const elf::File& vdso, const BinaryIdentity& binary) {
+  return (binary.machine == 0 || vdso.machine() == binary.machine) &&
+         (binary.path == native_vdso_path || vdso.address_size() == 4);
+}
+
+std::unique_ptr<elf::File> find_vdso(const BinaryIdentity& binary, const BuildId& id, Candidates& candidates,
+                                     const Search& search) {
+  const auto is_suitable = [&](const elf::File& vdso) { return suits_process(vdso, binary); };
+  std::vector<std::string> places = search.cache_paths(id, "vdso");
+  if (const std::string& symfs = search.options().symfs; !symfs.empty()) places.push_back(symfs + "/" + binary.path);
+  if (auto image = candidates.first_of(places, is_suitable)) return image;
+  if (id.empty() && !search.is_running_kernel()) return nullptr;
+  try {
+    std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, running_vdso());
+    if (is_suitable(*image) && candidates.matches(*image)) return image;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this kernel has no vDSO
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Located locate_vdso(const BinaryIdentity& binary, const Search& search) {
+  const auto listed = [&](std::string_view path) {
+    const std::vector<BuildId> ids = search.evidence().listed_build_ids(path);
+    return ids.empty() ? BuildId() : ids.back();
+  };
+  const bool is_native = binary.path == native_vdso_path;
+  const BuildId id = is_native && !binary.build_id.empty() ? binary.build_id : listed(binary.path);
+  Candidates candidates(id);
+  Located located{.image = find_vdso(binary, id, candidates, search), .build_id = id};
+  // On a 32-bit kernel, the native one is the right one.
+  if (const BuildId native = binary.build_id.empty() ? listed(native_vdso_path) : binary.build_id;
+      !located.image && !is_native && !native.empty()) {
+    Candidates others(native);
+    located.image = find_vdso(binary, native, others, search);
+  }
+  if (!located.image)
+    located.problem = candidates.problem(
+        fmt::format("{}: {}", binary.path, is_native ? "not that of the running kernel" : "the vDSO of 32-bit processes is not at hand"),
+        fmt::format("put a copy from the recorded kernel in a --symfs folder, named {}", binary.path));
+  return located;
+}
+
+}  // namespace perfsift::symbols
