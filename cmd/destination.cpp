@@ -1,8 +1,25 @@
 #include "destination.h"
+
+#include <unistd.h>
+
 #include <filesystem>
+
 #include "base/environment.h"
+#include "base/file.h"
 
 namespace perfsift::cmd {
+namespace {
+
+// An input may be standard input, or a folder of perf's with the files data, data.0 and so on.
+bool is_read_as(FileId file, const std::string& input) {
+  if (input == "-") return file == regular_file_id(STDIN_FILENO);
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(input, ignored))
+    if (entry.path().stem() == "data" && file == regular_file_id(entry.path().string())) return true;
+  return file == regular_file_id(input);
+}
+
+}  // namespace
 
 Option Destination::path_option() {
   return text("-o,--output", "FILE", "Write to FILE, which appears whole or not at all.", path_);
@@ -39,10 +56,10 @@ bool Destination::wants_pager(const Output& output, bool is_text) const {
 }
 
 std::unique_ptr<Output> Destination::open(const std::vector<std::string>& inputs) const {
-  std::error_code ignored;
+  const std::optional<FileId> output = path_ == "-" ? regular_file_id(STDOUT_FILENO) : regular_file_id(path_);
   for (const std::string& input : inputs)
-    if (std::filesystem::equivalent(input, path_, ignored))
-      fail("{}: the output would replace an input", path_);
+    if (output && is_read_as(*output, input))
+      fail("{}: the output would replace an input", path_ == "-" ? "standard output" : path_);
   return std::make_unique<Output>(path_);
 }
 

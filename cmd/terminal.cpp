@@ -2,17 +2,17 @@
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <utility>
 
 #include "base/escape.h"
+#include "base/file.h"
 
 namespace perfsift::cmd {
 namespace {
 
 constexpr std::string_view erase_line = "\r\033[K";
 
-void write_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+void write_to_stderr(std::string_view text) { write_all(STDERR_FILENO, text); }
 
 }  // namespace
 

@@ -22,6 +22,9 @@ constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x68\x11\x80\xd2\x01\
 
 constexpr unsigned user_address_widths[] = {48, 47, 42, 39};
 
+// mov x29, #0 and mov x29, xzr.
+constexpr std::string_view frame_pointer_resets[] = {{"\x1d\x00\x80\xd2", 4}, "\xfd\x03\x1f\xaa"};
+
 bool ends_in_call(Bytes code) {
   if (code.size() < 4) return false;
   const uint32_t word = word_at(code.last(4).data());
@@ -42,6 +45,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .chain = isa::FrameChain::RecordAnywhere,
       .signal_returns = signal_returns,
       .ends_in_call = ends_in_call,
+      .frame_pointer_resets = frame_pointer_resets,
       .address_widths = user_address_widths,
   };
   return convention;

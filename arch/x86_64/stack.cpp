@@ -22,6 +22,9 @@ constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x48\xc7\xc0\x0f\x00\
                                                  .stack_pointer_at = 160,
                                                  .frame_pointer_at = 120}};
 
+// xor %ebp,%ebp in both encodings.
+constexpr std::string_view frame_pointer_resets[] = {"\x31\xed", "\x33\xed"};
+
 bool ends_in_call(Bytes code) {
   if (code.size() >= 5 && code.last(5)[0] == 0xe8) return true;
   for (size_t size = 2; size <= 7 && size <= code.size(); ++size) {
@@ -42,6 +45,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .chain = isa::FrameChain::RecordOnTop,
       .signal_returns = signal_returns,
       .ends_in_call = ends_in_call,
+      .frame_pointer_resets = frame_pointer_resets,
   };
   return convention;
 }

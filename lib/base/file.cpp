@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,19 @@
 #include "base/error.h"
 
 namespace perfsift {
+namespace {
+
+// After a read or write has failed. Any process that shares a pipe or terminal can make it non-blocking.
+bool wait_to_try_again(int descriptor, short event) {
+  pollfd waiting{descriptor, event, 0};
+  return errno == EINTR || (errno == EAGAIN && (poll(&waiting, 1, -1) >= 0 || errno == EINTR));
+}
+
+std::optional<FileId> id_if_regular(const struct stat& status) {
+  return S_ISREG(status.st_mode) ? std::optional(FileId(status.st_dev, status.st_ino)) : std::nullopt;
+}
+
+}  // namespace
 
 FileDescriptor::~FileDescriptor() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -29,16 +43,13 @@ FileDescriptor FileDescriptor::open_regular(const std::string& path) {
   return open(path);
 }
 
-bool FileDescriptor::is_regular() const {
-  struct stat status {};
-  return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
-}
+bool FileDescriptor::is_regular() const { return regular_file_id(descriptor_).has_value(); }
 
 size_t FileDescriptor::read_some(std::span<uint8_t> into) const {
   while (true) {
     const ssize_t size = read(descriptor_, into.data(), into.size());
     if (size >= 0) return static_cast<size_t>(size);
-    if (errno != EINTR) fail_with_errno(name_);
+    if (!wait_to_try_again(descriptor_, POLLIN)) fail_with_errno(name_);
   }
 }
 
@@ -49,9 +60,25 @@ std::string FileDescriptor::read_all() const {
   return text;
 }
 
-bool is_regular_file(const std::string& path) {
+bool is_regular_file(const std::string& path) { return regular_file_id(path).has_value(); }
+
+std::optional<FileId> regular_file_id(const std::string& path) {
   struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+  return stat(path.c_str(), &status) == 0 ? id_if_regular(status) : std::nullopt;
+}
+
+std::optional<FileId> regular_file_id(int descriptor) {
+  struct stat status {};
+  return fstat(descriptor, &status) == 0 ? id_if_regular(status) : std::nullopt;
+}
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && !wait_to_try_again(descriptor, POLLOUT)) return false;
+    if (written > 0) text.remove_prefix(static_cast<size_t>(written));
+  }
+  return true;
 }
 
 MappedFile::MappedFile(const FileDescriptor& file) {

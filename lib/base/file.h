@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -33,6 +34,14 @@ class FileDescriptor {
 };
 
 bool is_regular_file(const std::string& path);
+
+// A device and an inode. Empty for anything but a regular file.
+using FileId = std::pair<uint64_t, uint64_t>;
+std::optional<FileId> regular_file_id(const std::string& path);
+std::optional<FileId> regular_file_id(int descriptor);
+
+// False, with errno set, if it fails.
+bool write_all(int descriptor, std::string_view text);
 
 class MappedFile {
  public:

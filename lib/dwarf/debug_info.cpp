@@ -6,8 +6,8 @@ namespace perfsift::dwarf {
 namespace {
 
 SourceLine line_in(const LineTable& lines, ElfAddress address) {
-  const auto run = lines.at_or_after(address);
-  return run && run->contains(address) ? lines.position(run->file, run->line) : SourceLine();
+  const auto range = lines.at_or_after(address);
+  return range && range->contains(address) ? lines.position(range->file, range->line) : SourceLine();
 }
 
 const InlineTree* inlines_at(const Store& store, const Unit& unit, ElfAddress address) {
@@ -45,7 +45,8 @@ std::vector<SourceFrame> DebugInfo::frames_at(ElfAddress address) const {
   std::vector<SourceFrame> frames;
   frames.reserve(scope->depth + 1);
   for (; scope; scope = tree->caller_of(*scope)) {
-    frames.push_back({scope->function, position});
+    const FunctionName& function = store_->name_of(*unit, *scope);
+    frames.push_back({function.name, position, function.declaration});
     position = lines.position(scope->call_file, scope->call_line);
   }
   return frames;
@@ -57,21 +58,28 @@ std::vector<SourceSpan> DebugInfo::spans_in(ElfAddress start, ElfAddress end) co
   const LineTable& lines = store_->lines(*unit);
   std::vector<SourceSpan> spans;
   for (ElfAddress address = start; address < end; address = spans.back().end) {
-    const auto run = lines.at_or_after(address);
-    if (!run || run->start >= end) break;
-    const SourceLine position = lines.position(run->file, run->line);
-    SourceSpan& span = spans.emplace_back(SourceSpan{.start = std::max(address, run->start),
-                                                     .end = std::min(end, run->end),
+    const auto range = lines.at_or_after(address);
+    if (!range || range->start >= end) break;
+    const SourceLine position = lines.position(range->file, range->line);
+    SourceSpan& span = spans.emplace_back(SourceSpan{.start = std::max(address, range->start),
+                                                     .end = std::min(end, range->end),
                                                      .innermost = {{}, position},
-                                                     .file_md5 = lines.md5(run->file)});
+                                                     .file_md5 = lines.md5(range->file)});
     const InlineTree* tree = inlines_at(*store_, *unit, span.start);
     if (!tree) continue;
     const auto [scope, scope_end] = tree->innermost_at(span.start);
     span.end = std::min(span.end, scope_end);
-    span.innermost.function = scope->function;
+    span.innermost.function = store_->name_of(*unit, *scope).name;
     span.inline_depth = scope->depth;
   }
   return spans;
 }
+
+bool DebugInfo::unit_defines(ElfAddress address, std::string_view name) const {
+  const Unit* unit = store_->unit_at(address);
+  return unit && store_->defined_functions(*unit).contains(name);
+}
+
+bool DebugInfo::some_c_unit_defines(std::string_view name) const { return store_->functions_defined_in_c().contains(name); }
 
 }  // namespace perfsift::dwarf

@@ -21,11 +21,14 @@ struct SourceLine {
 
 // One level of the source-level stack at an address.
 struct SourceFrame {
-  std::string_view function;  // the linkage name (mangled) if there is one, else the plain name
+  // The linkage name (mangled) if there is one. Else the plain name, which in C++ has its scopes and
+  // parameters.
+  std::string_view function;
   SourceLine position;        // in that function: the line that runs, or the call of the next inner frame
+  SourceLine declaration = {};  // where the function starts in its source; the line may be known without the file
 };
 
-// A run of code that has one line and one stack of inlined calls.
+// Code that has one line and one stack of inlined calls.
 struct SourceSpan {
   ElfAddress start;
   ElfAddress end;
@@ -54,6 +57,12 @@ class DebugInfo {
   std::vector<SourceFrame> frames_at(ElfAddress address) const;
   // The parts of one function's code, from `start` up to `end`, that have a line; in address order.
   std::vector<SourceSpan> spans_in(ElfAddress start, ElfAddress end) const;
+
+  // Whether the unit with the code at `address` defines a function of that linkage name, even if the compiler
+  // or the linker dropped its code.
+  bool unit_defines(ElfAddress address, std::string_view name) const;
+  // The same for all units in C, which it reads the first time.
+  bool some_c_unit_defines(std::string_view name) const;
 
  private:
   friend class Reader;

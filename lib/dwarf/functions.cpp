@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "base/hash.h"
 #include "dwarf/entries.h"
 #include "dwarf/reader.h"
 
@@ -12,24 +11,9 @@ namespace {
 // Compilers stay far below this.
 constexpr size_t deepest_inlining = 1024;
 
-// Most inlined calls are of a few functions, whose names are several references away.
-class InlinedNames {
- public:
-  std::string_view of(const Dwarf_Die& call) {
-    const Dwarf_Die origin = target_of(call, DW_AT_abstract_origin).value_or(call);
-    const auto [name, added] = names_.try_emplace(origin.addr);
-    if (added) name->second = linkage_name_of(origin);
-    return name->second;
-  }
-
- private:
-  HashMap<void*, std::string_view> names_;
-};
-
 }  // namespace
 
-InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{linkage_name_of(function)}} {
-  InlinedNames names;
+InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{function.addr}} {
   std::vector<RangeMap::Entry> ranges;
   std::vector<ScopeId> enclosing{ScopeId(0)};  // by depth in the DWARF, where blocks count too
   walk_below(function, [&](Dwarf_Die& entry, size_t depth) {
@@ -41,7 +25,7 @@ InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{link
     enclosing.resize(depth + 1);
     ScopeId scope = enclosing.back();
     if (tag == DW_TAG_inlined_subroutine) {
-      scopes_.push_back({names.of(entry), scope, scopes_[scope.index()].depth + 1,
+      scopes_.push_back({target_of(entry, DW_AT_abstract_origin).value_or(entry).addr, scope, scopes_[scope.index()].depth + 1,
                          static_cast<uint32_t>(number_of(entry, DW_AT_call_file).value_or(UINT32_MAX)),
                          static_cast<uint32_t>(number_of(entry, DW_AT_call_line).value_or(0))});
       scope = ScopeId(scopes_.size() - 1);
@@ -53,7 +37,7 @@ InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{link
   inlined_ = RangeMap(std::move(ranges), RangeMap::OnOverlap::HighestWins);
 }
 
-InlineTree::Run InlineTree::innermost_at(ElfAddress address) const {
+InlineTree::Innermost InlineTree::innermost_at(ElfAddress address) const {
   const RangeMap::Entry* range = inlined_.at_or_after(address);
   if (!range) return {scopes_.data(), ElfAddress(UINT64_MAX)};
   if (address < range->start) return {scopes_.data(), range->start};
@@ -85,7 +69,8 @@ FunctionIndex::FunctionIndex(const Reader& reader, Dwarf_Die unit) {
     // Lambdas and the methods of local classes are inside their function, even if that has no code.
     return Walk::Enter;
   });
-  map_ = RangeMap(std::move(ranges), RangeMap::OnOverlap::HighestWins);
+  // Of folded functions that all claim the code, the line table follows the first too.
+  map_ = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);
 }
 
 const Function* FunctionIndex::at(ElfAddress address) const {

@@ -6,24 +6,31 @@
 
 #include "base/id.h"
 #include "base/lazy.h"
+#include "dwarf/debug_info.h"
 #include "dwarf/range_map.h"
 
 namespace perfsift::dwarf {
 
 class Reader;
 
+struct FunctionName {
+  std::string_view name;  // as SourceFrame has them
+  SourceLine declaration;
+};
+
 // A function and the calls that were inlined into it.
 class InlineTree {
  public:
   using ScopeId = Id<struct Scope>;
   struct Scope {
-    std::string_view function;
+    const void* entry = nullptr;  // the `addr` of the function's own entry
     ScopeId caller;  // none for the function itself
     uint32_t depth = 0;
     uint32_t call_file = 0;
     uint32_t call_line = 0;
+    mutable const FunctionName* name = nullptr;  // Store::name_of() keeps its answer here
   };
-  struct Run {
+  struct Innermost {
     const Scope* scope;
     ElfAddress end;  // where another scope takes over
   };
@@ -31,7 +38,7 @@ class InlineTree {
   InlineTree() : scopes_(1) {}
   InlineTree(const Reader& reader, Dwarf_Die function);
 
-  Run innermost_at(ElfAddress address) const;
+  Innermost innermost_at(ElfAddress address) const;
   const Scope* caller_of(const Scope& scope) const {
     return scope.caller ? &scopes_[scope.caller.index()] : nullptr;
   }

@@ -248,7 +248,7 @@ LineTable::LineTable(const Input& input) {
   sequence_map_ = RangeMap(parser.take_ranges(), RangeMap::OnOverlap::LowestWins);
 }
 
-std::optional<LineTable::Run> LineTable::at_or_after(ElfAddress address) const {
+std::optional<LineTable::LineRange> LineTable::at_or_after(ElfAddress address) const {
   const RangeMap::Entry* range = sequence_map_.at_or_after(address);
   if (!range) return std::nullopt;
   const Sequence& sequence = sequences_[range->value];
@@ -258,7 +258,14 @@ std::optional<LineTable::Run> LineTable::at_or_after(ElfAddress address) const {
   const Row& row = next[-1];
   const ElfAddress end =
       next == rows.end() ? range->end : std::min(range->end, sequence.start + next->offset);
-  return Run{{std::max(sequence.start + row.offset, range->start), end}, row.file, row.line};
+  return LineRange{{std::max(sequence.start + row.offset, range->start), end}, row.file, row.line};
+}
+
+std::vector<AddressRange> LineTable::ranges() const {
+  std::vector<AddressRange> ranges;
+  for (const auto* range = sequence_map_.at_or_after({}); range; range = sequence_map_.at_or_after(range->end))
+    ranges.push_back(*range);
+  return ranges;
 }
 
 SourceLine LineTable::position(uint64_t file, uint32_t line) const {

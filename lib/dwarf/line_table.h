@@ -26,7 +26,7 @@ class LineTable {
     std::string_view compile_folder;
     const RangeMap* code = nullptr;  // a sequence that starts elsewhere was discarded by the linker
   };
-  struct Run : AddressRange {
+  struct LineRange : AddressRange {
     uint32_t file = 0;
     uint32_t line = 0;
   };
@@ -35,8 +35,10 @@ class LineTable {
   // Keeps the sequences before any damage.
   explicit LineTable(const Input& input);
 
-  // The run of one line that holds `address`, else the next one.
-  std::optional<Run> at_or_after(ElfAddress address) const;
+  // The code of one line that holds `address`, else the next one.
+  std::optional<LineRange> at_or_after(ElfAddress address) const;
+  // The code that it covers, in order.
+  std::vector<AddressRange> ranges() const;
   // Both take any number, and give an empty file for one that the table lacks.
   SourceLine position(uint64_t file, uint32_t line) const;
   Bytes md5(uint64_t file) const;

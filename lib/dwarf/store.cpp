@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dwarf/entries.h"
+#include "dwarf/function_names.h"
 #include "dwarf/supplement.h"
 
 namespace perfsift::dwarf {
@@ -42,6 +43,13 @@ Handle handle_for(const elf::File& file, Reader::Needs needs) {
   Handle handle(file, sections);
   read_unit_headers(file, handle);
   return handle;
+}
+
+void add_defined_functions(Dwarf_Die root, HashSet<std::string_view>& names) {
+  walk_below(root, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_tag(&entry) == DW_TAG_subprogram && !dwarf_hasattr(&entry, DW_AT_declaration)) names.insert(linkage_name_of(entry));
+    return Walk::Skip;
+  });
 }
 
 }  // namespace
@@ -101,9 +109,14 @@ const Store::UnitMap& Store::unlisted_units() const {
                                 &Unit::offset, &Unit::offset);
     const Reader reader(*this, Reader::Needs::Scopes);
     std::vector<RangeMap::Entry> ranges;
-    for (uint32_t index = 0; index < map.units.size() && ranges.size() <= RangeMap::most_ranges; ++index)
-      if (const auto root = reader.skeleton_of(*map.units[index]))
-        reader.for_each_range(*root, [&](AddressRange range) { ranges.push_back({range, index}); });
+    for (uint32_t index = 0; index < map.units.size() && ranges.size() <= RangeMap::most_ranges; ++index) {
+      auto root = reader.skeleton_of(*map.units[index]);
+      if (!root) continue;
+      const auto add = [&](AddressRange range) { ranges.push_back({range, index}); };
+      reader.for_each_range(*root, add);
+      // perf inject --jit writes a unit that is nothing but a line table.
+      if (Dwarf_Die child; !has_code(*root) && dwarf_child(&*root, &child) != 0) std::ranges::for_each(lines(*map.units[index]).ranges(), add);
+    }
     map.ranges = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);
     return map;
   });
@@ -158,6 +171,71 @@ const InlineTree& Store::inlines(const Unit& unit, const Function& function) con
     Reader reader(*this, Reader::Needs::Scopes);
     const auto root = reader.root_of(unit);
     return root ? InlineTree(reader, function.entry_in(*root)) : InlineTree();
+  });
+}
+
+const FunctionName& Store::name_of(const Unit& unit, const InlineTree::Scope& scope) const {
+  const std::atomic_ref remembered(scope.name);
+  if (const FunctionName* name = remembered.load(std::memory_order_acquire)) return *name;
+  Unit::Names& names = unit.parts().names;
+  const std::scoped_lock lock(names.mutex);
+  const auto [entry, is_new] = names.by_entry.try_emplace(scope.entry);
+  if (is_new) entry->second = read_name(unit, scope.entry);
+  remembered.store(&entry->second, std::memory_order_release);
+  return entry->second;
+}
+
+FunctionName Store::read_name(const Unit& unit, const void* addr) const {
+  Reader reader(*this, Reader::Needs::Scopes);
+  const auto root = reader.root_of(unit);
+  const auto function = root ? reader.entry_at(addr) : std::nullopt;
+  if (!function) return {};
+  Unit::Names& names = unit.parts().names;
+  return {needs_qualified_name(*function, *root) ? names.qualified.emplace_back(qualified_name(*function, names.scopes))
+                                                 : linkage_name_of(*function),
+          read_declaration(unit, *root, *function, reader)};
+}
+
+SourceLine Store::read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function, const Reader& reader) const {
+  const auto number_in = [](std::optional<Dwarf_Attribute> attribute) {
+    Dwarf_Word value = 0;
+    return attribute && dwarf_formudata(&*attribute, &value) == 0 ? value : 0;
+  };
+  SourceLine declaration{.line = static_cast<uint32_t>(number_in(inherited_attribute(function, DW_AT_decl_line)))};
+  const auto file = inherited_attribute(function, DW_AT_decl_file);
+  if (!file) return declaration;
+  // The number is one of the unit that holds the attribute, which under LTO is another. What dwz shares is
+  // from a header, and not worth a second line table.
+  const Unit* owner = &unit;
+  if (file->cu != root.cu) {
+    Dwarf_Die other;
+    if (dwarf_cu_getdwarf(file->cu) != reader.dwarf() ||
+        dwarf_cu_info(file->cu, nullptr, nullptr, &other, nullptr, nullptr, nullptr, nullptr) != 0 ||
+        dwarf_tag(&other) != DW_TAG_compile_unit)
+      return declaration;
+    owner = &unit_with_offset(dwarf_dieoffset(&other));
+  }
+  declaration.file = lines(*owner).position(number_in(file), 0).file;
+  return declaration;
+}
+
+const HashSet<std::string_view>& Store::defined_functions(const Unit& unit) const {
+  return unit.parts().defined_functions.get([&] {
+    HashSet<std::string_view> names;
+    Reader reader(*this, Reader::Needs::Scopes);
+    if (const auto root = reader.root_of(unit)) add_defined_functions(*root, names);
+    return names;
+  });
+}
+
+const HashSet<std::string_view>& Store::functions_defined_in_c() const {
+  return defined_in_c_.get([&] {
+    HashSet<std::string_view> names;
+    Reader(*this, Reader::Needs::Scopes).for_each_unit([&](Dwarf_Die root) {
+      if (is_c_language(dwarf_srclang(&root))) add_defined_functions(root, names);
+      return true;
+    });
+    return names;
   });
 }
 

@@ -8,6 +8,7 @@
 #include "dwarf/handle.h"
 #include "dwarf/line_table.h"
 #include "dwarf/reader.h"
+#include "dwarf/scope_names.h"
 #include "dwarf/split_files.h"
 
 namespace perfsift::dwarf {
@@ -15,10 +16,19 @@ namespace perfsift::dwarf {
 // A compile unit, and what has been read of it so far.
 class Unit {
  public:
+  // Of the functions that have been asked for, by the `addr` of their entries.
+  struct Names {
+    std::mutex mutex;
+    std::map<const void*, FunctionName> by_entry;
+    std::deque<std::string> qualified;
+    ScopeNames scopes;
+  };
   struct Parts {
     Lazy<LineTable> lines;
     Lazy<std::optional<SplitUnit>> split;
     Lazy<FunctionIndex> functions;
+    Lazy<HashSet<std::string_view>> defined_functions;
+    mutable Names names;
   };
 
   explicit Unit(uint64_t root_offset) : offset(root_offset) {}
@@ -56,6 +66,10 @@ class Store {
   const LineTable& lines(const Unit& unit) const;
   const FunctionIndex& functions(const Unit& unit) const;
   const InlineTree& inlines(const Unit& unit, const Function& function) const;
+  const FunctionName& name_of(const Unit& unit, const InlineTree::Scope& scope) const;
+  // The linkage names of the functions at the top level that are not mere declarations.
+  const HashSet<std::string_view>& defined_functions(const Unit& unit) const;
+  const HashSet<std::string_view>& functions_defined_in_c() const;
   // Null if the unit is not split or its file is not at hand.
   const SplitUnit* split_unit(const Unit& unit, const Reader& reader) const;
 
@@ -69,6 +83,8 @@ class Store {
   };
 
   const Unit& unit_with_offset(uint64_t offset) const;
+  FunctionName read_name(const Unit& unit, const void* addr) const;
+  SourceLine read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function, const Reader& reader) const;
   const UnitMap& listed_units() const;
   const UnitMap& unlisted_units() const;
 
@@ -80,6 +96,7 @@ class Store {
   Lazy<UnitMap> listed_;    // in .debug_aranges
   Lazy<UnitMap> unlisted_;  // the others, which cost a visit each
   Lazy<std::vector<const Unit*>> all_units_;
+  Lazy<HashSet<std::string_view>> defined_in_c_;
 
   mutable std::atomic<bool> reads_entries_ = false;  // more of them than the roots of units
   mutable std::mutex mutex_;

@@ -51,6 +51,9 @@ struct StackConvention {
   // Whether `code`, the bytes up to some address, may end in a call instruction.
   bool (*ends_in_call)(Bytes code) = nullptr;
 
+  // The instructions that zero the frame pointer, which is how the ABI marks a thread's first frame.
+  std::span<const std::string_view> frame_pointer_resets;
+
   // Where return addresses can be signed: the widths that user addresses may have, likeliest first.
   // A recording does not say which one its kernel used.
   std::span<const unsigned> address_widths;

@@ -1,43 +1,94 @@
 #include "profile/code_filter.h"
+
 #include <algorithm>
-#include "symbols/name_match.h"
-#include "symbols/names.h"
+#include <filesystem>
+
+#include "symbols/twins.h"
 
 namespace perfsift::profile {
+namespace {
+
+// `end` is the file's name, perhaps with some of its folders.
+bool path_ends_with(std::string_view path, std::string_view end) {
+  const std::string normal = "/" + std::filesystem::path(path).lexically_normal().string();
+  return normal.ends_with("/" + std::string(end));
+}
+
+}  // namespace
 
 CodeFilter::CodeFilter(const FilterOptions& options)
-    : dsos_(parse_name_list(options.dsos)), symbols_(parse_name_list(options.symbols)) {}
+    : dsos_(parse_name_list(options.dsos)),
+      names_(std::make_shared<symbols::NameMatcher>(parse_name_list(options.symbols))),
+      has_whole_match_(symbols().size()) {}
+
+CodeFilter CodeFilter::of_function(std::string name) {
+  CodeFilter filter;
+  filter.names_ = std::make_shared<symbols::NameMatcher>(std::vector{std::move(name)});
+  filter.has_whole_match_ = {false};
+  return filter;
+}
 
 bool CodeFilter::keeps_binary(const Location& location) const {
   return dsos_.empty() || lists(dsos_, binary_name(location)) || lists(dsos_, binary_path(location));
+}
+
+void CodeFilter::prefer_whole_matches_among(std::span<const FunctionUse> functions) {
+  if (symbols().empty()) return;
+  CodeMatcher matcher(*this);
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const FunctionUse& function = functions[index];
+    if ((index > 0 && function == functions[index - 1]) || !keeps_binary({function.binary})) continue;
+    for (const CodeMatcher::Match& match : matcher.matches_of(function))
+      if (match.is_whole) has_whole_match_[match.name] = true;
+  }
 }
 
 bool CodeMatcher::keeps(const Location& location, const Place& place) {
   if (!filter_->keeps_binary(location)) return false;
   if (filter_->symbols().empty()) return true;
   if (place.symbol == nullptr) return lists(filter_->symbols(), nameless_label(location));
-  if (is_named(place.symbol->raw_name)) return true;
-  const auto [aliases, is_new] = aliases_.try_emplace(location.binary);
-  // Each name costs a pass over the symbol tables, and a long list comes from a tool that has the right ones.
-  constexpr size_t most_names_with_aliases = 16;
-  if (is_new && filter_->symbols().size() <= most_names_with_aliases)
-    for (const std::string& name : filter_->symbols())
-      std::ranges::copy(symbols::addresses_of_alias(*location.binary, name),
-                        std::back_inserter(aliases->second));
-  return std::ranges::count(aliases->second, place.symbol->start) > 0;
+  return is_named(FunctionUse::of(location, place));
 }
 
-bool CodeMatcher::keeps_inlined(const Location& location, std::string_view raw_name) {
-  return filter_->keeps_binary(location) && (filter_->symbols().empty() || is_named(raw_name));
+bool CodeMatcher::keeps_inlined(const Location& location, const dwarf::SourceFrame& frame) {
+  return filter_->keeps_binary(location) && (filter_->symbols().empty() || is_named(FunctionUse::of(location, frame)));
 }
 
-bool CodeMatcher::is_named(std::string_view raw_name) {
-  const auto [verdict, is_new] = verdicts_.try_emplace(raw_name);
-  if (!is_new) return verdict->second;
-  const std::string name = symbols::demangle(raw_name);
-  const auto answers = [&](const std::string& typed) { return symbols::answers_to(name, typed); };
-  return verdict->second =
-             lists(filter_->symbols(), raw_name) || std::ranges::any_of(filter_->symbols(), answers);
+bool CodeMatcher::is_named(const FunctionUse& function) {
+  return std::ranges::any_of(matches_of(function), [&](const Match& match) {
+    return match.is_whole || (!filter_->has_whole_match_[match.name] && !has_whole_match_in(*function.binary, match.name));
+  });
+}
+
+std::vector<CodeMatcher::Match> CodeMatcher::matches_of(const FunctionUse& function) {
+  if (function.binary == nullptr) return {};
+  const symbols::NameMatcher& names = *filter_->names_;
+  const auto [known, is_new_name] = matches_by_name_.try_emplace(function.raw_name);
+  if (is_new_name) {
+    names.for_each_match(function.raw_name, [&found = known->second](size_t name, symbols::NameMatch match) {
+      found.push_back({name, match == symbols::NameMatch::Whole});
+    });
+  }
+  std::vector<Match> matches = known->second;
+  std::erase_if(matches, [&](const Match& match) {
+    if (names.file_of(match.name).empty()) return false;
+    const auto [file, is_new] = files_.try_emplace(function, function.file);
+    if (is_new && function.start) file->second = symbols::source_file_of(*function.binary, *function.start);
+    return !path_ends_with(file->second, names.file_of(match.name));
+  });
+  if (!function.start || std::ranges::any_of(matches, &Match::is_whole)) return matches;
+
+  const auto [aliases, is_new_binary] = aliases_.try_emplace(function.binary);
+  if (is_new_binary) aliases->second = names.aliases_in(*function.binary);
+  for (const symbols::NameMatcher::Alias& alias : aliases->second)
+    if (alias.address == *function.start) matches.push_back({alias.index, true});
+  return matches;
+}
+
+bool CodeMatcher::has_whole_match_in(const symbols::Binary& binary, size_t name) {
+  const auto [found, is_new] = whole_matches_.try_emplace(&binary);
+  if (is_new) found->second = filter_->names_->whole_matches_in(binary);
+  return found->second[name];
 }
 
 }  // namespace perfsift::profile

@@ -7,6 +7,7 @@
 #include "symbols/jit_names.h"
 #include "symbols/names.h"
 #include "symbols/source_map.h"
+#include "symbols/twins.h"
 
 namespace perfsift::profile {
 namespace {
@@ -60,7 +61,13 @@ Place find_place(const Location& location) {
 
 std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Place& place) {
   const symbols::SourceMap* map = source_map_at(location, place);
-  return map != nullptr ? map->frames_at(*place.address) : std::vector<dwarf::SourceFrame>();
+  if (map == nullptr) return {};
+  std::vector<dwarf::SourceFrame> frames = map->frames_at(*place.address);
+  // What was inlined into one function must not appear under the name of another.
+  if (frames.size() > 1 && place.symbol != nullptr && symbols::is_folded_twin(*location.binary, *place.symbol, frames.back().function))
+    return {{place.symbol->raw_name, frames.front().position}};
+  return frames;
+
 }
 
 dwarf::SourceLine source_line(const Location& location, const Place& place) {

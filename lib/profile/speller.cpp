@@ -2,36 +2,58 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "profile/homonyms.h"
 #include "symbols/names.h"
 
 namespace perfsift::profile {
 
+size_t hash_value(const FunctionUse& function) {
+  const uint64_t place = hash_mix(reinterpret_cast<uintptr_t>(function.binary), function.start.value_or(ElfAddress()).value);
+  // A symbol is known by its address, so its long name need not be read.
+  return function.start ? place : hash_mix(place, Hash<std::string_view>()(function.raw_name));
+}
+
+std::string spell_alone(std::string_view raw_name, const Naming& naming) {
+  if (!naming.demangle) return std::string(raw_name);
+  const std::string name = naming.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name);
+  return naming.shorten ? symbols::shorten(name) : name;
+}
+
 std::string_view Speller::spell(std::string_view raw_name) {
   if (!naming_.demangle) return raw_name;
+  if (naming_.homonyms != nullptr)
+    if (const std::string* name = naming_.homonyms->spelling_of(raw_name)) return *name;
   const auto [index, is_new] = indexes_.try_emplace({raw_name.data(), raw_name.size()}, spelt_.size());
-  if (!is_new) return spelt_[index->second];
-  std::string& name = spelt_.emplace_back(
-      naming_.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name));
-  if (naming_.shorten) name = symbols::shorten(name);
+  return is_new ? spelt_.emplace_back(spell_alone(raw_name, naming_)) : spelt_[index->second];
+}
+
+std::string_view Speller::file_of(const FunctionUse& function) const {
+  return naming_.homonyms != nullptr ? naming_.homonyms->file_of(function) : "";
+}
+
+std::string Speller::function(const FunctionUse& use) {
+  std::string name(spell(use.raw_name));
+  if (const std::string_view file = file_of(use); !file.empty()) name.append(" [").append(file).append("]");
   return name;
 }
 
 std::string Speller::function(const Location& location, const Place& place) {
-  return place.symbol != nullptr ? std::string(spell(place.symbol->raw_name)) : nameless_label(location);
+  return place.symbol != nullptr ? function(FunctionUse::of(location, place)) : nameless_label(location);
 }
 
 std::string Speller::function_and_offset(const Location& location, const Place& place) {
-  if (place.symbol == nullptr) return nameless_label(location);
-  const std::string_view name = spell(place.symbol->raw_name);
-  std::string text;
-  text.reserve(name.size() + 8);
-  append_hex(text.append(name).append("+0x"), place.symbol_offset);
+  std::string text = function(location, place);
+  if (place.symbol != nullptr) append_hex(text.append("+0x"), place.symbol_offset);
   return text;
 }
 
+std::string_view Speller::file(std::string_view path) const {
+  if (naming_.full_paths) return path;
+  return naming_.file_labels != nullptr ? (*naming_.file_labels)[path] : base_name(path);
+}
+
 std::string Speller::source_label(const Location& location, const Place& place, dwarf::SourceLine line) {
-  if (!line.file.empty())
-    return fmt::format("{}:{}", naming_.full_paths ? line.file : base_name(line.file), line.line);
+  if (!line.file.empty()) return fmt::format("{}:{}", file(line.file), line.line);
   if (location.role == Location::Role::CutMark || has_name(place))
     return function_and_offset(location, place);
   return fmt::format("{}[{:x}]", binary_name(location), nameless_address(location));

@@ -8,12 +8,40 @@
 
 namespace perfsift::profile {
 
+class FileLabels;
+class Homonyms;
+
+// A function as a profile meets it: a symbol, or a function that was inlined somewhere in a binary.
+struct FunctionUse {
+  // Without a symbol, its name is empty.
+  static FunctionUse of(const Location& location, const Place& place) {
+    if (place.symbol == nullptr) return {location.binary};
+    return {location.binary, place.symbol->raw_name, place.symbol->start};
+  }
+  static FunctionUse of(const Location& location, const dwarf::SourceFrame& inlined) {
+    return {location.binary, inlined.function, std::nullopt, inlined.declaration.file};
+  }
+  bool operator==(const FunctionUse&) const = default;
+
+  const symbols::Binary* binary = nullptr;
+  std::string_view raw_name = {};
+  std::optional<ElfAddress> start = {};  // of a symbol
+  std::string_view file = {};            // that defines an inlined function
+};
+size_t hash_value(const FunctionUse& function);
+
 struct Naming {
   bool demangle = true;
   bool full_paths = false;  // of source files
   bool shorten = false;     // fold template arguments and parameter lists
   bool parameters = true;
+  // What else the report shows, so that no two things get one name. They must outlive the spellers.
+  const Homonyms* homonyms = nullptr;
+  const FileLabels* file_labels = nullptr;
 };
+
+// Without regard to homonyms.
+std::string spell_alone(std::string_view raw_name, const Naming& naming);
 
 // Spells function names, each once. Keep one for each thread.
 class Speller {
@@ -23,11 +51,17 @@ class Speller {
   const Naming& naming() const { return naming_; }
   // `raw_name` belongs to a binary. The result lives as long as the speller.
   std::string_view spell(std::string_view raw_name);
+  // "helper", or "helper [a.c]" if file_of() gives a file.
+  std::string function(const FunctionUse& use);
+  // Empty unless it takes that to tell the function from another of its name.
+  std::string_view file_of(const FunctionUse& function) const;
   // The symbol's name, or else nameless_label().
   std::string function(const Location& location, const Place& place);
   // "symbol+0x12", or else nameless_label().
   std::string function_and_offset(const Location& location, const Place& place);
-  // "file.c:12" with the file's base name; without a line, "symbol+0x12" or "binary[1234]".
+  // Its base name, with some folders if another file has that name too.
+  std::string_view file(std::string_view path) const;
+  // "file.c:12"; without a line, "symbol+0x12" or "binary[1234]".
   std::string source_label(const Location& location, const Place& place, dwarf::SourceLine line);
 
  private:

@@ -3,7 +3,9 @@
 #include <optional>
 
 #include "base/text.h"
+#include "symbols/demangle_others.h"
 #include "symbols/names.h"
+#include "symbols/qualified_name.h"
 
 // Keeps libiberty from declaring a basename() that clashes with the C library's.
 #define HAVE_DECL_BASENAME 1
@@ -83,10 +85,38 @@ std::optional<std::string> demangle_rust(std::string_view name) {
   return text;
 }
 
+// "app.put" for "app.put(int)".
+std::string without_parameter_list(std::string name) {
+  const std::string_view list = QualifiedName(name).parts.back().parameters;
+  if (!list.empty()) name.resize(static_cast<size_t>(list.data() - name.data()));
+  return name;
+}
+
+// The debug information names some inlined functions as the C++ demangler would.
+bool is_demangled_cxx(std::string_view name) {
+  if (!name.ends_with(')') && !name.ends_with(") const")) return false;
+  const QualifiedName parsed(name);
+  return parsed.prefix.empty() && std::ranges::all_of(parsed.parts, [](const NamePart& part) {
+           return part.separator.empty() || part.separator == "::";
+         });
+}
+
+std::optional<std::string> demangle_other_language(std::string_view name, bool with_parameters) {
+  if (std::optional<std::string> text = demangle_ocaml(name)) return text;
+  if (std::optional<std::string> text = demangle_ada(name)) return text;
+  std::optional<std::string> text = demangle_d(name);
+  if (!text) text = demangle_jvm(name);
+  if (with_parameters) return text;
+  if (!text && is_demangled_cxx(name)) text = name;
+  return text ? without_parameter_list(*std::move(text)) : text;
+}
+
 std::string demangle_with(std::string_view name, int cxx_options) {
   const std::string_view mangled = name.substr(0, name.find('@'));
-  if (!name.starts_with('_') || mangled.size() > longest_mangled_name) return std::string(name);
-  std::optional<std::string> text = demangle_rust(mangled);
+  if (mangled.size() > longest_mangled_name) return std::string(name);
+  std::optional<std::string> text = demangle_other_language(mangled, (cxx_options & DMGL_PARAMS) != 0);
+  if (!text && !name.starts_with('_')) return std::string(name);
+  if (!text) text = demangle_rust(mangled);
   cxx_options |= DMGL_NO_RECURSE_LIMIT;
   if (!text && !has_endless_pack(mangled, cxx_options))
     text = run_demangler(cplus_demangle_v3_callback, mangled, cxx_options);

@@ -6,9 +6,10 @@
 
 namespace perfsift::symbols {
 
-// C++ and Rust names as perf shows them, "@plt" kept; any other name comes back as it is.
+// A name of C++, Rust, D, OCaml, Ada's run-time library or the JVM as its source spells it, with "@plt" kept.
+// Any other name comes back as it is.
 std::string demangle(std::string_view name);
-// The same without C++ return types and parameter lists: the name as a user would type it.
+// The same without return types and parameter lists: the name as a user would type it.
 std::string demangle_without_parameters(std::string_view name);
 // What stands for a name where there is none: "0x00000000000005c0".
 inline std::string name_by_address(uint64_t address) {
@@ -20,7 +21,16 @@ inline std::string name_by_address(uint64_t address) {
 
 inline bool is_library_name(std::string_view file) { return file.find(".so") != std::string_view::npos; }
 
+// How many levels of nested lists stay as they are.
+struct Folding {
+  unsigned kept_arguments = 0;
+  unsigned kept_parameters = 0;
+};
 // Folds template arguments to <…> and parameter lists to (…) in a demangled name.
-std::string shorten(std::string_view name);
+std::string shorten(std::string_view name, Folding folding = {});
+
+// The namespaces and classes of a C++ or Rust function without their arguments, or the package of one in Go
+// or Java: "std::vector", "net/http", "java.util". Empty if it has none. With `parts` above 0, only that many.
+std::string scope_of(std::string_view demangled_name, size_t parts = 0);
 
 }  // namespace perfsift::symbols

@@ -1,63 +1,48 @@
-#include <cctype>
-
 #include "symbols/names.h"
+#include "symbols/qualified_name.h"
 
 namespace perfsift::symbols {
 namespace {
 
-bool is_identifier_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
-
-// The length of the text at `at` whose brackets open and close nothing; 0 if there is none.
-size_t false_brackets_length(std::string_view name, size_t at) {
+// A list of arguments or parameters follows the name that it belongs to. Other brackets hold a name: Go's
+// "main.(*Tree).Put", Rust's "<Tree as Drop>::drop", Java's "Tree.<init>" and Python's "py::<module>:a.py".
+bool opens_list(std::string_view name, size_t at) {
+  const std::string_view before = name.substr(0, at);
   const std::string_view rest = name.substr(at);
-  for (const std::string_view whole : {"(anonymous namespace)", "->", "()", "</"})
-    if (rest.starts_with(whole)) return whole.size();
-  constexpr std::string_view keyword = "operator";
-  if (!rest.starts_with(keyword) || (at > 0 && is_identifier_character(name[at - 1]))) return 0;
-  for (const std::string_view sign : {"<=>", "<<", ">>", "<", ">"})
-    if (rest.substr(keyword.size()).starts_with(sign)) return keyword.size() + sign.size();
-  return 0;
-}
-
-// Past the bracket that closes the one at `open`; npos if none does. Inside parentheses, angle brackets may
-// be comparisons and do not count.
-size_t past_closing_bracket(std::string_view name, size_t open) {
-  int parentheses = 0;
-  int angles = 0;
-  for (size_t at = open; at < name.size();) {
-    if (const size_t length = false_brackets_length(name, at)) {
-      at += length;
-      continue;
-    }
-    const char c = name[at++];
-    parentheses += (c == '(') - (c == ')');
-    if (parentheses == 0) angles += (c == '<') - (c == '>');
-    if (parentheses == 0 && angles == 0) return at;
-  }
-  return std::string_view::npos;
-}
-
-// Rust's <T as Trait>::f, <T>::f and a::<impl Trait for T>::f hold the type's name in the brackets.
-bool opens_rust_self_type(std::string_view name, size_t at) {
-  return name[at] == '<' && (at == 0 || name[at - 1] == '<' || name.substr(at).starts_with("<impl "));
+  if (before.empty()) return false;
+  if (before.ends_with("::") && rest.starts_with('<'))
+    return before != "py::" && !rest.starts_with("<impl ") && !rest.ends_with("init>");
+  if (before.ends_with("operator< ") || before.ends_with("operator<< ") || before.ends_with("decltype ")) return true;
+  const char last = before.back();
+  return is_identifier_character(last) || last == '>' || last == ']' || last == '\'' || (last & 0x80) != 0;
 }
 
 }  // namespace
 
-std::string shorten(std::string_view name) {
+std::string shorten(std::string_view name, Folding folding) {
   std::string text;
-  for (size_t at = 0; at < name.size();) {
-    const size_t literal = false_brackets_length(name, at);
-    if (literal != 0 || (name[at] != '<' && name[at] != '(') || opens_rust_self_type(name, at)) {
-      const std::string_view kept = name.substr(at, std::max<size_t>(literal, 1));
-      text += kept;
-      at += kept.size();
+  std::vector<size_t> ends_of_kept;
+  for (size_t at = 0, operator_end = 0; at < name.size();) {
+    if (const size_t length = operator_length(name, at)) {
+      text += name.substr(at, length);
+      operator_end = at += length;
+      continue;
+    }
+    const char c = name[at];
+    if ((c != '<' && c != '(') || !((at == operator_end && at > 0) || opens_list(name, at))) {
+      text += name[at++];
       continue;
     }
     const size_t end = past_closing_bracket(name, at);
     if (end == std::string_view::npos) return text.append(name.substr(at));
-    text += end == at + 2 ? name.substr(at, 2) : name[at] == '<' ? "<…>" : "(…)";
-    at = end;
+    while (!ends_of_kept.empty() && ends_of_kept.back() <= at) ends_of_kept.pop_back();
+    if (end == at + 2 || ends_of_kept.size() < (c == '<' ? folding.kept_arguments : folding.kept_parameters)) {
+      ends_of_kept.push_back(end);
+      text += name[at++];  // lists within it may still fold
+    } else {
+      text += c == '<' ? "<…>" : "(…)";
+      at = end;
+    }
   }
   return text;
 }

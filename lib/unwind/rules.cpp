@@ -12,25 +12,25 @@ namespace {
 
 Rule rule_at_entry(const isa::StackConvention& convention) {
   const auto& link = convention.link_register;
-  return {.cfa = Recipe::in_register(convention.stack_pointer,
+  return {.cfa = RegisterRule::in_register(convention.stack_pointer,
                                      convention.cfa_above_stack_pointer + (link ? 0 : 8)),
-          .return_address = link ? Recipe::in_register(*link) : Recipe{Recipe::Kind::SavedAtCfa, 0, -8},
-          .stack_pointer = {Recipe::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer},
-          .frame_pointer = Recipe::in_register(convention.frame_pointer),
+          .return_address = link ? RegisterRule::in_register(*link) : RegisterRule{RegisterRule::Kind::SavedAtCfa, 0, -8},
+          .stack_pointer = {RegisterRule::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer},
+          .frame_pointer = RegisterRule::in_register(convention.frame_pointer),
           .kind = Rule::Kind::AtEntry};
 }
 
 Rule rule_of_chain(const isa::StackConvention& convention) {
-  const Recipe return_address{Recipe::Kind::SavedAtCfa, 0, convention.chain_return_address_at};
-  const Recipe below_cfa{Recipe::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer};
+  const RegisterRule return_address{RegisterRule::Kind::SavedAtCfa, 0, convention.chain_return_address_at};
+  const RegisterRule below_cfa{RegisterRule::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer};
   if (convention.chain == isa::FrameChain::BackChain) {
     const auto stack_pointer = static_cast<uint16_t>(convention.stack_pointer);
-    return {{Recipe::Kind::SavedAtRegister, stack_pointer}, return_address, below_cfa};
+    return {{RegisterRule::Kind::SavedAtRegister, stack_pointer}, return_address, below_cfa};
   }
-  return {.cfa = Recipe::in_register(convention.frame_pointer, 16),
+  return {.cfa = RegisterRule::in_register(convention.frame_pointer, 16),
           .return_address = return_address,
-          .stack_pointer = convention.chain == isa::FrameChain::RecordOnTop ? below_cfa : Recipe(),
-          .frame_pointer = {Recipe::Kind::SavedAtCfa, 0, -16}};
+          .stack_pointer = convention.chain == isa::FrameChain::RecordOnTop ? below_cfa : RegisterRule(),
+          .frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -16}};
 }
 
 // The few instructions at an entry point often have no rules, as in glibc's and musl's loaders. The name
@@ -44,6 +44,16 @@ bool is_start_up_code(const symbols::Binary& binary, ElfAddress address, const s
   if (address - entry >= longest) return false;
   return symbol ? symbol->raw_name.find("start") != std::string_view::npos
                 : binary.short_name().starts_with("ld");
+}
+
+// Libraries start a thread or a coroutine with a few lines of assembly, which zero the frame pointer and call.
+bool follows_frame_pointer_reset(const elf::File& image, const elf::Segment& segment, ElfAddress address,
+                                 const isa::StackConvention& convention) {
+  constexpr uint64_t farthest = 32;
+  const size_t size = std::min(address - segment.address, farthest);
+  const std::string_view code = as_text(image.bytes_at(address - size)).substr(0, size);
+  return std::ranges::any_of(convention.frame_pointer_resets,
+                             [&](std::string_view reset) { return code.find(reset) != std::string_view::npos; });
 }
 
 }  // namespace
@@ -75,7 +85,18 @@ Rule RuleCache::make_rule(CodePlace place) {
   const Bytes code = image->bytes_at(*address + 1 - size);
   if (rule.kind != Rule::Kind::SignalFrame && code.size() >= size)
     rule.may_end_call = convention_.ends_in_call(code.first(size));
+  rule.follows_frame_pointer_reset = rule.is_guess() && follows_frame_pointer_reset(*image, *segment, *address, convention_);
   return rule;
+}
+
+// makecontext and most of its kind plant the start of a function. Boost.Context and its copies plant a label
+// inside the function that makes the context.
+bool RuleCache::precedes_fiber_exit(CodePlace place) {
+  const auto [entry, added] = fiber_exits_.try_emplace(Key{place.binary, place.offset});
+  if (!added) return entry->second;
+  const auto address = place.binary->elf_address(place.offset + 1);
+  const symbols::Symbol* symbol = address ? place.binary->symbol_at(*address) : nullptr;
+  return entry->second = symbol && (symbol->start == *address || symbol->raw_name.ends_with("make_fcontext"));
 }
 
 Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) {
@@ -110,8 +131,8 @@ const isa::SignalReturn* RuleCache::signal_return_at(const symbols::Binary& bina
   return nullptr;
 }
 
-Recipe RuleCache::on_stack(int32_t offset) const {
-  return {Recipe::Kind::SavedAtRegister, static_cast<uint16_t>(convention_.stack_pointer), offset};
+RegisterRule RuleCache::on_stack(int32_t offset) const {
+  return {RegisterRule::Kind::SavedAtRegister, static_cast<uint16_t>(convention_.stack_pointer), offset};
 }
 
 std::optional<dwarf::FrameRules> RuleCache::read_rules(const symbols::Binary& binary, ElfAddress address,
@@ -131,32 +152,32 @@ Rule RuleCache::compile(const dwarf::FrameRules& rules) {
             .frame_pointer = compile(rules.registers[1], convention_.frame_pointer),
             .kind = rules.is_signal_frame ? Rule::Kind::SignalFrame : Rule::Kind::Described};
   // Rules leave it unsaid that the CFA gives the stack pointer. It is surer than a copy in a register.
-  if (rule.stack_pointer.kind == Recipe::Kind::RegisterPlus ||
-      rule.stack_pointer.kind == Recipe::Kind::CfaPlus)
+  if (rule.stack_pointer.kind == RegisterRule::Kind::RegisterPlus ||
+      rule.stack_pointer.kind == RegisterRule::Kind::CfaPlus)
     rule.stack_pointer = entry_rule_.stack_pointer;
   return rule;
 }
 
-Recipe RuleCache::compile(const dwarf::ValueRule& rule, uint32_t number) {
+RegisterRule RuleCache::compile(const dwarf::ValueRule& rule, uint32_t number) {
   using Source = dwarf::ValueRule::Kind;
   if (!std::in_range<int32_t>(rule.offset) || std::max(rule.base, number) > UINT16_MAX) return {};
   const auto offset = static_cast<int32_t>(rule.offset);
   switch (rule.kind) {
     // libdw calls some preserved registers undefined when no rule names them.
     case Source::Undefined:
-    case Source::Unchanged: return Recipe::in_register(number);
-    case Source::RegisterPlus: return Recipe::in_register(rule.base, offset);
-    case Source::CfaPlus: return {Recipe::Kind::CfaPlus, 0, offset};
-    case Source::SavedAtCfa: return {Recipe::Kind::SavedAtCfa, 0, offset};
+    case Source::Unchanged: return RegisterRule::in_register(number);
+    case Source::RegisterPlus: return RegisterRule::in_register(rule.base, offset);
+    case Source::CfaPlus: return {RegisterRule::Kind::CfaPlus, 0, offset};
+    case Source::SavedAtCfa: return {RegisterRule::Kind::SavedAtCfa, 0, offset};
     case Source::SavedAtExpression:
     case Source::Expression: break;
   }
   expressions_.push_back(rule.expression);
-  return {rule.kind == Source::Expression ? Recipe::Kind::Expression : Recipe::Kind::SavedAtExpression, 0,
+  return {rule.kind == Source::Expression ? RegisterRule::Kind::Expression : RegisterRule::Kind::SavedAtExpression, 0,
           static_cast<int32_t>(expressions_.size() - 1)};
 }
 
-Recipe RuleCache::register_at(CodePlace place, uint32_t number) {
+RegisterRule RuleCache::register_at(CodePlace place, uint32_t number) {
   if (!place.binary) return {};
   const auto [entry, added] = other_registers_.try_emplace({Key{place.binary, place.offset}, number});
   if (!added) return entry->second;
@@ -169,7 +190,7 @@ Recipe RuleCache::register_at(CodePlace place, uint32_t number) {
   else if (signal && number == convention_.link_register)
     entry->second = on_stack(signal->link_register_at);
   else if (rule_at(place).kind == Rule::Kind::AtEntry)
-    entry->second = Recipe::in_register(number);
+    entry->second = RegisterRule::in_register(number);
   return entry->second;
 }
 

@@ -10,7 +10,7 @@
 namespace perfsift::unwind {
 
 // dwarf::ValueRule in 8 bytes.
-struct Recipe {
+struct RegisterRule {
   enum class Kind : uint8_t {
     Unknown,
     RegisterPlus,       // `base` + offset
@@ -24,10 +24,10 @@ struct Recipe {
   uint16_t base = 0;  // a DWARF register number
   int32_t offset = 0;
 
-  static Recipe in_register(uint32_t number, int32_t offset = 0) {
+  static RegisterRule in_register(uint32_t number, int32_t offset = 0) {
     return {Kind::RegisterPlus, static_cast<uint16_t>(number), offset};
   }
-  bool operator==(const Recipe&) const = default;
+  bool operator==(const RegisterRule&) const = default;
 };
 
 // How to step from one instruction to its caller. Nearly every stack needs only these four values.
@@ -40,12 +40,13 @@ struct Rule {
     AtEntry,  // the same, but if this instruction is next to run then its function has no frame yet
     NotCode,
   };
-  Recipe cfa;
-  Recipe return_address;
-  Recipe stack_pointer;
-  Recipe frame_pointer;
+  RegisterRule cfa;
+  RegisterRule return_address;
+  RegisterRule stack_pointer;
+  RegisterRule frame_pointer;
   Kind kind = Kind::Chained;
   bool may_end_call = true;  // false if the code shows that the next byte is no return address
+  bool follows_frame_pointer_reset = false;  // only for a guess
 
   bool is_guess() const { return kind >= Kind::Chained; }
 };
@@ -61,10 +62,13 @@ class RuleCache {
     return found != rules_.end() ? found->second : add_rule(place);
   }
   // For the few rules that refer to a register other than those that a Rule tracks.
-  Recipe register_at(CodePlace place, uint32_t number);
-  std::span<const dwarf::Operation> expression(const Recipe& recipe) const {
-    return expressions_[recipe.offset];
+  RegisterRule register_at(CodePlace place, uint32_t number);
+  std::span<const dwarf::Operation> expression(const RegisterRule& register_rule) const {
+    return expressions_[register_rule.offset];
   }
+  // `place` is the byte before a return address that no call precedes. Whether that address is one that the
+  // creator of a fiber put on its new stack, for the first function to return to.
+  bool precedes_fiber_exit(CodePlace place);
   // For a function that has just been called.
   const Rule& entry_rule() const { return entry_rule_; }
 
@@ -83,18 +87,19 @@ class RuleCache {
   Rule make_rule(CodePlace place);
   Rule rule_in_code(const symbols::Binary& binary, ElfAddress address);
   Rule compile(const dwarf::FrameRules& rules);
-  Recipe compile(const dwarf::ValueRule& rule, uint32_t number);
+  RegisterRule compile(const dwarf::ValueRule& rule, uint32_t number);
   const isa::SignalReturn* signal_return_at(const symbols::Binary& binary, ElfAddress address) const;
   std::optional<dwarf::FrameRules> read_rules(const symbols::Binary& binary, ElfAddress address,
                                               std::span<const uint32_t> registers);
-  Recipe on_stack(int32_t offset) const;
+  RegisterRule on_stack(int32_t offset) const;
 
   const isa::StackConvention& convention_;
   uint16_t machine_;
   Rule entry_rule_;
   Rule chained_rule_;
   HashMap<Key, Rule> rules_;
-  HashMap<std::pair<Key, uint32_t>, Recipe> other_registers_;
+  HashMap<Key, bool> fiber_exits_;
+  HashMap<std::pair<Key, uint32_t>, RegisterRule> other_registers_;
   HashMap<const symbols::Binary*, std::unique_ptr<dwarf::CallFrames>> call_frames_;
   std::vector<std::vector<dwarf::Operation>> expressions_;
 };

@@ -24,7 +24,7 @@ struct Frame {
   Word frame_pointer;
   Word cfa;
   CodePlace place;
-  bool is_interrupted = false;  // and not in a call
+  bool is_interrupted = false;  // its address is an instruction to run, and not the end of a call
 };
 
 bool in_same_function(CodePlace a, CodePlace b) {
@@ -51,15 +51,15 @@ struct Unwinder::State {
   const isa::StackConvention& convention;
   RuleCache rules;
   std::vector<uint64_t> mask_bits;  // by DWARF number
-  std::vector<Frame> trail;         // the frames so far, innermost first
+  std::vector<Frame> frames;        // the frames so far, innermost first
 };
 
 // The unwinding of one sample. It follows three registers, and finds any other that a rule asks for by
-// going back along the trail.
+// going back through the frames.
 class Unwinder::Walk {
  public:
   Walk(State& state, const Snapshot& snapshot, PlaceFinder find)
-      : state_(state), convention_(state.convention), trail_(state.trail), snapshot_(snapshot), find_(find) {}
+      : state_(state), convention_(state.convention), frames_(state.frames), snapshot_(snapshot), find_(find) {}
 
   Ending run(std::vector<RuntimeAddress>& frames) {
     const Word start = sampled(convention_.program_counter);
@@ -71,14 +71,14 @@ class Unwinder::Walk {
     floor_ = copy_start_;
     prefetch();
 
-    trail_.clear();
-    trail_.push_back(
+    frames_.clear();
+    frames_.push_back(
         {*start, stack_pointer, sampled(convention_.frame_pointer), {}, find_(RuntimeAddress(*start)), true});
-    rule_ = state_.rules.rule_at(trail_.back().place);
-    while (trail_.size() < snapshot_.stack.size() / 8 + max_frames_in_registers) {
+    rule_ = state_.rules.rule_at(frames_.back().place);
+    while (frames_.size() < snapshot_.stack.size() / 8 + max_frames_in_registers) {
       if (rule_.kind == Rule::Kind::Outermost) return Ending::Complete;
       if (const auto ending = step()) return *ending;
-      const Frame& frame = trail_.back();
+      const Frame& frame = frames_.back();
       const bool exact = frame.is_interrupted || rule_.kind == Rule::Kind::SignalFrame;
       frames.emplace_back(frame.program_counter - (exact ? 0 : 1));
     }
@@ -93,7 +93,7 @@ class Unwinder::Walk {
     const bool holds_caller =
         rule.kind == Rule::Kind::AtEntry ||
         (rule.is_guess() ? next_in_chain && is_frameless(place, *link, next_in_chain)
-                         : rule.return_address == Recipe::in_register(*convention_.link_register));
+                         : rule.return_address == RegisterRule::in_register(*convention_.link_register));
     if (!holds_caller || *link == 0) return std::nullopt;
     return RuntimeAddress(locate_call(*link).first);
   }
@@ -106,20 +106,22 @@ class Unwinder::Walk {
     constexpr size_t cache_line = 64;
     for (size_t offset = 0; offset < std::min(innermost_bytes, snapshot_.stack.size()); offset += cache_line)
       __builtin_prefetch(&snapshot_.stack[offset]);
-    for (const Frame& frame : trail_) {
+    for (const Frame& frame : frames_) {
       const uint64_t offset = *frame.cfa + convention_.chain_return_address_at - copy_start_;
       if (offset < snapshot_.stack.size()) __builtin_prefetch(&snapshot_.stack[offset]);
     }
   }
 
-  // Adds the caller of the last frame to the trail and makes its rule the current one, or ends the walk.
+  // Adds the caller of the last frame to the frames and makes its rule the current one, or ends the walk.
   std::optional<Ending> step() {
-    const size_t level = trail_.size() - 1;
-    Frame& frame = trail_.back();
+    const size_t level = frames_.size() - 1;
+    Frame& frame = frames_.back();
     register_rules_left_ = max_register_rules;
     const bool is_guess = rule_.is_guess();
     const bool is_signal = rule_.kind == Rule::Kind::SignalFrame;
     if (is_guess && frame.is_interrupted) refine_guess(level);
+
+    if (rule_.follows_frame_pointer_reset && frame.frame_pointer == Word(0)) return Ending::Complete;
 
     is_past_copy_ = false;
     frame.cfa = find_cfa(level);
@@ -149,7 +151,11 @@ class Unwinder::Walk {
     }
     rule_ = state_.rules.rule_at(caller.place);
     if (rule_.kind == Rule::Kind::NotCode || (is_guess && !rule_.may_end_call)) return Ending::NoRules;
-    trail_.push_back(caller);
+    if (!rule_.may_end_call && !is_signal && state_.rules.precedes_fiber_exit(caller.place)) [[unlikely]] {
+      caller.is_interrupted = true;  // so that it is named by its own address
+      rule_ = {.kind = Rule::Kind::Outermost};
+    }
+    frames_.push_back(caller);
     return std::nullopt;
   }
 
@@ -172,8 +178,8 @@ class Unwinder::Walk {
       rule_ = state_.rules.entry_rule();
     } else if (convention_.link_register) {
       const Word link = register_at(*convention_.link_register, level);
-      trail_[level].cfa = find_cfa(level);
-      if (!link || !is_frameless(trail_[level].place, *link, value_of(rule_.return_address, level))) return;
+      frames_[level].cfa = find_cfa(level);
+      if (!link || !is_frameless(frames_[level].place, *link, value_of(rule_.return_address, level))) return;
       rule_ = state_.rules.entry_rule();
       // It may have moved the stack pointer all the same, unless that is the chain.
       if (convention_.chain != isa::FrameChain::BackChain) rule_.stack_pointer = {};
@@ -196,23 +202,23 @@ class Unwinder::Walk {
       return cfa;
     if (*cfa % 8 != 0) return {};
     // A back chain holds the caller's stack pointer.
-    return rule_.cfa.kind == Recipe::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
+    return rule_.cfa.kind == RegisterRule::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
                                                            : *cfa;
   }
 
   // When the rule's base register was lost further in, the other one may do.
   Word infer_cfa(size_t level) {
-    const Frame& frame = trail_[level];
-    if (rule_.is_guess() || rule_.cfa.kind != Recipe::Kind::RegisterPlus) return {};
+    const Frame& frame = frames_[level];
+    if (rule_.is_guess() || rule_.cfa.kind != RegisterRule::Kind::RegisterPlus) return {};
     // A function that has saved a frame record points at it.
     if (rule_.cfa.base == convention_.stack_pointer && frame.frame_pointer &&
-        rule_.frame_pointer.kind == Recipe::Kind::SavedAtCfa &&
-        rule_.return_address.kind == Recipe::Kind::SavedAtCfa &&
+        rule_.frame_pointer.kind == RegisterRule::Kind::SavedAtCfa &&
+        rule_.return_address.kind == RegisterRule::Kind::SavedAtCfa &&
         rule_.return_address.offset == int64_t{rule_.frame_pointer.offset} + 8)
       return *frame.frame_pointer - rule_.frame_pointer.offset;
     // Without alloca the two may be equal, which a saved stack pointer can confirm.
     if (rule_.cfa.base == convention_.frame_pointer && frame.stack_pointer &&
-        rule_.stack_pointer.kind == Recipe::Kind::SavedAtCfa) {
+        rule_.stack_pointer.kind == RegisterRule::Kind::SavedAtCfa) {
       const uint64_t cfa = *frame.stack_pointer + rule_.cfa.offset;
       if (read(cfa + rule_.stack_pointer.offset) == Word(cfa - convention_.cfa_above_stack_pointer))
         return cfa;
@@ -221,59 +227,59 @@ class Unwinder::Walk {
   }
 
   // gcc leaves a rule in force after an epilogue has popped the register back.
-  Word preserved_value(const Recipe& recipe, uint32_t number, size_t level) {
-    if (trail_[level].is_interrupted && is_popped(recipe, number, level)) return register_at(number, level);
-    return value_of(recipe, level);
+  Word preserved_value(const RegisterRule& register_rule, uint32_t number, size_t level) {
+    if (frames_[level].is_interrupted && is_popped(register_rule, number, level)) return register_at(number, level);
+    return value_of(register_rule, level);
   }
 
-  bool is_popped(const Recipe& recipe, uint32_t number, size_t level) {
-    const Frame& frame = trail_[level];
+  bool is_popped(const RegisterRule& register_rule, uint32_t number, size_t level) {
+    const Frame& frame = frames_[level];
     const auto is_below_stack = [&](uint64_t slot) {
       return frame.stack_pointer && slot < *frame.stack_pointer;
     };
-    if (recipe.kind == Recipe::Kind::SavedAtCfa) return is_below_stack(*frame.cfa + recipe.offset);
+    if (register_rule.kind == RegisterRule::Kind::SavedAtCfa) return is_below_stack(*frame.cfa + register_rule.offset);
     // In a realigned frame, the frame pointer's rule is relative to itself.
-    if (recipe.kind != Recipe::Kind::SavedAtExpression || number != convention_.frame_pointer ||
+    if (register_rule.kind != RegisterRule::Kind::SavedAtExpression || number != convention_.frame_pointer ||
         rule_.kind == Rule::Kind::SignalFrame)
       return false;
-    const Word slot = rare_value_of({Recipe::Kind::Expression, 0, recipe.offset}, level);
+    const Word slot = rare_value_of({RegisterRule::Kind::Expression, 0, register_rule.offset}, level);
     return slot && (is_below_stack(*slot) || *slot >= *frame.cfa);
   }
 
-  [[gnu::always_inline]] Word value_of(const Recipe& recipe, size_t level) {
-    const Frame& frame = trail_[level];
-    switch (recipe.kind) {
-      case Recipe::Kind::RegisterPlus: return register_at(recipe.base, level).plus(recipe.offset);
-      case Recipe::Kind::CfaPlus: return frame.cfa.plus(recipe.offset);
-      case Recipe::Kind::SavedAtCfa: return read(frame.cfa.plus(recipe.offset));
-      case Recipe::Kind::Unknown: return {};
-      default: return rare_value_of(recipe, level);
+  [[gnu::always_inline]] Word value_of(const RegisterRule& register_rule, size_t level) {
+    const Frame& frame = frames_[level];
+    switch (register_rule.kind) {
+      case RegisterRule::Kind::RegisterPlus: return register_at(register_rule.base, level).plus(register_rule.offset);
+      case RegisterRule::Kind::CfaPlus: return frame.cfa.plus(register_rule.offset);
+      case RegisterRule::Kind::SavedAtCfa: return read(frame.cfa.plus(register_rule.offset));
+      case RegisterRule::Kind::Unknown: return {};
+      default: return rare_value_of(register_rule, level);
     }
   }
 
-  [[gnu::noinline]] Word rare_value_of(const Recipe& recipe, size_t level) {
-    if (recipe.kind == Recipe::Kind::SavedAtRegister)
-      return read(register_at(recipe.base, level).plus(recipe.offset));
+  [[gnu::noinline]] Word rare_value_of(const RegisterRule& register_rule, size_t level) {
+    if (register_rule.kind == RegisterRule::Kind::SavedAtRegister)
+      return read(register_at(register_rule.base, level).plus(register_rule.offset));
     const Word value =
-        evaluate(state_.rules.expression(recipe),
-                 {trail_[level].cfa, [&](uint32_t number) { return register_at(number, level); },
+        evaluate(state_.rules.expression(register_rule),
+                 {frames_[level].cfa, [&](uint32_t number) { return register_at(number, level); },
                   [&](uint64_t address, unsigned size) { return read_part(address, size); }});
-    return recipe.kind == Recipe::Kind::Expression ? value : read(value);
+    return register_rule.kind == RegisterRule::Kind::Expression ? value : read(value);
   }
 
   Word register_at(uint32_t number, size_t level) {
-    if (number == convention_.stack_pointer) return trail_[level].stack_pointer;
-    if (number == convention_.frame_pointer) return trail_[level].frame_pointer;
+    if (number == convention_.stack_pointer) return frames_[level].stack_pointer;
+    if (number == convention_.frame_pointer) return frames_[level].frame_pointer;
     return other_register_at(number, level);
   }
 
   [[gnu::noinline]] Word other_register_at(uint32_t number, size_t level) {
-    if (number == convention_.program_counter) return trail_[level].program_counter;
+    if (number == convention_.program_counter) return frames_[level].program_counter;
     for (; level > 0; --level) {
       if (register_rules_left_ == 0) return {};
       --register_rules_left_;
-      const Recipe recipe = state_.rules.register_at(trail_[level - 1].place, number);
-      if (recipe != Recipe::in_register(number)) return preserved_value(recipe, number, level - 1);
+      const RegisterRule register_rule = state_.rules.register_at(frames_[level - 1].place, number);
+      if (register_rule != RegisterRule::in_register(number)) return preserved_value(register_rule, number, level - 1);
     }
     return sampled(number);
   }
@@ -303,7 +309,7 @@ class Unwinder::Walk {
 
   State& state_;
   const isa::StackConvention& convention_;
-  std::vector<Frame>& trail_;
+  std::vector<Frame>& frames_;
   const Snapshot& snapshot_;
   PlaceFinder find_;
   Rule rule_;  // of the last frame

@@ -32,7 +32,7 @@ struct CodePlace {
 using PlaceFinder = FunctionRef<CodePlace(RuntimeAddress)>;
 
 enum class Ending : uint8_t {
-  Complete,      // reached the thread's first frame
+  Complete,      // reached the first frame of its thread or fiber
   CopyTooShort,  // the next frame lies beyond the copied stack
   NoRules,       // neither rules nor a frame pointer lead on, as in a missing binary
 };
@@ -45,7 +45,7 @@ class Unwinder {
   ~Unwinder();
 
   // Appends the user frames, innermost first. The first frame and one that a signal interrupted are
-  // exact, as is the code that a signal handler returns to; the others are the return address minus one,
+  // exact, as is the code that a signal handler or a fiber returns to; the others are the return address minus one,
   // which is inside the call.
   Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames);
 

@@ -125,8 +125,9 @@ TEST_F(AnnotateBinary, FindsCxxFunctionsByShortNames) {
   EXPECT_THAT(names("app::sum(long)"), testing::ElementsAre("app::sum(long)"));
   EXPECT_THAT(names("_ZN3app3sumEi"), testing::ElementsAre("app::sum(int)"));
   EXPECT_THAT(names("app::twice"), testing::ElementsAre(HasSubstr("app::twice<int>(int)")));
-  EXPECT_THAT(annotate_refusal("--binary program sum"),
-              AllOf(HasSubstr("no function 'sum' in program"), HasSubstr("app::sum")));
+  EXPECT_EQ(names("sum"), names("app::sum"));
+  EXPECT_THAT(annotate_refusal("--binary program pp::sum"),
+              AllOf(HasSubstr("no function 'pp::sum' in program"), HasSubstr("app::sum")));
   EXPECT_THAT(annotate_refusal("--binary program app::sumary"), HasSubstr("app::summary"));
 }
 

@@ -78,7 +78,7 @@ TEST_F(CommandLine, PerfsOtherCommandsPassThrough) {
   const test::Outcome outcome =
       attempt("chmod +x bin/perf; PATH=$PWD/bin:$PATH perfsift record -g --help ./app");
   EXPECT_EQ(std::tie(outcome.status, outcome.out), std::tuple(7, "perf got: record -g --help ./app\n"));
-  EXPECT_THAT(attempt("ln -sf $(command -v perfsift) bin/perf; PATH=$PWD/bin:$PATH timeout 20 perf stat").err,
+  EXPECT_THAT(attempt("ln -sf $(command -v perfsift) bin/perf; timeout 20 env PATH=$PWD/bin perf stat").err,
               HasSubstr("is perfsift itself"));
   EXPECT_THAT(attempt("rm bin/perf; program=$(command -v perfsift); PATH=$PWD/bin $program record").err,
               HasSubstr("perf cannot be run"));

@@ -3,8 +3,15 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "symbols/qualified_name.h"
 
 namespace perfsift::test {
+
+std::string plain_name(std::string_view name) {
+  if (name.starts_with("_Z") || name.starts_with("_R") || name.find_first_of("(:") == std::string_view::npos) return std::string(name);
+  const symbols::NamePart last = symbols::QualifiedName(name).parts.back();
+  return std::string(last.identifier).append(last.arguments);
+}
 
 Debugged::Debugged(const std::string& path) : Debugged(elf::File::open(path)) {}
 
@@ -28,7 +35,7 @@ std::string Debugged::describe(ElfAddress address) const {
   std::string text;
   for (const dwarf::SourceFrame& frame : frames) {
     const bool inlined = &frame != &frames.back();
-    if (inlined) text += fmt::format("{} ", frame.function);
+    if (inlined) text += fmt::format("{} ", plain_name(frame.function));
     if (!frame.position.file.empty()) text += fmt::format("{}:{}", frame.position.file, frame.position.line);
     if (inlined) text += " < ";
   }

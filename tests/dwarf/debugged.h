@@ -8,6 +8,9 @@
 
 namespace perfsift::test {
 
+// Other tools show a function that has no linkage name without its scopes and parameters.
+std::string plain_name(std::string_view name);
+
 // A binary and its DWARF.
 struct Debugged {
   explicit Debugged(const std::string& path);

@@ -74,10 +74,10 @@ TEST_F(ReaderTest, ScopesHoldTheInlineFramesAndServeEveryReader) {
     for (Dwarf_Die scope : scopes_at(reader, address))
       if (dwarf_tag(&scope) != DW_TAG_lexical_block)
         names.insert(names.begin(), dwarf::linkage_name_of(other.entry_at(scope.addr).value()));
-    std::vector<std::string_view> expected;
+    std::vector<std::string> expected;
     for (const dwarf::SourceFrame& frame : program.info->frames_at(address))
-      expected.push_back(frame.function);
-    ASSERT_EQ(names, expected);
+      expected.push_back(plain_name(frame.function));
+    ASSERT_THAT(names, testing::ElementsAreArray(expected));
   }
   EXPECT_THAT(std::string(dwarf::text_of(reader.unit_at(start).value(), DW_AT_name)),
               testing::EndsWith("first.cpp"));
