@@ -3,7 +3,7 @@
 #include "annotate/write.h"
 #include "annotate_options.h"
 #include "base/file.h"
-#include "datatype/attribution.h"
+
 #include "pager/browse.h"
 #include "render/stdio.h"
 
@@ -20,8 +20,8 @@ class AnnotateCommand final : public Command {
         arguments_.binary_path.empty() ? input_.paths() : std::vector{arguments_.binary_path});
     pages_ = destination.wants_pager(*output, !arguments_.as_json);
     request_.stable = options_.stable;
-    request_.binaries = profile::CodeFilter(input_.filter);
-    options_.naming = input_.naming;
+    request_.binaries = profile::CodeFilter(input_.plan.filter);
+    options_.naming = input_.plan.naming;
     options_.naming.shorten = destination.shortens_names(*output, !arguments_.as_json && !options_.stable);
     arguments_.type_name || arguments_.type_statistics ? write_types(*output) : write_code(*output);
     std::ranges::move(gaps(), std::back_inserter(selection_.warnings));
@@ -42,9 +42,10 @@ class AnnotateCommand final : public Command {
     const bool in_colour = arguments_.destination.in_colour(output);
     if (arguments_.as_json) {
       annotate::write_json(*workspace_, selection_.subjects, options_, input_.workers(), output);
-    } else if (!pages_ || !pager::browse_annotations(profile_, selection_.subjects,
-                                                     {options_, arguments_.costs.caller, arguments_.sources},
-                                                     in_colour)) {
+    } else if (!pages_ ||
+               !pager::browse_annotations(
+                   profile_, selection_.subjects,
+                   {options_, arguments_.costs.caller, arguments_.sources, input_.workers()}, in_colour)) {
       annotate::write_text(
           *workspace_, selection_.subjects, options_, input_.workers(),
           [&](std::string& text, const Row& row) { render::append_row(text, row, in_colour); }, output);
@@ -66,9 +67,9 @@ class AnnotateCommand final : public Command {
     const bool may_need_chains = !request_.symbol.empty() && !arguments_.children && !options_.stable;
     load(asks_for_chains() || pages_ ||
          (may_need_chains && !std::ranges::all_of(input_.paths(), is_regular_file)));
-    if (may_need_chains && annotate::has_call_chains(profile_) && !annotate::has_cost(costs_, request_)) {
+    if (may_need_chains && profile_.has_call_chains() && !annotate::has_cost(costs_, request_)) {
       children = true;
-      profile_.dimensions.stacks ? index_costs() : load(true);
+      profile_.has_stacks ? index_costs() : load(true);
     }
     options_.children = children;
     return annotate::select(costs_, request_);
@@ -76,31 +77,31 @@ class AnnotateCommand final : public Command {
 
   void load(bool with_stacks) {
     // The kernel's names are slow to read, so without -k a symbol is sought there last.
-    const bool defers_kernel = !request_.symbol.empty() && arguments_.costs.caller.empty() &&
-                               input_.search.vmlinux.empty() && !input_.skid;
-    profile_ = datatype::load(input_.open_all(),
-                              input_.load_options({.symbols = !defers_kernel, .stacks = with_stacks}),
-                              input_.workers());
-    if (defers_kernel) find_places(false);
+    const bool defers_kernel = !request_.symbol.empty() && input_.search.vmlinux.empty();
+    load({.symbols = true, .stacks = with_stacks, .inlined_frames = !arguments_.costs.caller.empty()},
+         defers_kernel);
     index_costs();
     if (!defers_kernel || annotate::has_cost(costs_, request_)) return;
-    find_places(true);
+    profile::find_kernel_places(profile_, input_.workers());
     index_costs();
   }
 
-  void find_places(bool in_kernel) {
-    profile::find_places(profile_, input_.workers(), [&](const profile::Location& location) {
-      return (location.mode == profile::CpuMode::Kernel) == in_kernel;
-    });
+  void load(const sort::Needs& needs, bool defers_kernel) {
+    query::Plan plan = input_.plan;
+    plan.filter.dsos.clear();  // they choose listings, whose callees may be in any binary
+    plan.needs = needs;
+    plan.frames = false;
+    plan.defers_kernel = defers_kernel;
+    query::Inputs inputs(input_.open_all());
+    profile_ = query::load(inputs, std::move(plan), input_.workers());
   }
 
-  void index_costs() { costs_ = annotate::CostIndex(profile_, arguments_.costs, input_.workers()); }
+  void index_costs() { costs_ = annotate::CostIndex(profile_, arguments_.costs); }
 
   void write_types(Output& output) {
     if (!arguments_.binary_path.empty() || options_.stable || asks_for_chains())
       fail("--data-type and --type-stat do not go with --binary, --stable, --children or --caller");
-    profile_ = datatype::load(
-        input_.open_all(), input_.load_options({.debug_info = true, .data_types = true}), input_.workers());
+    load({.debug_info = true, .data_types = true}, false);
     if (!request_.symbol.empty()) {
       index_costs();
       selection_ = annotate::select(costs_, {request_.symbol, request_.binaries});
@@ -142,9 +143,10 @@ class AnnotateCommand final : public Command {
   // Other binaries' lack of names takes nothing from a listing that was asked for by name.
   std::vector<std::string> gaps() {
     for (profile::Profile::Source& source : profile_.sources)
-      std::erase_if(source.coverage.by_binary, [&](const auto& entry) {
-        if (request_.symbol.empty()) return !request_.binaries.keeps_binary({.binary = entry.first});
-        return std::ranges::count(selection_.subjects, entry.first, &annotate::Subject::binary) == 0;
+      source.coverage.excuse([&](const profile::CodeGap& code) {
+        if (request_.symbol.empty()) return !request_.binaries.keeps_binary({.binary = code.binary});
+        return code.gap == profile::Gap::NoSymbol ||
+               std::ranges::count(selection_.subjects, code.binary, &annotate::Subject::binary) == 0;
       });
     return profile_.gaps();
   }

@@ -50,6 +50,7 @@ OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
        text("--caller", "SYMBOL", "Only the samples that came through this function.",
             arguments.costs.caller),
        arguments.input.skid_option(),
+       arguments.input.metric_option(),
        accepted("--group", "", "Give each event a column, as is always done.")}};
 }
 
@@ -67,18 +68,19 @@ OptionGroup annotate_type_options(AnnotateArguments& arguments) {
 }
 
 OptionGroup annotate_source_options(AnnotateArguments& arguments) {
-  return {"Source",
-          {toggle("--source", "Show source lines among the instructions, as is the default.",
-                  arguments.options.source),
-           flag("-l,--print-line",
-                "List the hottest source lines first, and name the line after each hot instruction.",
-                arguments.options.line_summary),
-           flag("-P,--full-paths", "Show whole paths of source files.", arguments.input.naming.full_paths),
-           text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
-           number("--prefix-strip", "Take this many leading folders off their paths for that.",
-                  arguments.sources.prefix_strip),
-           flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
-                arguments.options.stale_source)}};
+  return {
+      "Source",
+      {toggle("--source", "Show source lines among the instructions, as is the default.",
+              arguments.options.source),
+       flag("-l,--print-line",
+            "List the hottest source lines first, and name the line after each hot instruction.",
+            arguments.options.line_summary),
+       flag("-P,--full-paths", "Show whole paths of source files.", arguments.input.plan.naming.full_paths),
+       text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
+       number("--prefix-strip", "Take this many leading folders off their paths for that.",
+              arguments.sources.prefix_strip),
+       flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
+            arguments.options.stale_source)}};
 }
 
 OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
@@ -128,7 +130,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
       .groups = {annotate_subject_options(arguments), annotate_cost_options(arguments),
                  annotate_type_options(arguments), annotate_source_options(arguments),
                  annotate_layout_options(arguments), arguments.input.filter_options(),
-                 arguments.input.symbol_options()},
+                 arguments.input.stack_options(), arguments.input.symbol_options()},
       .topics = {{"Stable text",
                   "With --stable there are no costs, addresses, paths, source or padding, labels are "
                   "numbered in order, and functions are sorted by name. Without a SYMBOL it covers every "
@@ -141,7 +143,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
            {"The cost of each field of a struct", "perfsift annotate --data-type=account"},
            {"What an edit did to the code",
             "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}},
-      .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --objdump"};
+      .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --no-asm --objdump"};
 }
 
 }  // namespace perfsift::cmd

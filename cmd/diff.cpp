@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "datatype/attribution.h"
 #include "diff/baseline.h"
 #include "diff/stable_names.h"
 #include "diff/write.h"
@@ -67,7 +66,7 @@ class DiffCommand final : public Command {
   void settle_options() {
     diff::Options& options = arguments_.options;
     if (options.keys.empty()) options.keys = {keys_.find("dso"), keys_.find("sym")};
-    options.filter = arguments_.input.filter;
+    options.filter = arguments_.input.plan.filter;
     if (!arguments_.annotate.empty()) {
       if (arguments_.format == DiffFormat::FlameGraph) fail("--annotate has no flame graph");
       if (!options.filter.symbols.empty()) fail("give either --annotate or --symbols");
@@ -77,17 +76,19 @@ class DiffCommand final : public Command {
       options.allows_no_rows = true;
     }
     report::Options& reading = arguments_.reading;
-    if (arguments_.input.skid) options.settings["skid"] = name_of(*arguments_.input.skid);
-    if (!reading.inline_frames) options.settings["inline"] = "no";
-    if (!reading.parent_pattern.empty()) options.settings["parent"] = reading.parent_pattern;
+    if (arguments_.input.plan.skid) options.settings["skid"] = name_of(*arguments_.input.plan.skid);
+    if (!arguments_.input.plan.inline_frames) options.settings["inline"] = "no";
+    if (!arguments_.input.plan.parent_pattern.empty())
+      options.settings["parent"] = arguments_.input.plan.parent_pattern;
     reading.sort = fmt::to_string(fmt::join(diff::keys_to_read(options), ","));
     reading.children = options.children || arguments_.format == DiffFormat::FlameGraph;
     reading.graph.mode = report::GraphOptions::Mode::None;
+    reading.keeps_stacks = true;
     reading.grouping = report::Grouping::Apart;
   }
 
   std::vector<diff::Run> read_runs() {
-    const Workers workers = arguments_.input.workers();
+    const Workers& workers = arguments_.input.workers();
     std::vector<diff::Run> runs(paths_.size());
     workers.for_each(paths_.size(), [&](size_t index, unsigned) {
       if (const auto text = diff::read_if_baseline(paths_[index])) runs[index] = read_baseline(*text, index);
@@ -99,8 +100,7 @@ class DiffCommand final : public Command {
     }
     code_.resize(paths_.size());
     workers.for_each(recordings.size(), [&](size_t position, unsigned) {
-      runs[recordings[position]] =
-          read_recording(recordings[position], workers.share_among(recordings.size()));
+      runs[recordings[position]] = read_recording(recordings[position], workers);
     });
     workers.for_each(runs.size(), [&](size_t index, unsigned) { diff::make_names_stable(runs[index]); });
     return runs;
@@ -109,9 +109,9 @@ class DiffCommand final : public Command {
   // A baseline with type keys has had its samples moved, also where those keys are not compared.
   void adopt_skid(const diff::Run& baseline) {
     const auto setting = baseline.provenance.settings.find("skid");
-    if (arguments_.input.skid || setting == baseline.provenance.settings.end()) return;
+    if (arguments_.input.plan.skid || setting == baseline.provenance.settings.end()) return;
     for (const profile::Skid skid : {profile::Skid::None, profile::Skid::Auto, profile::Skid::Previous})
-      if (name_of(skid) == setting->second) arguments_.input.skid = skid;
+      if (name_of(skid) == setting->second) arguments_.input.plan.skid = skid;
   }
 
   diff::Run read_baseline(std::string_view text, size_t index) const {
@@ -122,21 +122,23 @@ class DiffCommand final : public Command {
       fail("{}: a baseline has no instructions; --annotate needs recordings", name);
     if (!(filter.pids + filter.tids + filter.cpus + filter.times).empty())
       fail("{}: --pid, --tid, --cpu and --time need recordings, and this is a baseline", name);
+    if (filter.filters_stacks() || !filter.conditions.empty() || arguments_.input.plan.cost != nullptr)
+      fail("{}: --where, --metric and the stack filters need recordings, and this is a baseline", name);
     return run;
   }
 
   diff::Run read_recording(size_t index, const Workers& workers) {
     Input& input = arguments_.input;
     const std::string name = perfdata::display_name(paths_[index]);
-    const std::shared_ptr<profile::Session> session = input.open(paths_[index]);
-    sort::Keys keys;
-    keys.add_trace_fields(session->header());
-    report::Plan plan = report::make_plan(arguments_.reading, keys, session->header().events, name);
-    profile::LoadOptions load = input.load_options(plan.dimensions);
-    load.trace_fields = plan.trace_fields();
-    // Rows are filtered once they have been matched, when a renamed command has one name.
-    if (arguments_.annotate.empty()) load.filter.comms.clear();
-    const profile::Profile profile = datatype::load(std::span(&session, 1), load, workers);
+    query::Inputs inputs({input.open(paths_[index])});
+    query::Plan plan = input.plan;
+    // Events and rows are chosen once they have been matched, when a renamed command has one name.
+    plan.filter.events.clear();
+    plan.filter.dsos.clear();
+    plan.filter.symbols.clear();
+    if (arguments_.annotate.empty()) plan.filter.comms.clear();
+    report::Schema schema = report::make_schema(arguments_.reading, std::move(plan), inputs);
+    const profile::Profile profile = query::load(inputs, schema.plan, workers);
     const diff::Options& options = arguments_.options;
     const bool has_old_name = index < arguments_.base_files.size() && !options.old_symbol.empty();
     try {
@@ -146,7 +148,7 @@ class DiffCommand final : public Command {
     } catch (const Error& error) {
       fail("{}: {}", name, error.what());
     }
-    return diff::run_of(report::Report(profile, std::move(plan), workers), name);
+    return diff::run_of(report::Report(profile, std::move(schema), workers), name);
   }
 
   void write(std::span<const diff::CodeChange> code, Output& output) const {

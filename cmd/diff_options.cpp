@@ -15,14 +15,15 @@ Option file_list(std::string names, std::string help, std::vector<std::string>& 
 Option diff_sort_option(diff::Options& options, sort::Keys& keys) {
   std::vector<std::string> names;
   for (const sort::Key& key : keys.all())
-    if (!key.needs.times) names.emplace_back(key.name);
+    if (key.kind != sort::Kind::Time) names.emplace_back(key.name);
   const auto add = [&options, &keys](const std::string& typed) {
     const std::string list = typed.starts_with('+') ? "dso,sym," + typed.substr(1) : typed;
     for (const std::string_view name : split(list, ',')) {
-      const sort::Key* key = keys.find(name);
+      const sort::Key* key = keys.find_or_make(name);
       // Only the runs can tell a tracepoint's field from a slip.
       if (key == nullptr) key = &keys.add_trace_field(std::string(name));
-      if (key->needs.times) fail("two runs have no times in common; --time compares the same part of each");
+      if (key->kind == sort::Kind::Time)
+        fail("two runs have no times in common; --time compares the same part of each");
       if (std::ranges::count(options.keys, key) == 0) options.keys.push_back(key);
     }
   };
@@ -46,16 +47,15 @@ OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
             "Compare shares of each run's total, for runs that did different amounts of work. Changes and "
             "limits are relative to a row's own share.",
             options.shares),
-       text("-e,--event", "NAME",
-            "Only this event. By default all are compared, and each run must have them all.", options.event),
+
        text("--annotate", "SYMBOL",
             "Only this function, with the instructions of both versions; OLD=NEW follows a rename. It needs "
             "recordings.",
             arguments.annotate),
        toggle("--inline", "Count inlined functions as frames, as is the default.",
-              arguments.reading.inline_frames),
+              arguments.input.plan.inline_frames),
        text("--parent", "REGEX", "The functions that the parent key looks for.",
-            arguments.reading.parent_pattern)}};
+            arguments.input.plan.parent_pattern)}};
 }
 
 OptionGroup diff_verdict_options(diff::Options& options) {
@@ -119,8 +119,9 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
     if (option.names.ends_with("--cpu")) option.names = "--cpu";
   }
   filters.options.push_back(arguments.input.skid_option());
+  filters.options.push_back(arguments.input.metric_option());
   filters.options.push_back(
-      text("-S,--symbols", "LIST", "Only these functions.", arguments.input.filter.symbols));
+      text("-S,--symbols", "LIST", "Only these functions.", arguments.input.plan.filter.symbols));
   // Rows are matched by their demangled names.
   OptionGroup reading = arguments.input.symbol_options();
   std::erase_if(reading.options, [](const Option& option) { return option.names == "--demangle"; });
@@ -134,7 +135,8 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
               "Give five runs a side, taken in turns: only the differences between runs of one version tell "
               "how much of a change is noise.",
           .groups = {diff_subject_options(arguments, keys), diff_verdict_options(arguments.options),
-                     std::move(filters), diff_output_options(arguments), std::move(reading)},
+                     std::move(filters), arguments.input.stack_options(), diff_output_options(arguments),
+                     std::move(reading)},
           .topics =
               {{"Reading the result",
                 "Each row has its mean cost in a run of each side, and the change with its confidence "

@@ -14,6 +14,16 @@ std::string usual_build_id_cache() {
 
 }  // namespace
 
+Input::Input() {
+  plan.on_progress = [this](std::optional<double> share) {
+    if (share >= 1.0) {
+      progress.show("Looking up symbols and debug information...");
+    } else {
+      progress.show(share ? fmt::format("Reading: {:.0f}%", 100 * *share) : "Reading...");
+    }
+  };
+}
+
 Option Input::path_option(bool merges) {
   return {"-i,--input", "FILE",
           std::string("The recording: a file, a folder from perf record --threads, or - for standard input. "
@@ -35,7 +45,7 @@ OptionGroup Input::symbol_options() {
        text("--buildid-dir", "DIR", "perf's cache of binaries. The default is ~/.debug.",
             search.build_id_cache),
        flag("-f,--force", "Use JIT maps that another user owns.", search.force),
-       toggle("--demangle", "Demangle C++ and Rust names, as is the default.", naming.demangle),
+       toggle("--demangle", "Demangle C++ and Rust names, as is the default.", plan.naming.demangle),
        accepted("-m,--modules,--demangle-kernel", "",
                 "Read modules and demangle the kernel's names, as is always done."),
        flag("--strict", "Make it an error if the results are incomplete: see the summary on standard error.",
@@ -44,22 +54,70 @@ OptionGroup Input::symbol_options() {
 }
 
 OptionGroup Input::filter_options() {
+  // The terms of cpu/event=1,umask=2/ have commas too.
+  const auto add_events = [this](const std::string& list) {
+    bool is_in_terms = false;
+    plan.filter.events.emplace_back();
+    for (const char letter : list) {
+      is_in_terms = is_in_terms != (letter == '/');
+      if (letter == ',' && !is_in_terms) {
+        plan.filter.events.emplace_back();
+      } else {
+        plan.filter.events.back() += letter;
+      }
+    }
+  };
   return {"Filters",
           {text("-c,--comms", "LIST",
                 "Only these command names. In any list, file://PATH stands for the lines of a file.",
-                filter.comms),
-           text("-d,--dsos", "LIST", "Only samples in these binaries, by name or path.", filter.dsos),
-           text("--pid", "LIST", "Only these processes.", filter.pids),
-           text("--tid", "LIST", "Only these threads.", filter.tids),
-           text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", filter.cpus),
+                plan.filter.comms),
+           text("-d,--dsos", "LIST", "Only samples in these binaries, by name or path.", plan.filter.dsos),
+           text("--pid", "LIST", "Only these processes.", plan.filter.pids),
+           text("--tid", "LIST", "Only these threads.", plan.filter.tids),
+           text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus),
            text("--time", "RANGES",
                 "Only START,STOP in seconds, where either may be left out and blanks part several ranges. Or "
                 "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
-                filter.times)}};
+                plan.filter.times),
+           {"-e,--event", "NAME", "Only this event. Repeat it, or use commas, for several.", add_events},
+           {"--where", "CONDITION",
+            "Only the samples for which KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX holds, with any sort "
+            "key of "
+            "report. Repeat it for several, which must all hold.",
+            [this](const std::string& typed) { plan.filter.conditions.push_back(typed); }}}};
+}
+
+OptionGroup Input::stack_options() {
+  const auto pattern = [](const std::string& name, std::string help, std::string& target) {
+    return Option{name, "REGEX", std::move(help), [name, &target](const std::string& typed) {
+                    if (typed.empty()) fail("{} needs a regular expression", name);
+                    if (!target.empty()) fail("give {} once; A|B matches either", name);
+                    target = typed;
+                  }};
+  };
+  profile::FilterOptions& filter = plan.filter;
+  return {
+      "Stack filters",
+      {pattern("--focus", "Only the samples with a frame whose function, source path or binary matches.",
+               filter.focus),
+       pattern("--ignore", "Leave out the samples with such a frame.", filter.ignore),
+       pattern("--hide", "Leave out such frames. Their cost goes to the nearest caller that is left.",
+               filter.hide),
+       pattern("--show", "Leave out all other frames.", filter.show),
+       pattern("--prune-from", "Leave out all that the innermost such function calls, and give it that cost.",
+               filter.prune_from)}};
+}
+
+Option Input::metric_option() {
+  std::vector<std::pair<std::string, const profile::Metric*>> choices = {{"period", nullptr}};
+  for (const profile::Metric& metric : profile::metrics()) choices.emplace_back(metric.name, &metric);
+  return choice("--metric", "NAME",
+                "What a sample costs: period (the default), or a metric of report's -F, such as loads.",
+                plan.cost, choices);
 }
 
 Option Input::symbols_option() {
-  return text("-S,--symbols", "LIST", "Only samples in these functions.", filter.symbols);
+  return text("-S,--symbols", "LIST", "Only samples in these functions.", plan.filter.symbols);
 }
 
 Option Input::skid_option() {
@@ -68,7 +126,7 @@ Option Input::skid_option() {
       "--skid", "MODE",
       "Which instruction has a sample's cost. none: the sampled one. previous: the one that ran before it. "
       "auto: previous for timers and other imprecise events. The default is auto for data types, else none.",
-      skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}});
+      plan.skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}});
 }
 
 std::vector<std::string> Input::paths() const {
@@ -96,18 +154,7 @@ std::vector<std::shared_ptr<profile::Session>> Input::open_all() {
   return sessions;
 }
 
-profile::LoadOptions Input::load_options(const profile::Dimensions& dimensions) {
-  return {.dimensions = dimensions,
-          .filter = filter,
-          .skid = skid,
-          .on_progress = [this](std::optional<double> share) {
-            if (share >= 1.0) {
-              progress.show("Looking up symbols and debug information...");
-            } else {
-              progress.show(share ? fmt::format("Reading: {:.0f}%", 100 * *share) : "Reading...");
-            }
-          }};
-}
+const Workers& Input::workers() { return workers_ ? *workers_ : workers_.emplace(jobs_); }
 
 void Input::finish(Output& output, const std::vector<std::string>& gaps) {
   progress.clear();

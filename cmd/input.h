@@ -5,8 +5,8 @@
 
 #include "base/output.h"
 #include "command.h"
-#include "profile/load.h"
-#include "profile/speller.h"
+#include "given_options.h"
+#include "query/load.h"
 #include "terminal.h"
 
 namespace perfsift::cmd {
@@ -14,6 +14,8 @@ namespace perfsift::cmd {
 // The options of every command that reads recordings, and the steps that follow from them.
 class Input {
  public:
+  Input();
+
   // -i, which may be repeated if `merges`.
   Option path_option(bool merges);
   // Where binaries are found; also -f, --jobs, --strict and --no-demangle.
@@ -22,28 +24,30 @@ class Input {
   OptionGroup filter_options();
   Option symbols_option();
   Option skid_option();
+  Option metric_option();
+  // --focus and its kin.
+  OptionGroup stack_options();
 
   // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
   std::vector<std::string> paths() const;
   std::shared_ptr<profile::Session> open(const std::string& path);
   std::vector<std::shared_ptr<profile::Session>> open_all();
-  // With the filter, the skid and the progress line filled in. They are for datatype::load().
-  profile::LoadOptions load_options(const profile::Dimensions& dimensions);
-  Workers workers() const { return Workers(jobs_); }
+
+  const Workers& workers();
 
   // Says on standard error what is incomplete, and then completes `output`. With --strict that is an Error,
   // and a file does not appear.
   void finish(Output& output, const std::vector<std::string>& gaps);
 
   symbols::SearchOptions search;
-  profile::FilterOptions filter;
-  std::optional<profile::Skid> skid;
-  profile::Naming naming;
+  query::Plan plan;  // with what the user chose; a view adds its needs to a copy
+  GivenOptions given;
   ProgressLine progress;
 
  private:
   std::vector<std::string> paths_;
   unsigned jobs_ = 0;
+  std::optional<Workers> workers_;
   bool strict_ = false;
 };
 

@@ -38,7 +38,8 @@ void end_for_shrunken_file(int) {
 // stand-in is open the wrong way, so that using it still fails.
 void reserve_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    if (fcntl(stream, F_GETFD) < 0)
+      open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
 // The options that perf takes before a command.
@@ -47,8 +48,11 @@ struct LeadingOptions {
     while (count < words.size()) {
       const std::string& word = words[count];
       const std::string name = word.substr(0, word.find('='));
-      const bool has_value = name == "--buildid-dir" || name == "--debug" || name == "--debug-file" || name == "--debugfs-dir";
-      if (!has_value && word != "--no-pager" && word != "--paginate" && word != "-p" && !word.starts_with("--exec-path=")) return;
+      const bool has_value =
+          name == "--buildid-dir" || name == "--debug" || name == "--debug-file" || name == "--debugfs-dir";
+      if (!has_value && word != "--no-pager" && word != "--paginate" && word != "-p" &&
+          !word.starts_with("--exec-path="))
+        return;
       if (has_value && name == word && ++count == words.size()) fail("{} needs a value", name);
       if (name == "--buildid-dir") {
         build_id_cache = name == word ? words[count] : word.substr(name.size() + 1);
@@ -76,13 +80,16 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   for (const std::string_view known : split(commands_of_perf, ' '))
     if (names.emplace_back(known) == name) become_perf(all_words, name);
   // Under perf's name it stands in for all of perf, whose version and newer commands are the real one's.
-  const auto is_named = [&](const std::unique_ptr<Command>& command) { return command->manual().name == name; };
+  const auto is_named = [&](const std::unique_ptr<Command>& command) {
+    return command->manual().name == name;
+  };
   if (base_name(argv[0]) == "perf" && std::ranges::none_of(commands, is_named) && find_real_perf(all_words))
     become_perf(all_words, name);
 
   if (name == "-v" || name == "--version" || name == "version")
     return print("perfsift version " PERFSIFT_VERSION "\n");
-  if (!leading.only_for_perf.empty()) fail("{} is an option of perf's that {} does not take", leading.only_for_perf, name);
+  if (!leading.only_for_perf.empty())
+    fail("{} is an option of perf's that {} does not take", leading.only_for_perf, name);
   // As in perf, which hands it to its commands in this way.
   if (!leading.build_id_cache.empty()) setenv("PERF_BUILDID_DIR", leading.build_id_cache.c_str(), 1);
   // A closed pipe or a file size limit is then an error of write(), which Output handles.

@@ -21,7 +21,8 @@ namespace {
 constexpr const char* tried_variable = "PERFSIFT_PASSED_ON_TO";
 
 std::string perfs_tried(std::span<const std::string> words) {
-  const std::string start = fmt::format("{:x}:", std::hash<std::string>()(fmt::format("{}", fmt::join(words, "\n"))));
+  const std::string start =
+      fmt::format("{:x}:", std::hash<std::string>()(fmt::format("{}", fmt::join(words, "\n"))));
   const std::string inherited = environment(tried_variable);
   return inherited.starts_with(start) ? inherited : start;
 }
@@ -29,8 +30,10 @@ std::string perfs_tried(std::span<const std::string> words) {
 std::vector<std::string> perfs_on_path() {
   const std::string folders = environment("PATH");
   std::vector<std::string> perfs;
-  for (const std::string_view folder : split(folders.empty() ? std::string_view("/usr/bin:/bin") : folders, ':'))
-    if (std::string path = fmt::format("{}/perf", folder); is_regular_file(path) && access(path.c_str(), X_OK) == 0)
+  for (const std::string_view folder :
+       split(folders.empty() ? std::string_view("/usr/bin:/bin") : folders, ':'))
+    if (std::string path = fmt::format("{}/perf", folder);
+        is_regular_file(path) && access(path.c_str(), X_OK) == 0)
       perfs.push_back(std::move(path));
   return perfs;
 }
@@ -41,7 +44,8 @@ std::optional<std::string> find_real_perf(std::span<const std::string> words) {
   const std::string tried = perfs_tried(words);
   std::error_code ignored;
   for (const std::string& path : perfs_on_path())
-    if (!std::filesystem::equivalent(path, "/proc/self/exe", ignored) && tried.find(":" + path + ":") == std::string::npos)
+    if (!std::filesystem::equivalent(path, "/proc/self/exe", ignored) &&
+        tried.find(":" + path + ":") == std::string::npos)
       return path;
   return std::nullopt;
 }

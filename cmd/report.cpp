@@ -5,9 +5,8 @@
 #include "export/export.h"
 #include "input.h"
 #include "pager/browse.h"
-#include "perfdata/open.h"
+#include "profile/gap_text.h"
 #include "profile/name_list.h"
-#include "profile/time_ranges.h"
 #include "render/stdio.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -28,19 +27,36 @@ std::optional<exports::Format> export_format(ReportFormat format) {
   }
 }
 
+struct OutputForm {
+  std::string_view name;
+  std::vector<Aspect> aspects;
+};
+
+OutputForm form_of(const ReportArguments& arguments) {
+  using enum Aspect;
+  if (arguments.header_only) return {"--header-only"};
+  if (arguments.statistics) return {"--stats, which counts all records"};
+  if (arguments.format == ReportFormat::Text) return {"text", {Samples, Rows, Graphs, Text}};
+  if (arguments.format == ReportFormat::Json) return {"--format json", {Samples, Rows, Graphs}};
+  if (arguments.format == ReportFormat::Csv) return {"--format csv", {Samples, Rows}};
+  return {"this --format, which holds whole stacks", {Samples}};
+}
+
 class ReportCommand final : public Command {
  public:
   Manual manual() override { return describe_report(arguments_, keys_); }
 
   int run() override {
-    if (arguments_.type_statistics && arguments_.format != ReportFormat::Text)
-      fail("--type-stat is for text here; annotate --type-stat has --format json");
     Input& input = arguments_.input;
-    const std::vector<std::shared_ptr<profile::Session>> sessions = input.open_all();
+    settle_options();
+    const Sessions sessions = inputs_.emplace(input.open_all()).sessions;
     const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
     const bool pages = arguments_.destination.wants_pager(*output, arguments_.format == ReportFormat::Text);
     const render::StdioPrinter print(*output, arguments_.destination.in_colour(*output));
-    if (arguments_.header_only || (arguments_.header && arguments_.format == ReportFormat::Text))
+    input.plan.naming.shorten =
+        arguments_.destination.shortens_names(*output, arguments_.format == ReportFormat::Text);
+
+    if (arguments_.header_only || arguments_.header)
       for (const auto& session : sessions)
         for (const std::string& line : session->header().describe()) print(Row(line, Style::Faint));
 
@@ -49,14 +65,12 @@ class ReportCommand final : public Command {
     } else if (arguments_.statistics) {
       input.finish(*output, print_statistics(sessions, print));
     } else if (const auto format = export_format(arguments_.format)) {
-      export_stacks(*format, sessions, *output);
+      export_stacks(*format, *output);
       input.finish(*output, stacks_->profile().gaps());
     } else {
-      build_report(sessions, *output, pages);
-      if (!pages || !browse(*output)) write_report(*output, print);
-      std::vector<std::string> gaps = profile_.gaps();
-      if (std::string why = report_->explain_emptiness(); !why.empty()) gaps.push_back(std::move(why));
-      input.finish(*output, gaps);
+      build_report(pages);
+      if (!pages || !browse(*output)) write_report(*output);
+      input.finish(*output, report_->gaps());
     }
     return 0;
   }
@@ -64,81 +78,81 @@ class ReportCommand final : public Command {
  private:
   using Sessions = std::span<const std::shared_ptr<profile::Session>>;
 
-  std::vector<std::string> print_statistics(Sessions sessions, RowSink print) const {
+  void settle_options() {
+    query::Plan& plan = arguments_.input.plan;
+    GivenOptions& given = arguments_.input.given;
+    if (arguments_.format != ReportFormat::Text &&
+        (arguments_.header || arguments_.header_only || arguments_.statistics))
+      fail("--header, --header-only and --stats print text, and take no other --format");
+    const bool uses_parents =
+        plan.excludes_other || std::ranges::any_of(plan.filter.conditions, [](const std::string& typed) {
+          return typed.starts_with("parent");
+        });
+    if (!plan.parent_pattern.empty() && !uses_parents) given.note(Aspect::Rows, "--parent without -x");
+    const OutputForm form = form_of(arguments_);
+    given.refuse_unless_on(form.aspects, form.name);
+    if (arguments_.options.memory && plan.cost == nullptr) plan.cost = profile::find_metric("total_weight");
+  }
+
+  std::vector<std::string> print_statistics(Sessions sessions, RowSink print) {
     std::vector<std::string> gaps;
     for (const auto& session : sessions) {
       session->replay(arguments_.input.workers(), {.wants_symbols = false},
                       [](const profile::Slice&, unsigned) {});
       report::write_statistics(session->header(), session->reader().statistics(), print);
-      std::ranges::move(describe_gaps(*session, {}, false), std::back_inserter(gaps));
+      std::ranges::move(describe_gaps(*session, {}, false, [](const perfdata::Event&) { return true; }),
+                        std::back_inserter(gaps));
     }
     return gaps;
   }
 
-  report::Options report_options(const Output& output) const {
-    const Input& input = arguments_.input;
-    report::Options options = arguments_.options;
-    options.filter = profile::CodeFilter(input.filter);
-    options.symfs = input.search.symfs;
-    options.naming = input.naming;
-    options.naming.shorten =
-        arguments_.destination.shortens_names(output, arguments_.format == ReportFormat::Text);
-    return options;
-  }
-
-  void export_stacks(exports::Format format, Sessions sessions, Output& output) {
+  void export_stacks(exports::Format format, Output& output) {
     if (format == exports::Format::Pprof && output.is_terminal())
       fail("--format pprof is not text: give -o FILE");
     Input& input = arguments_.input;
-    const report::Options options = report_options(output);
-    profile::LoadOptions load = input.load_options({});
-    load.max_stack = arguments_.max_stack;
-    exports::prepare_load(format, options, load);
-    stacks_.emplace(datatype::load(sessions, load, input.workers()), options, exports::grain_of(format),
-                    input.workers());
+    const report::GraphOptions& graph = arguments_.options.graph;
+    query::Plan plan = input.plan;
+    exports::add_needs(format, graph.mode != report::GraphOptions::Mode::None, plan);
+    stacks_.emplace(query::load(*inputs_, plan, input.workers()), plan.naming,
+                    exports::granularity_of(format), input.workers());
     input.progress.clear();
-    exports::write(format, *stacks_, options, output);
+    exports::write(format, *stacks_, graph.value == report::GraphOptions::Value::Count, output);
   }
 
-  void build_report(Sessions sessions, const Output& output, bool for_pager) {
+  void build_report(bool for_pager) {
     Input& input = arguments_.input;
-    report::Options options = report_options(output);
+    report::Options options = arguments_.options;
+    options.symfs = input.search.symfs;
     if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
     if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
 
-    std::vector<perfdata::Event> events;
-    for (const auto& session : sessions) {
-      std::ranges::copy(session->header().events, std::back_inserter(events));
-      keys_.add_trace_fields(session->header());
-    }
-    report::Plan plan =
-        report::make_plan(std::move(options), keys_, events, perfdata::display_name(sessions[0]->path()));
-
-    load_ = input.load_options(plan.dimensions);
-    if (arguments_.type_statistics) load_.dimensions.data_types = true;
-    if (for_pager) load_.dimensions |= pager::report_dimensions;
-    load_.time_quantum = profile::parse_duration(arguments_.time_quantum);
-    load_.trace_fields = plan.trace_fields();
-    load_.preloads_debug_info = plan.needs_inlined_frames() || plan.dimensions.debug_info;
-    load_.max_stack = arguments_.max_stack;
-    load_.cost_is_weight = plan.options.memory;
-    profile_ = datatype::load(sessions, load_, input.workers());
-    report_.emplace(profile_, std::move(plan), input.workers());
+    report::Schema schema = report::make_schema(std::move(options), input.plan, *inputs_);
+    schema.options.keeps_stacks = arguments_.format == ReportFormat::Json && schema.filters().empty();
+    if (arguments_.type_statistics) schema.plan.needs.data_types = true;
+    if (for_pager) pager::add_needs(schema.plan);
+    profile_ = query::load(*inputs_, schema.plan, input.workers());
+    report_.emplace(profile_, std::move(schema), input.workers());
     input.progress.clear();
   }
 
-  bool browse(const Output& output) const {
+  bool browse(const Output& output) {
+    Input& input = arguments_.input;
     return pager::browse_report(*report_, text_options(),
-                                {.options = {.naming = report_->plan().options.naming},
-                                 .sources = {.symfs = arguments_.input.search.symfs}},
+                                {.options = {.naming = input.plan.naming},
+                                 .sources = {.symfs = input.search.symfs},
+                                 .workers = input.workers()},
                                 arguments_.destination.in_colour(output));
   }
 
-  void write_report(Output& output, RowSink print) {
+  void write_report(Output& output) {
+    const auto append_row = [in_colour = arguments_.destination.in_colour(output)](std::string& text,
+                                                                                   const Row& row) {
+      render::append_row(text, row, in_colour);
+    };
     switch (arguments_.format) {
-      case ReportFormat::Json: report::write_json(*report_, load_, output); break;
+      case ReportFormat::Json: report::write_json(*report_, output); break;
       case ReportFormat::Csv: report::write_csv(*report_, output); break;
-      default: report::write_text(*report_, text_options(), print);
+      default: report::write_text(*report_, text_options(), append_row, output);
     }
   }
 
@@ -149,20 +163,20 @@ class ReportCommand final : public Command {
     if (arguments_.type_statistics)
       std::ranges::move(datatype::Statistics(datatype::TypeCosts(profile_)).lines(),
                         std::back_inserter(text.notes));
-    const report::Options& options = report_->plan().options;
+    const profile::FilterOptions& filter = arguments_.input.plan.filter;
     const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {
-      if (values.size() == 1 && report_->plan().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
+      if (values.size() == 1 && report_->schema().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
     };
-    note_if_fixed("comm", profile::parse_name_list(arguments_.input.filter.comms));
-    if (report_->plan().children) return text;  // callers are in any code
-    note_if_fixed("dso", options.filter.dsos());
-    note_if_fixed("sym", options.filter.symbols());
+    note_if_fixed("comm", profile::parse_name_list(filter.comms));
+    if (report_->schema().children) return text;  // callers are in any code
+    note_if_fixed("dso", profile::parse_name_list(filter.dsos));
+    note_if_fixed("sym", profile::parse_name_list(filter.symbols));
     return text;
   }
 
   ReportArguments arguments_;
-  sort::Keys keys_;
-  profile::LoadOptions load_;
+  const sort::Keys keys_;  // for the manual
+  std::optional<query::Inputs> inputs_;
   profile::Profile profile_;
   std::optional<report::Report> report_;
   std::optional<exports::Stacks> stacks_;

@@ -1,6 +1,7 @@
 #include "report_options.h"
 
 #include "base/file.h"
+#include "profile/time_ranges.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -16,15 +17,14 @@ Topic key_topic(const sort::Keys& keys) {
   for (const sort::Key& key : keys.all())
     topic.terms.emplace_back(
         key.alias.empty() ? std::string(key.name) : fmt::format("{}, {}", key.name, key.alias), key.help);
-  for (const report::FigureName& figure : report::figure_names())
+  for (const report::FigureInfo& figure : report::all_figures())
     topic.terms.emplace_back(figure.name, figure.help);
   return topic;
 }
 
 Option suggesting_keys(Option option, const sort::Keys& keys) {
   for (const sort::Key& key : keys.all()) option.suggestions.emplace_back(key.name);
-  for (const report::FigureName& figure : report::figure_names())
-    option.suggestions.emplace_back(figure.name);
+  for (const report::FigureInfo& figure : report::all_figures()) option.suggestions.emplace_back(figure.name);
   return option;
 }
 
@@ -36,82 +36,110 @@ Option growing_list(std::string names, std::string value, std::string help, std:
 
 OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
   report::Options& options = arguments.options;
+  Input& input = arguments.input;
+  const auto for_rows = [&](Option option) { return input.given.on(Aspect::Rows, std::move(option)); };
+  const auto for_samples = [&](Option option) { return input.given.on(Aspect::Samples, std::move(option)); };
+  const Option group{
+      .names = "--group",
+      .help =
+          "Show all events side by side, or each apart. By default only recorded groups are side by side.",
+      .set =
+          [&](const std::string& on) {
+            options.grouping = on == "1" ? Grouping::AllTogether : Grouping::Apart;
+          },
+      .is_negatable = true};
   return {
       "Rows and columns",
-      {arguments.input.path_option(true),
-       suggesting_keys(
+      {input.path_option(true),
+       for_rows(suggesting_keys(
            growing_list("-s,--sort", "KEYS",
                         "What tells rows apart. The default is comm,dso,sym, and +KEYS adds to it.",
                         options.sort),
-           keys),
-       suggesting_keys(
+           keys)),
+       for_rows(suggesting_keys(
            growing_list("-F,--fields", "FIELDS",
                         "The columns, which then give the order too. +FIELDS adds to the usual ones.",
                         options.fields),
-           keys),
-       toggle("-H,--hierarchy", "A level for each key, in place of a column.", options.hierarchy),
-       flag("-n,--show-nr-samples", "Add the number of samples.", options.show_samples),
-       flag("--show-total-period", "Add the sum of their periods.", options.show_period),
-       flag("--show-cpu-utilization,--showcpuutilization", "Add the shares of kernel and user space.",
-            options.show_cpu_modes),
-       {.names = "--group",
-        .help =
-            "Show all events side by side, or each apart. By default only recorded groups are side by side.",
-        .set =
-            [&](const std::string& on) {
-              options.grouping = on == "1" ? Grouping::AllTogether : Grouping::Apart;
-            },
-        .is_negatable = true},
-       percentage("--percent-limit", "Leave out rows and branches under this share.", options.percent_limit),
-       choice("--percentage", "BASE",
-              "absolute (the default): 100% is the whole recording. relative: it is what the filters keep.",
-              options.percent_of_shown, {{"absolute", false}, {"relative", true}}),
-       text("--time-quantum", "LENGTH", "The step of the time key. The default is 100ms.",
-            arguments.time_quantum),
-       toggle("-b,--branch-stack",
-              "Count branches in place of samples, as is the default where they were recorded.",
-              options.branches),
-       arguments.input.skid_option(),
-       flag("--type-stat",
-            "Add to the heading how many samples have a data type, and why the others have none.",
-            arguments.type_statistics),
-       flag("--mem-mode", "Weigh samples by their latency, and sort by the memory keys.", options.memory)}};
+           keys)),
+       for_rows(toggle("-H,--hierarchy", "A level for each key, in place of a column.", options.hierarchy)),
+       for_rows(flag("-n,--show-nr-samples", "Add the number of samples.", options.show_samples)),
+       for_rows(flag("--show-total-period", "Add the sum of their periods.", options.show_period)),
+       for_rows(flag("--show-cpu-utilization,--showcpuutilization",
+                     "Add the shares of kernel and user space.", options.show_cpu_modes)),
+       input.given.on(Aspect::Text, group),
+       for_rows(percentage("--percent-limit", "Leave out rows and branches under this share.",
+                           options.percent_limit)),
+       for_rows(choice(
+           "--percentage", "BASE",
+           "absolute (the default): 100% is the whole recording. relative: it is what the filters keep.",
+           options.percent_of_shown, {{"absolute", false}, {"relative", true}})),
+       for_samples(
+           {"--time-quantum", "LENGTH", "The step of the time key. The default is 100ms.",
+            [&](const std::string& typed) { input.plan.time_quantum = profile::parse_duration(typed); }}),
+       for_rows(toggle("-b,--branch-stack",
+                       "Count branches in place of samples, as is the default where they were recorded.",
+                       options.branches)),
+       for_samples(input.skid_option()), for_samples(input.metric_option()),
+       input.given.on(
+           Aspect::Text,
+           for_rows(
+               flag("--type-stat",
+                    "Add to the heading how many samples have a data type, and why the others have none.",
+                    arguments.type_statistics))),
+       for_samples(flag("--mem-mode", "Weigh samples by their latency, and sort by the memory keys.",
+                        options.memory))}};
 }
 
 OptionGroup graph_options(ReportArguments& arguments) {
   report::Options& options = arguments.options;
+  query::Plan& plan = arguments.input.plan;
+  GivenOptions& given = arguments.input.given;
   const auto focus_on = [&](Focus focus) {
     return [&, focus](const std::string& name) {
       if (options.focus != Focus::None) fail("give only one --callers or --callees");
       if (name.empty()) fail("--callers and --callees need a function's name");
       options.focus = focus;
       options.focus_name = name;
+      given.note(Aspect::Rows, focus == Focus::Callers ? "--callers" : "--callees");
     };
   };
-  return {"Call graphs",
-          {toggle("--children",
-                  "Add the cost of all that a row calls, as is the default where there are call chains.",
-                  options.children),
-           {"-g,--call-graph",
-            "[WORDS]",
-            "How to show them, with commas between: graph (the default), fractal, flat, folded or none; a "
-            "threshold in percent (0.5), then perhaps a limit of chains; caller or callee first; function, "
-            "address or srcline to tell frames apart; percent, period or count.",
-            [&](const std::string& typed) { options.graph.parse(typed); },
-            {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address",
-             "srcline", "percent", "period", "count"}},
-           {"-G,--inverted", "", "Callers first.",
-            [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }},
-           {"--callers", "SYMBOL", "Show who calls a function and at what cost, on one screen.",
-            focus_on(Focus::Callers)},
-           {"--callees", "SYMBOL", "Show what it calls.", focus_on(Focus::Callees)},
-           toggle("--inline", "Show inlined functions as frames, as is the default.", options.inline_frames),
-           number<size_t>("--max-stack", "Use only the innermost N frames.", arguments.max_stack),
-           text("-p,--parent", "REGEX",
-                "The functions that the parent key looks for. Without -x it adds that key.",
-                options.parent_pattern),
-           flag("-x,--exclude-other", "With --parent, show only the samples under such a function.",
-                options.exclude_other)}};
+  return {
+      "Call graphs",
+      {toggle("--children",
+              "Add the cost of all that a row calls, as is the default where there are call chains.",
+              options.children),
+       {"-g,--call-graph",
+        "[WORDS]",
+        "How to show them, with commas between: graph (the default), fractal, flat, folded or none; a "
+        "threshold in percent (0.5), then perhaps a limit of chains; caller or callee first; function, "
+        "address or srcline to tell frames apart; percent, period or count.",
+        [&](const std::string& typed) {
+          options.graph.parse(typed);
+          if (options.graph.shapes_graphs()) given.note(Aspect::Graphs, "-g " + typed);
+        },
+        {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address", "srcline",
+         "percent", "period", "count"}},
+       {"-G,--inverted", "", "Callers first.",
+        [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }},
+       {"--callers", "SYMBOL", "Show who calls a function and at what cost, on one screen.",
+        focus_on(Focus::Callers)},
+       {"--callees", "SYMBOL", "Show what it calls.", focus_on(Focus::Callees)},
+       given.on(
+           Aspect::Graphs,
+           {"--depth", "N", "How many levels those two show. The default is 3, and the 20 costliest lines.",
+            [&](const std::string& typed) {
+              number<uint32_t>("--depth", "", options.focus_depth.emplace(), 1).set(typed);
+            }}),
+       given.on(Aspect::Samples, toggle("--inline", "Show inlined functions as frames, as is the default.",
+                                        plan.inline_frames)),
+       given.on(Aspect::Samples,
+                number<size_t>("--max-stack", "Use only the innermost N frames.", plan.max_stack)),
+       text("-p,--parent", "REGEX",
+            "The functions that the parent key looks for. Without -x it adds that key.", plan.parent_pattern),
+       given.on(Aspect::Samples, flag("-x,--exclude-other",
+                                      "Only the samples under such a function; without --parent, under a "
+                                      "system call or a page fault.",
+                                      plan.excludes_other))}};
 }
 
 OptionGroup output_options(ReportArguments& arguments) {
@@ -135,22 +163,26 @@ OptionGroup output_options(ReportArguments& arguments) {
                {"flamegraph", ReportFormat::FlameGraph},
                {"pprof", ReportFormat::Pprof},
                {"firefox", ReportFormat::Firefox}}),
-       arguments.destination.path_option(),
-       arguments.destination.pager_option(),
+       arguments.destination.path_option(), arguments.destination.pager_option(),
        arguments.destination.no_pager_option("--stdio"),
        flag("-q,--quiet", "Leave out the lines that start with #.", arguments.text.quiet),
-       flag("-v,--verbose", "In call graphs, show each frame's binary, and an arrow if it can be annotated.",
-            arguments.text.verbose),
-       text("-t,--field-separator", "TEXT",
-            "Put TEXT between columns and pad nothing. A name that holds it is quoted.",
-            arguments.text.separator),
-       {"-w,--column-widths", "LIST", "The widths of the columns from the left; 0 is as wide as needed.",
-        set_widths},
-       arguments.destination.short_names_option(),
-       arguments.destination.colour_option(),
+       arguments.input.given.on(
+           Aspect::Text,
+           flag("-v,--verbose",
+                "In call graphs, show each frame's binary, and an arrow if it can be annotated.",
+                arguments.text.verbose)),
+       arguments.input.given.on(
+           Aspect::Text, text("-t,--field-separator", "TEXT",
+                              "Put TEXT between columns and pad nothing. A name that holds it is quoted.",
+                              arguments.text.separator)),
+       arguments.input.given.on(
+           Aspect::Text, {"-w,--column-widths", "LIST",
+                          "The widths of the columns from the left; 0 is as wide as needed.", set_widths}),
+       arguments.destination.short_names_option(), arguments.destination.colour_option(),
        flag("--header", "Start with what the recording says about its machine and events.", arguments.header),
        accepted("-I,--show-info", "", "Add nothing to that."),
-       flag("--full-source-path", "Show srcline with the file's folder.", arguments.input.naming.full_paths),
+       flag("--full-source-path", "Show srcline with the file's folder.",
+            arguments.input.plan.naming.full_paths),
        accepted("--skip-empty", "", "Leave out events without samples, as is always done."),
        flag("--header-only", "Show only the header.", arguments.header_only),
        flag("--stats", "Show only the number of records of each type.", arguments.statistics)}};
@@ -161,15 +193,18 @@ OptionGroup output_options(ReportArguments& arguments) {
 Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
   filters.options.push_back(arguments.input.symbols_option());
-  filters.options.push_back(
-      flag("-U,--hide-unresolved", "Only functions that have a name.", arguments.options.hide_unresolved));
-  filters.options.push_back(text("--symbol-filter", "TEXT",
-                                 "Only the rows whose function has TEXT in its name.",
-                                 arguments.options.symbol_part));
+  filters.options.push_back(flag("-U,--hide-unresolved", "Only functions that have a name.",
+                                 arguments.input.plan.hides_unresolved));
+  GivenOptions& given = arguments.input.given;
+  filters = given.on(Aspect::Samples, std::move(filters));
+  filters.options.push_back(given.on(
+      Aspect::Rows, text("--symbol-filter", "TEXT", "Only the rows whose function has TEXT in its name.",
+                         arguments.options.symbol_part)));
   filters.options.push_back({"TEXT", "TEXT", "The same.", [&](const std::string& typed) {
                                if (typed.find(".data") != std::string::npos && is_regular_file(typed))
                                  fail("{}: name a recording with -i", typed);
                                arguments.options.symbol_part = typed;
+                               given.note(Aspect::Rows, "the symbol filter '" + typed + "'");
                              }});
   return {
       .name = "report",
@@ -179,7 +214,8 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
           "Sums up the samples by any sort keys, and prints the rows in the layout of perf report --stdio, "
           "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
       .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
-                 output_options(arguments), arguments.input.symbol_options()},
+                 given.on(Aspect::Samples, arguments.input.stack_options()), output_options(arguments),
+                 arguments.input.symbol_options()},
       .topics = {key_topic(keys)},
       .examples = {{"The hottest functions, without call graphs",
                     "perfsift report --no-children -g none --percent-limit 1"},
@@ -188,6 +224,9 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"Which structs and fields cost most, and where",
                     "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
                    {"Who calls a function", "perfsift report --callers find_account"},
+                   {"Python's own callers, without the interpreter's",
+                    "perfsift report --show '^py::' --callers py::parse"},
+                   {"One thread's costs by namespace", "perfsift report --where comm=worker -s namespace:2"},
                    {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =

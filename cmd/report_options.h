@@ -15,8 +15,7 @@ struct ReportArguments {
   report::Options options;
   report::TextOptions text;
   ReportFormat format = ReportFormat::Text;
-  std::string time_quantum = "100ms";
-  size_t max_stack = SIZE_MAX;
+
   bool header = false;
   bool header_only = false;
   bool statistics = false;

@@ -19,45 +19,44 @@ class ScriptCommand final : public Command {
       fields.terms.emplace_back(field.name, field.help);
     OptionGroup filters = input_.filter_options();
     filters.options.push_back(input_.symbols_option());
-    return {.name = "script",
-            .summary = "print every sample of a recording in time order",
-            .arguments = "[OPTION]...",
-            .description =
-                "Prints the text of perf script, which flame graph tools and profile viewers read, or a JSON "
-                "object for each sample. It writes as it reads.\n\n"
-                "An address in a mapped file prints as its offset into that file, so that a stripped binary "
-                "can be resolved later. Kernel, JIT and unmapped addresses print as they ran.",
-            .groups = {content_options(), std::move(filters), input_.symbol_options()},
-            .topics = {std::move(fields)},
-            .examples = {{"Samples with their call chains", "perfsift script"},
-                         {"One line each, with addresses that addr2line takes",
-                          "perfsift script -G -F ip,dso,buildid --addr=elf"},
-                         {"With source lines", "perfsift script -F +srcline"},
-                         {"For a database", "perfsift script --format jsonl -o samples.jsonl"}},
-            .lacks =
-                "-a -D --dump-raw-trace -g --gen-script -I -L -l --list -s --script -v --addr-range "
-                "--addr2line --call-trace --call-ret-trace --debug-mode --deltatime --dlarg --dlfilter "
-                "--graph-function --insn-trace --itrace --max-blocks --merge-callchains --per-event-dump "
-                "--reltime --show-bpf-events --show-cgroup-events --show-kernel-path --show-namespace-events "
-                "--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr --stop-bt "
-                "--switch-on --switch-off --unwind-style --xed"};
+    return {
+        .name = "script",
+        .summary = "print every sample of a recording in time order",
+        .arguments = "[OPTION]...",
+        .description =
+            "Prints the text of perf script, which flame graph tools and profile viewers read, or a JSON "
+            "object for each sample. It writes as it reads.\n\n"
+            "An address in a mapped file prints as its offset into that file, so that a stripped binary "
+            "can be resolved later. Kernel, JIT and unmapped addresses print as they ran.",
+        .groups = {content_options(), std::move(filters), input_.stack_options(), input_.symbol_options()},
+        .topics = {std::move(fields)},
+        .examples = {{"Samples with their call chains", "perfsift script"},
+                     {"One line each, with addresses that addr2line takes",
+                      "perfsift script -G -F ip,dso,buildid --addr=elf"},
+                     {"With source lines", "perfsift script -F +srcline"},
+                     {"For a database", "perfsift script --format jsonl -o samples.jsonl"}},
+        .lacks =
+            "-a -D --dump-raw-trace -g --gen-script -I -L -l --list -s --script -v --addr-range "
+            "--addr2line --call-trace --call-ret-trace --debug-mode --deltatime --dlarg --dlfilter "
+            "--graph-function --insn-trace --itrace --max-blocks --merge-callchains --per-event-dump "
+            "--reltime --show-bpf-events --show-cgroup-events --show-kernel-path --show-namespace-events "
+            "--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr --stop-bt "
+            "--switch-on --switch-off --unwind-style --xed"};
   }
 
   int run() override {
     const std::vector<std::string> paths = input_.paths();
-    session_ = input_.open(paths[0]);
+    inputs_.emplace(input_.open_all());
     const std::unique_ptr<Output> output = destination_.open(paths);
     if (header_only_) {
-      script::write_header(session_->header(), *output);
+      script::write_header(inputs_->sessions[0]->header(), *output);
       input_.finish(*output, {});
       return 0;
     }
-    options_.filter = input_.filter;
-    options_.naming = input_.naming;
-    options_.naming.shorten = destination_.shortens_names(*output, !options_.as_json);
+    input_.plan.naming.shorten = destination_.shortens_names(*output, !options_.as_json);
     // Text that goes by on the terminal is progress enough.
-    if (!output->is_terminal()) options_.on_progress = input_.load_options({}).on_progress;
-    input_.finish(*output, script::write_script(*session_, options_, input_.workers(), *output));
+    if (output->is_terminal()) input_.plan.on_progress = nullptr;
+    input_.finish(*output, script::write_script(*inputs_, input_.plan, options_, input_.workers(), *output));
     return 0;
   }
 
@@ -78,14 +77,16 @@ class ScriptCommand final : public Command {
          choice<std::optional<AddressKind>, AddressKind>(
              "--addr", "KIND",
              "offset: into the file. elf: as linked, which addr2line takes. runtime: as it ran. The default "
-             "is offset, but runtime with brstack or --show-mmap-events, whose readers need that.",
+             "is offset, but runtime with brstack or --show-mmap-events, whose readers need that, and where "
+             "no field "
+             "names a binary or a symbol.",
              options_.addresses,
              {{"offset", AddressKind::Offset}, {"elf", AddressKind::Elf}, {"runtime", AddressKind::Runtime}}),
          flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false),
          toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
-                options_.inline_frames),
-         number<size_t>("--max-stack", "Show only the innermost N frames.", options_.max_stack),
-         flag("--full-source-path", "Show srcline with the file's folder.", input_.naming.full_paths),
+                input_.plan.inline_frames),
+         number<size_t>("--max-stack", "Show only the innermost N frames.", input_.plan.max_stack),
+         flag("--full-source-path", "Show srcline with the file's folder.", input_.plan.naming.full_paths),
          flag("--ns", "Show times to the nanosecond.", options_.nanoseconds),
          destination_.short_names_option(),
          flag("--header", "Start with what the recording says about its machine and events.",
@@ -101,7 +102,7 @@ class ScriptCommand final : public Command {
   Destination destination_;
   script::Options options_;
   bool header_only_ = false;
-  std::shared_ptr<profile::Session> session_;
+  std::optional<query::Inputs> inputs_;
 };
 
 }  // namespace

@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "disasm/window.h"
-#include "profile/frames.h"
+#include "profile/inclusive.h"
+#include "profile/whole_stacks.h"
 
 namespace perfsift::annotate {
 namespace {
@@ -53,39 +54,26 @@ class SubjectMap {
   void add_windows(const symbols::Binary& binary, std::span<const LocationId> locations) {
     std::vector<ElfAddress> addresses;
     for (const LocationId location : locations) addresses.push_back(*profile_.place(location).address);
-    std::ranges::sort(addresses);
-    const std::vector<disasm::Extent> windows = disasm::windows_around(binary, addresses);
-    for (const LocationId location : locations) {
-      const ElfAddress address = *profile_.place(location).address;
-      const auto after = std::ranges::upper_bound(windows, address, {}, &disasm::Extent::start);
-      if (after != windows.begin() && after[-1].holds(address))
-        ids_[location.index()] = SubjectId(subjects.size() + (after - windows.begin()) - 1);
+    const auto windows = disasm::window_of_each(binary, addresses);
+    std::map<ElfAddress, SubjectId> by_start;
+    for (size_t index = 0; index < locations.size(); ++index) {
+      if (!windows[index]) continue;
+      const auto [entry, is_new] = by_start.try_emplace(windows[index]->start, subjects.size());
+      if (is_new) subjects.push_back({.binary = &binary, .extent = *windows[index]});
+      ids_[locations[index].index()] = entry->second;
     }
-    for (const disasm::Extent& window : windows) subjects.push_back({.binary = &binary, .extent = window});
   }
 
   const Profile& profile_;
   std::vector<SubjectId> ids_;
 };
 
-// The frames outside the sampled one. A precise event's chain starts a little past the sample, and a branch
-// stack's starts at the caller.
-StackId callers_of(const Profile& profile, const SubjectMap& map, const profile::Entry& entry) {
-  if (!entry.stack) return {};
-  const profile::StackNode& innermost = profile[entry.stack];
-  const bool is_sampled_frame = innermost.location == entry.location ||
-                                (profile[innermost.location].role == profile::Location::Role::Exact &&
-                                 map[innermost.location] == map[entry.location]);
-  return is_sampled_frame ? innermost.caller : entry.stack;
-}
-
 // For each location, whether it is in the function that `caller` names, a clone of it or an inlined copy.
-std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, const std::string& caller,
-                               const Workers& workers) {
+std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, const std::string& caller) {
   std::vector<bool> is_caller(map.subjects.size());
   for (const size_t index : match_subjects(map.subjects, caller)) is_caller[index] = true;
   NameTest is_meant(caller);
-  const profile::FrameTable frames(profile, true, workers);
+  const profile::FrameTable& frames = profile.frames;
   const auto is_meant_frame = [&](profile::FrameId frame) { return is_meant(frames[frame].source.function); };
   std::vector<bool> found(profile.locations.size());
   for (size_t index = 0; index < found.size(); ++index) {
@@ -99,9 +87,8 @@ std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, co
 }
 
 // For each stack node, whether it or one further out is in that function.
-std::vector<bool> stacks_through(const Profile& profile, const SubjectMap& map, const std::string& caller,
-                                 const Workers& workers) {
-  const std::vector<bool> is_in_caller = locations_in(profile, map, caller, workers);
+std::vector<bool> stacks_through(const Profile& profile, const SubjectMap& map, const std::string& caller) {
+  const std::vector<bool> is_in_caller = locations_in(profile, map, caller);
   std::vector<bool> through(profile.stacks.size());
   for (size_t index = 0; index < through.size(); ++index) {
     const profile::StackNode& node = profile.stacks[index];
@@ -110,75 +97,50 @@ std::vector<bool> stacks_through(const Profile& profile, const SubjectMap& map, 
   return through;
 }
 
-// The call chains of one event as a tree, in which each entry's sampled location is a leaf.
-class ChainTree {
- public:
-  explicit ChainTree(const Profile& profile) {
-    for (const profile::StackNode& node : profile.stacks) add(node.location, node.caller, {});
-  }
-
-  void add(LocationId location, StackId caller, Cost cost) {
-    StackId& first = caller ? nodes_[caller.index()].first_callee : first_root_;
-    const StackId sibling = std::exchange(first, StackId(nodes_.size()));
-    nodes_.push_back({.location = location, .caller = caller, .sibling = sibling, .cost = cost});
-  }
-
-  // A sample counts once for a location or a subject, however often recursion repeats it in the chain.
-  void sum(const SubjectMap& map, std::span<Costs> by_location, std::span<Costs> by_subject) {
-    for (size_t index = nodes_.size(); index-- > 0;)
-      if (nodes_[index].caller) nodes_[nodes_[index].caller.index()].cost += nodes_[index].cost;
-
-    std::vector<uint32_t> open_locations(by_location.size());
-    std::vector<uint32_t> open_subjects(by_subject.size());
-    bool entering = true;
-    for (StackId at = first_root_; at;) {
-      const Node& node = nodes_[at.index()];
-      const SubjectId subject = map[node.location];
-      if (entering) {
-        if (open_locations[node.location.index()]++ == 0)
-          by_location[node.location.index()].children += node.cost;
-        if (subject && open_subjects[subject.index()]++ == 0)
-          by_subject[subject.index()].children += node.cost;
-        if (node.first_callee) {
-          at = node.first_callee;
-          continue;
-        }
-      }
-      --open_locations[node.location.index()];
-      if (subject) --open_subjects[subject.index()];
-      entering = static_cast<bool>(node.sibling);
-      at = entering ? node.sibling : node.caller;
-    }
-  }
-
- private:
-  struct Node {
-    LocationId location;
-    StackId caller;
-    StackId first_callee;
-    StackId sibling;
-    Cost cost;
-  };
-
-  std::vector<Node> nodes_;
-  StackId first_root_;
+// A stack node, or a sampled location beneath one.
+struct ChainNode {
+  LocationId location;
+  StackId caller;
+  Cost own;
 };
+
+void add_children_costs(std::span<const ChainNode> nodes, const SubjectMap& map, std::span<Costs> by_location,
+                        std::span<Costs> by_subject) {
+  profile::InclusiveCosts inclusive(by_location.size() + by_subject.size());
+  const auto for_groups = [&](uint32_t node, void (profile::InclusiveCosts::*step)(size_t)) {
+    (inclusive.*step)(nodes[node].location.index());
+    if (const SubjectId subject = map[nodes[node].location])
+      (inclusive.*step)(by_location.size() + subject.index());
+  };
+  profile::walk_depth_first(
+      nodes.size(), [&](uint32_t node) { return nodes[node].caller.index(); },
+      [&](uint32_t node) {
+        for_groups(node, &profile::InclusiveCosts::enter);
+        inclusive.add(nodes[node].own);
+      },
+      [&](uint32_t node) { for_groups(node, &profile::InclusiveCosts::leave); });
+  const std::vector<Cost> costs = std::move(inclusive).result();
+  for (size_t group = 0; group < costs.size(); ++group)
+    (group < by_location.size() ? by_location[group] : by_subject[group - by_location.size()]).children =
+        costs[group];
+}
 
 void add_column(const Profile& profile, const CostOptions& options, profile::EventId event, uint32_t column,
                 const std::vector<bool>& through_caller, SubjectMap& map) {
   std::vector<Costs> by_location(profile.locations.size());
   std::vector<Costs> by_subject(map.subjects.size());
-  std::optional<ChainTree> tree;
-  if (options.children) tree.emplace(profile);
+  std::vector<ChainNode> tree;
+  if (options.children)
+    for (const auto& [location, caller] : profile.stacks) tree.push_back({location, caller});
   for (const profile::Entry& entry : profile.entries) {
-    if (profile[entry.context].event != event) continue;
-    const StackId callers = options.needs_stacks() ? callers_of(profile, map, entry) : StackId();
+    if (entry.event != event) continue;
+    const StackId callers = options.needs_stacks() ? callers_of(profile, entry) : StackId();
     if (!options.caller.empty() && !(callers && through_caller[callers.index()])) continue;
     by_location[entry.location.index()].self += entry.cost;
     if (const SubjectId subject = map[entry.location]) by_subject[subject.index()].self += entry.cost;
-    if (tree) tree->add(entry.location, callers, entry.cost);
+    if (options.children) tree.push_back({entry.location, callers, entry.cost});
   }
-  if (tree) tree->sum(map, by_location, by_subject);
+  if (options.children) add_children_costs(tree, map, by_location, by_subject);
 
   for (size_t index = 0; index < by_location.size(); ++index) {
     const Costs& costs = by_location[index];
@@ -203,19 +165,14 @@ bool is_hotter(const Subject& left, const Subject& right) {
 
 }  // namespace
 
-bool has_call_chains(const Profile& profile) {
-  return std::ranges::any_of(profile.events,
-                             [](const profile::EventProfile& each) { return each.event.has_call_chains(); });
-}
-
-CostIndex::CostIndex(const Profile& profile, const CostOptions& options, const Workers& workers) {
-  if (options.needs_stacks() && !has_call_chains(profile))
+CostIndex::CostIndex(const Profile& profile, const CostOptions& options) {
+  if (options.needs_stacks() && !profile.has_call_chains())
     fail("{} needs call chains, and the recording has none: record with -g or --call-graph",
          options.caller.empty() ? "--children" : "--caller");
 
   SubjectMap map(profile);
   const std::vector<bool> through_caller =
-      options.caller.empty() ? std::vector<bool>() : stacks_through(profile, map, options.caller, workers);
+      options.caller.empty() ? std::vector<bool>() : stacks_through(profile, map, options.caller);
   for (size_t index = 0; index < profile.events.size(); ++index) {
     const profile::EventProfile& event = profile.events[index];
     if (event.total.samples == 0) continue;

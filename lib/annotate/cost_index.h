@@ -1,7 +1,6 @@
 #pragma once
 
 #include "annotate/subject.h"
-#include "base/workers.h"
 
 namespace perfsift::annotate {
 
@@ -13,15 +12,13 @@ struct CostOptions {
   bool needs_stacks() const { return children || !caller.empty(); }
 };
 
-bool has_call_chains(const profile::Profile& profile);
-
 // A profile's costs by function and instruction.
 class CostIndex {
  public:
   CostIndex() = default;
-  // `profile` has symbols, and stacks if the options need them, and outlives this. Throws Error if it has
-  // no call chains to serve the options, or the caller is in none of them.
-  CostIndex(const profile::Profile& profile, const CostOptions& options, const Workers& workers);
+  // `profile` has symbols, stacks if the options need them and inlined frames for a caller, and outlives
+  // this. Throws Error if it has no call chains to serve the options, or the caller is in none of them.
+  CostIndex(const profile::Profile& profile, const CostOptions& options);
 
   std::span<const Column> columns() const { return columns_; }
   // All that have a cost, hottest first. Those whose code is not at hand are among them.

@@ -1,4 +1,5 @@
 #include "annotate/listing.h"
+#include "symbols/source_map.h"
 
 namespace perfsift::annotate {
 
@@ -44,8 +45,8 @@ std::span<const Costs> Listing::costs(size_t index) const {
 
 Listing::Sources Listing::read_sources() const {
   Sources sources;
-  if (const dwarf::DebugInfo* debug_info = subject_.binary->debug_info())
-    sources.spans = debug_info->spans_in(code_.extent().start, code_.extent().end());
+  if (const symbols::SourceMap* map = subject_.binary->source_map())
+    sources.spans = map->spans_in(code_.extent().start, code_.extent().end());
   sources.by_instruction.reserve(code_.size());
   auto span = sources.spans.cbegin();
   for (const isa::Instruction& instruction : code_.instructions()) {

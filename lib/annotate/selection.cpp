@@ -44,7 +44,8 @@ std::vector<Subject> matching(std::span<const Subject> subjects, std::string_vie
 // `candidates` are those that have a cost.
 std::vector<Subject> find_symbol(std::vector<Subject> candidates, const Binaries& binaries,
                                  std::string_view typed, std::string_view where) {
-  if (std::vector<Subject> matches = matching(candidates, typed, match_subjects_or_hosts); !matches.empty()) return matches;
+  if (std::vector<Subject> matches = matching(candidates, typed, match_subjects_or_hosts); !matches.empty())
+    return matches;
   if (const auto address = parse_address(typed)) {
     for (const symbols::Binary* binary : binaries)
       if (auto subject = Subject::around(*binary, *address)) candidates.push_back(std::move(*subject));

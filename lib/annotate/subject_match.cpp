@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "dwarf/debug_info.h"
 #include "symbols/name_match.h"
-#include "symbols/source_map.h"
 #include "symbols/names.h"
+#include "symbols/source_map.h"
 
 namespace perfsift::annotate {
 namespace {
@@ -24,7 +24,9 @@ Fit address_fit(const Subject& subject, ElfAddress address) {
     if (as_offset && std::ranges::count(subject.hits, *as_offset, &Hit::address) > 0) return Fit::Exact;
   }
   if (!subject.extent.holds(address)) return Fit::None;
-  return subject.is_named ? Fit::InNamedCode : subject.extent.start == address ? Fit::Exact : Fit::InNamelessCode;
+  return subject.is_named                  ? Fit::InNamedCode
+         : subject.extent.start == address ? Fit::Exact
+                                           : Fit::InNamelessCode;
 }
 
 std::vector<size_t> match_address(std::span<const Subject> subjects, ElfAddress address) {
@@ -51,7 +53,8 @@ struct Candidates {
     profile::CodeMatcher matcher(filter);
     std::vector<size_t> matches;
     for (size_t index = 0; index < functions.size(); ++index)
-      if ((matches.empty() || matches.back() != subjects[index]) && matcher.is_named(functions[index])) matches.push_back(subjects[index]);
+      if ((matches.empty() || matches.back() != subjects[index]) && matcher.is_named(functions[index]))
+        matches.push_back(subjects[index]);
     return matches;
   }
 
@@ -74,7 +77,8 @@ Candidates inlined_functions(std::span<const Subject> subjects) {
     if (sources == nullptr) continue;
     for (const Hit& hit : subjects[index].hits) {
       const std::vector<dwarf::SourceFrame> frames = sources->frames_at(hit.address);
-      for (size_t level = 0; level + 1 < frames.size(); ++level) candidates.add(index, FunctionUse::of({binary}, frames[level]));
+      for (size_t level = 0; level + 1 < frames.size(); ++level)
+        candidates.add(index, FunctionUse::of({binary}, frames[level]));
     }
   }
   return candidates;
@@ -85,7 +89,8 @@ std::vector<size_t> match_name(std::span<const Subject> subjects, std::string_vi
   const Candidates own = own_functions(subjects);
   filter.prefer_whole_matches_among(own.functions);
   // Debug information is slow to read, and cannot improve on a whole match.
-  const Candidates inlined = with_hosts && !filter.has_whole_match(0) ? inlined_functions(subjects) : Candidates();
+  const Candidates inlined =
+      with_hosts && !filter.has_whole_match(0) ? inlined_functions(subjects) : Candidates();
   filter.prefer_whole_matches_among(inlined.functions);
 
   std::vector<size_t> matches = own.named_by(filter);
@@ -94,8 +99,11 @@ std::vector<size_t> match_name(std::span<const Subject> subjects, std::string_vi
     const std::string name = symbols::demangle(subjects[index].raw_name);
     return !symbols::QualifiedName(name).suffix.empty();
   };
-  const auto is_exact = [&](size_t index) { return subjects[index].raw_name == typed || symbols::demangle(subjects[index].raw_name) == typed; };
-  if (std::ranges::any_of(matches, is_exact)) std::erase_if(matches, [&](size_t index) { return !is_exact(index) && is_clone(index); });
+  const auto is_exact = [&](size_t index) {
+    return subjects[index].raw_name == typed || symbols::demangle(subjects[index].raw_name) == typed;
+  };
+  if (std::ranges::any_of(matches, is_exact))
+    std::erase_if(matches, [&](size_t index) { return !is_exact(index) && is_clone(index); });
   return matches;
 }
 

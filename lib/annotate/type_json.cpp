@@ -48,7 +48,7 @@ void append_statistics(std::string& out, const datatype::Statistics& statistics)
 
 std::string types_as_json(const datatype::TypeCosts& costs,
                           std::span<const datatype::CostedType* const> types, bool with_statistics) {
-  const uint32_t line_size = costs.profile().accesses->cache_line_size();
+  const uint32_t line_size = datatype::accesses_of(costs.profile()).cache_line_size();
   std::string out = R"({"format":"perfsift-data-types","version":1)";
   append_text(out, "skid", name_of(costs.profile().skid));
   append_number(out, "cache_line_size", line_size);

@@ -19,7 +19,7 @@ std::string TypeView::spell(std::string_view type) const {
 
 void TypeView::render_heading(const CostedType& type, std::span<const LayoutLine> lines, RowSink sink) const {
   const datatype::Access& access = type.any_access();
-  const uint32_t line_size = costs_.profile().accesses->cache_line_size();
+  const uint32_t line_size = datatype::accesses_of(costs_.profile()).cache_line_size();
   uint64_t unused = 0;
   for (const LayoutLine& line : lines)
     if (line.kind == LayoutLine::Kind::Hole && line.depth == 0) unused += line.size;
@@ -57,7 +57,7 @@ void TypeView::render_layout(const CostedType& type, RowSink sink,
                              FunctionRef<void(const LayoutLine&)> after_line) const {
   const std::vector<LayoutLine> lines = lay_out(type, analyzer_);
   render_heading(type, lines, sink);
-  const uint32_t line_size = costs_.profile().accesses->cache_line_size();
+  const uint32_t line_size = datatype::accesses_of(costs_.profile()).cache_line_size();
   const size_t costs_width = 2 * cost_width() * costs_.events().size();
   uint64_t cache_line = 0;
   for (const LayoutLine& line : lines) {

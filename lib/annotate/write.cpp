@@ -12,17 +12,12 @@ template <class Formatter, class Append>
 void write_listings(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
                     const Workers& workers, std::string_view separator, Output& output,
                     const Append& append) {
-  struct alignas(64) Desk {
-    std::optional<Formatter> formatter;
-  };
-  std::vector<Desk> desks(workers.count());
+  PerWorker<Formatter> formatters(workers);
   OrderedWriter writer(output);
   workers.for_each(subjects.size(), [&](size_t index, unsigned worker) {
     writer.write(index, [&](std::string& text) {
-      Desk& desk = desks[worker];
-      if (!desk.formatter) desk.formatter.emplace(options);
       if (index > 0) text += separator;
-      append(*desk.formatter, Listing(workspace, subjects[index]), text);
+      append(formatters.get(worker, options), Listing(workspace, subjects[index]), text);
     });
   });
 }

@@ -30,39 +30,28 @@ using HashMap = boost::unordered_flat_map<Key, Value, Hash<Key>, std::equal_to<>
 template <class Key>
 using HashSet = boost::unordered_flat_set<Key, Hash<Key>, std::equal_to<>>;
 
-// Gives each distinct value an id, counting from 0 in order of first sight.
-template <class Value, class IdType>
-class Interner {
+// Finds the ids of values that are stored elsewhere. It keeps a part of each hash, so it grows without
+// reading any value again.
+template <class IdType>
+class IdIndex {
  public:
-  IdType intern(const Value& value) { return add(value); }
-  IdType intern(Value&& value) { return add(std::move(value)); }
-
-  const Value& operator[](IdType id) const { return values_[id.index()]; }
-  size_t size() const { return values_.size(); }
-  const std::vector<Value>& values() const& { return values_; }
-  std::vector<Value> values() && {
-    slots_ = {};
-    return std::move(values_);
+  // The id that `matches` accepts. If there is none, `fresh` becomes it.
+  IdType find_or_add(uint64_t hash, IdType fresh, const auto& matches) {
+    if (2 * count_ >= slots_.size()) grow();
+    const auto kept = static_cast<uint32_t>(hash_mix(0, hash) >> 32);
+    Slot& slot = find(kept, matches);
+    if (!slot.id) {
+      slot = {kept, fresh};
+      ++count_;
+    }
+    return slot.id;
   }
 
  private:
-  // A table of ids alone keeps each value once, and grows without hashing any again.
   struct Slot {
     uint32_t hash = 0;
     IdType id;
   };
-
-  template <class Given>
-  IdType add(Given&& value) {
-    if (2 * values_.size() >= slots_.size()) grow();
-    const auto hash = static_cast<uint32_t>(hash_mix(0, Hash<Value>()(value)) >> 32);
-    Slot& slot = find(hash, [&](IdType id) { return values_[id.index()] == value; });
-    if (!slot.id) {
-      slot = {hash, IdType(values_.size())};
-      values_.push_back(std::forward<Given>(value));
-    }
-    return slot.id;
-  }
 
   // The slot with a matching id, or else the free one where it belongs.
   Slot& find(uint32_t hash, const auto& matches) {
@@ -76,6 +65,35 @@ class Interner {
   }
 
   std::vector<Slot> slots_;  // a power of two of them
+  size_t count_ = 0;
+};
+
+// Gives each distinct value an id, counting from 0 in order of first sight.
+template <class Value, class IdType>
+class Interner {
+ public:
+  IdType intern(const Value& value) { return add(value); }
+  IdType intern(Value&& value) { return add(std::move(value)); }
+
+  const Value& operator[](IdType id) const { return values_[id.index()]; }
+  size_t size() const { return values_.size(); }
+  const std::vector<Value>& values() const& { return values_; }
+
+  std::vector<Value> values() && {
+    index_ = {};
+    return std::move(values_);
+  }
+
+ private:
+  template <class Given>
+  IdType add(Given&& value) {
+    const IdType id = index_.find_or_add(Hash<Value>()(value), IdType(values_.size()),
+                                         [&](IdType known) { return values_[known.index()] == value; });
+    if (id.index() == values_.size()) values_.push_back(std::forward<Given>(value));
+    return id;
+  }
+
+  IdIndex<IdType> index_;
   std::vector<Value> values_;
 };
 

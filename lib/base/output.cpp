@@ -68,7 +68,8 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
     final_path_ = target;
     open_temporary(folder_of(final_path_), 0600);
     // A new file must be all that the old one was: at each of its names, and with its owner.
-    overwrites_ = descriptor_ < 0 || existing.st_nlink != 1 || fchown(descriptor_, existing.st_uid, existing.st_gid) != 0 ||
+    overwrites_ = descriptor_ < 0 || existing.st_nlink != 1 ||
+                  fchown(descriptor_, existing.st_uid, existing.st_gid) != 0 ||
                   fchmod(descriptor_, existing.st_mode & 0777) != 0;
     if (descriptor_ < 0) open_temporary(fs::temp_directory_path().string() + "/", 0600);
   }
@@ -78,7 +79,8 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
 // A file without a name leaves nothing behind, however the process ends. Not all file systems have them.
 void Output::open_temporary(const std::string& folder, unsigned mode) {
   temporary_path_ = fmt::format("{}.perfsift-{}.tmp", folder, getpid());
-  if (access(open_files, F_OK) == 0) descriptor_ = open((folder + ".").c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
+  if (access(open_files, F_OK) == 0)
+    descriptor_ = open((folder + ".").c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
   if (descriptor_ >= 0) return;
   descriptor_ = open(temporary_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   temporary_has_name_ = descriptor_ >= 0;
@@ -123,11 +125,13 @@ bool Output::rename_temporary() {
 }
 
 void Output::copy_temporary() {
-  const FileDescriptor temporary(std::exchange(descriptor_, open(final_path_.c_str(), O_WRONLY | O_CLOEXEC)), name_);
+  const FileDescriptor temporary(std::exchange(descriptor_, open(final_path_.c_str(), O_WRONLY | O_CLOEXEC)),
+                                 name_);
   if (descriptor_ < 0) fail_with_errno(name_);
   // Asking for the room first keeps the old contents if the disk is full.
   const off_t size = lseek(temporary.get(), 0, SEEK_END);
-  if (fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && (errno == ENOSPC || errno == EDQUOT)) fail_with_errno(name_);
+  if (fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && (errno == ENOSPC || errno == EDQUOT))
+    fail_with_errno(name_);
   lseek(temporary.get(), 0, SEEK_SET);
   std::array<uint8_t, output_buffer_size> piece;
   while (const size_t length = temporary.read_some(piece)) write_through(as_text(Bytes(piece).first(length)));

@@ -67,6 +67,13 @@ double parse_percent(std::string_view option, std::string_view typed) {
   return value;
 }
 
+std::string page_size_text(uint64_t size) {
+  if (size == 0) return "N/A";
+  size_t unit = 0;
+  for (; size >= 1024 && unit < 3; ++unit) size /= 1024;
+  return fmt::format("{}{}", size, "BKMG"[unit]);
+}
+
 std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

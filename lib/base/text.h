@@ -37,6 +37,9 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
 
 // 0 to 100, with or without "%". Throws an Error that names `option` for anything else.
 double parse_percent(std::string_view option, std::string_view typed);
+// "4K", "2M"; "N/A" for 0.
+std::string page_size_text(uint64_t size);
+
 // "1 sample", "2 samples".
 std::string counted(uint64_t count, std::string_view noun);
 // "12.34%", rounded as printf would.

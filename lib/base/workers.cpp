@@ -1,5 +1,5 @@
 #include "base/workers.h"
-#include "base/crew.h"
+#include "base/thread_pool.h"
 
 #include <sched.h>
 
@@ -15,18 +15,59 @@ unsigned usable_cpus() {
   return static_cast<unsigned>(CPU_COUNT(&cpus));
 }
 
+class BackgroundLoop {
+ public:
+  BackgroundLoop(std::shared_ptr<ThreadPool> pool, std::function<void(const std::stop_token&)> task)
+      : pool_(std::move(pool)),
+        task_([this, task = std::move(task)](size_t, unsigned) { task(stop_.get_token()); }) {}
+  BackgroundLoop(const BackgroundLoop&) = delete;
+
+  ~BackgroundLoop() {
+    stop_.request_stop();
+    pool_->close(loop_);
+  }
+
+  bool start() { return pool_->open_in_background(loop_); }
+
+ private:
+  std::shared_ptr<ThreadPool> pool_;
+  std::stop_source stop_;
+  std::function<void(size_t, unsigned)> task_;
+  Loop loop_{1, task_};
+};
+
 }  // namespace
 
-Workers::Workers(unsigned count) : count_(count != 0 ? count : std::clamp(usable_cpus(), 1U, 16U)) {}
+Workers::Workers(unsigned count)
+    : count_(count != 0 ? count : std::clamp(usable_cpus(), 1U, 16U)),
+      pool_(count_ > 1 ? std::make_shared<ThreadPool>(count_ - 1) : nullptr) {}
 
-void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
-  Crew().for_each(*this, size, task);
+Workers Workers::at_most(size_t count) const {
+  Workers fewer = *this;
+  fewer.count_ = static_cast<unsigned>(std::clamp<size_t>(count, 1, count_));
+  return fewer;
 }
 
-Workers Workers::share_among(size_t tasks) const {
-  Workers share(tasks < count_ ? count_ / std::max(1U, static_cast<unsigned>(tasks)) : 1);
-  share.is_share_ = may_add_thread();
-  return share;
+void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
+  const auto workers = static_cast<unsigned>(std::min<size_t>(count_, size));
+  Loop loop(size, task);
+  if (workers > 1) pool_->open(loop, workers - 1);
+  loop.work(0);
+  if (workers > 1) pool_->close(loop);
+  loop.rethrow_failure();
+}
+
+void Workers::for_each_range(size_t size, FunctionRef<void(size_t, size_t, unsigned)> task) const {
+  constexpr size_t range_size = 32 << 10;
+  for_each((size + range_size - 1) / range_size, [&](size_t range, unsigned worker) {
+    task(range * range_size, std::min((range + 1) * range_size, size), worker);
+  });
+}
+
+Workers::BackgroundTask Workers::start(std::function<void(const std::stop_token&)> task) const {
+  if (!pool_) return nullptr;
+  auto loop = std::make_shared<BackgroundLoop>(pool_, std::move(task));
+  return loop->start() ? loop : nullptr;
 }
 
 void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {

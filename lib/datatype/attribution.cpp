@@ -8,6 +8,7 @@
 #include "disasm/window.h"
 #include "elf/file.h"
 #include "isa/arch.h"
+#include "profile/split_gaps.h"
 
 namespace perfsift::datatype {
 
@@ -37,8 +38,8 @@ void release_code(const symbols::Binary& binary, ElfAddress address) {
 
 class Attributor {
  public:
-  Attributor(Profile& profile, const Workers& workers)
-      : profile_(profile), workers_(workers), sites_(profile.locations.size()) {}
+  Attributor(Profile& profile, bool finds_types, const Workers& workers)
+      : profile_(profile), finds_types_(finds_types), workers_(workers), sites_(profile.locations.size()) {}
 
   void run() {
     count_samples();
@@ -50,7 +51,7 @@ class Attributor {
       if ((index + 1) % release_interval == 0) release_code(*function.binary, function.extent.start);
     });
     move_entries();
-    if (profile_.dimensions.data_types) keep_accesses();
+    if (finds_types_) keep_accesses();
   }
 
  private:
@@ -75,9 +76,7 @@ class Attributor {
     std::vector<Access> typed;
   };
 
-  bool moves(const profile::Entry& entry) const {
-    return moves_event_[profile_[entry.context].event.index()];
-  }
+  bool moves(const profile::Entry& entry) const { return moves_event_[entry.event.index()]; }
 
   void count_samples() {
     for (const profile::EventProfile& event : profile_.events)
@@ -87,7 +86,7 @@ class Attributor {
       if (moves(entry))
         site.moving_samples += entry.cost.samples;
       else
-        site.has_staying_samples = profile_.dimensions.data_types;
+        site.has_staying_samples = finds_types_;
     }
   }
 
@@ -121,13 +120,9 @@ class Attributor {
   void add_windows(std::span<const LocationId> sites) {
     std::vector<ElfAddress> addresses;
     for (const LocationId site : sites) addresses.push_back(*profile_.place(site).address);
-    std::ranges::sort(addresses);
-    const std::vector<disasm::Extent> windows = disasm::windows_around(*profile_[sites[0]].binary, addresses);
-    for (const LocationId site : sites) {
-      const ElfAddress address = *profile_.place(site).address;
-      const auto after = std::ranges::upper_bound(windows, address, {}, &disasm::Extent::start);
-      if (after != windows.begin() && after[-1].holds(address)) add_site(site, after[-1]);
-    }
+    const auto windows = disasm::window_of_each(*profile_[sites[0]].binary, addresses);
+    for (size_t index = 0; index < sites.size(); ++index)
+      if (windows[index]) add_site(sites[index], *windows[index]);
   }
 
   void set_blame(LocationId id, const disasm::Function& code, Blame blame) {
@@ -165,8 +160,7 @@ class Attributor {
       const Blame blame =
           is_inside ? Blame{Blame::Kind::Instruction, index} : blame_previous(graph, index, samples);
       set_blame(site, code, blame);
-      if (blame.kind == Blame::Kind::Instruction && profile_.dimensions.data_types)
-        ask(site, true, blame.index);
+      if (blame.kind == Blame::Kind::Instruction && finds_types_) ask(site, true, blame.index);
     }
     if (asked.empty()) return;
     std::vector<Access> accesses = analyzer_.analyze(graph, asked);
@@ -231,10 +225,11 @@ class Attributor {
       }
       std::ranges::move(std::exchange(function.typed, {}), std::back_inserter(kept->accesses_));
     }
-    profile_.accesses = std::move(kept);
+    profile_.results[typeid(Attribution)] = std::move(kept);
   }
 
   Profile& profile_;
+  bool finds_types_;
   const Workers& workers_;
   Analyzer analyzer_;
   std::vector<bool> moves_event_;
@@ -242,15 +237,11 @@ class Attributor {
   std::vector<SampledFunction> functions_;
 };
 
-Profile load(std::span<const std::shared_ptr<profile::Session>> sessions, profile::LoadOptions options,
-             const Workers& workers) {
-  const Skid skid = options.skid.value_or(options.dimensions.data_types ? Skid::Auto : Skid::None);
-  const bool needs_code = skid != Skid::None || options.dimensions.data_types;
-  options.dimensions.symbols = options.dimensions.symbols || needs_code;
-  Profile profile = profile::load(sessions, options, workers);
+void attribute_samples(Profile& profile, Skid skid, bool finds_types, const Workers& workers) {
   profile.skid = skid;
-  if (needs_code) Attributor(profile, workers).run();
-  return profile;
+  Attributor(profile, finds_types, workers).run();
+  if (finds_types)
+    std::ranges::move(describe_missing_split_files(profile), std::back_inserter(profile.warnings));
 }
 
 std::string describe_skid(const Profile& profile) {

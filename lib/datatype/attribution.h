@@ -1,7 +1,7 @@
 #pragma once
 
 #include "datatype/access.h"
-#include "profile/load.h"
+#include "profile/profile.h"
 
 namespace perfsift::datatype {
 
@@ -20,10 +20,15 @@ class Attribution {
   uint32_t cache_line_size_ = 0;
 };
 
-// profile::load(), and then what needs the code itself: it moves each sample to the instruction that
-// LoadOptions::skid blames, and fills Profile::accesses if the dimensions have data types.
-profile::Profile load(std::span<const std::shared_ptr<profile::Session>> sessions,
-                      profile::LoadOptions options, const Workers& workers);
+// The pass that needs the code itself, for a profile with places. It moves each sample to the instruction
+// that `skid` blames, and with `finds_types` leaves an Attribution among the profile's results.
+void attribute_samples(profile::Profile& profile, profile::Skid skid, bool finds_types,
+                       const Workers& workers);
+
+// Only for a profile with data types.
+inline const Attribution& accesses_of(const profile::Profile& profile) {
+  return *profile.result<Attribution>();
+}
 
 // A line for a heading that says which instructions have the costs; empty if they are the sampled ones.
 std::string describe_skid(const profile::Profile& profile);

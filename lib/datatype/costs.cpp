@@ -46,19 +46,19 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
   std::vector<std::vector<AccessCost>> by_location(profile.locations.size());
   for (const profile::Entry& entry : profile.entries) {
     if (!keeps(entry.location)) continue;
-    const Access& access = (*profile.accesses)[entry.location];
+    const Access& access = accesses_of(profile)[entry.location];
     samples_by_verdict_[static_cast<size_t>(access.verdict)] += entry.cost.samples;
     if (access.verdict != Verdict::Typed) continue;
     std::vector<AccessCost>& costs = by_location[entry.location.index()];
     costs.resize(events_.size());
-    AccessCost& cost = costs.at(columns[profile[entry.context].event.index()]);
+    AccessCost& cost = costs.at(columns[entry.event.index()]);
     (access.how.writes ? cost.writes : cost.reads) += entry.cost;
   }
 
   std::map<std::pair<std::string_view, uint64_t>, CostedType> by_name;
   for (size_t index = 0; index < by_location.size(); ++index) {
     if (by_location[index].empty()) continue;
-    const Access& access = (*profile.accesses)[profile::LocationId(index)];
+    const Access& access = accesses_of(profile)[profile::LocationId(index)];
     CostedType& type = by_name[{access.type, access.type_size}];
     type.totals.resize(events_.size());
     for (size_t column = 0; column < events_.size(); ++column)

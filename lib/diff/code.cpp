@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "diff/alignment.h"
 #include "diff/stable_names.h"
+#include "perfdata/event_name.h"
 
 namespace perfsift::diff {
 namespace {
@@ -167,12 +168,11 @@ class CodeAligner {
 
 RunCode code_of(const profile::Profile& profile, const std::string& symbol, const Options& options,
                 isa::Syntax syntax) {
-  const annotate::CostIndex costs(profile, {.children = options.children}, Workers(1));
+  const annotate::CostIndex costs(profile, {.children = options.children});
   const annotate::Workspace workspace(costs.columns());
   annotate::Speller speller({});
   RunCode code;
-  for (const annotate::Column& column : costs.columns())
-    code.events.push_back(report::what_it_measures(*column.event));
+  for (const annotate::Column& column : costs.columns()) code.events.push_back(canonical_name(*column.event));
   const annotate::Request request{.symbol = symbol, .binaries = profile::CodeFilter(options.filter)};
   for (const annotate::Subject& subject : annotate::select(costs, request).subjects)
     code.functions.push_back(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "profile/sample_filter.h"
 
 namespace perfsift::diff {
 namespace {
@@ -57,8 +58,10 @@ std::string list_events(const Run& run) {
 }
 
 bool is_chosen(const RunEvent& event, const Options& options) {
-  return options.event.empty() || options.event == event.name || options.event == event.measures ||
-         options.event == std::string_view(event.measures).substr(0, event.measures.rfind(':'));
+  return options.filter.events.empty() ||
+         std::ranges::any_of(options.filter.events, [&](const std::string& typed) {
+           return profile::is_called(event.name, event.measures, typed);
+         });
 }
 
 }  // namespace
@@ -113,7 +116,8 @@ std::vector<std::vector<RunEvent*>> pair_events(std::span<Run> runs, const Optio
          std::ranges::any_of(paired, is_whole) ? "; choose a common one with --event" : "");
   }
   if (chosen.empty())
-    fail("no samples are of an event '{}'; {} has {}", options.event, runs[0].name, list_events(runs[0]));
+    fail("no samples are of an event '{}'; {} has {}", fmt::join(options.filter.events, ","), runs[0].name,
+         list_events(runs[0]));
   return chosen;
 }
 

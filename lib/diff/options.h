@@ -15,8 +15,8 @@ struct Options {
   std::vector<const sort::Key*> keys;
   bool children = false;
   bool shares = false;
-  std::string event;  // empty for all
-  // Its comms, dsos and symbols apply to matched rows, so that they mean the same for a baseline.
+
+  // Its events, comms, dsos and symbols apply to matched rows, so that they mean the same for a baseline.
   profile::FilterOptions filter;
   // The base's name for the one function of filter.symbols, if it was renamed.
   std::string old_symbol;

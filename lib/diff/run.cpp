@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "diff/baseline.h"
+#include "profile/inclusive.h"
 
 namespace perfsift::diff {
 namespace {
@@ -44,14 +45,14 @@ std::optional<size_t> Run::find_key(std::string_view key) const {
 }
 
 Run run_of(const report::Report& report, std::string name) {
-  Run run{.name = std::move(name), .has_stacks = report.plan().children};
-  for (const sort::Key* key : report.plan().keys) run.keys.emplace_back(key->name);
+  Run run{.name = std::move(name), .has_stacks = report.schema().lists_stacks()};
+  for (const sort::Key* key : report.schema().keys) run.keys.emplace_back(key->name);
   for (const report::EventSummary& summary : summarize_events(report)) {
     RunEvent& event = run.events.emplace_back(
         RunEvent{as_saved(summary.name), as_saved(summary.measures), summary.unit, summary.sampled});
     if (summary.table == nullptr) continue;
-    for (const report::RowId id : rows_in_order(*summary.table)) {
-      RunRow& row = event.rows.emplace_back(RunRow{.self = summary.table->costs(id, 0).self});
+    for (const report::RowId id : summary.table->rows()) {
+      RunRow& row = event.rows.emplace_back(RunRow{.self = summary.table->self(id, 0)});
       row.names.reserve(run.keys.size());
       for (size_t key = 0; key < run.keys.size(); ++key)
         row.names.push_back(as_saved(summary.table->value(id, key).text));
@@ -78,26 +79,18 @@ bool are_one_execution(const Run& a, const Run& b) {
 
 std::vector<Cost> children_costs(std::span<const report::StackFrame> stacks, std::span<const uint32_t> row_of,
                                  size_t rows) {
-  struct OpenFrame {
-    uint32_t row;
-    Cost before;  // of all the stacks ahead of it in the list
-  };
-  std::vector<Cost> costs(rows);
-  std::vector<uint32_t> times_on_path(rows);
-  std::vector<OpenFrame> path;
-  Cost so_far;
+  profile::InclusiveCosts costs(rows);
+  std::vector<uint32_t> path;
   const auto return_to = [&](size_t depth) {
-    for (; path.size() > depth; path.pop_back())
-      if (--times_on_path[path.back().row] == 0) costs[path.back().row] += so_far - path.back().before;
+    for (; path.size() > depth; path.pop_back()) costs.leave(path.back());
   };
   for (const report::StackFrame& frame : stacks) {
     return_to(frame.depth);
-    path.push_back({row_of[frame.row], so_far});
-    ++times_on_path[path.back().row];
-    so_far += frame.cost;
+    costs.enter(path.emplace_back(row_of[frame.row]));
+    costs.add(frame.cost);
   }
   return_to(0);
-  return costs;
+  return std::move(costs).result();
 }
 
 }  // namespace perfsift::diff

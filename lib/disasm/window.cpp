@@ -95,4 +95,18 @@ std::vector<Extent> windows_around(const symbols::Binary& binary, std::span<cons
   return windows;
 }
 
+std::vector<std::optional<Extent>> window_of_each(const symbols::Binary& binary,
+                                                  std::span<const ElfAddress> addresses) {
+  std::vector<ElfAddress> sorted(addresses.begin(), addresses.end());
+  std::ranges::sort(sorted);
+  const std::vector<Extent> windows = windows_around(binary, sorted);
+  std::vector<std::optional<Extent>> found;
+  for (const ElfAddress address : addresses) {
+    const auto after = std::ranges::upper_bound(windows, address, {}, &Extent::start);
+    found.push_back(after != windows.begin() && after[-1].holds(address) ? std::optional(after[-1])
+                                                                         : std::nullopt);
+  }
+  return found;
+}
+
 }  // namespace perfsift::disasm

@@ -80,6 +80,8 @@ bool DebugInfo::unit_defines(ElfAddress address, std::string_view name) const {
   return unit && store_->defined_functions(*unit).contains(name);
 }
 
-bool DebugInfo::some_c_unit_defines(std::string_view name) const { return store_->functions_defined_in_c().contains(name); }
+bool DebugInfo::some_c_unit_defines(std::string_view name) const {
+  return store_->functions_defined_in_c().contains(name);
+}
 
 }  // namespace perfsift::dwarf

@@ -24,8 +24,9 @@ struct SourceFrame {
   // The linkage name (mangled) if there is one. Else the plain name, which in C++ has its scopes and
   // parameters.
   std::string_view function;
-  SourceLine position;        // in that function: the line that runs, or the call of the next inner frame
-  SourceLine declaration = {};  // where the function starts in its source; the line may be known without the file
+  SourceLine position;  // in that function: the line that runs, or the call of the next inner frame
+  SourceLine declaration =
+      {};  // where the function starts in its source; the line may be known without the file
 };
 
 // Code that has one line and one stack of inlined calls.

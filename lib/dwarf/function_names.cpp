@@ -16,7 +16,9 @@ std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
 bool is_const(std::optional<Dwarf_Die> type) { return type && dwarf_tag(&*type) == DW_TAG_const_type; }
 
 // A parameter's own const is no part of the function's type.
-std::optional<Dwarf_Die> without_const(std::optional<Dwarf_Die> type) { return is_const(type) ? type_of(*type) : type; }
+std::optional<Dwarf_Die> without_const(std::optional<Dwarf_Die> type) {
+  return is_const(type) ? type_of(*type) : type;
+}
 
 // gcc's "long unsigned int" is the demangler's "unsigned long".
 std::string usual_integer_name(std::string_view name) {
@@ -42,7 +44,8 @@ class NameWriter {
   std::string function(Dwarf_Die entry) {
     append_qualified(entry);
     const size_t end_of_name = text_.size();
-    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification}) entry = target_of(entry, link).value_or(entry);
+    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification})
+      entry = target_of(entry, link).value_or(entry);
     // With -g1 there are no parameters to be found, so an empty list is certain only for a method.
     if (!append_parameters(entry)) text_.resize(end_of_name);
     return std::move(text_);
@@ -55,7 +58,8 @@ class NameWriter {
       return;
     }
     text_ += fmt::format("({} at {}:{})", is_lambda(entry) ? "lambda" : "unnamed",
-                         number_of(entry, DW_AT_decl_line).value_or(0), number_of(entry, DW_AT_decl_column).value_or(0));
+                         number_of(entry, DW_AT_decl_line).value_or(0),
+                         number_of(entry, DW_AT_decl_column).value_or(0));
   }
 
   void append_qualified(Dwarf_Die entry) {
@@ -133,16 +137,19 @@ class NameWriter {
 bool needs_qualified_name(Dwarf_Die function, Dwarf_Die using_unit) {
   // Under LTO the function is in a unit of its own language, and dwz's shared units name none.
   Dwarf_Die own_unit;
-  const int own_language = dwarf_diecu(&function, &own_unit, nullptr, nullptr) ? dwarf_srclang(&own_unit) : -1;
+  const int own_language =
+      dwarf_diecu(&function, &own_unit, nullptr, nullptr) ? dwarf_srclang(&own_unit) : -1;
   const int language = own_language > 0 ? own_language : dwarf_srclang(&using_unit);
-  if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_03 && language != DW_LANG_C_plus_plus_11 &&
-      language != DW_LANG_C_plus_plus_14)
+  if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_03 &&
+      language != DW_LANG_C_plus_plus_11 && language != DW_LANG_C_plus_plus_14)
     return false;
   // What is external and has no linkage name is main, or extern "C".
-  return linkage_name_of(function) == text_of(function, DW_AT_name) && !text_of(function, DW_AT_name).empty() &&
-         !inherited_attribute(function, DW_AT_external);
+  return linkage_name_of(function) == text_of(function, DW_AT_name) &&
+         !text_of(function, DW_AT_name).empty() && !inherited_attribute(function, DW_AT_external);
 }
 
-std::string qualified_name(Dwarf_Die function, ScopeNames& scopes) { return NameWriter(scopes).function(function); }
+std::string qualified_name(Dwarf_Die function, ScopeNames& scopes) {
+  return NameWriter(scopes).function(function);
+}
 
 }  // namespace perfsift::dwarf

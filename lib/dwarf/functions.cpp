@@ -25,7 +25,8 @@ InlineTree::InlineTree(const Reader& reader, Dwarf_Die function) : scopes_{{func
     enclosing.resize(depth + 1);
     ScopeId scope = enclosing.back();
     if (tag == DW_TAG_inlined_subroutine) {
-      scopes_.push_back({target_of(entry, DW_AT_abstract_origin).value_or(entry).addr, scope, scopes_[scope.index()].depth + 1,
+      scopes_.push_back({target_of(entry, DW_AT_abstract_origin).value_or(entry).addr, scope,
+                         scopes_[scope.index()].depth + 1,
                          static_cast<uint32_t>(number_of(entry, DW_AT_call_file).value_or(UINT32_MAX)),
                          static_cast<uint32_t>(number_of(entry, DW_AT_call_line).value_or(0))});
       scope = ScopeId(scopes_.size() - 1);

@@ -24,7 +24,7 @@ class InlineTree {
   using ScopeId = Id<struct Scope>;
   struct Scope {
     const void* entry = nullptr;  // the `addr` of the function's own entry
-    ScopeId caller;  // none for the function itself
+    ScopeId caller;               // none for the function itself
     uint32_t depth = 0;
     uint32_t call_file = 0;
     uint32_t call_line = 0;

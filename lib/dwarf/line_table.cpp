@@ -263,7 +263,8 @@ std::optional<LineTable::LineRange> LineTable::at_or_after(ElfAddress address) c
 
 std::vector<AddressRange> LineTable::ranges() const {
   std::vector<AddressRange> ranges;
-  for (const auto* range = sequence_map_.at_or_after({}); range; range = sequence_map_.at_or_after(range->end))
+  for (const auto* range = sequence_map_.at_or_after({}); range;
+       range = sequence_map_.at_or_after(range->end))
     ranges.push_back(*range);
   return ranges;
 }

@@ -47,7 +47,8 @@ Handle handle_for(const elf::File& file, Reader::Needs needs) {
 
 void add_defined_functions(Dwarf_Die root, HashSet<std::string_view>& names) {
   walk_below(root, [&](Dwarf_Die& entry, size_t) {
-    if (dwarf_tag(&entry) == DW_TAG_subprogram && !dwarf_hasattr(&entry, DW_AT_declaration)) names.insert(linkage_name_of(entry));
+    if (dwarf_tag(&entry) == DW_TAG_subprogram && !dwarf_hasattr(&entry, DW_AT_declaration))
+      names.insert(linkage_name_of(entry));
     return Walk::Skip;
   });
 }
@@ -115,7 +116,8 @@ const Store::UnitMap& Store::unlisted_units() const {
       const auto add = [&](AddressRange range) { ranges.push_back({range, index}); };
       reader.for_each_range(*root, add);
       // perf inject --jit writes a unit that is nothing but a line table.
-      if (Dwarf_Die child; !has_code(*root) && dwarf_child(&*root, &child) != 0) std::ranges::for_each(lines(*map.units[index]).ranges(), add);
+      if (Dwarf_Die child; !has_code(*root) && dwarf_child(&*root, &child) != 0)
+        std::ranges::for_each(lines(*map.units[index]).ranges(), add);
     }
     map.ranges = RangeMap(std::move(ranges), RangeMap::OnOverlap::LowestWins);
     return map;
@@ -191,17 +193,20 @@ FunctionName Store::read_name(const Unit& unit, const void* addr) const {
   const auto function = root ? reader.entry_at(addr) : std::nullopt;
   if (!function) return {};
   Unit::Names& names = unit.parts().names;
-  return {needs_qualified_name(*function, *root) ? names.qualified.emplace_back(qualified_name(*function, names.scopes))
-                                                 : linkage_name_of(*function),
+  return {needs_qualified_name(*function, *root)
+              ? names.qualified.emplace_back(qualified_name(*function, names.scopes))
+              : linkage_name_of(*function),
           read_declaration(unit, *root, *function, reader)};
 }
 
-SourceLine Store::read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function, const Reader& reader) const {
+SourceLine Store::read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function,
+                                   const Reader& reader) const {
   const auto number_in = [](std::optional<Dwarf_Attribute> attribute) {
     Dwarf_Word value = 0;
     return attribute && dwarf_formudata(&*attribute, &value) == 0 ? value : 0;
   };
-  SourceLine declaration{.line = static_cast<uint32_t>(number_in(inherited_attribute(function, DW_AT_decl_line)))};
+  SourceLine declaration{
+      .line = static_cast<uint32_t>(number_in(inherited_attribute(function, DW_AT_decl_line)))};
   const auto file = inherited_attribute(function, DW_AT_decl_file);
   if (!file) return declaration;
   // The number is one of the unit that holds the attribute, which under LTO is another. What dwz shares is

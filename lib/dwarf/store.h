@@ -84,7 +84,8 @@ class Store {
 
   const Unit& unit_with_offset(uint64_t offset) const;
   FunctionName read_name(const Unit& unit, const void* addr) const;
-  SourceLine read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function, const Reader& reader) const;
+  SourceLine read_declaration(const Unit& unit, Dwarf_Die root, Dwarf_Die function,
+                              const Reader& reader) const;
   const UnitMap& listed_units() const;
   const UnitMap& unlisted_units() const;
 

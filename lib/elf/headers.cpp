@@ -63,7 +63,7 @@ void read_segments(Elf* elf, Bytes bytes, const std::string& name, Headers& into
                                .offset = FileOffset(header.p_offset),
                                .file_size = header.p_filesz,
                                .executable = (header.p_flags & PF_X) != 0,
-.memory_size = header.p_memsz});
+                               .memory_size = header.p_memsz});
     if (header.p_type == PT_GNU_EH_FRAME) into.frame_index = ElfAddress(header.p_vaddr);
     // The segments of a separate debug file describe another file, so sections go first.
     if (header.p_type == PT_NOTE && into.sections.empty() && into.build_id.empty())

@@ -1,4 +1,4 @@
-perfsift_library(export USES report LINKS dep::deflate dep::protozero)
+perfsift_library(export USES query LINKS dep::deflate dep::protozero)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS flame_page.html)
 file(READ flame_page.html page)

@@ -78,10 +78,10 @@ std::vector<Function> describe(std::span<const FunctionKey> keys, profile::Namin
   return functions;
 }
 
-// Sorts `functions` and merges those that the grain does not tell apart. Returns where each went.
-std::vector<FunctionId> sort_and_merge(std::vector<Function>& functions, Grain grain) {
-  const auto compare = [grain](const Function& a, const Function& b) {
-    if (const auto order = a.name <=> b.name; order != 0 || grain == Grain::Name) return order;
+// Sorts `functions` and merges those that the granularity does not tell apart. Returns where each went.
+std::vector<FunctionId> sort_and_merge(std::vector<Function>& functions, Granularity granularity) {
+  const auto compare = [granularity](const Function& a, const Function& b) {
+    if (const auto order = a.name <=> b.name; order != 0 || granularity == Granularity::Name) return order;
     return std::tie(a.binary, a.kind, a.file) <=> std::tie(b.binary, b.kind, b.file);
   };
   std::vector<uint32_t> order(functions.size());
@@ -101,18 +101,17 @@ std::vector<FunctionId> sort_and_merge(std::vector<Function>& functions, Grain g
 
 }  // namespace
 
-Code::Code(const profile::Profile& profile, Grain grain, bool inline_frames, profile::Naming naming,
+Code::Code(const profile::Profile& profile, Granularity granularity, profile::Naming naming,
            const Workers& workers) {
-  const profile::FrameTable table(profile, inline_frames, workers);
+  const profile::FrameTable& table = profile.frames;
   std::vector<profile::FrameId> frames;
   for (size_t index = 0; index < profile.locations.size(); ++index) {
     starts_.push_back(static_cast<uint32_t>(frames.size()));
-    if (const profile::LocationId location(index); table.is_in_a_stack(location))
-      std::ranges::copy(table.in_stack(location), std::back_inserter(frames));
+    std::ranges::copy(table.in_stack(profile::LocationId(index)), std::back_inserter(frames));
   }
   starts_.push_back(static_cast<uint32_t>(frames.size()));
 
-  std::vector<dwarf::SourceLine> lines(grain == Grain::Address ? frames.size() : 0);
+  std::vector<dwarf::SourceLine> lines(granularity == Granularity::Address ? frames.size() : 0);
   workers.for_each_spread(
       lines.size(), [&](size_t index, unsigned) { lines[index] = line_of(table[frames[index]], profile); });
 
@@ -124,11 +123,11 @@ Code::Code(const profile::Profile& profile, Grain grain, bool inline_frames, pro
     // Neighbours are mostly in one function, whose long name then needs no hashing.
     key_ids.push_back(index > 0 && keys[key_ids.back()] == key ? key_ids.back() : keys.intern(key));
   }
-  naming.parameters = grain == Grain::Address;
+  naming.parameters = granularity == Granularity::Address;
   functions_ = describe(keys.values(), naming, workers);
-  const std::vector<FunctionId> ids = sort_and_merge(functions_, grain);
+  const std::vector<FunctionId> ids = sort_and_merge(functions_, granularity);
 
-  if (grain != Grain::Address) {
+  if (granularity != Granularity::Address) {
     for (size_t index = 0; index < functions_.size(); ++index) sites_.push_back({FunctionId(index)});
     for (const FunctionId key : key_ids) by_location_.emplace_back(ids[key.index()].index());
     return;

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/frames.h"
+#include "profile/profile.h"
 #include "profile/speller.h"
 
 namespace perfsift::exports {
@@ -12,7 +12,7 @@ using FunctionId = Id<struct Function>;
 using SiteId = Id<struct Site>;
 
 // What tells two frames apart.
-enum class Grain : uint8_t {
+enum class Granularity : uint8_t {
   Name,      // without parameters, so overloads are one
   Function,  // that name, the binary and the kind
   Address,
@@ -26,11 +26,11 @@ struct Function {
   std::string name;
   std::string_view raw_name;  // empty without a symbol
   std::string_view binary;    // the short name
-  std::string_view file;      // only with Grain::Address
+  std::string_view file;      // only with Granularity::Address
   CodeKind kind = CodeKind::User;
 };
 
-// A frame of a stack. All but `function` is filled only with Grain::Address, where the sites of one
+// A frame of a stack. All but `function` is filled only with Granularity::Address, where the sites of one
 // location follow each other, outermost first.
 struct Site {
   FunctionId function;
@@ -40,10 +40,10 @@ struct Site {
 };
 
 // Names for all frames in a profile's stacks. Functions are in order of name, and so are sites unless
-// the grain is Address.
+// the granularity is Address.
 class Code {
  public:
-  Code(const profile::Profile& profile, Grain grain, bool inline_frames, profile::Naming naming,
+  Code(const profile::Profile& profile, Granularity granularity, profile::Naming naming,
        const Workers& workers);
 
   const Function& operator[](FunctionId id) const { return functions_[id.index()]; }

@@ -2,15 +2,16 @@
 
 #include "base/output.h"
 #include "export/stacks.h"
-#include "profile/load.h"
+#include "query/plan.h"
 
 namespace perfsift::exports {
 
 enum class Format : uint8_t { Folded, FlameGraph, Pprof, Firefox };
 
-// Adds to `load` what the format needs. Throws Error if `options` ask for what only a table can show.
-void prepare_load(Format format, const report::Options& options, profile::LoadOptions& load);
-Grain grain_of(Format format);
-void write(Format format, const Stacks& stacks, const report::Options& options, Output& output);
+// Adds to `plan` what the format needs. Without `call_chains`, a stack is just its sample.
+void add_needs(Format format, bool call_chains, query::Plan& plan);
+Granularity granularity_of(Format format);
+// With `count_samples`, folded stacks have those in place of their costs.
+void write(Format format, const Stacks& stacks, bool count_samples, Output& output);
 
 }  // namespace perfsift::exports

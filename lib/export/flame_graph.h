@@ -34,7 +34,7 @@ class FlameGraph {
   BoxId callee(BoxId caller, const Label& label) { return callee(caller, labels_.intern(label)); }
   // The cost of stacks that end in `box`. `scale` is 1/N for the mean of N runs.
   void add(BoxId box, Cost cost, Side side = Side::After, double scale = 1);
-  // All of a series, under its threads' names. `stacks` has Grain::Function.
+  // All of a series, under its threads' names. `stacks` has Granularity::Function.
   void add(const Stacks& stacks, const Series& series);
 
   // What the page reads.
@@ -66,7 +66,7 @@ size_t hash_value(const FlameGraph::Label& label);
 
 // One HTML page that needs no other file. It has a menu if there are several graphs.
 void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs, Output& output);
-// A graph for each event. `stacks` has Grain::Function.
+// A graph for each event. `stacks` has Granularity::Function.
 void write_flame_page(std::string_view title, const Stacks& stacks, Output& output);
 
 }  // namespace perfsift::exports

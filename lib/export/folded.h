@@ -6,7 +6,7 @@
 namespace perfsift::exports {
 
 // Lines of "comm;outer;inner period", as FlameGraph's stackcollapse-perf.pl makes them. With several
-// events, each line starts with its event as a frame. `stacks` has Grain::Name.
+// events, each line starts with its event as a frame. `stacks` has Granularity::Name.
 void write_folded(const Stacks& stacks, bool count_samples, Output& output);
 
 }  // namespace perfsift::exports

@@ -6,7 +6,7 @@
 namespace perfsift::exports {
 
 // A gzipped perftools.profiles.Profile, with two values for each event: samples and period.
-// `stacks` has Grain::Address.
+// `stacks` has Granularity::Address.
 void write_pprof(const Stacks& stacks, Output& output);
 
 }  // namespace perfsift::exports

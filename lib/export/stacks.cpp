@@ -9,44 +9,13 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/radix_sort.h"
-#include "report/classifier.h"
+#include "profile/task_attributes.h"
 
 namespace perfsift::exports {
 namespace {
 
 using profile::Entry;
 using profile::Profile;
-
-void drop_filtered_entries(Profile& profile, const report::Options& options, const Workers& workers) {
-  const bool needs_parent = options.exclude_other && !options.parent_pattern.empty();
-  if (options.filter.keeps_all() && !options.hide_unresolved && !needs_parent) return;
-  const report::Plan plan{.options = options, .dimensions = profile.dimensions};
-  const report::Classifier classifier(profile, plan, workers);
-  std::erase_if(profile.entries,
-                [&](const Entry& entry) { return !classifier.keeps_sample(classifier.origin_of(entry)); });
-}
-
-// Readers give a sample's own cost to its innermost frame. But a recording may have no call chains, or
-// only the user's part of them, and a precise sample's chain may start a few instructions later.
-void end_stacks_at_samples(Profile& profile) {
-  for (Entry& entry : profile.entries) {
-    if (entry.stack) {
-      const profile::StackNode innermost = profile[entry.stack];
-      if (innermost.location == entry.location) continue;
-      const symbols::Symbol* symbol = profile.place(entry.location).symbol;
-      if (symbol != nullptr && symbol == profile.place(innermost.location).symbol)
-        entry.stack = innermost.caller;
-    }
-    profile.stacks.push_back({entry.location, entry.stack});
-    entry.stack = profile::StackId(profile.stacks.size() - 1);
-  }
-}
-
-Profile prepared(Profile profile, const report::Options& options, const Workers& workers) {
-  drop_filtered_entries(profile, options, workers);
-  end_stacks_at_samples(profile);
-  return profile;
-}
 
 // The place of each call when they are listed depth first, callees in the order of their sites.
 std::vector<CallId> depth_first_places(const std::vector<Call>& calls) {
@@ -91,21 +60,28 @@ void sort_and_sum(std::vector<Sample>& samples) {
 
 }  // namespace
 
-Stacks::Stacks(Profile profile, const report::Options& options, Grain grain, const Workers& workers)
-    : profile_(prepared(std::move(profile), options, workers)),
-      code_(profile_, grain, options.inline_frames, options.naming, workers) {
-  collect_samples(options.memory);
+Stacks::Stacks(Profile profile, profile::Naming naming, Granularity granularity, const Workers& workers)
+    : profile_(std::move(profile)), code_(profile_, granularity, naming, workers) {
+  profile_.frames = {};
+  collect_samples(granularity == Granularity::Address);
 }
 
-// Returns the thread of each context.
-std::vector<ThreadId> Stacks::collect_threads() {
+// Returns the thread of each attribute set.
+std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
   using Key = std::tuple<int32_t, int32_t, std::string_view, std::string_view, std::string_view>;
   std::map<Key, ThreadId> known;
   std::vector<const ThreadId*> slots;
-  slots.reserve(profile_.contexts.size());
-  for (const profile::Context& context : profile_.contexts)
+  const profile::AttributeValues& commands = *profile_.values_of(profile::command_attribute);
+  const profile::AttributeValues* threads = profile_.values_of(profile::thread_attribute);
+  const profile::AttributeValues* processes = profile_.values_of(profile::process_attribute);
+  slots.reserve(profile_.attribute_set_count);
+  for (size_t index = 0; index < profile_.attribute_set_count; ++index) {
+    const profile::AttributeSetId set(index);
     slots.push_back(
-        &known[{context.pid, context.tid, context.comm, context.thread_name, context.process_name}]);
+        &known[with_ids ? Key(processes->number_of(set), threads->number_of(set), commands.text_of(set),
+                              threads->text_of(set), processes->text_of(set))
+                        : Key(-1, -1, commands.text_of(set), "", "")]);
+  }
   for (auto& [key, id] : known) {
     const auto& [pid, tid, comm, name, process_name] = key;
     id = ThreadId(threads_.size());
@@ -146,20 +122,22 @@ std::vector<CallId> Stacks::collect_calls() {
   return ids;
 }
 
-void Stacks::collect_samples(bool cost_is_weight) {
-  const std::vector<ThreadId> threads = collect_threads();
+void Stacks::collect_samples(bool with_ids) {
+  const std::vector<ThreadId> threads = collect_threads(with_ids);
   const std::vector<CallId> calls = collect_calls();
   std::vector<Series> by_event(profile_.events.size());
   for (size_t index = 0; index < by_event.size(); ++index)
     by_event[index].samples.reserve(
         std::min<size_t>(profile_.entries.size(), profile_.events[index].total.samples));
-  for (const Entry& entry : std::exchange(profile_.entries, {})) {
-    const profile::Context& context = profile_[entry.context];
-    Series& series = by_event[context.event.index()];
-    series.samples.push_back(
-        {threads[entry.context.index()], calls[entry.stack.index()], entry.time, entry.cost});
+  const profile::MetricSums* times = profile_.sums_of(sample_time.name);
+  for (size_t index = 0; const Entry& entry : std::exchange(profile_.entries, {})) {
+    Series& series = by_event[entry.event.index()];
+    series.samples.push_back({threads[entry.attributes.index()], calls[entry.stack.index()],
+                              times != nullptr ? times->by_entry[index++] : 0, entry.cost});
     series.total += entry.cost;
   }
+
+  profile_.metrics.clear();
 
   std::map<std::string_view, size_t> uses;
   for (size_t index = 0; index < by_event.size(); ++index) {
@@ -168,7 +146,7 @@ void Stacks::collect_samples(bool cost_is_weight) {
     Series& series = series_.emplace_back(std::move(by_event[index]));
     series.name = printable(event.event.name);
     if (const size_t use = ++uses[event.event.name]; use > 1) series.name += fmt::format(" #{}", use);
-    series.is_time = event.event.is_timer() && !cost_is_weight;
+    series.is_time = event.is_time();
     sort_and_sum(series.samples);
   }
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "export/code.h"
-#include "report/options.h"
+#include "profile/metric.h"
 
 namespace perfsift::exports {
 
@@ -12,13 +12,17 @@ using profile::Cost;
 using CallId = Id<struct Call>;
 using ThreadId = Id<struct Thread>;
 
+// Where each entry is one sample, its sum is that sample's time.
+inline constexpr profile::Metric sample_time{
+    .name = "time", .measure = [](const profile::SampleView& view) { return view.sample.time; }};
+
 // A frame and, through `caller`, those outside it.
 struct Call {
   CallId caller;
   SiteId site;
 };
 
-// All but `comm` is filled only if the profile tells threads apart.
+// All but `comm` is filled only with Granularity::Address.
 struct Thread {
   int32_t pid = -1;
   int32_t tid = -1;
@@ -31,7 +35,7 @@ struct Thread {
 struct Sample {
   ThreadId thread;
   CallId stack;       // the innermost frame, which is always the sampled instruction's
-  uint64_t time = 0;  // if the profile is a timeline
+  uint64_t time = 0;  // if the profile has sample_time
   Cost cost;
 };
 
@@ -47,11 +51,10 @@ struct Series {
 // value, and so the same in every run.
 class Stacks {
  public:
-  // `profile` was loaded with the dimensions `symbols` and `stacks`. Of `options`, the names, the inlined
-  // frames and the filters count; the filters choose samples by their own function, and cut no stack.
-  Stacks(profile::Profile profile, const report::Options& options, Grain grain, const Workers& workers);
+  // `profile` was loaded with what add_needs() asks for.
+  Stacks(profile::Profile profile, profile::Naming naming, Granularity granularity, const Workers& workers);
 
-  // Less its stacks and entries.
+  // Less its frames, stacks and entries.
   const profile::Profile& profile() const { return profile_; }
   const Code& code() const { return code_; }
   const std::vector<Series>& series() const { return series_; }
@@ -62,9 +65,9 @@ class Stacks {
   const Function& function_of(CallId id) const { return code_[code_[(*this)[id].site].function]; }
 
  private:
-  std::vector<ThreadId> collect_threads();
+  std::vector<ThreadId> collect_threads(bool with_ids);
   std::vector<CallId> collect_calls();
-  void collect_samples(bool cost_is_weight);
+  void collect_samples(bool with_ids);
 
   profile::Profile profile_;
   Code code_;

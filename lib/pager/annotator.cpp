@@ -13,15 +13,20 @@ using annotate::Subject;
 
 Annotator::Annotator(const profile::Profile& profile, AnnotatorSetup setup)
     : profile_(profile),
-      options_(setup.options),
-      has_children_(profile.dimensions.stacks && annotate::has_call_chains(profile)),
-      sums_(std::async(std::launch::async, [this, setup = std::move(setup)] {
-        return std::make_unique<Sums>(profile_, annotate::CostOptions{has_children_, setup.caller}, setup);
-      })) {}
+      setup_(std::move(setup)),
+      options_(setup_.options),
+      has_children_(profile.has_stacks && profile.has_call_chains()),
+      summing_(setup_.workers.start([this](const std::stop_token&) { sums(); })) {}
+
+const Annotator::Sums& Annotator::sums() const {
+  return *sums_.get([&] {
+    return std::make_unique<Sums>(profile_, annotate::CostOptions{has_children_, setup_.caller}, setup_);
+  });
+}
 
 Subject Annotator::subject_at(const symbols::Binary& binary, ElfAddress address) const {
   if (!disasm::has_code(binary)) throw Error(annotate::describe_missing_code(binary));
-  std::optional<Subject> subject = sums_.get()->costs.subject_at(binary, address);
+  std::optional<Subject> subject = sums().costs.subject_at(binary, address);
   if (!subject) fail("{} has no code at {:#x}", binary.short_name(), address.value);
   return *std::move(subject);
 }
@@ -38,7 +43,7 @@ Subject Annotator::subject_at(profile::LocationId location) const {
 std::optional<Subject> Annotator::find_import(const symbols::Binary& importer,
                                               std::string_view raw_name) const {
   std::vector<Subject> others;
-  for (const Subject& subject : sums_.get()->costs.subjects())
+  for (const Subject& subject : sums().costs.subjects())
     if (subject.binary != &importer && subject.is_named && !subject.raw_name.ends_with("@plt") &&
         disasm::has_code(*subject.binary))
       others.push_back({subject.binary, subject.extent, subject.raw_name, true});
@@ -48,18 +53,18 @@ std::optional<Subject> Annotator::find_import(const symbols::Binary& importer,
 }
 
 std::unique_ptr<annotate::Listing> Annotator::list(Subject subject) const {
-  const Sums& sums = *sums_.get();
-  const auto known = std::ranges::find_if(sums.costs.subjects(), [&](const Subject& other) {
+  const auto known = std::ranges::find_if(sums().costs.subjects(), [&](const Subject& other) {
     return other.binary == subject.binary && other.extent.start == subject.extent.start &&
            other.extent.size == subject.extent.size;
   });
-  if (known != sums.costs.subjects().end()) subject = *known;
-  return std::make_unique<annotate::Listing>(sums.workspace, std::move(subject));
+  if (known != sums().costs.subjects().end()) subject = *known;
+  return std::make_unique<annotate::Listing>(sums().workspace, std::move(subject));
 }
 
 Annotator::Layout Annotator::layout_at(profile::LocationId location) const {
-  if (!profile_.accesses) fail("layouts need a report with a type key, such as -s +type");
-  const datatype::Access& access = (*profile_.accesses)[location];
+  if (profile_.result<datatype::Attribution>() == nullptr)
+    fail("layouts need a report with a type key, such as -s +type");
+  const datatype::Access& access = datatype::accesses_of(profile_)[location];
   const datatype::TypeCosts& costs = type_costs_.get([&] { return datatype::TypeCosts(profile_); });
   const auto type = std::ranges::find_if(costs.types(), [&](const datatype::CostedType& known) {
     return known.any_access().type == access.type && known.any_access().type_size == access.type_size;

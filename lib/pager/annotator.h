@@ -1,10 +1,9 @@
 #pragma once
 
-#include <future>
-
 #include "annotate/cost_index.h"
 #include "annotate/listing.h"
 #include "annotate/options.h"
+#include "base/lazy.h"
 #include "base/row.h"
 #include "datatype/costs.h"
 
@@ -14,6 +13,7 @@ struct AnnotatorSetup {
   annotate::Options options;
   std::string caller;  // as in annotate::CostOptions
   annotate::SourceSearch sources;
+  Workers workers{1};
 };
 
 // What all annotation views of a profile share. It sums up the costs on another thread, while the user
@@ -47,18 +47,21 @@ class Annotator {
  private:
   struct Sums {
     Sums(const profile::Profile& profile, const annotate::CostOptions& options, const AnnotatorSetup& setup)
-        : costs(profile, options, Workers(1)),
-          workspace(costs.columns(), setup.sources, setup.options.naming) {}
+        : costs(profile, options), workspace(costs.columns(), setup.sources, setup.options.naming) {}
 
     annotate::CostIndex costs;
     annotate::Workspace workspace;
   };
 
+  const Sums& sums() const;
+
   const profile::Profile& profile_;
+  const AnnotatorSetup setup_;
   annotate::Options options_;
   bool has_children_;
-  std::shared_future<std::unique_ptr<Sums>> sums_;
+  Lazy<std::unique_ptr<Sums>> sums_;
   Lazy<datatype::TypeCosts> type_costs_;
+  Workers::BackgroundTask summing_;
 };
 
 }  // namespace perfsift::pager

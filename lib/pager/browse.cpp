@@ -3,8 +3,14 @@
 #include "pager/annotation_view.h"
 #include "pager/pager.h"
 #include "pager/report_view.h"
+#include "profile/task_attributes.h"
 
 namespace perfsift::pager {
+
+void add_needs(query::Plan& plan) {
+  plan.needs.symbols = true;
+  plan.add_attribute(profile::thread_attribute);
+}
 
 bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
                    bool in_colour) {

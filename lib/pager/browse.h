@@ -8,8 +8,8 @@
 
 namespace perfsift::pager {
 
-// What a report's profile must be loaded with, besides the plan's dimensions.
-constexpr profile::Dimensions report_dimensions{.symbols = true, .threads = true};
+// What the pager needs of a report's profile, besides what the report does.
+void add_needs(query::Plan& plan);
 
 bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
                    bool in_colour);

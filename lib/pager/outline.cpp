@@ -11,14 +11,14 @@ Outline::Outline(const report::Report& report, const report::Table& table, const
       table_(table),
       text_(report, table, options),
       is_verbose_(options.verbose),
-      graph_maker_(table.graph_maker()) {
+      graph_maker_(report.classifier()) {
   std::vector<size_t> path;
-  for (const report::RowId row : rows_in_order(table)) {
-    path.resize(report.plan().options.hierarchy ? table.level_of(row) : 0);
+  for (const report::RowId row : table.rows()) {
+    path.resize(report.schema().options.hierarchy ? table.level_of(row) : 0);
     blocks_.push_back({row, path.empty() ? none : path.back()});
     path.push_back(blocks_.size() - 1);
   }
-  if (report.plan().options.focus != report::Focus::None) set_all(true);
+  if (report.schema().options.focus != report::Focus::None) set_all(true);
 }
 
 // Without the rules and empty lines, which are there for paper.
@@ -51,18 +51,13 @@ void Outline::reveal(size_t block) {
 }
 
 bool Outline::may_have_chains(size_t block) const {
-  return excerpts_.applies_to(table_, row_of(block)) || may_have_graph(block);
-}
-
-bool Outline::may_have_graph(size_t block) const {
-  return graph_maker_ && table_.is_leaf(row_of(block)) &&
-         graph_maker_->may_have_graph(table_.rank_cost(row_of(block), 0));
+  return excerpts_.applies_to(table_, row_of(block)) || table_.may_have_graph(row_of(block));
 }
 
 Outline::Chains& Outline::chains_of(size_t block) {
   const auto [entry, is_new] = chains_.try_emplace(block);
-  if (is_new && may_have_graph(block))
-    entry->second.graph = graph_maker_->make(row_of(block), table_.rank_cost(row_of(block), 0));
+  if (is_new && table_.may_have_graph(row_of(block)))
+    entry->second.graph = table_.graph_of(row_of(block), graph_maker_);
   return entry->second;
 }
 
@@ -102,10 +97,10 @@ profile::LocationId Outline::location_of(Position position) {
   const Chains& chains = chains_of(position.block);
   // Going down from callers, only the costliest callee knows which of the function's calls led to it.
   const bool has_callee =
-      report_.plan().graph_order == GraphOptions::Order::CallerFirst && chains.end_of(node) > node + 1;
+      report_.schema().graph_order == GraphOptions::Order::CallerFirst && chains.end_of(node) > node + 1;
   const profile::FrameId frame =
       has_callee ? chains.graph.nodes[node + 1].call_site : chains.graph.nodes[node].frame;
-  return report_.classifier().frames()[frame].location;
+  return report_.profile().frames[frame].location;
 }
 
 Outline::Fold Outline::fold_at(Position position) {
@@ -116,7 +111,7 @@ Outline::Fold Outline::fold_at(Position position) {
     return blocks_[position.block].is_open ? Fold::Open : Fold::Closed;
   }
   // In the other modes, a line is a whole chain or a part of one.
-  const GraphOptions::Mode mode = report_.plan().options.graph.mode;
+  const GraphOptions::Mode mode = report_.schema().options.graph.mode;
   const size_t node = node_at(position);
   if (node == none || (mode != GraphOptions::Mode::Graph && mode != GraphOptions::Mode::Fractal))
     return Fold::None;

@@ -56,7 +56,7 @@ class Outline final : public Document {
   };
 
   bool may_have_chains(size_t block) const;  // or an excerpt, which folds with them
-  bool may_have_graph(size_t block) const;
+
   Chains& chains_of(size_t block);
   const std::vector<ChainLine>& chain_lines(size_t block);
   size_t node_at(Position position);
@@ -68,7 +68,7 @@ class Outline final : public Document {
   report::TableText text_;
   report::RowExcerpts excerpts_{report_};
   bool is_verbose_;
-  std::optional<report::GraphMaker> graph_maker_;
+  report::GraphMaker graph_maker_;
   std::vector<Block> blocks_;
   std::map<size_t, Chains> chains_;  // by block
   Row row_;

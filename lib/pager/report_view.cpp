@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "pager/annotation_view.h"
 #include "pager/pager.h"
+#include "profile/task_attributes.h"
 
 namespace perfsift::pager {
 
@@ -21,7 +22,7 @@ void ReportView::show_table(size_t table) {
   const std::string& binary = report().zoom().binary;
   const bool is_fixed =
       std::ranges::any_of(text.fixed_keys, [](const auto& key) { return key.first == "dso"; });
-  if (!binary.empty() && !is_fixed && report().plan().find_key("dso"))
+  if (!binary.empty() && !is_fixed && report().schema().find_key("dso"))
     text.fixed_keys.emplace_back("dso", binary);
   pages_[table] = std::make_unique<Page>(report(), report().tables()[table], text);
 }
@@ -41,8 +42,10 @@ std::string ReportView::status() const {
   std::string text = pages_.size() == 1 ? "Report" : fmt::format("Event {} of {}", table_ + 1, pages_.size());
   const report::Zoom& zoom = report().zoom();
   if (zoom.thread) {
-    const auto context = std::ranges::find(report().profile().contexts, *zoom.thread, &profile::Context::tid);
-    text += fmt::format(", thread {}:{}", *zoom.thread, context->thread_name);
+    const profile::AttributeValues& threads = *report().profile().values_of(profile::thread_attribute);
+    const auto value =
+        std::ranges::find(threads.numbers, static_cast<uint64_t>(*zoom.thread)) - threads.numbers.begin();
+    text += fmt::format(", thread {}:{}", *zoom.thread, threads.texts[static_cast<size_t>(value)]);
   }
   return zoom.binary.empty() ? text : text + ", in " + zoom.binary;
 }
@@ -57,7 +60,7 @@ RowFocus ReportView::selected_focus() {
 }
 
 const sort::Key* ReportView::selected_key() {
-  const std::vector<const sort::Key*>& keys = report().plan().keys;
+  const std::vector<const sort::Key*>& keys = report().schema().keys;
   const size_t level = outline().table().level_of(outline().row_of(cursor().block));
   return level < keys.size() ? keys[level] : nullptr;
 }
@@ -100,7 +103,7 @@ void ReportView::toggle_thread(Pager& pager) {
   if (zoom.thread) {
     zoom.thread.reset();
   } else {
-    zoom.thread = report().profile()[selected_focus().context].tid;
+    zoom.thread = selected_focus().thread;
   }
   change_zoom(pager, zoom);
 }

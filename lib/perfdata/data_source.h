@@ -10,6 +10,9 @@ class DataSource {
  public:
   explicit DataSource(uint64_t bits) : bits_(bits) {}
 
+  bool is_load() const { return field(1, 1) != 0; }
+  bool is_store() const { return field(2, 1) != 0; }
+
   std::string operation() const;
   std::string level() const;
   std::string snoop() const;

@@ -116,7 +116,8 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       reader.skip(8);  // version, clock
       const uint64_t time_of_day = reader.u64();
       const uint64_t start = time_of_day - std::min(reader.u64(), time_of_day);
-      clock_start = wall_time(static_cast<int64_t>(start / 1'000'000'000), static_cast<int64_t>(start % 1'000'000'000));
+      clock_start =
+          wall_time(static_cast<int64_t>(start / 1'000'000'000), static_cast<int64_t>(start % 1'000'000'000));
       break;
     }
     case Feature::CacheLineSize:
@@ -153,7 +154,8 @@ void Header::add_build_id(const Record& record) {
   const size_t size = (record.misc & misc::build_id_size) != 0 ? std::min<size_t>(padded[20], 20) : 20;
   const std::string_view path = before_nul(reader.rest());
   // In a file, perf inject writes each id in both places.
-  const auto trailer = std::span(build_ids).first(record.type == RecordType::BuildId ? build_ids_in_trailer : 0);
+  const auto trailer =
+      std::span(build_ids).first(record.type == RecordType::BuildId ? build_ids_in_trailer : 0);
   const std::pair entry(std::string(path), BuildId(padded.first(size)));
   if (record.type == RecordType::BuildId) has_injected_build_ids = true;
   if (entry.second != BuildId() && std::ranges::count(trailer, entry) == 0) build_ids.push_back(entry);

@@ -54,7 +54,8 @@ RecordingFile describe_file(const FileDescriptor& input, const std::string& path
   struct statx status {};
   if (statx(input.get(), "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &status) != 0) return file;
   file.modified = wall_time(status.stx_mtime.tv_sec, status.stx_mtime.tv_nsec);
-  if ((status.stx_mask & STATX_BTIME) != 0) file.created = wall_time(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+  if ((status.stx_mask & STATX_BTIME) != 0)
+    file.created = wall_time(status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
   return file;
 }
 

@@ -1,7 +1,7 @@
 // A loader for huge pages copies a file's code into anonymous memory at the same address, and a file's .bss
 // is anonymous from its second page on. The records say only "//anon" for both, and none marks an unmapping,
-// so such memory keeps a link to the file that it replaced or adjoins. Files are opened to settle it only when
-// an address there is looked up.
+// so such memory keeps a link to the file that it replaced or adjoins. Files are opened to settle it only
+// when an address there is looked up.
 
 #include "profile/address_space.h"
 
@@ -21,7 +21,9 @@ bool is_of_kind(const Mapping* mapping, BinaryKind kind) {
 bool is_anonymous(const Mapping* mapping) {
   return is_of_kind(mapping, BinaryKind::Jit) || is_of_kind(mapping, BinaryKind::Memory);
 }
-bool is_loaded_file(const Mapping* mapping) { return is_of_kind(mapping, BinaryKind::File) && !mapping->is_injected; }
+bool is_loaded_file(const Mapping* mapping) {
+  return is_of_kind(mapping, BinaryKind::File) && !mapping->is_injected;
+}
 
 // JITs announce the same range again at each mprotect.
 void replace_unless_known(MapTree& maps, const Mapping& mapping) {
@@ -44,13 +46,15 @@ bool is_moved_from(const Mapping& anonymous, const Mapping& file, const symbols:
   if (file.binary == program) return true;
   const bool is_huge = (anonymous.start.value | anonymous.end.value) % huge_page_size == 0;
   const uint64_t slack = is_huge ? huge_page_size - 1 : 0;
-  return anonymous.start + slack >= file.start && anonymous.end <= file.end + slack && (is_huge || !anonymous.is_writable);
+  return anonymous.start + slack >= file.start && anonymous.end <= file.end + slack &&
+         (is_huge || !anonymous.is_writable);
 }
 
 void map_anonymous(MapTree& maps, Mapping mapping, const symbols::Binary* program) {
   const MapTree before = maps;
   // Only code can lie before a file's map.
-  for (const Mapping* beside : {mapping.is_executable ? before.find(mapping.end) : nullptr, before.find(mapping.start - 1)})
+  for (const Mapping* beside :
+       {mapping.is_executable ? before.find(mapping.end) : nullptr, before.find(mapping.start - 1)})
     if (is_loaded_file(beside)) mapping = linked(std::move(mapping), *beside, Relation::Neighbour);
 
   RuntimeAddress gap = mapping.start;
@@ -62,13 +66,15 @@ void map_anonymous(MapTree& maps, Mapping mapping, const symbols::Binary* progra
     gap = known->end;
     // Injected code lives in anonymous memory, and stays.
     if (file == nullptr) continue;
-    const Mapping part = mapping.part(std::max(mapping.start, known->start), std::min(mapping.end, known->end));
+    const Mapping part =
+        mapping.part(std::max(mapping.start, known->start), std::min(mapping.end, known->end));
     if (known->file && known->relation == Relation::Neighbour) {
       maps.replace(linked(part, *file, Relation::Neighbour));
     } else if (!mapping.is_executable && mapping.file) {
       maps.replace(part);  // .bss, over the room that a loader reserved with the code's map
     } else {
-      maps.replace(linked(part, *file, is_moved_from(mapping, *file, program) ? Relation::Moved : Relation::Replaced));
+      maps.replace(
+          linked(part, *file, is_moved_from(mapping, *file, program) ? Relation::Moved : Relation::Replaced));
     }
   }
   replace_unless_known(maps, mapping.part(gap, mapping.end));
@@ -77,14 +83,16 @@ void map_anonymous(MapTree& maps, Mapping mapping, const symbols::Binary* progra
 // For a process that is older than the recording, perf lists the maps by address.
 void link_code_before(MapTree& maps, const Mapping& file) {
   const Mapping* before = file.offset != FileOffset() ? maps.find(file.start - 1) : nullptr;
-  if (is_of_kind(before, BinaryKind::Jit) && !before->file) maps.replace(linked(*before, file, Relation::Neighbour));
+  if (is_of_kind(before, BinaryKind::Jit) && !before->file)
+    maps.replace(linked(*before, file, Relation::Neighbour));
 }
 
 bool has_segment_at(const Mapping& file, RuntimeAddress address, bool is_code) {
   const elf::File* image = file.binary->image();
   const std::optional<ElfAddress> linked_address = file.binary->elf_address(file.offset_of(address));
   if (image == nullptr || !linked_address) return false;
-  return is_code ? image->code_segment_at(*linked_address) != nullptr : image->bytes_at(*linked_address).empty();
+  return is_code ? image->code_segment_at(*linked_address) != nullptr
+                 : image->bytes_at(*linked_address).empty();
 }
 
 }  // namespace
@@ -95,7 +103,8 @@ AddressSpace AddressSpace::fork() const {
   child.program_ = program_;
   // Without a bound, a long line of forks would take quadratic time.
   constexpr size_t most_ancestors = 8;
-  child.jit_maps_.assign(jit_maps_.begin(), jit_maps_.begin() + std::min<ptrdiff_t>(std::ssize(jit_maps_), most_ancestors));
+  child.jit_maps_.assign(jit_maps_.begin(),
+                         jit_maps_.begin() + std::min<ptrdiff_t>(std::ssize(jit_maps_), most_ancestors));
   return child;
 }
 
@@ -119,7 +128,8 @@ void AddressSpace::map(const Mapping& mapping, Moment moment, LayoutId layout, M
     replace_unless_known(maps, mapping);
   }
   if (is_loaded_file(&mapping) && mapping.is_executable) {
-    if (program_ == nullptr && !symbols::is_library_name(mapping.binary->short_name())) program_ = mapping.binary;
+    if (program_ == nullptr && !symbols::is_library_name(mapping.binary->short_name()))
+      program_ = mapping.binary;
     if (!jit_maps_.empty()) link_code_before(maps, mapping);
   }
   if (maps != before) states_.set(moment, {layout, std::move(maps)}, oldest_needed);
@@ -135,10 +145,12 @@ const Mapping* AddressSpace::find(RuntimeAddress address, Moment moment) const {
 
 const Mapping* AddressSpace::look_into(const Mapping& anonymous, RuntimeAddress address) const {
   const bool is_code = is_of_kind(&anonymous, BinaryKind::Jit);
-  if (is_code && own_jit_map_.binary != nullptr && own_jit_map_.binary->lists_jit_code(address)) return &own_jit_map_;
+  if (is_code && own_jit_map_.binary != nullptr && own_jit_map_.binary->lists_jit_code(address))
+    return &own_jit_map_;
   if (!anonymous.file || (is_code && anonymous.binary->lists_jit_code(address))) return &anonymous;
-  const bool is_file = anonymous.relation == Relation::Neighbour ? has_segment_at(*anonymous.file, address, is_code)
-                                                                 : is_code && anonymous.relation == Relation::Moved;
+  const bool is_file = anonymous.relation == Relation::Neighbour
+                           ? has_segment_at(*anonymous.file, address, is_code)
+                           : is_code && anonymous.relation == Relation::Moved;
   return is_file ? anonymous.file.get() : &anonymous;
 }
 

@@ -29,7 +29,8 @@ class AddressSpace {
   // The first file that was mapped as code and is no library; null if there is none.
   const symbols::Binary* program() const { return program_; }
 
-  // Anonymous memory that holds a part of a file gives that file's mapping, whose bounds may leave `address` out.
+  // Anonymous memory that holds a part of a file gives that file's mapping, whose bounds may leave `address`
+  // out.
   const Mapping* find(RuntimeAddress address, Moment moment) const;
   // The maps as they are now.
   MapTree latest() const { return states_.latest() != nullptr ? states_.latest()->maps : MapTree(); }

@@ -51,12 +51,14 @@ bool CodeMatcher::keeps(const Location& location, const Place& place) {
 }
 
 bool CodeMatcher::keeps_inlined(const Location& location, const dwarf::SourceFrame& frame) {
-  return filter_->keeps_binary(location) && (filter_->symbols().empty() || is_named(FunctionUse::of(location, frame)));
+  return filter_->keeps_binary(location) &&
+         (filter_->symbols().empty() || is_named(FunctionUse::of(location, frame)));
 }
 
 bool CodeMatcher::is_named(const FunctionUse& function) {
   return std::ranges::any_of(matches_of(function), [&](const Match& match) {
-    return match.is_whole || (!filter_->has_whole_match_[match.name] && !has_whole_match_in(*function.binary, match.name));
+    return match.is_whole ||
+           (!filter_->has_whole_match_[match.name] && !has_whole_match_in(*function.binary, match.name));
   });
 }
 

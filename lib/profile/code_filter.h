@@ -48,7 +48,9 @@ class CodeMatcher {
 
   bool keeps(const Location& location, const Place& place);
   bool keeps_inlined(const Location& location, const dwarf::SourceFrame& frame);
-  bool keeps_inlined(const Location& location, std::string_view raw_name) { return keeps_inlined(location, dwarf::SourceFrame{raw_name, {}}); }
+  bool keeps_inlined(const Location& location, std::string_view raw_name) {
+    return keeps_inlined(location, dwarf::SourceFrame{raw_name, {}});
+  }
   // Whether one of the filter's symbols names the function.
   bool is_named(const FunctionUse& function);
 

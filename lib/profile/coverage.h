@@ -1,42 +1,78 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <string>
-#include <vector>
 
-#include "profile/location.h"
+#include "base/function_ref.h"
+#include "perfdata/event.h"
 #include "symbols/binary.h"
 
 namespace perfsift::profile {
 
 class Session;
+using perfdata::EventId;
 
-// A gap in fewer of the samples is not worth a warning.
+// A gap in fewer of an event's samples is not worth a warning.
 constexpr double least_notable_share = 0.005;
 
-// Why a stack lacks its outer frames.
-enum class Cut : uint8_t { None, StackCopy, UnreadableStack, NoRules, ChainLimit };
-
-// How much of a recording could be resolved, in samples.
-struct Coverage {
-  void add(const Coverage& other);
-
-  uint64_t samples = 0;
-  uint64_t damaged_samples = 0;
-  bool has_seen_samples = false;  // whether or not the filters kept any
-  std::array<uint64_t, 5> by_cut{};
-  std::map<const symbols::Binary*, uint64_t> by_binary;
-  std::vector<std::pair<Location, uint64_t>> in_jit_code;
+// Why a sample is not whole.
+enum class Gap : uint8_t {
+  None,
+  // Code has no name.
+  UnusableBinary,  // see Binary::problem()
+  NoSymbol,
+  UnlistedJitCode,
+  Unmapped,
+  Guest,
+  // The stack is wrong, or lacks its outer frames.
+  CallerInNoCode,
+  StackCopy,
+  UnreadableStack,
+  NoRules,
+  NoUnwinder,
+  ChainLimit,
 };
 
-// What share of the stacks was cut and what cures it, a sentence for each cause from `least_share` up.
-std::vector<std::string> describe_cuts(const Coverage& coverage, double least_share);
+// As JSON has it: "whole", "unusable_binary" and so on.
+std::string_view name_of(Gap gap);
 
-// What makes results from the session incomplete and what to do about it, a line each, starting with the
-// recording's name. Causes that touch less than 0.5% of the samples are left out, except stale binaries
-// and losses.
-std::vector<std::string> describe_gaps(const Session& session, const Coverage& coverage,
-                                       bool needs_debug_info);
+struct CodeGap {
+  Gap gap = Gap::None;
+  const symbols::Binary* binary = nullptr;
+
+  auto operator<=>(const CodeGap&) const = default;
+};
+
+// All that is wrong with a sample.
+struct SampleGaps {
+  // The one that the sample is counted under, where it must count once.
+  Gap first() const { return own.gap != Gap::None ? own.gap : stack != Gap::None ? stack : callers.gap; }
+
+  auto operator<=>(const SampleGaps&) const = default;
+
+  CodeGap own;      // it names the binary even without a gap
+  CodeGap callers;  // of the outermost caller that has one
+  Gap stack = Gap::None;
+};
+
+struct EventCoverage {
+  uint64_t samples() const;
+
+  std::string name;
+  std::map<SampleGaps, uint64_t> samples_by_gaps;
+};
+
+// How much of a recording could be resolved. Every sample that the filters by event, time, CPU and task
+// keep is in it once.
+struct Coverage {
+  // Forgets the samples that fell in the binaries that `keeps` rejects; it may get null.
+  void keep_samples_in(FunctionRef<bool(const symbols::Binary*)> keeps);
+
+  // From now on, the code that `is_excused` accepts counts as having its names.
+  void excuse(FunctionRef<bool(const CodeGap&)> is_excused);
+
+  std::map<EventId, EventCoverage> events;
+  uint64_t damaged_samples = 0;
+};
 
 }  // namespace perfsift::profile

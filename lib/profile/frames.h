@@ -1,26 +1,50 @@
 #pragma once
 
 #include <ranges>
+#include <span>
 #include <vector>
 
 #include "base/workers.h"
-#include "profile/profile.h"
+#include "profile/location.h"
 
 namespace perfsift::profile {
+
+struct Profile;
 
 using FrameId = Id<struct Frame>;
 
 // One function's part in a location: the symbol's, or that of a function that was inlined there.
 struct Frame {
+  // Reads debug information unless the frame has its line already.
+  dwarf::SourceLine line(const Location& where, const Place& place) const {
+    return is_inlined || !source.position.file.empty() ? source.position : source_line(where, place);
+  }
+
+  // Empty for code without a symbol.
+  std::string_view raw_name(const Place& place) const {
+    if (is_inlined) return source.function;
+    return place.symbol != nullptr ? place.symbol->raw_name : "";
+  }
+
   LocationId location;
   bool is_inlined = false;
   // Filled where the location has inlined code: the inlined function, and the line within this frame.
   dwarf::SourceFrame source;
 };
 
+// The frames of a location, outermost first. Without `expand_inlines`, or inlined code, there is one.
+std::vector<Frame> frames_at(LocationId id, const Location& location, const Place& place,
+                             bool expand_inlines);
+
+// What stands for a location as a whole, of which only `visible` are left: the outermost function, with
+// the innermost line.
+Frame whole_of(std::span<const Frame> visible);
+
 // The frames of a profile's locations. Their ids are the same in every run.
 class FrameTable {
  public:
+  FrameTable() = default;
+
   // With `expand_inlines`, it reads the debug information of the locations that are in stacks.
   FrameTable(const Profile& profile, bool expand_inlines, const Workers& workers);
 
@@ -29,23 +53,27 @@ class FrameTable {
 
   // The location as a whole: its symbol, with the innermost line. A sample's own cost goes here.
   static FrameId whole(LocationId location) { return FrameId(location.index()); }
-  // The frames that the location adds to a stack, outermost first.
+
+  // The frames that the location adds to a stack, outermost first; none if it is in no stack.
   auto in_stack(LocationId location) const {
-    const size_t first = starts_[location.index()];
-    const size_t end = starts_[location.index() + 1];
-    return (first == end ? std::views::iota(size_t{location.index()}, size_t{location.index()} + 1)
-                         : std::views::iota(first, end)) |
-           std::views::transform([](size_t index) { return FrameId(index); });
+    const auto [first, end] = ranges_[location.index()];
+    return std::views::iota(first, end) |
+           std::views::transform([](uint32_t index) { return FrameId(index); });
   }
-  bool is_in_a_stack(LocationId location) const { return is_in_a_stack_[location.index()]; }
+
+  // The same for a filter, which moves those that stay to the front and then calls shorten(). Threads may
+  // work on different locations at once.
+  std::span<Frame> edit(LocationId location);
+  void shorten(LocationId location, size_t count);
 
  private:
-  std::vector<Frame> frames_;
-  std::vector<uint32_t> starts_;
-  std::vector<bool> is_in_a_stack_;
-};
+  struct Range {
+    uint32_t first = 0;
+    uint32_t end = 0;
+  };
 
-// Reads debug information unless the frame has its line already.
-dwarf::SourceLine line_of(const Frame& frame, const Profile& profile);
+  std::vector<Frame> frames_;
+  std::vector<Range> ranges_;  // by location
+};
 
 }  // namespace perfsift::profile

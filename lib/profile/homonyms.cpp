@@ -32,25 +32,32 @@ std::vector<Item> distinct(std::span<const Item> items) {
   HashSet<Item> seen;
   std::vector<Item> kept;
   for (size_t index = 0; index < items.size(); ++index)
-    if ((index == 0 || items[index] != items[index - 1]) && seen.insert(items[index]).second) kept.push_back(items[index]);
+    if ((index == 0 || items[index] != items[index - 1]) && seen.insert(items[index]).second)
+      kept.push_back(items[index]);
   return kept;
 }
 
-size_t count_distinct(const std::vector<std::string>& texts) { return std::set(texts.begin(), texts.end()).size(); }
+size_t count_distinct(const std::vector<std::string>& texts) {
+  return std::set(texts.begin(), texts.end()).size();
+}
 
 // The file's name and up to `folders` of the folders above it.
 std::string_view end_of_path(std::string_view path, size_t folders) {
   size_t slash = path.rfind('/');
-  for (; folders > 0 && slash != std::string_view::npos && slash > 0; --folders) slash = path.rfind('/', slash - 1);
+  for (; folders > 0 && slash != std::string_view::npos && slash > 0; --folders)
+    slash = path.rfind('/', slash - 1);
   return folders > 0 || slash == std::string_view::npos ? path : path.substr(slash + 1);
 }
 
 // What another unit cannot link to: in C++, a static function or one in an anonymous namespace.
 bool may_have_namesakes(const FunctionUse& function) {
   const std::string_view name = function.raw_name;
-  if (function.binary == nullptr || name.empty() || function.binary->identity().kind == symbols::BinaryKind::Jit) return false;
+  if (function.binary == nullptr || name.empty() ||
+      function.binary->identity().kind == symbols::BinaryKind::Jit)
+    return false;
   if (!name.starts_with("_Z")) return !name.starts_with("_R");
-  for (size_t at = name.find('L'); at != std::string_view::npos && at + 1 < name.size(); at = name.find('L', at + 1))
+  for (size_t at = name.find('L'); at != std::string_view::npos && at + 1 < name.size();
+       at = name.find('L', at + 1))
     if (name[at + 1] >= '1' && name[at + 1] <= '9') return true;
   return name.find("_GLOBAL__N") != std::string_view::npos;
 }
@@ -81,7 +88,8 @@ FileLabels::FileLabels(std::span<const std::string_view> paths) {
     const size_t wanted = count_distinct(normal);
     std::vector<std::string> labels(group.size());
     for (size_t folders = 0; folders == 0 || count_distinct(labels) < wanted; ++folders)
-      for (size_t member = 0; member < group.size(); ++member) labels[member] = end_of_path(normal[member], folders);
+      for (size_t member = 0; member < group.size(); ++member)
+        labels[member] = end_of_path(normal[member], folders);
     for (size_t member = 0; member < group.size(); ++member) longer_[files[group[member]]] = labels[member];
   }
 }
@@ -107,12 +115,14 @@ Homonyms::Homonyms(std::span<const FunctionUse> functions, const Naming& naming,
   }
 }
 
-void Homonyms::unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming, const Workers& workers) {
+void Homonyms::unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming,
+                                  const Workers& workers) {
   std::vector<std::string_view> raw_names(functions.size());
   std::ranges::transform(functions, raw_names.begin(), &FunctionUse::raw_name);
   raw_names = distinct<std::string_view>(raw_names);
   std::vector<std::string> spelt(raw_names.size());
-  workers.for_each_spread(spelt.size(), [&](size_t index, unsigned) { spelt[index] = spell_alone(raw_names[index], naming); });
+  workers.for_each_spread(
+      spelt.size(), [&](size_t index, unsigned) { spelt[index] = spell_alone(raw_names[index], naming); });
 
   const std::vector<std::string_view> texts(spelt.begin(), spelt.end());
   const std::vector<std::vector<size_t>> groups = groups_of_equals<std::string_view>(texts);
@@ -122,14 +132,17 @@ void Homonyms::unfold_equal_names(std::span<const FunctionUse> functions, const 
       std::string& name = names.emplace_back(symbols::demangle(raw_names[index]));
       // Without parameters, a function's clones are one, and no return type is shown.
       if (!naming.parameters)
-        name = std::string(symbols::without_clone_suffixes(name).substr(symbols::QualifiedName(name).prefix.size()));
+        name = std::string(
+            symbols::without_clone_suffixes(name).substr(symbols::QualifiedName(name).prefix.size()));
     }
     if (count_distinct(names) == 1) return;
     if (naming.shorten) names = least_unfolded(names);
-    for (size_t member = 0; member < names.size(); ++member) spelt[groups[number][member]] = std::move(names[member]);
+    for (size_t member = 0; member < names.size(); ++member)
+      spelt[groups[number][member]] = std::move(names[member]);
   });
   // All are kept, to save the spellers the same work.
-  for (size_t index = 0; index < spelt.size(); ++index) spellings_.emplace(raw_names[index], std::move(spelt[index]));
+  for (size_t index = 0; index < spelt.size(); ++index)
+    spellings_.emplace(raw_names[index], std::move(spelt[index]));
 }
 
 // Only functions that are known to come from different files are different: each unit has its own copy of a

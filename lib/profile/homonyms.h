@@ -37,7 +37,8 @@ class Homonyms {
   std::string_view file_of(const FunctionUse& function) const;
 
  private:
-  void unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming, const Workers& workers);
+  void unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming,
+                          const Workers& workers);
   void label_with_files(std::span<const FunctionUse> namesakes);
 
   HashMap<std::string_view, std::string> spellings_;

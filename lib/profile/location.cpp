@@ -27,11 +27,14 @@ size_t hash_value(const Location& location) {
                   location.offset.value + location.jit_lines);
 }
 
-Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role, uint64_t time) {
+Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role,
+                     uint64_t time) {
   Location location{mapping.binary, mapping.offset_of(address), mode, role};
   if (mapping.binary->identity().kind != BinaryKind::Jit) return location;
   if (const symbols::JitHistory* history = mapping.binary->jit_history())
-    location.jit_lines = history->lines_at(ElfAddress(address.value) - (role == Location::Role::ReturnAddress ? 1 : 0), time).pack();
+    location.jit_lines =
+        history->lines_at(ElfAddress(address.value) - (role == Location::Role::ReturnAddress ? 1 : 0), time)
+            .pack();
   return location;
 }
 
@@ -64,10 +67,10 @@ std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Pl
   if (map == nullptr) return {};
   std::vector<dwarf::SourceFrame> frames = map->frames_at(*place.address);
   // What was inlined into one function must not appear under the name of another.
-  if (frames.size() > 1 && place.symbol != nullptr && symbols::is_folded_twin(*location.binary, *place.symbol, frames.back().function))
+  if (frames.size() > 1 && place.symbol != nullptr &&
+      symbols::is_folded_twin(*location.binary, *place.symbol, frames.back().function))
     return {{place.symbol->raw_name, frames.front().position}};
   return frames;
-
 }
 
 dwarf::SourceLine source_line(const Location& location, const Place& place) {

@@ -35,7 +35,8 @@ struct Location {
 size_t hash_value(const Location& location);
 
 // What `address` stood for in `mapping` at `time`.
-Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role, uint64_t time);
+Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role,
+                     uint64_t time);
 // Whether a JIT compiler made it, which may have compiled the same method to other places too.
 bool is_jit_code(const Location& location);
 

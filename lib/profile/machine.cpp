@@ -47,7 +47,8 @@ const isa::Arch* Machine::arch() const {
 void Machine::apply(std::span<const Change> changes, Moment oldest_needed) {
   oldest_needed_ = oldest_needed;
   forget_dead_processes();
-  for (const auto& [path, id] : std::span(header_.build_ids).subspan(std::exchange(build_ids_listed_, header_.build_ids.size())))
+  for (const auto& [path, id] :
+       std::span(header_.build_ids).subspan(std::exchange(build_ids_listed_, header_.build_ids.size())))
     binaries_.evidence().list_build_id(path, id);
   if (header_.has_injected_build_ids) binaries_.evidence().note_injected_build_ids();
   for (const Change& change : changes) {
@@ -124,7 +125,8 @@ void Machine::map_user_code(const perfdata::Mmap& map, const Change& change) {
   const bool is_vdso = identity.kind == BinaryKind::Vdso;
   add_mapping(*image.space, std::move(mapped), change.moment);
   // The kernel maps the vDSO last, just before the new program starts.
-  if (image.before_exec && is_vdso) processes_[map.pid].images.set(change.moment, {image.space}, oldest_needed_);
+  if (image.before_exec && is_vdso)
+    processes_[map.pid].images.set(change.moment, {image.space}, oldest_needed_);
 }
 
 // Each library in a zip file is a binary of its own.
@@ -135,7 +137,8 @@ void Machine::select_member(MappedBinary& mapped) {
     identity.archive = identity.path.substr(0, identity.path.find(symbols::member_mark, mark));
     return;
   }
-  if (!identity.build_id.empty() || mapping.offset == FileOffset() || symbols::is_library_name(base_name(identity.path)) ||
+  if (!identity.build_id.empty() || mapping.offset == FileOffset() ||
+      symbols::is_library_name(base_name(identity.path)) ||
       !binaries_.evidence().listed_build_ids(identity.path).empty())
     return;
   const symbols::StoredMember* member = binaries_.member_at(identity, mapping.offset);
@@ -187,7 +190,10 @@ void Machine::apply(const perfdata::KernelSymbol& symbol, const Change& change) 
     return;
   }
   add_mapping(kernel_,
-              {{.kind = BinaryKind::Bpf, .path = symbol.name, .load_address = symbol.start, .size = end - symbol.start},
+              {{.kind = BinaryKind::Bpf,
+                .path = symbol.name,
+                .load_address = symbol.start,
+                .size = end - symbol.start},
                {symbol.start, end}},
               change.moment);
 }

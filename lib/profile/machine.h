@@ -108,7 +108,8 @@ class Machine {
   // Where a JIT reused addresses, a layout has a variant for each period. Their ids count down from the top.
   bool dates_jit_code_ = true;
   mutable std::mutex dated_layouts_mutex_;
-  mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId> dated_layouts_;  // by layout and start of the period
+  mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId>
+      dated_layouts_;  // by layout and start of the period
 };
 
 }  // namespace perfsift::profile

@@ -13,7 +13,7 @@ struct Mapping {
   const symbols::Binary* binary = nullptr;  // null to unmap the range
   bool is_injected = false;                 // JIT code that `perf inject --jit` put in a file
   bool is_executable = false;
-  bool is_writable = false;                 // of anonymous code
+  bool is_writable = false;  // of anonymous code
   // Anonymous memory may hold a file's code or its .bss. `file` is then a mapping of that file, and its
   // offsets run on through this one.
   enum class Relation : uint8_t {

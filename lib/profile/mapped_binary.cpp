@@ -13,8 +13,8 @@ using symbols::BinaryKind;
 constexpr std::string_view kernel_path = "[kernel.kallsyms]";
 
 bool has_no_file(std::string_view path) {
-  for (const std::string_view start :
-       {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon", "[heap]", "[stack", "/dev/ashmem"})
+  for (const std::string_view start : {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[anon",
+                                       "[heap]", "[stack", "/dev/ashmem"})
     if (path.starts_with(start)) return true;
   return path.empty();
 }
@@ -25,8 +25,12 @@ bool is_scratch_file(const perfdata::Mmap& map) {
 }
 
 // `perf inject --mmap2-buildids` writes perf's own names for anonymous code and the vDSO.
-bool is_jit_map_path(std::string_view path) { return path.starts_with("/tmp/perf-") && path.ends_with(".map"); }
-bool is_vdso_path(std::string_view path) { return path.starts_with("[vdso") || path.starts_with("/tmp/perf-vdso.so-"); }
+bool is_jit_map_path(std::string_view path) {
+  return path.starts_with("/tmp/perf-") && path.ends_with(".map");
+}
+bool is_vdso_path(std::string_view path) {
+  return path.starts_with("[vdso") || path.starts_with("/tmp/perf-vdso.so-");
+}
 
 bool is_kernel_image_path(std::string_view path) {
   return path.starts_with(kernel_path) || base_name(path).starts_with("vmlinux");
@@ -64,13 +68,16 @@ MappedBinary identify_user_map(const perfdata::Mmap& map) {
   MappedBinary mapped = as_recorded(map, map.path);
   auto& [identity, mapping] = mapped;
   // A program that runs from a memfd is an ELF file all the same, and has a build id.
-  const bool is_anonymous = (has_no_file(map.path) || is_scratch_file(map) || is_jit_map_path(map.path)) && map.build_id.empty();
+  const bool is_anonymous =
+      (has_no_file(map.path) || is_scratch_file(map) || is_jit_map_path(map.path)) && map.build_id.empty();
   if (is_vdso_path(map.path)) {
     identity.kind = BinaryKind::Vdso;
     identity.path = symbols::native_vdso_path;
     mapping.offset = {};
   } else if (is_anonymous && map.executable) {
-    const auto parent = is_jit_map_path(map.path) ? parse_integer<int32_t>(map.path.substr(10, map.path.size() - 14)) : std::nullopt;
+    const auto parent = is_jit_map_path(map.path)
+                            ? parse_integer<int32_t>(map.path.substr(10, map.path.size() - 14))
+                            : std::nullopt;
     identity = jit_map_of(parent.value_or(map.pid));
     identity.code_map.size = map.size;
     mapping.offset = FileOffset(map.start.value);
@@ -95,7 +102,8 @@ MappedBinary identify_kernel_map(const perfdata::Mmap& map, const perfdata::Head
   auto& [identity, mapping] = mapped;
   // When perf found a vmlinux, it lists the build id under that path.
   for (const auto& [path, build_id] : header.build_ids)
-    if (map.build_id.empty() && (path == identity.path || (is_image && identity.build_id.empty() && is_kernel_image_path(path))))
+    if (map.build_id.empty() &&
+        (path == identity.path || (is_image && identity.build_id.empty() && is_kernel_image_path(path))))
       identity.build_id = build_id;
   if (!is_image) {
     identity.kind = BinaryKind::Module;

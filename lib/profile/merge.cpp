@@ -1,4 +1,5 @@
 #include "profile/merge.h"
+#include <functional>
 #include <map>
 #include "base/hash.h"
 #include "base/radix_sort.h"
@@ -13,20 +14,20 @@ using symbols::Binary;
 class BinaryRanks {
  public:
   explicit BinaryRanks(std::span<const Profile::Source> sources) {
-    std::map<std::tuple<symbols::BinaryKind, std::string_view, BuildId>, uint32_t> earlier;
+    std::multimap<std::string_view, uint32_t> earlier;
     for (const Profile::Source& source : sources) {
       auto including_this = earlier;
       const symbols::BinarySet& set = source.session->binaries();
       for (size_t index = 0; index < set.size(); ++index) {
         const Binary& binary = set[symbols::BinaryId(index)];
-        const symbols::BinaryIdentity& identity = binary.identity();
-        const std::tuple key{identity.kind, std::string_view(identity.path), identity.build_id};
-        const auto known = earlier.find(key);
-        const bool is_known = known != earlier.end() &&
-                              (!identity.build_id.empty() || identity.kind == symbols::BinaryKind::File);
-        ranks_[&binary] = is_known ? known->second : static_cast<uint32_t>(binaries_.size());
-        if (!is_known) binaries_.push_back(&binary);
-        including_this.emplace(key, ranks_[&binary]);
+        const auto [first, last] = earlier.equal_range(binary.identity().path);
+        const auto known = std::find_if(first, last, [&](const auto& namesake) {
+          return symbols::is_same_code(*binaries_[namesake.second], binary);
+        });
+        ranks_[&binary] = known != last ? known->second : static_cast<uint32_t>(binaries_.size());
+        if (known != last) continue;
+        if (&source != &sources.back()) including_this.emplace(binary.identity().path, ranks_[&binary]);
+        binaries_.push_back(&binary);
       }
       earlier = std::move(including_this);
     }
@@ -41,31 +42,40 @@ class BinaryRanks {
 };
 
 // Fills `whole.locations`, and returns the new id of the parts' `count` locations, one part after another.
-std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts, size_t count) {
+std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts, size_t count,
+                                        const BinaryRanks& ranks, const Workers& workers) {
   struct Ranked {
     uint64_t offset;
     uint32_t origin;
     uint32_t rank : 24;
     uint32_t mode : 4;
     uint32_t role : 4;
+    uint32_t jit_lines;
   };
-  const BinaryRanks ranks(whole.sources);
+
   std::vector<Ranked> all;
   all.reserve(count);
   for (Profile& part : parts)
     for (const Location& location : std::exchange(part.locations, {}))
       all.push_back({location.offset.value, static_cast<uint32_t>(all.size()),
                      ranks.rank_of(location.binary) & 0xffffff, static_cast<uint32_t>(location.mode) & 15,
-                     static_cast<uint32_t>(location.role) & 15});
-  radix_sort(all, [](const Ranked& item) { return static_cast<uint64_t>(item.role << 4 | item.mode); });
-  radix_sort(all, [](const Ranked& item) { return item.offset; });
-  radix_sort(all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); });
+                     static_cast<uint32_t>(location.role) & 15, location.jit_lines});
+  radix_sort(
+      all,
+      [](const Ranked& item) {
+        return uint64_t{item.jit_lines} << 8 | static_cast<uint64_t>(item.role << 4 | item.mode);
+      },
+      workers);
+  radix_sort(
+      all, [](const Ranked& item) { return item.offset; }, workers);
+  radix_sort(
+      all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); }, workers);
 
   std::vector<LocationId> ids(all.size());
   whole.locations.reserve(all.size());
   for (const Ranked& item : all) {
     const Location location{ranks[item.rank], FileOffset(item.offset), CpuMode(item.mode),
-                            Location::Role(item.role)};
+                            Location::Role(item.role), item.jit_lines};
     if (whole.locations.empty() || whole.locations.back() != location) whole.locations.push_back(location);
     ids[item.origin] = LocationId(whole.locations.size() - 1);
   }
@@ -86,60 +96,113 @@ std::vector<EventId> merge_events(Profile& whole, const Profile& part) {
     taken[index] = true;
     ids.emplace_back(index);
     if (index == whole.events.size()) {
-      EventId& leader = whole.events.emplace_back(EventProfile{event.event}).event.group_leader;
+      EventId& leader = whole.events.emplace_back(EventProfile{event.event, event.unit, event.is_chosen})
+                            .event.group_leader;
       if (leader) leader = ids[leader.index()];
     }
     whole.events[index].sampled += event.sampled;
     whole.events[index].total += event.total;
+    whole.events[index].throttled_samples += event.throttled_samples;
   }
   return ids;
 }
 
-void append(Profile& whole, Profile part, std::span<const LocationId> locations) {
-  const std::vector<EventId> events = merge_events(whole, part);
-  const auto relocated = [&](LocationId id) { return id ? locations[id.index()] : id; };
-  const auto shifted = []<class Tag>(Id<Tag> id, size_t by) { return id ? Id<Tag>(id.index() + by) : id; };
-  for (const Entry& entry : part.entries)
-    whole.entries.push_back({shifted(entry.context, whole.contexts.size()), relocated(entry.location),
-                             shifted(entry.stack, whole.stacks.size()),
-                             shifted(entry.detail, whole.details.size()), entry.cost, entry.time});
-  for (Context& context : part.contexts) {
-    context.event = events[context.event.index()];
-    whole.contexts.push_back(std::move(context));
+// Where each part's items of some kind start among those of all; last, their number.
+std::vector<size_t> starts_of(std::span<const Profile> parts, const auto& size_of) {
+  std::vector<size_t> starts = {0};
+  for (const Profile& part : parts) starts.push_back(starts.back() + size_of(part));
+  return starts;
+}
+
+template <class Tag>
+Id<Tag> shifted(Id<Tag> id, size_t by) {
+  return id ? Id<Tag>(id.index() + by) : id;
+}
+
+// Joins one table of all parts, and frees each part's as it goes. `adjust` gets an item and its part.
+void join(Profile& whole, std::span<Profile> parts, const auto& table_of, const auto& adjust,
+          size_t spare = 0) {
+  auto& all = table_of(whole);
+  size_t count = spare;
+  for (Profile& part : parts) count += table_of(part).size();
+  for (size_t index = 0; index < parts.size(); ++index) {
+    auto items = std::move(table_of(parts[index]));
+    for (auto& item : items) adjust(item, index);
+    if (index == 0 && (items.capacity() >= count || parts.size() == 1)) {
+      all = std::move(items);
+      continue;
+    }
+    all.reserve(count);
+    all.insert(all.end(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
   }
-  for (const size_t first = whole.stacks.size(); const StackNode& node : part.stacks)
-    whole.stacks.push_back({relocated(node.location), shifted(node.caller, first)});
-  for (Detail& detail : part.details) {
-    for (LocationId* id : {&detail.data, &detail.branch_from, &detail.branch_to}) *id = relocated(*id);
-    detail.trace = shifted(detail.trace, whole.traces.size());
-    whole.details.push_back(detail);
-  }
-  std::ranges::move(part.traces, std::back_inserter(whole.traces));
+}
+
+void join_attribute(Profile& whole, std::span<Profile> parts, size_t column, const BinaryRanks& ranks) {
+  const auto values = [column](auto& profile) -> auto& { return profile.attributes[column]; };
+  const auto starts = starts_of(parts, [&](const Profile& part) { return values(part).size(); });
+  const auto as_is = [](auto&, size_t) {};
+  join(
+      whole, parts, [&](Profile & of) -> auto& { return values(of).by_set; },
+      [&](uint32_t& value, size_t part) { value += static_cast<uint32_t>(starts[part]); });
+  join(
+      whole, parts, [&](Profile & of) -> auto& { return values(of).numbers; }, as_is);
+  join(
+      whole, parts, [&](Profile & of) -> auto& { return values(of).texts; }, as_is);
+  join(
+      whole, parts, [&](Profile & of) -> auto& { return values(of).locations; },
+      [&](Location& location, size_t) {
+        if (whole.sources.size() > 1) location.binary = ranks[ranks.rank_of(location.binary)];
+      });
 }
 
 }  // namespace
 
-void merge(Profile& whole, std::vector<Profile> parts) {
-  std::vector<size_t> first_locations = {0};
-  size_t entries = 0;
-  size_t stacks = 0;
-  size_t details = 0;
-  size_t traces = 0;
-  for (const Profile& part : parts) {
-    first_locations.push_back(first_locations.back() + part.locations.size());
-    entries += part.entries.size();
-    stacks += part.stacks.size();
-    details += part.details.size();
-    traces += part.traces.size();
+void merge(Profile& whole, std::vector<Profile> parts, const Workers& workers) {
+  const auto locations = starts_of(parts, [](const Profile& part) { return part.locations.size(); });
+  const auto stacks = starts_of(parts, [](const Profile& part) { return part.stacks.size(); });
+  const auto sets = starts_of(parts, [](const Profile& part) { return part.attribute_set_count; });
+  const size_t entries = starts_of(parts, [](const Profile& part) { return part.entries.size(); }).back();
+  const BinaryRanks ranks(whole.sources);
+  const std::vector<LocationId> new_locations =
+      merge_locations(whole, parts, locations.back(), ranks, workers);
+  const auto relocate = [&](LocationId& id, size_t part) {
+    id = new_locations[locations[part] + id.index()];
+  };
+  std::vector<std::vector<EventId>> events;
+  events.reserve(parts.size());
+  for (const Profile& part : parts) events.push_back(merge_events(whole, part));
+  whole.attribute_set_count = sets.back();
+
+  std::vector<std::function<void()>> joins;
+  joins.emplace_back([&] {
+    join(whole, parts, std::mem_fn(&Profile::entries), [&](Entry& entry, size_t part) {
+      entry.event = events[part][entry.event.index()];
+      entry.attributes = shifted(entry.attributes, sets[part]);
+      relocate(entry.location, part);
+      entry.stack = shifted(entry.stack, stacks[part]);
+    });
+  });
+  joins.emplace_back([&] {
+    const auto adjust = [&](StackNode& node, size_t part) {
+      relocate(node.location, part);
+      node.caller = shifted(node.caller, stacks[part]);
+    };
+    // A pass may add a frame for each entry, and room that goes unused costs nothing.
+    join(whole, parts, std::mem_fn(&Profile::stacks), adjust, stacks.back() > 0 ? entries : 0);
+  });
+  for (size_t column = 0; column < parts[0].attributes.size(); ++column) {
+    whole.attributes.push_back({parts[0].attributes[column].name});
+    joins.emplace_back([&, column] { join_attribute(whole, parts, column, ranks); });
   }
-  whole.entries.reserve(entries);
-  whole.details.reserve(details);
-  whole.traces.reserve(traces);
-  // An export may add a frame for each entry.
-  whole.stacks.reserve(stacks + entries);
-  const std::vector<LocationId> locations = merge_locations(whole, parts, first_locations.back());
-  for (size_t index = 0; index < parts.size(); ++index)
-    append(whole, std::move(parts[index]), std::span(locations).subspan(first_locations[index]));
+  for (size_t metric = 0; metric < parts[0].metrics.size(); ++metric) {
+    whole.metrics.push_back({parts[0].metrics[metric].name});
+    joins.emplace_back([&, metric] {
+      join(
+          whole, parts, [&](Profile & of) -> auto& { return of.metrics[metric].by_entry; },
+          [](uint64_t, size_t) {});
+    });
+  }
+  workers.for_each(joins.size(), [&](size_t index, unsigned) { joins[index](); });
 }
 
 }  // namespace perfsift::profile

@@ -5,7 +5,8 @@
 
 namespace perfsift::profile {
 
-// Sums up what the collectors of its sources made in `whole`, which has only those sources so far.
-void merge(Profile& whole, std::vector<Profile> parts);
+// Sums up what the collectors of its sources made in `whole`, which has only those sources so far. The parts'
+// entries stay in order.
+void merge(Profile& whole, std::vector<Profile> parts, const Workers& workers);
 
 }  // namespace perfsift::profile

@@ -1,24 +1,38 @@
 #include "profile/profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "profile/gap_text.h"
 #include "profile/session.h"
-#include "profile/split_gaps.h"
 
 namespace perfsift::profile {
-
-Dimensions& Dimensions::operator|=(const Dimensions& other) {
-  for (bool Dimensions::*member :
-       {&Dimensions::symbols, &Dimensions::threads, &Dimensions::cpus, &Dimensions::times,
-        &Dimensions::timeline, &Dimensions::cgroups, &Dimensions::stacks, &Dimensions::branches,
-        &Dimensions::weights, &Dimensions::data_addresses, &Dimensions::data_sources, &Dimensions::traces,
-        &Dimensions::debug_info, &Dimensions::data_types})
-    this->*member = this->*member || other.*member;
-  return *this;
-}
 
 std::string_view name_of(Skid skid) {
   constexpr std::string_view names[] = {"none", "auto", "previous"};
   return names[static_cast<size_t>(skid)];
+}
+
+const AttributeValues* Profile::values_of(const Attribute& attribute) const {
+  const auto found = std::ranges::find(attributes, attribute.name, &AttributeValues::name);
+  return found != attributes.end() ? &*found : nullptr;
+}
+
+const MetricSums* Profile::sums_of(std::string_view metric) const {
+  const auto found = std::ranges::find(metrics, metric, &MetricSums::name);
+  return found != metrics.end() ? &*found : nullptr;
+}
+
+void Profile::keep_entries(FunctionRef<bool(const Entry&)> keeps) {
+  size_t count = 0;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (!keeps(entries[index])) continue;
+    for (MetricSums& metric : metrics) metric.by_entry[count] = metric.by_entry[index];
+    entries[count++] = entries[index];
+  }
+  entries.resize(count);
+  for (MetricSums& metric : metrics) metric.by_entry.resize(count);
 }
 
 const perfdata::Header& Profile::header() const { return sources.front().session->header(); }
@@ -29,10 +43,8 @@ uint64_t Profile::lost_samples() const {
   return lost;
 }
 
-Coverage Profile::coverage() const {
-  Coverage all;
-  for (const Source& source : sources) all.add(source.coverage);
-  return all;
+bool Profile::has_call_chains() const {
+  return std::ranges::any_of(events, [](const EventProfile& each) { return each.event.has_call_chains(); });
 }
 
 std::vector<std::string> Profile::gaps() const {
@@ -40,14 +52,19 @@ std::vector<std::string> Profile::gaps() const {
   constexpr size_t most_described = 5;
   size_t incomplete = 0;
   for (const Source& source : sources) {
-    std::vector<std::string> own = describe_gaps(*source.session, source.coverage, dimensions.debug_info);
+    const auto is_chosen = [&](const perfdata::Event& event) {
+      return std::ranges::any_of(events, [&](const EventProfile& known) {
+        return known.is_chosen && known.event.name == event.name;
+      });
+    };
+    std::vector<std::string> own =
+        describe_gaps(*source.session, source.coverage, needs_debug_info, is_chosen);
     if (!own.empty() && ++incomplete <= most_described) std::ranges::move(own, std::back_inserter(lines));
   }
   if (incomplete > most_described)
     lines.push_back(
         fmt::format("and {} more of the recordings gave incomplete results", incomplete - most_described));
-  if (dimensions.data_types)
-    std::ranges::move(describe_missing_split_files(*this), std::back_inserter(lines));
+  lines.insert(lines.end(), warnings.begin(), warnings.end());
   return lines;
 }
 

@@ -3,6 +3,9 @@
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
 #include "perfdata/tracepoints.h"
+#include "profile/chain_limit.h"
+#include "profile/gap_counter.h"
+#include "symbols/kernel_variables.h"
 #include "unwind/unwinder.h"
 
 namespace perfsift::profile {
@@ -49,8 +52,12 @@ void Resolver::find_task(CachedTask& cached, const Slice& slice) const {
             session_.machine().state_at(sample_.pid, sample_.tid, ref_->moment)};
 }
 
-std::span<const Sighting> Resolver::stack(size_t max_depth) {
-  Cut cut = add_recorded_frames();
+std::string Resolver::name_now(int32_t tid) const {
+  return session_.machine().name_of(session_.machine().state_at(sample_.pid, tid, ref_->moment).name, tid);
+}
+
+std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
+  Gap cut = add_recorded_frames();
   constexpr uint64_t abi_64 = 2;
   const bool can_unwind = unwinder_ && sample_.user_registers.abi == abi_64;
   if (sampler_->has_branch_call_stack()) {
@@ -59,24 +66,28 @@ std::span<const Sighting> Resolver::stack(size_t max_depth) {
     cut = add_unwound_frames();
   } else if (can_unwind) {
     add_link_register();
+  } else if (sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
+             frames_.size() <= first_user_frame_ + 1) {
+    cut = Gap::NoUnwinder;
   }
   if (frames_.empty() && sampler_->has_call_chains())
-    frames_.push_back(sighting_of(sample_.ip, sample_.mode()));
-  ++coverage_.by_cut[static_cast<size_t>(cut)];
+    frames_.push_back(frame_address(sample_.ip, sample_.mode()));
+
   if (frames_.size() >= max_depth) {
     frames_.resize(max_depth);
-  } else if (cut != Cut::None) {
-    frames_.emplace_back(RuntimeAddress(), LayoutId(), CpuMode::User, Role::CutMark);
+  } else if (cut != Gap::None) {
+    frames_.emplace_back(RuntimeAddress(static_cast<uint64_t>(cut)), LayoutId(), CpuMode::User,
+                         Role::CutMark);
   }
   return frames_;
 }
 
-Cut Resolver::add_recorded_frames() {
+Gap Resolver::add_recorded_frames() {
   const perfdata::Words& chain = sample_.callchain;
   frames_.resize(chain.size());  // not cleared first, so that only new room is filled
   first_user_frame_ = SIZE_MAX;
   size_t count = 0;
-  Sighting next = sighting_of({}, sample_.mode());
+  FrameAddress next = frame_address({}, sample_.mode());
   for (size_t index = 0; index < chain.size(); ++index) {
     const uint64_t entry = chain[index];
     if (entry < perfdata::marker::lowest) [[likely]] {
@@ -86,21 +97,29 @@ Cut Resolver::add_recorded_frames() {
     } else if (entry == perfdata::marker::user_deferred) {
       break;  // the user frames never came
     } else if (const CpuMode mode = mode_after(entry); mode != CpuMode::Unknown) {
-      next = sighting_of({}, mode);
+      next = frame_address({}, mode);
       if (mode == CpuMode::User) first_user_frame_ = std::min(first_user_frame_, count);
     }
   }
   frames_.resize(count);
   first_user_frame_ = std::min(first_user_frame_, count);
   if (convention_ != nullptr && !convention_->address_widths.empty())
-    for (Sighting& frame : std::span(frames_).subspan(first_user_frame_))
+    for (FrameAddress& frame : std::span(frames_).subspan(first_user_frame_))
       frame.address = convention_->without_signature(frame.address);
-  constexpr size_t usual_limit = 127;
-  if (count != (sampler_->max_stack != 0 ? sampler_->max_stack : usual_limit)) return Cut::None;
+  const bool may_be_cut =
+      sampler_->max_stack != 0 ? count == sampler_->max_stack : count >= usual_chain_limit;
+  return may_be_cut && is_cut_at_limit() ? Gap::ChainLimit : Gap::None;
+}
+
+bool Resolver::is_cut_at_limit() {
+  const size_t count = frames_.size();
+  const Location outermost = (*this)[locate(frames_.back())];
   // A frame pointer that points at itself, outside all code, fills the chain too.
-  const bool is_loop = count > 1 && frames_[count - 1] == frames_[count - 2] &&
-                       (*this)[locate(frames_.back())].binary == nullptr;
-  return is_loop ? Cut::None : Cut::ChainLimit;
+  if (count > 1 && frames_[count - 1] == frames_[count - 2] && outermost.binary == nullptr) return false;
+  if (sampler_->max_stack == 0 && count != session_.chain_limit().value_or(count)) return false;
+  return outermost.mode != CpuMode::User || outermost.binary == nullptr ||
+         outermost.binary->identity().kind != symbols::BinaryKind::File ||
+         !starts_thread(find_place(outermost));
 }
 
 // The branch stack holds the calls that have not returned. Of the chain's user frames only the first is
@@ -108,7 +127,7 @@ Cut Resolver::add_recorded_frames() {
 void Resolver::add_branch_frames() {
   if (sample_.branch_count() == 0) return;
   const auto add = [&](RuntimeAddress address) {
-    frames_.push_back(sighting_of(address, (*this)[locate_anywhere(address)].mode));
+    frames_.push_back(frame_address(address, (*this)[locate_anywhere(address)].mode));
   };
   frames_.resize(std::min(frames_.size(), first_user_frame_ + 1));
   if (frames_.size() == first_user_frame_)
@@ -116,20 +135,20 @@ void Resolver::add_branch_frames() {
   for (size_t index = 0; index < sample_.branch_count(); ++index) add(sample_.branch(index).from);
 }
 
-Cut Resolver::add_unwound_frames() {
+Gap Resolver::add_unwound_frames() {
   unwound_.clear();
   const unwind::Ending ending =
       unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), unwound_);
-  if (unwound_.empty()) return Cut::None;
+  if (unwound_.empty()) return Gap::None;
   frames_.resize(first_user_frame_);
-  for (const RuntimeAddress address : unwound_) frames_.push_back(sighting_of(address, CpuMode::User));
-  if (ending == unwind::Ending::Complete) return Cut::None;
-  if (ending == unwind::Ending::NoRules) return Cut::NoRules;
+  for (const RuntimeAddress address : unwound_) frames_.push_back(frame_address(address, CpuMode::User));
+  if (ending == unwind::Ending::Complete) return Gap::None;
+  if (ending == unwind::Ending::NoRules) return Gap::NoRules;
   // The kernel stops at a page that is not in memory. The largest copies also shrink to fit their record.
   constexpr size_t always_fits = 60 << 10;
   return sample_.stack.size() < std::min<size_t>(sampler_->stack_copy_size, always_fits)
-             ? Cut::UnreadableStack
-             : Cut::StackCopy;
+             ? Gap::UnreadableStack
+             : Gap::StackCopy;
 }
 
 // A function that has set up no frame has its caller in the link register, and not in the chain.
@@ -141,34 +160,39 @@ void Resolver::add_link_register() {
   const std::optional<RuntimeAddress> caller = unwinder_->caller_in_link_register(
       snapshot_of(sample_, *sampler_), second[-1].address, place_finder(*this), next);
   if (caller && caller != next)
-    frames_.insert(second, sighting_of(*caller, CpuMode::User, Role::ReturnAddress));
+    frames_.insert(second, frame_address(*caller, CpuMode::User, Role::ReturnAddress));
+}
+
+Location Resolver::find_anywhere(RuntimeAddress address) const {
+  const Location in_process = find(frame_address(address, CpuMode::User));
+  if (in_process.binary != nullptr) return in_process;
+  const Location in_kernel = find(frame_address(address, CpuMode::Kernel));
+  if (in_kernel.binary != nullptr) return in_kernel;
+  // The kernel's map ends before its zeroed variables.
+  if (const symbols::Binary* kernel = session_.machine().kernel_image())
+    if (const std::optional<FileOffset> offset = symbols::find_kernel_variable(*kernel, address))
+      return {kernel, *offset, CpuMode::Kernel};
+  return address.value >> 63 != 0 ? in_kernel : in_process;  // no process has the upper half
 }
 
 LocationId Resolver::locate_anywhere(RuntimeAddress address) {
-  const LocationId in_process = locate(sighting_of(address, CpuMode::User));
-  const bool is_high = address.value >> 63 != 0;
-  if ((*this)[in_process].binary != nullptr) return in_process;
-  const LocationId in_kernel = locate(sighting_of(address, CpuMode::Kernel));
-  return is_high || (*this)[in_kernel].binary != nullptr ? in_kernel : in_process;
+  const LocationId in_process = locate(frame_address(address, CpuMode::User));
+  return (*this)[in_process].binary != nullptr ? in_process : locations_.intern(find_anywhere(address));
 }
 
-LocationId Resolver::locate_slowly(Sighting sighting) {
-  const RuntimeAddress inside = sighting.address - (sighting.role() == Role::ReturnAddress ? 1 : 0);
+Location Resolver::find(FrameAddress frame) const {
+  const RuntimeAddress inside = frame.address - (frame.role() == Role::ReturnAddress ? 1 : 0);
   const Mapping* mapping = nullptr;
-  if (sighting.mode() == CpuMode::Kernel) {
+  if (frame.mode() == CpuMode::Kernel) {
     mapping = session_.machine().kernel().find(inside, ref_->moment);
-  } else if (sighting.mode() == CpuMode::User && sighting.role() != Role::CutMark &&
-             task_->space != nullptr) {
+  } else if (frame.mode() == CpuMode::User && frame.role() != Role::CutMark && task_->space != nullptr) {
     mapping = task_->space->find(inside, ref_->moment);
     if (mapping == nullptr && task_->before_exec != nullptr)
       mapping = task_->before_exec->find(inside, ref_->moment);
   }
-  const LocationId id = locations_.intern(
-      mapping != nullptr
-          ? Location{mapping->binary, mapping->offset_of(sighting.address), sighting.mode(), sighting.role()}
-          : Location{nullptr, FileOffset(sighting.address.value), sighting.mode(), sighting.role()});
-  samples_by_location_.resize(locations_.size());
-  return id;
+  return mapping != nullptr
+             ? location_in(*mapping, frame.address, frame.mode(), frame.role(), ref_->moment.time)
+             : Location{nullptr, FileOffset(frame.address.value), frame.mode(), frame.role()};
 }
 
 std::string Resolver::trace_text() {
@@ -184,35 +208,13 @@ perfdata::Tracepoints* Resolver::tracepoints() {
   if (!tracepoints_) {
     const auto find_function =
         [this](RuntimeAddress address) -> std::optional<perfdata::Tracepoints::KernelFunction> {
-      const Place place = find_place((*this)[locate(sighting_of(address, CpuMode::Kernel))]);
+      const Place place = find_place((*this)[locate(frame_address(address, CpuMode::Kernel))]);
       if (place.symbol == nullptr) return std::nullopt;
       return {{std::string(place.symbol->raw_name), address - place.symbol_offset}};
     };
     tracepoints_ = std::make_unique<perfdata::Tracepoints>(header_.tracing_data, find_function);
   }
   return tracepoints_.get();
-}
-
-void Resolver::forget_coverage() {
-  coverage_ = {};
-  std::ranges::fill(samples_by_location_, 0);
-}
-
-Coverage Resolver::coverage() const {
-  Coverage coverage = coverage_;
-  coverage.has_seen_samples = task_ != nullptr;
-  const symbols::Binary* last = nullptr;
-  uint64_t* count = nullptr;
-  for (size_t index = 0; index < locations_.size(); ++index) {
-    coverage.samples += samples_by_location_[index];
-    const symbols::Binary* binary = locations()[index].binary;
-    if (binary == nullptr) continue;
-    if (std::exchange(last, binary) != binary) count = &coverage.by_binary[binary];
-    *count += samples_by_location_[index];
-    if (samples_by_location_[index] > 0 && binary->identity().kind == symbols::BinaryKind::Jit)
-      coverage.in_jit_code.emplace_back(locations()[index], samples_by_location_[index]);
-  }
-  return coverage;
 }
 
 }  // namespace perfsift::profile

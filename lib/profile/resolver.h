@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "profile/attribute.h"
 #include "profile/coverage.h"
 #include "profile/location.h"
 #include "profile/sample_filter.h"
@@ -23,11 +24,12 @@ class Unwinder;
 
 namespace perfsift::profile {
 
-// An address with all that its meaning depends on. Equal sightings have the same location.
-class Sighting {
+// An address with all that its meaning depends on. Equal ones have the same location.
+class FrameAddress {
  public:
-  Sighting() = default;
-  Sighting(RuntimeAddress where, LayoutId layout, CpuMode mode, Location::Role role = Location::Role::Exact)
+  FrameAddress() = default;
+  FrameAddress(RuntimeAddress where, LayoutId layout, CpuMode mode,
+               Location::Role role = Location::Role::Exact)
       : address(where),
         circumstances_(uint64_t{layout.index()} << 16 | static_cast<uint64_t>(mode) << 8 |
                        static_cast<uint64_t>(role)) {}
@@ -38,7 +40,7 @@ class Sighting {
     circumstances_ = (circumstances_ & ~uint64_t{0xff}) | static_cast<uint64_t>(role);
   }
   uint64_t hash() const { return (address.value + (circumstances_ << 24)) * 0x9e3779b97f4a7c15; }
-  bool operator==(const Sighting&) const = default;
+  bool operator==(const FrameAddress&) const = default;
 
   RuntimeAddress address;
 
@@ -61,7 +63,7 @@ class Resolver {
       sample_ = {};
     }
     if (!sample_.decode(ref, *sampler_, header_.byte_order)) [[unlikely]] {
-      ++coverage_.damaged_samples;
+      ++damaged_samples_;
       return false;
     }
     ref_ = &ref;
@@ -74,26 +76,28 @@ class Resolver {
   }
   const perfdata::Sample& sample() const { return sample_; }
   const TaskState& task() const { return *task_; }
+  // What a thread of the sample's process was called at that moment.
+  std::string name_now(int32_t tid) const;
+  SampleView view() { return {sample_, *task_, session_, *this}; }
   bool is_task_kept_by(const SampleFilter& filter) const {
     return filter.keeps_every_task() ||
            filter.keeps_task(sample_.pid, sample_.tid, session_.machine().name_of(task_->name, sample_.tid));
   }
 
-  // Where the sample fell. It counts toward coverage(), so call it once for each sample that is kept.
-  LocationId count_sample() {
-    const LocationId location = locate(sighting_of(sample_.ip, sample_.mode()));
-    ++samples_by_location_[location.index()];
-    return location;
-  }
-  // The frames, innermost first and at most `max_depth`; one more marks a cut. Empty if none were recorded.
-  std::span<const Sighting> stack(size_t max_depth);
-  LocationId locate(const Sighting& sighting) {
-    CachedLocation& cached = cache_[sighting.hash() >> (64 - cache_bits)];
-    if (cached.sighting != sighting) [[unlikely]]
-      cached = {sighting, locate_slowly(sighting)};
+  FrameAddress sampled_address() const { return frame_address(sample_.ip, sample_.mode()); }
+  LocationId locate_sample() { return locate(sampled_address()); }
+
+  // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
+  // address. Empty if none were recorded.
+  std::span<const FrameAddress> stack(size_t max_depth);
+  LocationId locate(const FrameAddress& frame) {
+    CachedLocation& cached = cache_[frame.hash() >> (64 - cache_bits)];
+    if (cached.frame != frame) [[unlikely]]
+      cached = {frame, locations_.intern(find(frame))};
     return cached.location;
   }
   // For a branch or data address, which may be the thread's or the kernel's.
+  Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
   bool has_trace() const {
     return sampler_->type == perfdata::EventType::Tracepoint && &header_[sample_.event] == sampler_;
@@ -105,8 +109,8 @@ class Resolver {
 
   const Location& operator[](LocationId id) const { return locations_[id]; }
   const std::vector<Location>& locations() const { return locations_.values(); }
-  Coverage coverage() const;
-  void forget_coverage();
+  uint64_t damaged_samples() const { return damaged_samples_; }
+  void forget_damage() { damaged_samples_ = 0; }
 
  private:
   struct CachedTask {
@@ -117,21 +121,22 @@ class Resolver {
     TaskState state;
   };
   struct CachedLocation {
-    Sighting sighting;
+    FrameAddress frame;
     LocationId location;
   };
   static constexpr unsigned cache_bits = 15;
 
-  Sighting sighting_of(RuntimeAddress address, CpuMode mode,
-                       Location::Role role = Location::Role::Exact) const {
+  FrameAddress frame_address(RuntimeAddress address, CpuMode mode,
+                             Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
   void find_task(CachedTask& cached, const Slice& slice) const;
-  LocationId locate_slowly(Sighting sighting);
+  Location find(FrameAddress frame) const;
   perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
-  Cut add_recorded_frames();
+  Gap add_recorded_frames();
+  bool is_cut_at_limit();
   void add_branch_frames();
-  Cut add_unwound_frames();
+  Gap add_unwound_frames();
   void add_link_register();
 
   const Session& session_;
@@ -145,10 +150,9 @@ class Resolver {
 
   Interner<Location, LocationId> locations_;
   std::vector<CachedLocation> cache_;
-  std::vector<uint64_t> samples_by_location_;
-  Coverage coverage_;
+  uint64_t damaged_samples_ = 0;
 
-  std::vector<Sighting> frames_;
+  std::vector<FrameAddress> frames_;
   size_t first_user_frame_ = 0;
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;

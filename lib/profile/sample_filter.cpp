@@ -1,6 +1,8 @@
 #include "profile/sample_filter.h"
+#include <fmt/ranges.h>
 #include "base/error.h"
 #include "base/text.h"
+#include "perfdata/event_name.h"
 #include "perfdata/open.h"
 #include "profile/name_list.h"
 #include "profile/time_ranges.h"
@@ -29,11 +31,37 @@ bool allows(const std::vector<Range>& ranges, uint64_t value) {
          });
 }
 
+std::vector<bool> choose_events(std::span<const std::string> names, const perfdata::Header& header,
+                                const std::string& path) {
+  std::vector<bool> chosen(names.empty() ? 0 : header.events.size());
+  for (const std::string& typed : names) {
+    std::vector<std::string_view> others;
+    for (size_t index = 0; index < chosen.size(); ++index) {
+      const perfdata::Event& event = header.events[index];
+      if (is_called(event.name, canonical_name(event), typed)) {
+        chosen[index] = true;
+      } else {
+        others.push_back(event.name);
+      }
+    }
+    if (others.size() == chosen.size())
+      fail("{}: it has no event '{}', only {}", perfdata::display_name(path), typed, fmt::join(others, ", "));
+  }
+  return chosen;
+}
+
 }  // namespace
+
+bool is_called(std::string_view name, std::string_view canonical_name, std::string_view typed) {
+  const bool has_mode = canonical_name.ends_with(":u") || canonical_name.ends_with(":k");
+  return typed == name || typed == canonical_name ||
+         (has_mode && typed == canonical_name.substr(0, canonical_name.size() - 2));
+}
 
 SampleFilter::SampleFilter(const FilterOptions& options, const perfdata::Header& header,
                            const std::string& path)
-    : comms_(parse_name_list(options.comms)),
+    : events_(choose_events(options.events, header, path)),
+      comms_(parse_name_list(options.comms)),
       pids_(parse_numbers("--pid", options.pids)),
       tids_(parse_numbers("--tid", options.tids)),
       cpus_(parse_numbers("--cpu", options.cpus)) {

@@ -8,11 +8,20 @@
 
 namespace perfsift::profile {
 
-// Selects samples by time, CPU and thread.
+// Whether `typed` is an event's recorded name, its canonical name, or that without ":u" or ":k".
+bool is_called(std::string_view name, std::string_view canonical_name, std::string_view typed);
+
+// Selects samples by event, time, CPU and thread.
 class SampleFilter {
  public:
   // Throws Error for an option that cannot be understood, or that the recording at `path` cannot serve.
   SampleFilter(const FilterOptions& options, const perfdata::Header& header, const std::string& path);
+
+  bool keeps_event(perfdata::EventId event) const { return events_.empty() || events_[event.index()]; }
+
+  bool keeps_event_time_and_cpu(const perfdata::Stamp& stamp) const {
+    return keeps_event(stamp.event) && keeps_time_and_cpu(stamp);
+  }
 
   // As in perf, what these two leave out does not count toward 100%, and what keeps_task() leaves out does.
   bool keeps_time_and_cpu(const perfdata::Stamp& stamp) const {
@@ -26,6 +35,7 @@ class SampleFilter {
 
   bool is_in_ranges(const perfdata::Stamp& stamp) const;
 
+  std::vector<bool> events_;
   std::vector<std::string> comms_;
   std::vector<Range> pids_;
   std::vector<Range> tids_;

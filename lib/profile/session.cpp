@@ -1,9 +1,9 @@
 #include "profile/session.h"
 
 #include <deque>
-#include "base/crew.h"
 #include "base/file.h"
-#include "isa/arch.h"
+
+#include "profile/chain_limit.h"
 
 namespace perfsift::profile {
 namespace {
@@ -28,7 +28,7 @@ Session::Session(const std::string& path, symbols::SearchOptions search)
 
 Session::~Session() = default;
 
-const isa::Arch* Session::arch() const { return isa::find_arch(header().arch); }
+const isa::Arch* Session::arch() const { return machine_.arch(); }
 
 // The batches that are in hand, and the steps that bring them there and use them up.
 class Session::Replay {
@@ -40,7 +40,7 @@ class Session::Replay {
     // The first batch is small, so that the kernel's symbols are started on at once.
     if (!session_.reader_.next(following_, {.batch = 128 << 10})) return;
     admit_following();
-    if (options_.rehearse) rehearse();
+    if (options_.warm_up) warm_up();
     while (!admitted_.empty()) {
       hand_out_first(task);
       if (options_.on_progress) options_.on_progress(session_.reader_.progress());
@@ -53,7 +53,7 @@ class Session::Replay {
   };
 
   Workers free_workers() const {
-    return Workers(std::max(workers_.count() - (session_.is_loading_kernel_ ? 1 : 0), 1U));
+    return workers_.at_most(workers_.count() - (session_.is_loading_kernel_ ? 1 : 0));
   }
 
   bool read_following() {
@@ -65,8 +65,7 @@ class Session::Replay {
     const Batch& batch = admitted_.emplace_back(std::exchange(following_, std::move(spent_)));
     session_.machine_.apply(batch.changes, admitted_.front().windows.front().from);
     ++machine_version_;
-    if (options_.wants_symbols && workers_.may_add_thread() && batch.has_met_kernel_samples)
-      session_.preload_kernel();
+    if (options_.preloads_kernel && batch.has_met_kernel_samples) session_.preload_kernel(workers_);
   }
 
   Slice slice_of(const Batch& batch, size_t index, perfdata::SampleOrder order, unsigned worker) {
@@ -75,13 +74,13 @@ class Session::Replay {
     return {slices_before_ + index, machine_version_, scratch_[worker].samples, batch.changes_in(window)};
   }
 
-  void rehearse() {
+  void warm_up() {
     constexpr size_t most_batches = 3;
     while (session_.is_loading_kernel_) {
       const Batch& batch = admitted_.back();
-      crew_.for_each(free_workers(), batch.windows.size(), [&](size_t index, unsigned worker) {
+      free_workers().for_each(batch.windows.size(), [&](size_t index, unsigned worker) {
         if (session_.is_loading_kernel_)
-          options_.rehearse(slice_of(batch, index, perfdata::SampleOrder::Any, worker), worker);
+          options_.warm_up(slice_of(batch, index, perfdata::SampleOrder::Any, worker), worker);
       });
       if (admitted_.size() == most_batches || session_.reader_.is_live() || !read_following()) return;
       admit_following();
@@ -94,7 +93,7 @@ class Session::Replay {
     const Workers workers = free_workers();
     const size_t reading_task = workers.count() > 1 ? 0 : batch.windows.size();
     bool has_following = false;
-    crew_.for_each(workers, batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+    workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
       if (index != reading_task) {
         task(slice_of(batch, index - (index > reading_task ? 1 : 0), options_.order, worker), worker);
       } else if (admitted_.size() == 1) {
@@ -110,7 +109,7 @@ class Session::Replay {
   Session& session_;
   const Workers& workers_;
   const ReplayOptions& options_;
-  Crew crew_;
+
   std::vector<Scratch> scratch_;
   std::deque<Batch> admitted_;  // the machine can answer for these
   Batch following_;
@@ -121,17 +120,23 @@ class Session::Replay {
 
 void Session::replay(const Workers& workers, const ReplayOptions& options,
                      FunctionRef<void(const Slice&, unsigned)> task) {
+  if (!options.wants_symbols) machine_.ignore_jit_maps();
   Replay(*this, workers, options).run(task);
 }
 
-void Session::preload_kernel() {
+std::optional<size_t> Session::chain_limit() const {
+  return chain_limit_.get([&] { return find_chain_limit(path_); });
+}
+
+void Session::preload_kernel(const Workers& workers) {
   const symbols::Binary* kernel = machine_.kernel_image();
-  if (kernel == nullptr || kernel_loader_.joinable()) return;
+  if (kernel == nullptr || kernel_loader_) return;
   is_loading_kernel_ = true;
-  kernel_loader_ = std::jthread([this, kernel](const std::stop_token& stop) {
+  kernel_loader_ = workers.start([this, kernel](const std::stop_token& stop) {
     kernel->preload(stop);
     is_loading_kernel_ = false;
   });
+  if (!kernel_loader_) is_loading_kernel_ = false;
 }
 
 }  // namespace perfsift::profile

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <string>
-#include <thread>
 
+#include "base/lazy.h"
 #include "base/workers.h"
 #include "perfdata/reader.h"
 #include "profile/machine.h"
@@ -26,11 +26,12 @@ using ProgressListener = std::function<void(std::optional<double>)>;
 struct ReplayOptions {
   perfdata::SampleOrder order = perfdata::SampleOrder::Any;
   size_t slice_work = 128 << 10;  // about the bytes of records in a slice
-  // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
   bool wants_symbols = true;
+  // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
+  bool preloads_kernel = wants_symbols;
   ProgressListener on_progress;
   // For a task that must wait for those symbols: meanwhile this gets the first slices ahead of their turn.
-  std::function<void(const Slice&, unsigned worker)> rehearse;
+  std::function<void(const Slice&, unsigned worker)> warm_up;
 };
 
 // One open recording with its machine and binaries.
@@ -47,6 +48,9 @@ class Session {
   const symbols::BinarySet& binaries() const { return binaries_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
+  // See find_chain_limit().
+  std::optional<size_t> chain_limit() const;
+
   // Reads the recording, once, and hands out its slices while the machine can answer for them.
   void replay(const Workers& workers, const ReplayOptions& options,
               FunctionRef<void(const Slice&, unsigned worker)> task);
@@ -54,14 +58,15 @@ class Session {
  private:
   class Replay;
 
-  void preload_kernel();
+  void preload_kernel(const Workers& workers);
 
   std::string path_;
   perfdata::Reader reader_;
   symbols::BinarySet binaries_;
   Machine machine_;
   std::atomic<bool> is_loading_kernel_ = false;
-  std::jthread kernel_loader_;
+  Lazy<std::optional<size_t>> chain_limit_;
+  Workers::BackgroundTask kernel_loader_;
 };
 
 }  // namespace perfsift::profile

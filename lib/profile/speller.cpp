@@ -8,14 +8,16 @@
 namespace perfsift::profile {
 
 size_t hash_value(const FunctionUse& function) {
-  const uint64_t place = hash_mix(reinterpret_cast<uintptr_t>(function.binary), function.start.value_or(ElfAddress()).value);
+  const uint64_t place =
+      hash_mix(reinterpret_cast<uintptr_t>(function.binary), function.start.value_or(ElfAddress()).value);
   // A symbol is known by its address, so its long name need not be read.
   return function.start ? place : hash_mix(place, Hash<std::string_view>()(function.raw_name));
 }
 
 std::string spell_alone(std::string_view raw_name, const Naming& naming) {
   if (!naming.demangle) return std::string(raw_name);
-  const std::string name = naming.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name);
+  const std::string name =
+      naming.parameters ? symbols::demangle(raw_name) : symbols::demangle_without_parameters(raw_name);
   return naming.shorten ? symbols::shorten(name) : name;
 }
 

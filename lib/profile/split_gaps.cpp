@@ -47,8 +47,13 @@ std::vector<std::string> describe_missing_split_files(const Profile& profile) {
     }
     const double percent = 100.0 * static_cast<double>(lacking) / static_cast<double>(all);
     if (percent < 100 * least_notable_share) continue;
-    const auto source = std::ranges::find_if(
-        profile.sources, [key = binary](const auto& one) { return one.coverage.by_binary.contains(key); });
+    const auto has_binary = [key = binary](const Profile::Source& source) {
+      for (const auto& [id, event] : source.coverage.events)
+        for (const auto& [gaps, samples] : event.samples_by_gaps)
+          if (gaps.own.binary == key) return true;
+      return false;
+    };
+    const auto source = std::ranges::find_if(profile.sources, has_binary);
     const Session& session = *(source != profile.sources.end() ? *source : profile.sources[0]).session;
     lines.push_back(
         fmt::format("{}: {:.1f}% of the samples have no data types: the split DWARF of {} is missing or "

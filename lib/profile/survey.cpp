@@ -61,11 +61,14 @@ class Surveyor {
     const perfdata::SampleLayout& layout = header[sample.sampler].layout;
     if (layout.ip == perfdata::SampleLayout::absent || layout.tid == perfdata::SampleLayout::absent) return;
     const uint8_t* body = sample.record + perfdata::record_header_size;
-    const auto process = survey_.jit_processes.find(perfsift::load<int32_t>(body + layout.tid, header.byte_order));
+    const auto process =
+        survey_.jit_processes.find(perfsift::load<int32_t>(body + layout.tid, header.byte_order));
     if (process == survey_.jit_processes.end() || sample.moment.time < process->second.start ||
-        perfdata::mode_of(perfsift::load<uint16_t>(sample.record + 4, header.byte_order)) != perfdata::CpuMode::User)
+        perfdata::mode_of(perfsift::load<uint16_t>(sample.record + 4, header.byte_order)) !=
+            perfdata::CpuMode::User)
       return;
-    Survey::Sampled& sampled = process->second.addresses[ElfAddress(perfsift::load<uint64_t>(body + layout.ip, header.byte_order))];
+    Survey::Sampled& sampled =
+        process->second.addresses[ElfAddress(perfsift::load<uint64_t>(body + layout.ip, header.byte_order))];
     sampled = {std::min(sampled.first, sample.moment.time), std::max(sampled.last, sample.moment.time)};
   }
 
@@ -75,7 +78,8 @@ class Surveyor {
 };
 
 // Empty if none of the first files is at hand. 32-bit programs do not count: a 64-bit machine runs them too.
-std::optional<uint16_t> machine_of_mapped_files(const std::string& path, const symbols::SearchOptions& options) {
+std::optional<uint16_t> machine_of_mapped_files(const std::string& path,
+                                                const symbols::SearchOptions& options) {
   constexpr size_t most_files = 16;
   perfdata::Reader reader(path);
   symbols::BinarySet binaries({.symfs = options.symfs, .build_id_cache = options.build_id_cache}, {});
@@ -124,7 +128,9 @@ const isa::Arch* find_recorded_arch(const perfdata::Header& header, const symbol
       return isa::find_arch(*machine);
   for (const perfdata::Event& event : header.events) {
     std::vector<const isa::Arch*> fitting = isa::all_arches();
-    std::erase_if(fitting, [&](const isa::Arch* arch) { return !samples_general_registers(*arch, event.user_register_mask); });
+    std::erase_if(fitting, [&](const isa::Arch* arch) {
+      return !samples_general_registers(*arch, event.user_register_mask);
+    });
     if (fitting.size() == 1) return fitting[0];
   }
   return nullptr;

@@ -80,15 +80,19 @@ uint64_t parse_duration(std::string_view text) {
   fail("'{}' is no length of time, such as 100ms or 2s", text);
 }
 
+bool can_be_read_again(const std::string& path) {
+  std::error_code ignored;
+  return path != "-" && !std::filesystem::is_other(path, ignored);
+}
+
 TimeSpan sampled_span(const perfdata::Header& header, const std::string& path) {
   if (header.sample_times) return *header.sample_times;
-  std::error_code ignored;
-  if (path == "-" || std::filesystem::is_other(path, ignored))
+  if (!can_be_read_again(path))
     fail("{}: a pipe does not say how long it is; give --time in seconds", perfdata::display_name(path));
   TimeSpan span{UINT64_MAX, 0};
   perfdata::Reader reader(path);
   for (perfdata::Batch batch; reader.next(batch);)
-    for (const perfdata::Run& run : batch.runs)
+    for (const auto& run : batch.runs)
       span = {std::min(span.first, run.start.time), std::max(span.last, run.last_time)};
   return {std::min(span.first, span.last), span.last};
 }

@@ -1,1 +1,1 @@
-perfsift_library(report USES sort annotate)
+perfsift_library(report USES query annotate)

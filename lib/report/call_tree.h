@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/adjacency.h"
 #include "report/rows.h"
 
 namespace perfsift::report {
@@ -20,28 +21,11 @@ struct CallNode {
   Cost cost;          // with its callees'
 };
 
-// Samples that end in one node and have their own cost in one row.
-struct CallTip {
+// Samples that end in one node and have their own cost in one row, or in none.
+struct StackEnd {
   NodeId node;
   RowId row;
   Cost cost;
-};
-
-// Lists of numbers, one for each index below some count.
-class Adjacency {
- public:
-  Adjacency() = default;
-  // Puts each item below `items` in the list that `list_of` names, or in none if that is UINT32_MAX.
-  Adjacency(size_t lists, size_t items, FunctionRef<uint32_t(size_t item)> list_of);
-
-  std::span<const uint32_t> operator[](size_t list) const {
-    if (list + 1 >= starts_.size()) return {};
-    return std::span(items_).subspan(starts_[list], starts_[list + 1] - starts_[list]);
-  }
-
- private:
-  std::vector<uint32_t> starts_;
-  std::vector<uint32_t> items_;
 };
 
 // One event's stacks, with inlined frames spelt out and with frames that have the same row and label merged.
@@ -51,34 +35,48 @@ class CallTree {
 
   // An entry of the profile with the row that has its own cost.
   struct Leaf {
-    const profile::Entry* entry;
+    uint32_t entry;
     RowId row;
   };
 
+  // Tables as large as the profile, which a thread keeps from one tree to the next.
+  struct Scratch {
+    // What a frame or a stack came to. It holds while the stamp is the current one.
+    struct Memo {
+      uint32_t stamp = 0;
+      uint32_t result = 0;
+    };
+
+    uint32_t stamp = 0;
+    std::vector<Memo> by_frame;
+    std::vector<Memo> by_stack;
+  };
+
   // Adds the rows of callers to `rows`.
-  CallTree(const profile::Profile& profile, const Plan& plan, const Classifier& classifier,
-           std::vector<Leaf> leaves, Rows& rows);
+  CallTree(const Classifier& classifier, std::vector<Leaf> leaves, Rows& rows, Scratch& scratch);
+
+  // By row: the cost of the samples that have the row as their own or anywhere in their stack, each once.
+  // It also finds each node's recursion.
+  std::vector<Cost> add_up_children(const Rows& rows);
+
+  // Graphs need this. It gives the nodes their costs, and makes the three lists below.
+  void index_by_row(size_t row_count);
 
   size_t size() const { return nodes_.size(); }
   const CallNode& operator[](NodeId node) const { return nodes_[node.index()]; }
   std::span<const uint32_t> callees_of(NodeId node) const { return callees_[node.index()]; }
   std::span<const uint32_t> nodes_of(RowId row) const { return nodes_by_row_[row.index()]; }
-  std::span<const uint32_t> tips_of(RowId row) const { return tips_by_row_[row.index()]; }
-  std::span<const CallTip> tips() const { return tips_; }
-
-  // By row: the cost of the samples that have the row as their own or anywhere in their stack, each once.
-  const std::vector<Cost>& children_costs() const { return children_costs_; }
+  std::span<const uint32_t> ends_of(RowId row) const { return ends_by_row_[row.index()]; }
+  std::span<const StackEnd> ends() const { return ends_; }
 
  private:
   class Builder;
-  void add_up_children(const Rows& rows, bool all_levels);
 
   std::vector<CallNode> nodes_ = {{}};
-  std::vector<CallTip> tips_;
+  std::vector<StackEnd> ends_;
   Adjacency callees_;
   Adjacency nodes_by_row_;
-  Adjacency tips_by_row_;
-  std::vector<Cost> children_costs_;
+  Adjacency ends_by_row_;
 };
 
 }  // namespace perfsift::report

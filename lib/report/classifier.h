@@ -1,55 +1,44 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "report/plan.h"
+#include "report/schema.h"
 #include "sort/column.h"
 
 namespace perfsift::report {
 
 using profile::FrameId;
+using sort::Origin;
 
-// What a row is made from: a sample, seen at one of its frames.
-struct Origin {
-  profile::ContextId context;
-  profile::DetailId detail;
-  FrameId parent;
-  FrameId frame;
-};
-
-// Knows the value of each of a plan's keys for anything in a profile, and what the filters keep.
+// Knows the value of each of a schema's keys for anything in a profile, and which frames have rows.
 class Classifier {
  public:
-  // Throws Error for a bad parent pattern. `profile` and `plan` must outlive it.
-  Classifier(const profile::Profile& profile, const Plan& plan, const Workers& workers);
+  // `profile` and `schema` must outlive it.
+  Classifier(const profile::Profile& profile, const Schema& schema, const Workers& workers);
 
-  const profile::FrameTable& frames() const { return frames_; }
+  const profile::Profile& profile() const { return profile_; }
+  const Schema& schema() const { return schema_; }
   const sort::Column& column(size_t key) const { return columns_[key]; }
-  sort::ValueId value_id(size_t key, const Origin& origin) const;
-  // What call graphs call each frame. Only for a plan with graphs.
-  const sort::Column& labels() const { return own_labels_ ? *own_labels_ : columns_[*plan_.find_key("sym")]; }
+  sort::Column& column(size_t key) { return columns_[key]; }
 
-  Origin origin_of(const profile::Entry& entry) const;
-  bool keeps_sample(const Origin& origin) const;
-  // Whether the frame has a row.
-  bool keeps(FrameId frame) const { return kept_.empty() || kept_[frame.index()] != 0; }
-  // Narrows the filters to the binaries with that short name.
+  // What call graphs call each frame. Only for a schema with graphs.
+  const sort::Column& labels() const { return own_labels_ ? *own_labels_ : columns_[label_key_]; }
+  sort::Column& labels() { return own_labels_ ? *own_labels_ : columns_[label_key_]; }
+
+  bool has_row(FrameId frame) const { return has_row_.empty() || has_row_[frame.index()] != 0; }
+
+  // Takes their rows from the frames outside the binaries with that short name.
   void keep_only_binary(std::string_view name);
 
  private:
-  std::vector<uint32_t> frames_in_use(bool with_stacks) const;
-  std::vector<uint32_t> subjects_of(sort::Part part) const;
-  void find_parents();
-  void choose_samples(const Workers& workers);
   void choose_rows(const Workers& workers);
 
   const profile::Profile& profile_;
-  const Plan& plan_;
-  profile::FrameTable frames_;
-  std::vector<FrameId> parents_;       // by stack
-  std::vector<uint8_t> kept_;          // by frame
-  std::vector<uint8_t> kept_samples_;  // by location
+  const Schema& schema_;
+  std::vector<uint8_t> has_row_;  // by frame
   std::vector<sort::Column> columns_;
+  size_t label_key_ = 0;
   std::optional<sort::Column> own_labels_;
 };
 

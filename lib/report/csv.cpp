@@ -4,17 +4,17 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "report/row_writer.h"
 
 namespace perfsift::report {
 namespace {
 
-std::string csv_heading(const Plan& plan) {
-  std::string line = plan.options.hierarchy ? "event,level" : "event";
-  for (const sort::Key* key : plan.keys) append_csv_field(line += ',', key->name);
+std::string csv_heading(const Schema& schema) {
+  std::string line = schema.options.hierarchy ? "event,level" : "event";
+  for (const sort::Key* key : schema.keys) append_csv_field(line += ',', key->name);
   line += ",percent,samples,period";
-  for (const Figure figure : plan.mode_figures())
-    line.append(",").append(figure_names()[static_cast<size_t>(figure)].name);
-  return line + (plan.children ? ",children_percent,children_samples,children_period\n" : "\n");
+  for (const profile::Metric* metric : schema.plan.metrics) line.append(",").append(metric->name);
+  return line + (schema.children ? ",children_percent,children_samples,children_period\n" : "\n");
 }
 
 void append_cost(std::string& line, Cost cost, Cost total) {
@@ -26,26 +26,30 @@ void append_cost(std::string& line, Cost cost, Cost total) {
 }  // namespace
 
 void write_csv(const Report& report, Output& output) {
-  const Plan& plan = report.plan();
-  const std::vector<Figure> figures = plan.mode_figures();
-  output.write(csv_heading(plan));
-  std::string line;
+  const Schema& schema = report.schema();
+
+  output.write(csv_heading(schema));
   for (const Table& table : report.tables()) {
-    report.for_each_row(table, [&](RowId row, const Graph&) {
-      line.clear();
+    write_rows(report, table, output, [&](size_t place, const Graph&, RowText out, unsigned) {
+      const RowId row = table.rows()[place];
+      std::string& line = out.text;
       append_csv_field(line, report.profile()[table.events()[0]].event.name);
-      if (plan.options.hierarchy) line += fmt::format(",{}", table.level_of(row));
-      for (size_t key = 0; key < plan.keys.size(); ++key) {
+      if (schema.options.hierarchy) line += fmt::format(",{}", table.level_of(row));
+      for (size_t key = 0; key < schema.keys.size(); ++key) {
         line += ',';
         if (key > table.level_of(row)) continue;
         const sort::Value& value = table.value(row, key);
         append_csv_field(line, value.is_inlined ? value.text + " (inlined)" : value.text);
       }
-      append_cost(line, table.costs(row, 0).self, table.total(0));
-      for (const Figure figure : figures)
-        append_fixed(line += ',', percent_of(Cost{table.figure(row, 0, figure)}, table.total(0)), 4);
-      if (plan.children) append_cost(line, table.costs(row, 0).children, table.total(0));
-      output.write(line += '\n');
+      append_cost(line, table.self(row, 0), table.total(0));
+      for (const profile::Metric* metric : schema.plan.metrics) {
+        const uint64_t sum = table.figure(row, 0, metric);
+        line += ',';
+        metric->is_part_of_cost() ? append_fixed(line, percent_of(Cost{sum}, table.total(0)), 4)
+                                  : append_decimal(line, sum);
+      }
+      if (schema.children) append_cost(line, table.inclusive(row, 0), table.total(0));
+      line += '\n';
     });
   }
 }

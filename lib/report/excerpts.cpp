@@ -5,10 +5,10 @@
 namespace perfsift::report {
 
 RowExcerpts::RowExcerpts(const Report& report)
-    : report_(report), key_(report.plan().find_key("symoffexcerpt")) {
-  const Options& options = report.plan().options;
+    : report_(report), key_(report.schema().find_key("symoffexcerpt")) {
+  const Options& options = report.schema().options;
   if (key_)
-    excerpts_ = std::make_unique<annotate::Excerpts>(annotate::Options{.naming = options.naming},
+    excerpts_ = std::make_unique<annotate::Excerpts>(annotate::Options{.naming = report.schema().plan.naming},
                                                      annotate::SourceSearch{.symfs = options.symfs});
 }
 
@@ -16,7 +16,7 @@ RowExcerpts::~RowExcerpts() = default;
 
 void RowExcerpts::write(const Table& table, RowId row, RowSink sink) {
   if (!applies_to(table, row)) return;
-  const profile::LocationId location = report_.classifier().frames()[table.origin(row).frame].location;
+  const profile::LocationId location = report_.profile().frames[table.origin(row).frame].location;
   if (const std::optional<ElfAddress> address = report_.profile().place(location).address)
     excerpts_->render(*report_.profile()[location].binary, *address, sink);
 }

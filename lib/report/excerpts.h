@@ -19,7 +19,7 @@ class RowExcerpts {
 
   // Whether the row shows that key.
   bool applies_to(const Table& table, RowId row) const {
-    return key_ && (!report_.plan().options.hierarchy || table.level_of(row) == *key_);
+    return key_ && (!report_.schema().options.hierarchy || table.level_of(row) == *key_);
   }
   // Gives nothing unless it does and its code is at hand.
   void write(const Table& table, RowId row, RowSink sink);

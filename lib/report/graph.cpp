@@ -5,7 +5,7 @@
 namespace perfsift::report {
 namespace {
 
-// What fits one screen.
+// What fits one screen, unless --depth asks for something else.
 constexpr uint32_t focus_levels = 3;
 constexpr size_t focus_nodes = 20;
 
@@ -26,19 +26,17 @@ void keep_costliest(std::vector<GraphNode>& nodes) {
 
 }  // namespace
 
-GraphMaker::GraphMaker(const CallTree& tree, const Plan& plan, const Classifier& classifier, Cost total)
-    : tree_(tree), plan_(plan), classifier_(classifier), total_(total) {}
-
-Graph GraphMaker::make(RowId row, Cost cost) {
-  const bool is_focused = plan_.options.focus != Focus::None;
-  const double least_period = plan_.least_graph_period(cost, total_);
-  own_.resize(tree_.size());
+Graph GraphMaker::make(const CallTree& tree, RowId row, Cost cost, Cost total) {
+  tree_ = &tree;
+  const bool is_focused = schema_.options.focus != Focus::None;
+  const double least_period = schema_.least_graph_period(cost, total);
+  own_.resize(std::max(own_.size(), tree.size()));
   for (const NodeId node : marked_) own_[node.index()] = {};
   marked_.clear();
   cursors_.clear();
   if (is_focused) {
     start_focused(row);
-  } else if (plan_.graph_order == GraphOptions::Order::CallerFirst) {
+  } else if (schema_.graph_order == GraphOptions::Order::CallerFirst) {
     start_downward(row);
   } else {
     start_upward(row);
@@ -49,21 +47,21 @@ Graph GraphMaker::make(RowId row, Cost cost) {
     const Branch branch = pending_.back();
     pending_.pop_back();
     GraphNode& node = graph.nodes.emplace_back(branch.node);
-    if (is_focused && node.depth + 1 == focus_levels) continue;
+    if (is_focused && node.depth + 1 == schema_.options.focus_depth.value_or(focus_levels)) continue;
     cursors_.resize(branch.siblings_end);
     for (size_t index = branch.first; index < branch.end; ++index) step(cursors_[index]);
     node.onward = branch_out(branch.siblings_end, node.depth + 1, least_period);
   }
-  if (is_focused) keep_costliest(graph.nodes);
+  if (is_focused && !schema_.options.focus_depth) keep_costliest(graph.nodes);
   return graph;
 }
 
 void GraphMaker::mark_own_paths(RowId row) {
-  for (const uint32_t index : tree_.tips_of(row)) {
-    const CallTip& tip = tree_.tips()[index];
-    for (NodeId node = tip.node; node; node = tree_[node].caller) {
+  for (const uint32_t index : tree_->ends_of(row)) {
+    const StackEnd& end = tree_->ends()[index];
+    for (NodeId node = end.node; node; node = (*tree_)[node].caller) {
       if (own_[node.index()].samples == 0) marked_.push_back(node);
-      own_[node.index()] += tip.cost;
+      own_[node.index()] += end.cost;
     }
   }
 }
@@ -72,22 +70,22 @@ void GraphMaker::mark_own_paths(RowId row) {
 void GraphMaker::start_downward(RowId row) {
   mark_own_paths(row);
   step_down(CallTree::root, true);
-  for (const uint32_t index : tree_.nodes_of(row))
-    if (const CallNode& node = tree_[NodeId(index)]; !node.recursion)
+  for (const uint32_t index : tree_->nodes_of(row))
+    if (const CallNode& node = (*tree_)[NodeId(index)]; !node.recursion)
       add_cursor(NodeId(index), node.frame, node.cost - own_[index]);
 }
 
 // Each sample from its innermost frame in the row outward.
 void GraphMaker::start_upward(RowId row) {
-  for (const uint32_t index : tree_.tips_of(row))
-    if (const CallTip& tip = tree_.tips()[index]; tip.node != CallTree::root)
-      add_cursor(tip.node, tree_[tip.node].frame, tip.cost);
-  const std::span<const uint32_t> nodes = tree_.nodes_of(row);
+  for (const uint32_t index : tree_->ends_of(row))
+    if (const StackEnd& end = tree_->ends()[index]; end.node != CallTree::root)
+      add_cursor(end.node, (*tree_)[end.node].frame, end.cost);
+  const std::span<const uint32_t> nodes = tree_->nodes_of(row);
   if (nodes.empty()) return;
   mark_own_paths(row);
   std::vector<Cost> costs(nodes.size());
   for (size_t position = 0; position < nodes.size(); ++position) {
-    const CallNode& node = tree_[NodeId(nodes[position])];
+    const CallNode& node = (*tree_)[NodeId(nodes[position])];
     costs[position] = node.cost - own_[nodes[position]];
     if (!node.recursion) continue;
     Cost& outer =
@@ -95,29 +93,30 @@ void GraphMaker::start_upward(RowId row) {
     outer = outer - costs[position];
   }
   for (size_t position = 0; position < nodes.size(); ++position)
-    add_cursor(NodeId(nodes[position]), tree_[NodeId(nodes[position])].frame, costs[position]);
+    add_cursor(NodeId(nodes[position]), (*tree_)[NodeId(nodes[position])].frame, costs[position]);
 }
 
 // From the outermost frames of the row, so that a recursive function is not its own caller.
 void GraphMaker::start_focused(RowId row) {
-  for (const uint32_t index : tree_.nodes_of(row))
-    if (const CallNode& node = tree_[NodeId(index)]; !node.recursion)
+  for (const uint32_t index : tree_->nodes_of(row))
+    if (const CallNode& node = (*tree_)[NodeId(index)]; !node.recursion)
       step({.node = NodeId(index), .cost = node.cost});
 }
 
 void GraphMaker::step(Cursor from) {
-  if (plan_.graph_order == GraphOptions::Order::CallerFirst) {
+  if (schema_.graph_order == GraphOptions::Order::CallerFirst) {
     step_down(from.node, from.follows_own);
     return;
   }
   NodeId node = from.node;
-  while (is_skipped(tree_[node].caller)) node = tree_[node].caller;
-  if (tree_[node].caller != CallTree::root) add_cursor(tree_[node].caller, tree_[node].call_site, from.cost);
+  while (is_skipped((*tree_)[node].caller)) node = (*tree_)[node].caller;
+  if ((*tree_)[node].caller != CallTree::root)
+    add_cursor((*tree_)[node].caller, (*tree_)[node].call_site, from.cost);
 }
 
 void GraphMaker::step_down(NodeId from, bool follows_own) {
-  for (const uint32_t index : tree_.callees_of(from)) {
-    const CallNode& callee = tree_[NodeId(index)];
+  for (const uint32_t index : tree_->callees_of(from)) {
+    const CallNode& callee = (*tree_)[NodeId(index)];
     if (is_skipped(NodeId(index))) {
       step_down(NodeId(index), follows_own);
     } else {
@@ -128,13 +127,13 @@ void GraphMaker::step_down(NodeId from, bool follows_own) {
 }
 
 void GraphMaker::add_cursor(NodeId node, FrameId frame, Cost cost, bool follows_own) {
-  if (cost.samples > 0) cursors_.push_back({tree_[node].label, node, frame, follows_own, cost});
+  if (cost.samples > 0) cursors_.push_back({(*tree_)[node].label, node, frame, follows_own, cost});
 }
 
 // The few levels around a focused function are spent on real calls.
 bool GraphMaker::is_skipped(NodeId node) const {
-  return plan_.options.focus != Focus::None && node != CallTree::root &&
-         classifier_.frames()[tree_[node].frame].is_inlined;
+  return schema_.options.focus != Focus::None && node != CallTree::root &&
+         classifier_.profile().frames[(*tree_)[node].frame].is_inlined;
 }
 
 // Makes a branch of the cursors from `first` on that share a label, and returns the cost of all.
@@ -151,19 +150,19 @@ Cost GraphMaker::branch_out(size_t first, uint32_t depth, double least_period) {
       costliest = {};
     }
     Branch& branch = pending_.back();
-    if (const std::tuple rank{cursor.cost, ~cursor.frame.index(), ~tree_[cursor.node].call_site.index()};
+    if (const std::tuple rank{cursor.cost, ~cursor.frame.index(), ~(*tree_)[cursor.node].call_site.index()};
         rank > costliest) {
       costliest = rank;
       branch.node.frame = cursor.frame;
-      branch.node.call_site = tree_[cursor.node].call_site;
+      branch.node.call_site = (*tree_)[cursor.node].call_site;
     }
     branch.node.cost += cursor.cost;
     ++branch.end;
     all += cursor.cost;
   }
 
-  if (plan_.options.graph.mode == GraphOptions::Mode::Fractal)
-    least_period = static_cast<double>(all.period) * plan_.graph_threshold / 100;
+  if (schema_.options.graph.mode == GraphOptions::Mode::Fractal)
+    least_period = static_cast<double>(all.period) * schema_.graph_threshold / 100;
   const auto added = pending_.begin() + static_cast<ptrdiff_t>(known);
   pending_.erase(std::remove_if(added, pending_.end(),
                                 [&](const Branch& branch) {

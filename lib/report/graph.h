@@ -25,12 +25,10 @@ struct Graph {
 // Keep one for each thread.
 class GraphMaker {
  public:
-  // `total` is 100%.
-  GraphMaker(const CallTree& tree, const Plan& plan, const Classifier& classifier, Cost total);
+  explicit GraphMaker(const Classifier& classifier) : schema_(classifier.schema()), classifier_(classifier) {}
 
-  // `cost` is the row's, with its children's if the report has those.
-  Graph make(RowId row, Cost cost);
-  bool may_have_graph(Cost cost) const { return plan_.may_have_graph(cost, total_); }
+  // `cost` is the row's, with its children's if the report has those. `total` is 100%.
+  Graph make(const CallTree& tree, RowId row, Cost cost, Cost total);
 
  private:
   // A place in the tree that a graph node stands for.
@@ -58,10 +56,10 @@ class GraphMaker {
   bool is_skipped(NodeId node) const;
   Cost branch_out(size_t first, uint32_t depth, double least_period);
 
-  const CallTree& tree_;
-  const Plan& plan_;
+  const CallTree* tree_ = nullptr;
+  const Schema& schema_;
   const Classifier& classifier_;
-  Cost total_;
+
   std::vector<Cost> own_;  // by node: the cost of the row's own samples that pass through it
   std::vector<NodeId> marked_;
   std::vector<Cursor> cursors_;

@@ -17,7 +17,7 @@ class GraphWriter {
  public:
   GraphWriter(const Report& report, const Table& table, const Graph& graph, bool verbose, GraphLineSink sink)
       : report_(report),
-        options_(report.plan().options.graph),
+        options_(report.schema().options.graph),
         total_(table.total(0)),
         graph_(graph),
         nodes_(graph.nodes),
@@ -62,14 +62,14 @@ class GraphWriter {
   void write_tree() {
     prefix_.assign(graph_margin, ' ');
     size_t index = 0;
-    if (nodes_[0].cost == graph_.cost && report_.plan().options.focus == Focus::None && !write_trunk(index))
+    if (nodes_[0].cost == graph_.cost && report_.schema().options.focus == Focus::None && !write_trunk(index))
       return;
     std::vector<Fork> forks;
     size_t branches_at_top = 0;
     for (; index < nodes_.size(); ++index) {
       const size_t parent = links_[index].parent;
       if (parent != none && nodes_[index].cost == nodes_[parent].cost &&
-          report_.plan().options.focus == Focus::None) {
+          report_.schema().options.focus == Focus::None) {
         write_frame(index, "");
         continue;
       }
@@ -87,11 +87,12 @@ class GraphWriter {
 
   // All chains start alike, so those frames need no share. False if nothing is left to show.
   bool write_trunk(size_t& index) {
-    const Plan& plan = report_.plan();
+    const Schema& schema = report_.schema();
     // The row's line has just named the function.
-    const bool repeats_row = plan.keys.size() == 1 && plan.keys[0]->name == "sym" &&
+    const bool repeats_row = schema.keys.size() == 1 && schema.keys[0]->name == "sym" &&
                              options_.label == GraphOptions::Label::Function &&
-                             plan.graph_order == GraphOptions::Order::CalleeFirst && !frame_of(0).is_inlined;
+                             schema.graph_order == GraphOptions::Order::CalleeFirst &&
+                             !frame_of(0).is_inlined;
     index = repeats_row ? 1 : 0;
     if (index == nodes_.size() || nodes_[index].cost != graph_.cost) return index < nodes_.size();
     write_line("|");
@@ -103,7 +104,7 @@ class GraphWriter {
   void write_branch(size_t index) {
     const size_t parent = links_[index].parent;
     const bool is_last = links_[index].is_last && !has_remainder(parent);
-    if (report_.plan().options.focus == Focus::None) write_line("|");
+    if (report_.schema().options.focus == Focus::None) write_line("|");
     start_branch(nodes_[index].cost, parent, is_last);
     add_label(index);
     sink_(line_, &nodes_[index]);
@@ -136,7 +137,8 @@ class GraphWriter {
     std::vector<size_t> ends;
     const auto cost_of = [&](size_t end) { return nodes_[end].cost - nodes_[end].onward; };
     for (size_t index = 0; index < nodes_.size(); ++index)
-      if (cost_of(index).samples > 0 && percent_of(cost_of(index), total_) >= report_.plan().graph_threshold)
+      if (cost_of(index).samples > 0 &&
+          percent_of(cost_of(index), total_) >= report_.schema().graph_threshold)
         ends.push_back(index);
     std::ranges::stable_sort(ends, std::greater(), cost_of);
     ends.resize(std::min(ends.size(), options_.print_limit));
@@ -196,9 +198,7 @@ class GraphWriter {
     if (verbose_) line_.add("  ").add(binary_name(report_.profile()[location]), Style::Faint);
   }
 
-  const profile::Frame& frame_of(size_t index) const {
-    return report_.classifier().frames()[nodes_[index].frame];
-  }
+  const profile::Frame& frame_of(size_t index) const { return report_.profile().frames[nodes_[index].frame]; }
 
   const Report& report_;
   const GraphOptions& options_;

@@ -8,7 +8,7 @@ namespace perfsift::report {
 // `node` is the frame that the line names, or null.
 using GraphLineSink = FunctionRef<void(const Row& line, const GraphNode* node)>;
 
-// The lines under a row of `table`, in the plan's mode. `verbose` adds each frame's binary, and an arrow
+// The lines under a row of `table`, in the schema's mode. `verbose` adds each frame's binary, and an arrow
 // if it can be annotated.
 void write_graph(const Report& report, const Table& table, const Graph& graph, bool verbose,
                  GraphLineSink sink);

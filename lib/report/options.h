@@ -1,11 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "profile/code_filter.h"
-#include "profile/speller.h"
 
 namespace perfsift::report {
 
@@ -19,6 +17,12 @@ struct GraphOptions {
   // Takes in perf's -g argument, such as "graph,0.5,caller". Throws Error for an unknown word.
   void parse(std::string_view text);
 
+  // Whether it asks for something that only a graph under a row can show, and whole stacks cannot.
+  bool shapes_graphs() const {
+    return mode == Mode::Fractal || mode == Mode::Flat || threshold.value_or(0) > 0 ||
+           print_limit != SIZE_MAX || order == Order::CalleeFirst || label != Label::Function;
+  }
+
   Mode mode = Mode::Graph;
   std::optional<double> threshold;  // percent; by default the report's limit, or 0.5
   size_t print_limit = SIZE_MAX;    // of chains under a row
@@ -31,7 +35,7 @@ enum class Grouping : uint8_t { AsRecorded, AllTogether, Apart };
 // Shows only the chosen functions, each with those around it.
 enum class Focus : uint8_t { None, Callers, Callees };
 
-// A report as the user asked for it. make_plan() fills in what depends on the recording.
+// A report as the user asked for it. make_schema() fills in what depends on the recording.
 struct Options {
   std::string sort;    // as perf's -s; "+key" adds to the default
   std::string fields;  // as perf's -F
@@ -41,22 +45,19 @@ struct Options {
   bool show_cpu_modes = false;
   std::optional<bool> children;  // by default where there are call chains
   std::optional<bool> branches;  // by default where there are branch stacks
-  bool memory = false;
-  bool inline_frames = true;
+  bool memory = false;           // the memory keys, with weights for costs
+
   Grouping grouping = Grouping::AsRecorded;
   GraphOptions graph;
   Focus focus = Focus::None;
   std::string focus_name;
+  std::optional<uint32_t> focus_depth;  // by default what fits one screen
+  bool keeps_stacks = false;            // for list_stacks()
 
   std::optional<double> percent_limit;
   bool percent_of_shown = false;  // 100% is what the filters keep
-  bool hide_unresolved = false;
-  profile::CodeFilter filter;  // chooses samples, whose callers stay
-  std::string symbol_part;     // chooses rows: those whose function has this in its name
-  std::string parent_pattern;  // an extended regular expression
-  bool exclude_other = false;  // hide the samples without such a parent
-  profile::Naming naming;
-  std::string symfs;  // where excerpts look for source first
+  std::string symbol_part;        // chooses rows: those whose function has this in its name
+  std::string symfs;              // where excerpts look for source first
 };
 
 }  // namespace perfsift::report

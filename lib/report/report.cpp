@@ -1,10 +1,11 @@
 #include "report/report.h"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <map>
 
 #include "base/error.h"
-#include "base/suggest.h"
-#include "base/text.h"
+#include "profile/task_attributes.h"
+#include "query/sample_passes.h"
 
 namespace perfsift::report {
 namespace {
@@ -15,6 +16,7 @@ std::vector<std::vector<EventId>> group_events(const profile::Profile& profile, 
   std::map<EventId, std::vector<EventId>> by_leader;
   for (size_t index = 0; index < profile.events.size(); ++index) {
     const perfdata::Event& event = profile.events[index].event;
+    if (!profile.events[index].is_chosen) continue;
     const bool has_samples = profile.events[index].sampled.samples > 0;
     if (grouping == Grouping::AsRecorded && event.group_leader) {
       by_leader[event.group_leader].emplace_back(index);
@@ -29,37 +31,81 @@ std::vector<std::vector<EventId>> group_events(const profile::Profile& profile, 
   return groups;
 }
 
-void add_rows_under(const Table& table, RowId parent, std::vector<RowId>& rows) {
-  for (const RowId row : table.rows_under(parent)) {
-    rows.push_back(row);
-    if (!table.is_leaf(row)) add_rows_under(table, row, rows);
+// The profile's entries by event and shard.
+class DealtEntries {
+ public:
+  // `shard_counts` are by event.
+  DealtEntries(const Classifier& classifier, const Zoom& zoom, std::span<const uint32_t> shard_counts,
+               const Workers& workers)
+      : chunks_((classifier.profile().entries.size() + chunk_size - 1) / chunk_size) {
+    const profile::Profile& profile = classifier.profile();
+    for (const uint32_t count : shard_counts) first_lists_.push_back(first_lists_.back() + count);
+    const std::vector<size_t> keys = sharding_keys(classifier.schema());
+    workers.for_each(chunks_.size(), [&](size_t chunk, unsigned) {
+      std::vector<Cost> kept(profile.events.size());
+      std::vector<uint32_t> lists(std::min(chunk_size, profile.entries.size() - chunk * chunk_size),
+                                  UINT32_MAX);
+      for (size_t place = 0; place < lists.size(); ++place) {
+        const profile::Entry& entry = profile.entries[chunk * chunk_size + place];
+        if (!zoom.keeps(profile, entry)) continue;
+        kept[entry.event.index()] += entry.cost;
+        const uint32_t count = shard_counts[entry.event.index()];
+        uint64_t hash = 0;
+        if (count > 1)
+          for (const Origin origin = sort::origin_of(profile, entry); const size_t key : keys)
+            hash = hash_mix(hash, classifier.column(key).of(origin).index());
+        lists[place] =
+            first_lists_[entry.event.index()] + static_cast<uint32_t>((hash & UINT32_MAX) * count >> 32);
+      }
+      chunks_[chunk] = {{first_lists_.back(), lists.size(), [&](size_t place) { return lists[place]; }},
+                        std::move(kept)};
+    });
   }
-}
 
-HashSet<std::string> function_names(const profile::Profile& profile) {
-  profile::Speller speller({.parameters = false});
-  HashSet<std::string> names;
-  for (const profile::Place& place : profile.places)
-    if (has_name(place)) names.emplace(speller.spell(place.symbol->raw_name));
-  return names;
-}
+  Cost cost_of(EventId event) const {
+    Cost sum;
+    for (const Chunk& chunk : chunks_) sum += chunk.kept[event.index()];
+    return sum;
+  }
 
-std::string suggest(std::string_view typed, const HashSet<std::string>& names) {
-  const std::vector<std::string> near = nearest_names(typed, std::vector(names.begin(), names.end()));
-  return near.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(near, ", "));
-}
+  std::vector<uint32_t> of(EventId event, size_t shard) const {
+    std::vector<uint32_t> entries;
+    for (size_t chunk = 0; chunk < chunks_.size(); ++chunk)
+      for (const uint32_t place : chunks_[chunk].lists[first_lists_[event.index()] + shard])
+        entries.push_back(static_cast<uint32_t>(chunk * chunk_size + place));
+    return entries;
+  }
+
+ private:
+  struct Chunk {
+    Adjacency lists;
+    std::vector<Cost> kept;  // by event
+  };
+
+  static constexpr size_t chunk_size = 128 << 10;
+  std::vector<uint32_t> first_lists_ = {0};  // by event
+  std::vector<Chunk> chunks_;
+};
 
 }  // namespace
 
-Report::Report(const profile::Profile& profile, Plan plan, const Workers& workers)
-    : profile_(profile), plan_(std::move(plan)), workers_(workers), classifier_(profile, plan_, workers) {
+bool Zoom::keeps(const profile::Profile& profile, const profile::Entry& entry) const {
+  return !thread || static_cast<int32_t>(
+                        profile.values_of(profile::thread_attribute)->number_of(entry.attributes)) == *thread;
+}
+
+Report::Report(const profile::Profile& profile, Schema schema, const Workers& workers)
+    : profile_(profile),
+      schema_(std::move(schema)),
+      workers_(workers),
+      classifier_(profile, schema_, workers) {
+  if (schema_.options.focus != Focus::None) check_focus();
   make_tables();
-  if (plan_.options.focus != Focus::None) check_focus();
 }
 
 Report::Report(const Report& whole, Zoom zoom)
     : profile_(whole.profile_),
-      plan_(whole.plan_),
+      schema_(whole.schema_),
       zoom_(std::move(zoom)),
       workers_(whole.workers_),
       classifier_(whole.classifier_) {
@@ -68,70 +114,71 @@ Report::Report(const Report& whole, Zoom zoom)
 }
 
 void Report::make_tables() {
-  const Adjacency entries_by_event(profile_.events.size(), profile_.entries.size(), [&](size_t entry) {
-    const profile::Context& context = profile_[profile_.entries[entry].context];
-    return (zoom_.keeps(context) ? context.event : EventId()).index();
+  const std::vector<std::vector<EventId>> groups = group_events(profile_, schema_.options.grouping);
+  // With children costs an entry makes a row for each of its frames.
+  const size_t entries_in_shard = schema_.children ? 2 << 10 : 8 << 10;
+  std::vector<uint32_t> shard_counts(profile_.events.size(), 1);
+  std::vector<std::pair<size_t, uint32_t>> shards;  // of which table, and which of its
+  for (size_t table = 0; table < groups.size(); ++table) {
+    uint64_t samples = 0;
+    for (const EventId event : groups[table]) samples += profile_[event].total.samples;
+    const size_t most_entries =
+        sharding_keys(schema_).empty() ? 0 : std::min<size_t>(samples, profile_.entries.size());
+    const auto count = static_cast<uint32_t>(std::clamp<size_t>(most_entries / entries_in_shard, 1, 1024));
+    for (const EventId event : groups[table]) shard_counts[event.index()] = count;
+    for (uint32_t shard = 0; shard < count; ++shard) shards.emplace_back(table, shard);
+  }
+
+  const DealtEntries entries(classifier_, zoom_, shard_counts, workers_);
+  for (const std::vector<EventId>& events : groups) {
+    std::vector<Cost> totals;
+    totals.reserve(events.size());
+    for (const EventId event : events)
+      totals.push_back(schema_.options.percent_of_shown ? entries.cost_of(event) : profile_[event].total);
+    tables_.emplace_back(classifier_, events, std::move(totals));
+  }
+  PerWorker<CallTree::Scratch> scratches(workers_);
+  workers_.for_each(shards.size(), [&](size_t index, unsigned worker) {
+    Table& table = tables_[shards[index].first];
+    Shard shard(classifier_);
+    for (size_t event = 0; event < table.events().size(); ++event)
+      shard.add_event(entries.of(table.events()[event], shards[index].second), table.total(event),
+                      scratches.get(worker));
+    shard.finish();
+    table.add(std::move(shard));
   });
-  const std::vector<std::vector<EventId>> groups = group_events(profile_, plan_.options.grouping);
-  std::vector<std::optional<Table>> tables(groups.size());
-  workers_.for_each(groups.size(), [&](size_t index, unsigned) {
-    std::vector<std::span<const uint32_t>> entries;
-    for (const EventId event : groups[index]) entries.push_back(entries_by_event[event.index()]);
-    tables[index].emplace(profile_, plan_, classifier_, groups[index], entries);
+  scratches = PerWorker<CallTree::Scratch>(workers_);
+
+  spell_shown_values();
+  workers_.for_each(tables_.size(), [&](size_t table, unsigned) { tables_[table].arrange(workers_); });
+}
+
+void Report::spell_shown_values() {
+  std::vector<std::vector<bool>> is_shown(schema_.keys.size());
+  workers_.for_each(is_shown.size(), [&](size_t key, unsigned) {
+    is_shown[key].resize(classifier_.column(key).size());
+    for (const Table& table : tables_)
+      for (size_t row = 0; row < table.size(); ++row)
+        if (key <= table.level_of(RowId(row))) is_shown[key][table.value_id(RowId(row), key).index()] = true;
   });
-  for (std::optional<Table>& table : tables) tables_.push_back(*std::move(table));
+  if (schema_.graphs &&
+      std::ranges::any_of(tables_, [](const Table& table) { return !table.stacks().empty(); }))
+    classifier_.labels().spell(std::vector(classifier_.labels().size(), true), workers_);
+  for (size_t key = 0; key < is_shown.size(); ++key) classifier_.column(key).spell(is_shown[key], workers_);
 }
 
 void Report::check_focus() const {
-  for (size_t frame = 0; frame < classifier_.frames().size(); ++frame)
-    if (classifier_.keeps(FrameId(frame))) return;
-  fail("no function '{}' is in any call chain{}", plan_.options.focus_name,
-       suggest(plan_.options.focus_name, function_names(profile_)));
+  for (size_t frame = 0; frame < profile_.frames.size(); ++frame)
+    if (classifier_.has_row(FrameId(frame))) return;
+  fail("no function '{}' is in any call chain{}", schema_.options.focus_name,
+       query::suggest_functions(profile_, schema_.options.focus_name));
 }
 
-std::string Report::explain_emptiness() const {
-  const auto has_samples = [](const Table& table) {
-    return table.costs(Rows::root, 0).self.samples > 0 || !table.rows_under(Rows::root).empty();
-  };
-  if (profile_.coverage().samples == 0 || std::ranges::any_of(tables_, has_samples)) return "";
-  const profile::CodeFilter& filter = plan_.options.filter;
-  std::string suggestion;
-  if (!filter.dsos().empty()) {
-    HashSet<std::string> binaries;
-    for (const profile::Location& location : profile_.locations) binaries.emplace(binary_name(location));
-    if (!binaries.contains(filter.dsos()[0])) suggestion = suggest(filter.dsos()[0], binaries);
-  }
-  if (suggestion.empty() && !filter.symbols().empty())
-    suggestion = suggest(filter.symbols()[0], function_names(profile_));
-  return "the filters leave no samples" + suggestion;
-}
-
-void Report::for_each_row(const Table& table, FunctionRef<void(RowId, const Graph&)> visit) const {
-  const std::vector<RowId> rows = rows_in_order(table);
-  // Graphs are made in parallel, a few at a time: all of them at once may not fit in memory.
-  constexpr size_t rows_at_a_time = 256;
-  std::vector<std::optional<GraphMaker>> makers(workers_.count(), table.graph_maker());
-  std::vector<Graph> graphs(rows_at_a_time);
-  for (size_t first = 0; first < rows.size(); first += rows_at_a_time) {
-    const std::span<const RowId> some =
-        std::span(rows).subspan(first, std::min(rows_at_a_time, rows.size() - first));
-    table.prefetch(some);
-    std::vector<size_t> with_graphs;
-    for (size_t index = 0; plan_.graphs && index < some.size(); ++index)
-      if (table.is_leaf(some[index]) && makers[0]->may_have_graph(table.rank_cost(some[index], 0)))
-        with_graphs.push_back(index);
-    workers_.for_each(with_graphs.size(), [&](size_t position, unsigned worker) {
-      const size_t index = with_graphs[position];
-      graphs[index] = makers[worker]->make(some[index], table.rank_cost(some[index], 0));
-    });
-    for (size_t index = 0; index < some.size(); ++index) visit(some[index], std::exchange(graphs[index], {}));
-  }
-}
-
-std::vector<RowId> rows_in_order(const Table& table) {
-  std::vector<RowId> rows;
-  add_rows_under(table, Rows::root, rows);
-  return rows;
+std::vector<std::string> Report::gaps() const {
+  std::vector<std::string> lines = profile_.gaps();
+  if (!profile_.entries.empty() && std::ranges::none_of(tables_, &Table::has_any_row))
+    lines.emplace_back("the filters leave no samples");
+  return lines;
 }
 
 }  // namespace perfsift::report

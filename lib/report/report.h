@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <deque>
 #include "report/table.h"
 
 namespace perfsift::report {
@@ -12,46 +13,42 @@ struct Zoom {
   std::optional<int32_t> thread;
   std::string binary;  // the short name
 
-  bool keeps(const profile::Context& context) const { return !thread || context.tid == *thread; }
+  bool keeps(const profile::Profile& profile, const profile::Entry& entry) const;
   bool operator==(const Zoom&) const = default;
 };
 
 // A profile, sorted into rows: what every format of `report` shows.
 class Report {
  public:
-  // `profile` was loaded with plan.dimensions, and must outlive the report.
-  // Throws Error if the plan's focus matches no function.
-  Report(const profile::Profile& profile, Plan plan, const Workers& workers);
+  // `profile` was loaded with schema.plan, and must outlive the report.
+  // Throws Error if the schema's focus matches no function.
+  Report(const profile::Profile& profile, Schema schema, const Workers& workers);
   // It has the same tables as `whole`, which must outlive it, and takes over its names.
   Report(const Report& whole, Zoom zoom);
   Report(const Report&) = delete;
 
   const profile::Profile& profile() const { return profile_; }
-  const Plan& plan() const { return plan_; }
+  const Schema& schema() const { return schema_; }
+  const Workers& workers() const { return workers_; }
   const Zoom& zoom() const { return zoom_; }
   const Classifier& classifier() const { return classifier_; }
   // One for each event or group that has samples.
-  const std::vector<Table>& tables() const { return tables_; }
+  const std::deque<Table>& tables() const { return tables_; }
 
-  // Why the filters have left no rows, with the nearest names; empty if there are rows, or no samples at all.
-  std::string explain_emptiness() const;
-
-  // Gives the table's rows in the order of the text, each before those under it. `graph` may be empty.
-  void for_each_row(const Table& table, FunctionRef<void(RowId row, const Graph& graph)> visit) const;
+  // The profile's, and a line if the filters leave no row.
+  std::vector<std::string> gaps() const;
 
  private:
   void make_tables();
+  void spell_shown_values();
   void check_focus() const;
 
   const profile::Profile& profile_;
-  Plan plan_;
+  Schema schema_;
   Zoom zoom_;
   Workers workers_;
   Classifier classifier_;
-  std::vector<Table> tables_;
+  std::deque<Table> tables_;
 };
-
-// The rows that the table shows, each before those under it.
-std::vector<RowId> rows_in_order(const Table& table);
 
 }  // namespace perfsift::report

@@ -2,26 +2,23 @@
 
 namespace perfsift::report {
 
-RowId Rows::leaf_of(const Origin& origin) {
-  last_path_.resize(key_count_, root);
-  RowId row = root;
-  for (size_t key = 0; key < key_count_; ++key) {
-    const sort::ValueId value = classifier_->value_id(key, origin);
-    RowId& next = last_path_[key];
-    if ((*this)[next].parent != row || (*this)[next].value != value) {
-      const auto [entry, is_new] = by_parent_and_value_.try_emplace(pair_of(row, value), nodes_.size());
-      if (is_new) nodes_.push_back({row, value, static_cast<uint32_t>(key + 1)});
-      next = entry->second;
-    }
-    row = next;
-    if (origin.frame < (*this)[row].origin.frame) nodes_[row.index()].origin = origin;
-  }
-  return row;
-}
+Rows::Rows(const Classifier& classifier)
+    : classifier_(classifier),
+      tuple_(1 + (classifier.schema().options.hierarchy ? 1 : classifier.schema().keys.size())),
+      tuples_(tuple_.size()) {}
 
-sort::ValueId Rows::value_id(RowId row, size_t key) const {
-  while ((*this)[row].depth > key + 1) row = (*this)[row].parent;
-  return (*this)[row].value;
+RowId Rows::leaf_of(const Origin& origin) {
+  RowId row;
+  uint32_t depth = 0;
+  do {
+    tuple_[0] = row.index();
+    for (uint32_t& value : std::span(tuple_).subspan(1))
+      value = classifier_.column(depth++).of(origin).index();
+    const RowId parent = std::exchange(row, tuples_.intern(tuple_));
+    if (row.index() == nodes_.size()) nodes_.push_back({origin, parent, depth});
+    if (origin.frame < (*this)[row].origin.frame) nodes_[row.index()].origin = origin;
+  } while (depth < classifier_.schema().keys.size());
+  return row;
 }
 
 }  // namespace perfsift::report

@@ -2,41 +2,35 @@
 
 #include <vector>
 
-#include "base/hash.h"
+#include "base/tuple_interner.h"
 #include "report/classifier.h"
 
 namespace perfsift::report {
 
 using RowId = Id<struct RowNode>;
 
-// The rows of a table as a tree with a level for each key. A flat report shows only the leaves.
 struct RowNode {
-  RowId parent;         // none for the root, which stands for all
-  sort::ValueId value;  // of the key at this level
-  uint32_t depth = 0;   // 0 for the root; the key's index plus one
-  Origin origin;        // of those that fell into it, one with the lowest frame
+  Origin origin;       // of those that fell into it, one with the lowest frame
+  RowId parent;        // comes earlier; none at the top, and so in a flat report
+  uint32_t depth = 0;  // how many of the keys it has a value of
 };
 
+// Finds the row of an origin. In a hierarchy there is a level of rows for each key.
 class Rows {
  public:
-  static constexpr RowId root{0};
-
-  Rows(const Classifier& classifier, size_t key_count) : classifier_(&classifier), key_count_(key_count) {}
+  explicit Rows(const Classifier& classifier);
 
   // Makes the row, and those above it, if they are new.
   RowId leaf_of(const Origin& origin);
 
   size_t size() const { return nodes_.size(); }
   const RowNode& operator[](RowId row) const { return nodes_[row.index()]; }
-  // The value of a key at or above the row's level.
-  sort::ValueId value_id(RowId row, size_t key) const;
 
  private:
-  const Classifier* classifier_;
-  size_t key_count_;
-  std::vector<RowNode> nodes_ = {{}};
-  HashMap<uint64_t, RowId> by_parent_and_value_;
-  std::vector<RowId> last_path_;
+  const Classifier& classifier_;
+  std::vector<uint32_t> tuple_;  // a parent, and the values of the keys of one level
+  TupleInterner<RowId> tuples_;
+  std::vector<RowNode> nodes_;
 };
 
 }  // namespace perfsift::report

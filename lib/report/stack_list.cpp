@@ -1,6 +1,5 @@
 #include "report/stack_list.h"
 #include "base/child_index.h"
-#include "report/report.h"
 
 namespace perfsift::report {
 namespace {
@@ -9,17 +8,21 @@ namespace {
 class StackLister {
  public:
   explicit StackLister(const Table& table) {
-    uint32_t count = 0;
-    for (const RowId row : rows_in_order(table)) {
-      if (row.index() >= positions_.size()) positions_.resize(row.index() + 1);
-      if (table.is_leaf(row)) positions_[row.index()] = count++;
+    std::vector<uint32_t> leaf_numbers(table.size());
+    for (uint32_t count = 0; const RowId row : table.rows())
+      if (table.is_leaf(row)) leaf_numbers[row.index()] = count++;
+    size_t node_count = 0;
+    for (const Table::Stacks& stacks : table.stacks()) node_count += stacks.tree.size();
+    nodes_.reserve(node_count);
+    for (const auto& [tree, first_row, shard_ids] : table.stacks()) {
+      positions_.resize(shard_ids.back().index() + 1);
+      for (size_t index = 0; index < shard_ids.size(); ++index)
+        positions_[shard_ids[index].index()] = leaf_numbers[first_row.index() + index];
+      std::vector<NodeId> merged(tree.size(), CallTree::root);
+      for (size_t index = 1; index < tree.size(); ++index)
+        merged[index] = callee(merged[tree[NodeId(index)].caller.index()], tree[NodeId(index)].row);
+      for (const StackEnd& end : tree.ends()) add(merged[end.node.index()], end);
     }
-    const CallTree& tree = table.call_tree();
-    nodes_.reserve(tree.size());
-    std::vector<NodeId> merged(tree.size(), CallTree::root);
-    for (size_t index = 1; index < tree.size(); ++index)
-      merged[index] = callee(merged[tree[NodeId(index)].caller.index()], tree[NodeId(index)].row);
-    for (const CallTip& tip : tree.tips()) add(merged[tip.node.index()], tip);
   }
 
   std::vector<StackFrame> list() const {
@@ -46,16 +49,16 @@ class StackLister {
   };
 
   // A chain may be empty, or start after the sampled instruction.
-  void add(NodeId node, const CallTip& tip) {
+  void add(NodeId node, const StackEnd& end) {
     NodeId outer = node;
-    while (outer != CallTree::root && nodes_[outer.index()].frame.row != positions_[tip.row.index()])
+    while (outer != CallTree::root && nodes_[outer.index()].frame.row != positions_[end.row.index()])
       outer = nodes_[outer.index()].caller;
-    if (outer == CallTree::root) node = callee(node, tip.row);
-    nodes_[node.index()].frame.cost += tip.cost;
+    if (outer == CallTree::root) node = callee(node, end.row);
+    nodes_[node.index()].frame.cost += end.cost;
   }
 
   NodeId callee(NodeId caller, RowId row) {
-    const NodeId node = callees_.find_or_add(caller, row.index(), NodeId(nodes_.size()));
+    const NodeId node = callees_.find_or_add(caller, positions_[row.index()], NodeId(nodes_.size()));
     if (node.index() == nodes_.size())
       nodes_.push_back(
           {caller,
@@ -63,7 +66,7 @@ class StackLister {
     return node;
   }
 
-  std::vector<uint32_t> positions_;  // in the table's order, by row
+  std::vector<uint32_t> positions_;  // in the table's order, by the present shard's row
   std::vector<Node> nodes_ = {{}};
   ChildIndex<NodeId> callees_;
 };

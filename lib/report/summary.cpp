@@ -1,36 +1,18 @@
 #include "report/summary.h"
 
-#include "base/text.h"
+#include "perfdata/event_name.h"
 #include "perfdata/open.h"
 #include "profile/session.h"
 
 namespace perfsift::report {
 namespace {
 
-using perfdata::EventType;
-
-// "cycles" of "cycles:ppp", and "cpu/event=0xc0/" of "cpu/event=0xc0,period=1000/u".
-std::string without_modifiers(std::string_view name) {
-  const size_t open = name.find('/');
-  if (open == std::string_view::npos) {
-    const size_t colon = name.rfind(':');
-    const bool has_some = colon != std::string_view::npos &&
-                          name.find_first_not_of("ukhIGHpPSDWebRX", colon + 1) == std::string_view::npos;
-    return std::string(has_some ? name.substr(0, colon) : name);
-  }
-  std::string kept(name.substr(0, open + 1));
-  for (const std::string_view term : split(name.substr(open + 1, name.rfind('/') - open - 1), ','))
-    if (!term.starts_with("period=") && !term.starts_with("freq="))
-      kept.append(kept.ends_with('/') ? "" : ",").append(term);
-  return kept + '/';
-}
-
 std::map<std::string, std::string> settings_of(const Report& report) {
-  const Plan& plan = report.plan();
+  const query::Plan& plan = report.schema().plan;
   const auto yes_or_no = [](bool is_on) { return is_on ? "yes" : "no"; };
-  return {{"inline", yes_or_no(plan.options.inline_frames)},
-          {"parent", plan.options.parent_pattern},
-          {"short-names", yes_or_no(plan.options.naming.shorten)},
+  return {{"inline", yes_or_no(plan.inline_frames)},
+          {"parent", plan.parent_pattern},
+          {"short-names", yes_or_no(plan.naming.shorten)},
           {"skid", std::string(name_of(report.profile().skid))}};
 }
 
@@ -57,30 +39,24 @@ Provenance provenance_of(const Report& report) {
   return provenance;
 }
 
-std::string what_it_measures(const perfdata::Event& event) {
-  const bool is_generic = event.type == EventType::Hardware || event.type == EventType::Software ||
-                          event.type == EventType::Cache;
-  // On a hybrid CPU, the top half of config picks a kind of core, which only the recorded name spells out.
-  std::string name =
-      without_modifiers(is_generic && event.config >> 32 == 0 ? event.derived_name() : event.name);
-  if (event.excludes_kernel()) return name + ":u";
-  constexpr unsigned exclude_user_bit = 4;
-  return event.flags.get(exclude_user_bit) != 0 ? name + ":k" : name;
-}
-
 std::vector<EventSummary> summarize_events(const Report& report) {
+  const profile::Profile& profile = report.profile();
   const auto summarize = [&](const profile::EventProfile& event, const Table* table) {
-    const char* unit = report.plan().dimensions.branches ? "branches"
-                       : report.plan().options.memory    ? "weight"
-                       : event.event.is_timer()          ? "nanoseconds"
-                                                         : "events";
-    return EventSummary{event.event.name, what_it_measures(event.event), unit, event.sampled, table};
+    EventSummary summary{event.event.name, canonical_name(event.event), event.unit, event.sampled, table};
+    const profile::EventId id(static_cast<size_t>(&event - profile.events.data()));
+    summary.samples_by_gap[profile::Gap::None] = 0;
+    for (const profile::Profile::Source& source : profile.sources)
+      if (const auto found = source.coverage.events.find(id); found != source.coverage.events.end())
+        for (const auto& [gaps, samples] : found->second.samples_by_gaps)
+          summary.samples_by_gap[gaps.first()] += samples;
+    summary.throttled_samples = event.throttled_samples;
+    return summary;
   };
   std::vector<EventSummary> events;
-  for (const Table& table : report.tables())
-    events.push_back(summarize(report.profile()[table.events()[0]], &table));
-  for (const profile::EventProfile& event : report.profile().events)
-    if (event.sampled.samples == 0 && !event.event.is_dummy()) events.push_back(summarize(event, nullptr));
+  for (const Table& table : report.tables()) events.push_back(summarize(profile[table.events()[0]], &table));
+  for (const profile::EventProfile& event : profile.events)
+    if (event.is_chosen && event.sampled.samples == 0 && !event.event.is_dummy())
+      events.push_back(summarize(event, nullptr));
   return events;
 }
 

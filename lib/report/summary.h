@@ -25,15 +25,14 @@ struct Provenance {
 
 Provenance provenance_of(const Report& report);
 
-// The same for events that count the same thing, whatever perf's version, precision and rate.
-std::string what_it_measures(const perfdata::Event& event);
-
 struct EventSummary {
   std::string name;
   std::string measures;
   std::string unit;
   Cost sampled;
-  const Table* table = nullptr;  // null without samples
+  const Table* table = nullptr;                     // null without samples
+  uint64_t throttled_samples = 0;                   // an estimate of those that the kernel did not take
+  std::map<profile::Gap, uint64_t> samples_by_gap;  // each sample once; Gap::None has the whole ones
 };
 // Those with samples come first. The report's tables must have one event each (Grouping::Apart).
 std::vector<EventSummary> summarize_events(const Report& report);

@@ -6,155 +6,118 @@
 #include "base/radix_sort.h"
 
 namespace perfsift::report {
-namespace {
 
-using profile::CpuMode;
-
-std::optional<CpuMode> mode_of(Figure figure) {
-  switch (figure) {
-    case Figure::Kernel: return CpuMode::Kernel;
-    case Figure::User: return CpuMode::User;
-    case Figure::GuestKernel: return CpuMode::GuestKernel;
-    case Figure::GuestUser: return CpuMode::GuestUser;
-    default: return std::nullopt;
-  }
-}
-
-}  // namespace
-
-Table::Table(const profile::Profile& profile, const Plan& plan, const Classifier& classifier,
-             std::vector<profile::EventId> events, std::span<const std::span<const uint32_t>> entries)
-    : plan_(&plan),
-      classifier_(&classifier),
+Table::Table(const Classifier& classifier, std::vector<profile::EventId> events, std::vector<Cost> totals)
+    : classifier_(classifier),
+      schema_(classifier.schema()),
       events_(std::move(events)),
-      rows_(classifier, plan.keys.size()),
-      costs_(events_.size()),
-      by_mode_(plan.mode_figures().empty() ? 0 : events_.size()) {
-  for (size_t event = 0; event < events_.size(); ++event) add_event(profile, event, entries[event]);
-  roll_up();
-  arrange();
-}
+      totals_(std::move(totals)) {}
 
-void Table::add_event(const profile::Profile& profile, size_t event, std::span<const uint32_t> entries) {
-  std::vector<Costs>& costs = costs_[event];
-  const bool needs_tree = plan_->children || (plan_->graphs && event == 0);
-  std::vector<CallTree::Leaf> leaves;
-  Cost kept;
-  for (const uint32_t index : entries) {
-    const profile::Entry& entry = profile.entries[index];
-    const Origin origin = classifier_->origin_of(entry);
-    if (!classifier_->keeps_sample(origin)) continue;
-    kept += entry.cost;
-    const RowId row = classifier_->keeps(origin.frame) ? rows_.leaf_of(origin) : RowId();
-    if (needs_tree) leaves.push_back({&entry, row});
-    if (!row) continue;
-    if (costs.size() < rows_.size()) costs.resize(rows_.size());
-    costs[row.index()].self += entry.cost;
-    if (by_mode_.empty()) continue;
-    by_mode_[event].resize(rows_.size());
-    by_mode_[event][row.index()][static_cast<size_t>(profile[entry.location].mode)] += entry.cost.period;
+void Table::add(Shard shard) {
+  const auto inclusive_in_shard = [&](size_t row, size_t event) {
+    return schema_.children ? shard.costs[event][row].children : shard.costs[event][row].self;
+  };
+  const double limit = schema_.options.percent_limit.value_or(0);
+  std::vector<RowId> shown;
+  bool has_graphs = false;
+  for (size_t row = 0; row < shard.rows.size(); ++row) {
+    for (size_t event = 0; event < events_.size(); ++event) {
+      const Cost cost = inclusive_in_shard(row, event);
+      if (cost.samples == 0 || (limit > 0 && percent_of(cost, totals_[event]) < limit)) continue;
+      shown.emplace_back(row);
+      has_graphs = has_graphs || schema_.may_have_graph(inclusive_in_shard(row, 0), totals_[0]);
+      break;
+    }
   }
-  totals_.push_back(plan_->options.percent_of_shown ? kept : profile[events_[event]].total);
-  if (!needs_tree) return;
-  // Without children costs, a stack serves only the graph of its own row.
-  if (!plan_->children)
-    std::erase_if(leaves, [&](const CallTree::Leaf& leaf) {
-      return !leaf.row || !plan_->may_have_graph(costs[leaf.row.index()].self, totals_[event]);
-    });
+  if (has_graphs) shard.tree->index_by_row(shard.rows.size());
 
-  CallTree tree(profile, *plan_, *classifier_, std::move(leaves), rows_);
-  costs.resize(rows_.size());
-  for (size_t row = 0; row < tree.children_costs().size(); ++row)
-    costs[row].children = tree.children_costs()[row];
-  if (event == 0) tree_ = std::move(tree);
-}
-
-void Table::roll_up() {
-  for (std::vector<Costs>& costs : costs_) {
-    costs.resize(rows_.size());
-    for (size_t row = rows_.size() - 1; row > 0; --row)
-      costs[rows_[RowId(row)].parent.index()].self += costs[row].self;
+  const std::scoped_lock lock(mutex_);
+  has_any_row_ = has_any_row_ || shard.rows.size() > 0;
+  const RowId first(size());
+  for (const RowId row : shown) {
+    const auto [origin, parent, depth] = shard.rows[row];
+    origins_.push_back(origin);
+    // A parent costs no less than its child, and so is shown too.
+    if (schema_.options.hierarchy)
+      nestings_.push_back(
+          {parent ? RowId(first.index() +
+                          static_cast<size_t>(std::ranges::lower_bound(shown, parent) - shown.begin()))
+                  : RowId(),
+           depth});
+    for (const std::vector<Costs>& costs : shard.costs) {
+      self_.push_back(costs[row.index()].self);
+      if (schema_.children) children_.push_back(costs[row.index()].children);
+    }
+    for (const std::vector<uint64_t>& sums : shard.sums) sums_.push_back(sums[row.index()]);
   }
-  for (auto& periods : by_mode_) {
-    periods.resize(rows_.size());
-    for (size_t row = rows_.size() - 1; row > 0; --row)
-      for (size_t mode = 0; mode < periods[row].size(); ++mode)
-        periods[rows_[RowId(row)].parent.index()][mode] += periods[row][mode];
-  }
+  if (has_graphs || (schema_.lists_stacks() && !shown.empty()))
+    stacks_.push_back({*std::move(shard.tree), first, std::move(shown)});
 }
 
 uint64_t Table::figure(RowId row, size_t event, Figure figure) const {
-  if (const auto mode = mode_of(figure)) return by_mode_[event][row.index()][static_cast<size_t>(*mode)];
-  if (figure == Figure::Children) return costs(row, event).children.period;
-  return figure == Figure::Samples ? costs(row, event).self.samples : costs(row, event).self.period;
+  if (const CostColumn* column = std::get_if<CostColumn>(&figure)) {
+    if (*column == CostColumn::Children) return inclusive(row, event).period;
+    return *column == CostColumn::Samples ? self(row, event).samples : self(row, event).period;
+  }
+  const std::vector<const profile::Metric*>& metrics = schema_.plan.metrics;
+  const auto metric = static_cast<size_t>(
+      std::ranges::find(metrics, std::get<const profile::Metric*>(figure)) - metrics.begin());
+  return sums_[(row.index() * events_.size() + event) * metrics.size() + metric];
 }
 
-void Table::prefetch(std::span<const RowId> rows) const {
-  // The compiler would drop loops that only prefetch.
-  const auto fetch = [](const void* address) {
-    __builtin_prefetch(address);
-    asm volatile("");
+// Stable sorts, from the field that matters least. An item is 32 bits of rank above the row's id.
+void Table::arrange(const Workers& workers) {
+  std::vector<uint64_t> items(size());
+  std::iota(items.begin(), items.end(), 0);
+  std::vector<uint32_t> ranks(size());
+  const auto sort_by = [&](const auto& rank_of) {
+    // The rows are read in the order of memory, and only their small ranks out of order.
+    workers.for_each_range(size(), [&](size_t begin, size_t end, unsigned) {
+      for (size_t row = begin; row < end; ++row) ranks[row] = static_cast<uint32_t>(rank_of(RowId(row)));
+    });
+    if (std::ranges::adjacent_find(ranks, std::not_equal_to()) == ranks.end()) return;
+    workers.for_each_range(size(), [&](size_t begin, size_t end, unsigned) {
+      for (uint64_t& item : std::span(items).subspan(begin, end - begin))
+        item = uint64_t{ranks[item & UINT32_MAX]} << 32 | (item & UINT32_MAX);
+    });
+    radix_sort(
+        items, [](uint64_t item) { return item >> 32; }, workers);
   };
-  for (const RowId row : rows) {
-    fetch(&rows_[row]);
-    fetch(&costs(row, 0));
-  }
-  if (plan_->keys.empty()) return;
-  for (const RowId row : rows) {
-    fetch(&value(row, level_of(row)).text);
-    fetch(&value(row, level_of(row)).indent);
-  }
-  for (const RowId row : rows) {
-    const std::string& text = value(row, level_of(row)).text;
-    fetch(text.data());
-    fetch(text.data() + text.size());
-  }
-}
-
-bool Table::is_shown(RowId row) const {
-  if (plan_->options.hierarchy ? row == Rows::root : !is_leaf(row)) return false;
-  for (size_t event = 0; event < events_.size(); ++event) {
-    const Cost cost = rank_cost(row, event);
-    if (cost.samples > 0 && percent_of(cost, totals_[event]) >= plan_->options.percent_limit.value_or(0))
-      return true;
-  }
-  return false;
-}
-
-// Stable sorts, from the field that matters least.
-void Table::arrange() {
-  std::vector<std::pair<uint64_t, RowId>> ranked;
-  for (size_t row = 0; row < rows_.size(); ++row)
-    if (is_shown(RowId(row))) ranked.emplace_back(0, row);
-  const auto sort_by = [&](FunctionRef<uint64_t(RowId)> rank_of) {
-    for (auto& [rank, row] : ranked) rank = rank_of(row);
-    radix_sort(ranked, [](const auto& item) { return item.first; });
-  };
-  for (const Field& field : plan_->order | std::views::reverse) {
+  for (const Field& field : schema_.order | std::views::reverse) {
     if (const size_t* key = std::get_if<size_t>(&field)) {
       sort_by([&](RowId row) {
-        return *key < rows_[row].depth ? classifier_->column(*key).rank(rows_.value_id(row, *key)) : 0;
+        return *key < depth_of(row) ? classifier_.column(*key).rank(value_id(row, *key)) : 0;
       });
       continue;
     }
     for (size_t event = events_.size(); event-- > 0;)
-      sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(field)); });
+      for (const int shift : {0, 32})
+        sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(field)) >> shift; });
   }
-  if (plan_->options.hierarchy) sort_by([&](RowId row) { return rows_[row].parent.index(); });
-  shown_.reserve(ranked.size());
-  for (const auto& [rank, row] : ranked) shown_.push_back(row);
+  ranks = std::vector<uint32_t>();
+  ordered_.reserve(items.size());
+  for (const uint64_t item : items) ordered_.emplace_back(item & UINT32_MAX);
+  if (schema_.options.hierarchy) put_children_after_parents();
 }
 
-std::span<const RowId> Table::rows_under(RowId parent) const {
-  if (!plan_->options.hierarchy) return parent == Rows::root ? std::span(shown_) : std::span<const RowId>();
-  const auto found =
-      std::ranges::equal_range(shown_, parent, {}, [&](RowId row) { return rows_[row].parent; });
-  return {found.begin(), found.end()};
+void Table::put_children_after_parents() {
+  const std::vector<RowId> sorted = std::exchange(ordered_, {});
+  // The list of a row is one past its id, so that none has the top level's.
+  const Adjacency children(size() + 1, size(),
+                           [&](size_t place) { return nestings_[sorted[place].index()].parent.index() + 1; });
+  const auto add_under = [&](const auto& self, RowId parent) -> void {
+    for (const uint32_t place : children[uint32_t{parent.index() + 1}]) {
+      ordered_.push_back(sorted[place]);
+      self(self, sorted[place]);
+    }
+  };
+  add_under(add_under, RowId());
 }
 
-std::optional<GraphMaker> Table::graph_maker() const {
-  if (!plan_->graphs) return std::nullopt;
-  return GraphMaker(*tree_, *plan_, *classifier_, totals_[0]);
+Graph Table::graph_of(RowId row, GraphMaker& maker) const {
+  const Stacks& stacks = std::ranges::upper_bound(stacks_, row, {}, &Stacks::first_row)[-1];
+  return maker.make(stacks.tree, stacks.shard_ids[row.index() - stacks.first_row.index()], inclusive(row, 0),
+                    totals_[0]);
 }
 
 }  // namespace perfsift::report

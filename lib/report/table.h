@@ -1,73 +1,107 @@
 #pragma once
 
-#include <array>
-#include <optional>
+#include <deque>
+#include <mutex>
 #include <vector>
 
 #include "report/graph.h"
+#include "report/shard.h"
 
 namespace perfsift::report {
 
-// What one event cost in one row.
-struct Costs {
-  Cost self;
-  Cost children;
-};
-
-// The rows of one event, or of a group with a column for each event.
+// The rows that are shown of one event, or of a group with a column for each event.
 class Table {
  public:
-  // `entries` are the profile's for each of `events`. `plan` and `classifier` must outlive it.
-  Table(const profile::Profile& profile, const Plan& plan, const Classifier& classifier,
-        std::vector<profile::EventId> events, std::span<const std::span<const uint32_t>> entries);
+  // The first event's stacks in one shard. They call its rows by the shard's own ids.
+  struct Stacks {
+    CallTree tree;
+    RowId first_row;               // the shard's rows follow each other in the table
+    std::vector<RowId> shard_ids;  // of those
+  };
+
+  // `totals` are 100% of each of `events`. `classifier` must outlive it.
+  Table(const Classifier& classifier, std::vector<profile::EventId> events, std::vector<Cost> totals);
+
+  // Threads may add shards at once.
+  void add(Shard shard);
+
+  // After the last shard, once the classifier has the texts of the rows' values.
+  void arrange(const Workers& workers);
 
   const std::vector<profile::EventId>& events() const { return events_; }
+
   // `event` is an index into events(), here and below. This is 100%.
   Cost total(size_t event) const { return totals_[event]; }
 
-  // The rows to show under `parent`, in order. In a flat report all are under Rows::root.
-  std::span<const RowId> rows_under(RowId parent) const;
-  bool is_leaf(RowId row) const { return rows_[row].depth == plan_->keys.size(); }
+  // Row ids count up to it, in an order that varies from run to run.
+  size_t size() const { return origins_.size(); }
+
+  // Whether it would have any rows without a percent limit.
+  bool has_any_row() const { return has_any_row_; }
+
+  // In the order of the text, each before those under it.
+  std::span<const RowId> rows() const { return ordered_; }
+
+  bool is_leaf(RowId row) const { return depth_of(row) == schema_.keys.size(); }
+
   // In a hierarchy, the index of the row's key.
-  size_t level_of(RowId row) const { return rows_[row].depth - 1; }
+  size_t level_of(RowId row) const { return depth_of(row) - 1; }
+
   // `key` is at most level_of(row).
-  sort::ValueId value_id(RowId row, size_t key) const { return rows_.value_id(row, key); }
+  sort::ValueId value_id(RowId row, size_t key) const { return classifier_.column(key).of(origin(row)); }
   const sort::Value& value(RowId row, size_t key) const {
-    return classifier_->column(key)[value_id(row, key)];
+    return classifier_.column(key)[value_id(row, key)];
   }
-  const Costs& costs(RowId row, size_t event) const { return costs_[event][row.index()]; }
-  // The cost that orders rows and that limits apply to: with children if the report has those.
-  Cost rank_cost(RowId row, size_t event) const {
-    return plan_->children ? costs(row, event).children : costs(row, event).self;
+
+  Cost self(RowId row, size_t event) const { return self_[row.index() * events_.size() + event]; }
+
+  // With all that the row calls, if the report has children costs. It orders rows, and limits apply to it.
+  Cost inclusive(RowId row, size_t event) const {
+    return (schema_.children ? children_ : self_)[row.index() * events_.size() + event];
   }
-  // Fetches what the rows show into the cache. Sorted rows lie all over memory.
-  void prefetch(std::span<const RowId> rows) const;
+
   // A period for the figures that are shares.
   uint64_t figure(RowId row, size_t event, Figure figure) const;
-  // A sample or a call that belongs to the row. Its frame is the same in every run.
-  const Origin& origin(RowId row) const { return rows_[row].origin; }
 
-  // For the first event's graphs under leaf rows; empty if the report has none.
-  std::optional<GraphMaker> graph_maker() const;
-  // The first event's stacks. Only for a report with children costs.
-  const CallTree& call_tree() const { return *tree_; }
+  // A sample or a call that belongs to the row. Its frame is the same in every run.
+  const Origin& origin(RowId row) const { return origins_[row.index()]; }
+
+  bool may_have_graph(RowId row) const {
+    return is_leaf(row) && schema_.may_have_graph(inclusive(row, 0), totals_[0]);
+  }
+
+  // Of the first event, for a row that may have one.
+  Graph graph_of(RowId row, GraphMaker& maker) const;
+
+  // Of all shards if the schema lists stacks, else of those with graphs.
+  std::span<const Stacks> stacks() const { return stacks_; }
 
  private:
-  void add_event(const profile::Profile& profile, size_t event, std::span<const uint32_t> entries);
-  void roll_up();
-  bool is_shown(RowId row) const;
-  void arrange();
+  struct Nesting {
+    RowId parent;
+    uint32_t depth = 0;
+  };
 
-  const Plan* plan_;
-  const Classifier* classifier_;
+  size_t depth_of(RowId row) const {
+    return nestings_.empty() ? schema_.keys.size() : nestings_[row.index()].depth;
+  }
+  void put_children_after_parents();
+
+  const Classifier& classifier_;
+  const Schema& schema_;
   std::vector<profile::EventId> events_;
   std::vector<Cost> totals_;
-  Rows rows_;
-  std::vector<std::vector<Costs>> costs_;  // by event and row
-  std::vector<std::vector<std::array<uint64_t, 6>>>
-      by_mode_;  // periods by event, row and CpuMode; only if needed
-  std::optional<CallTree> tree_;
-  std::vector<RowId> shown_;  // by parent, then in order
+
+  std::mutex mutex_;
+  bool has_any_row_ = false;
+  // By row, then event, then metric. A deque grows without a copy, and leaves no room unused.
+  std::deque<Origin> origins_;
+  std::deque<Nesting> nestings_;  // only in a hierarchy
+  std::deque<Cost> self_;
+  std::deque<Cost> children_;
+  std::deque<uint64_t> sums_;
+  std::vector<Stacks> stacks_;  // in the order of their rows
+  std::vector<RowId> ordered_;
 };
 
 }  // namespace perfsift::report

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/excerpts.h"
 #include "report/graph_text.h"
+#include "report/row_writer.h"
 
 namespace perfsift::report {
 namespace {
@@ -13,8 +14,6 @@ namespace {
 constexpr size_t share_width = 8;
 constexpr size_t count_width = 12;
 constexpr size_t level_indent = 3;
-
-bool is_count(Figure figure) { return figure == Figure::Samples || figure == Figure::Period; }
 
 // "364 ", "2K", "13M".
 std::string rounded_count(uint64_t count) {
@@ -51,7 +50,7 @@ TableText::TableText(const Report& report, const Table& table, TextOptions optio
 size_t TableText::widest_value(size_t key) const {
   const sort::Column& values = report_.classifier().column(key);
   std::vector<bool> is_shown(values.size());
-  for (const RowId row : table_.rows_under(Rows::root)) is_shown[table_.value_id(row, key).index()] = true;
+  for (size_t row = 0; row < table_.size(); ++row) is_shown[table_.value_id(RowId(row), key).index()] = true;
   size_t width = 0;
   Row cell;
   for (size_t index = 0; index < values.size(); ++index) {
@@ -64,29 +63,31 @@ size_t TableText::widest_value(size_t key) const {
 }
 
 void TableText::choose_columns() {
-  const Plan& plan = report_.plan();
+  const Schema& schema = report_.schema();
   const auto is_fixed = [&](const sort::Key* key) {
     return std::ranges::any_of(options_.fixed_keys,
                                [&](const auto& fixed) { return key->name == fixed.first; });
   };
-  const bool hides_fixed = !std::ranges::all_of(plan.keys, is_fixed) && plan.options.fields.empty();
-  for (const Field& field : plan.columns) {
+  const bool hides_fixed = !std::ranges::all_of(schema.keys, is_fixed) && schema.options.fields.empty();
+  for (const Field& field : schema.columns) {
     if (const Figure* figure = std::get_if<Figure>(&field)) {
-      const std::string heading(*figure == Figure::Self && plan.shows(Figure::Children)
-                                    ? "Self"
-                                    : figure_names()[static_cast<size_t>(*figure)].heading);
-      columns_.push_back({field, heading,
-                          std::max(heading.size(), (is_count(*figure) ? count_width : share_width) *
-                                                       table_.events().size())});
-    } else if (const sort::Key* key = plan.keys[std::get<size_t>(field)];
-               !plan.options.hierarchy && !(hides_fixed && is_fixed(key))) {
+      const FigureInfo info = info_of(*figure);
+      const std::string heading(
+          *figure == Figure(CostColumn::Self) && schema.shows(CostColumn::Children) ? "Self" : info.heading);
+      const size_t width = (info.is_share ? share_width : count_width) * table_.events().size();
+      columns_.push_back({.field = field,
+                          .heading = heading,
+                          .width = std::max(heading.size(), width),
+                          .is_share = info.is_share});
+    } else if (const sort::Key* key = schema.keys[std::get<size_t>(field)];
+               !schema.options.hierarchy && !(hides_fixed && is_fixed(key))) {
       columns_.push_back({field, std::string(key->heading), key->heading.size()});
     }
   }
 }
 
 size_t TableText::hierarchy_indent() const {
-  return report_.plan().options.hierarchy ? level_indent * (report_.plan().keys.size() - 1) : 0;
+  return report_.schema().options.hierarchy ? level_indent * (report_.schema().keys.size() - 1) : 0;
 }
 
 void TableText::write_heading(RowSink sink) const {
@@ -98,11 +99,11 @@ void TableText::write_heading(RowSink sink) const {
 void TableText::write_titles(RowSink sink) const {
   const auto say = [&](const std::string& text) { sink(Row("# " + text, Style::Faint)); };
   const profile::Profile& profile = report_.profile();
-  const Plan& plan = report_.plan();
+  const Schema& schema = report_.schema();
   Cost sampled;
   Cost total;
   for (size_t event = 0; event < table_.events().size(); ++event) {
-    sampled += plan.options.percent_of_shown && !plan.dimensions.branches && !plan.options.memory
+    sampled += schema.options.percent_of_shown && !schema.counts_branches() && schema.plan.cost == nullptr
                    ? table_.total(event)
                    : profile[table_.events()[event]].sampled;
     total += table_.total(event);
@@ -110,13 +111,15 @@ void TableText::write_titles(RowSink sink) const {
   for (const auto& [key, value] : options_.fixed_keys)
     say(fmt::format("{}: {}", key == "sym" ? "symbol" : key, value));
   say(fmt::format("Samples: {} of {}", rounded_count(sampled.samples),
-                  title_of(profile, table_, plan.options.grouping)));
+                  title_of(profile, table_, schema.options.grouping)));
   say(fmt::format("Event count (approx.): {}", sampled.period));
-  if (plan.dimensions.branches) say(fmt::format("Branches: {}", total.samples));
-  if (plan.options.memory) say(fmt::format("Total weight : {}", total.period));
-  if (plan.options.focus != Focus::None)
-    say(plan.options.focus == Focus::Callers ? "Under each function, its callers and theirs"
-                                             : "Under each function, what it calls");
+  if (schema.counts_branches()) say(fmt::format("Branches: {}", total.samples));
+  if (schema.options.memory) say(fmt::format("Total weight : {}", total.period));
+  if (!schema.options.memory && schema.plan.cost != nullptr)
+    say(fmt::format("Total of {}: {}", schema.plan.cost->name, total.period));
+  if (schema.options.focus != Focus::None)
+    say(schema.options.focus == Focus::Callers ? "Under each function, its callers and theirs"
+                                               : "Under each function, what it calls");
   for (const std::string& note : options_.notes) say(note);
 }
 
@@ -135,9 +138,9 @@ void TableText::write_column_names(RowSink sink) const {
     }
     rules.emplace_back(names.back().size(), '.');
   }
-  if (report_.plan().options.hierarchy) {
+  if (report_.schema().options.hierarchy) {
     std::vector<std::string_view> levels;
-    for (const sort::Key* key : report_.plan().keys) levels.push_back(trim(key->heading));
+    for (const sort::Key* key : report_.schema().keys) levels.push_back(trim(key->heading));
     names.push_back(fmt::to_string(fmt::join(levels, " / ")));
     rules = {fmt::to_string(fmt::join(rules, "..")), std::string(names.back().size(), '.')};
   }
@@ -150,7 +153,7 @@ void TableText::write_column_names(RowSink sink) const {
 
 void TableText::format_row(RowId row, Row& line) const {
   const bool is_padded = options_.separator.empty();
-  const bool is_hierarchy = report_.plan().options.hierarchy;
+  const bool is_hierarchy = report_.schema().options.hierarchy;
   line.clear();
   if (is_hierarchy) line.add_blanks(level_indent * table_.level_of(row));
   for (const Column& column : columns_) {
@@ -174,11 +177,11 @@ void TableText::add_figure(Row& line, RowId row, const Column& column) const {
   for (size_t event = 0; event < events; ++event) {
     const uint64_t amount = table_.figure(row, event, figure);
     const double percent = percent_of(Cost{amount}, table_.total(event));
-    const std::string text = is_count(figure) ? fmt::to_string(amount) : percent_text(percent);
+    const std::string text = !column.is_share ? fmt::to_string(amount) : percent_text(percent);
     if (options_.separator.empty())
       line.add_blanks(std::max(column.width / events, text.size()) - text.size());
     if (event > 0) line.add(options_.separator);
-    line.add(text, is_count(figure) ? Style::Plain : style_of_percent(percent));
+    line.add(text, !column.is_share ? Style::Plain : style_of_percent(percent));
   }
 }
 
@@ -203,28 +206,37 @@ void TableText::add_value(Row& line, RowId row, size_t key, const Column* column
   }
 }
 
-void write_text(const Report& report, const TextOptions& options, RowSink sink) {
-  if (!options.quiet) {
-    sink(Row("#", Style::Faint));
-    sink(Row(fmt::format("# Total Lost Samples: {}", report.profile().lost_samples()), Style::Faint));
-    for (const std::string& cut : describe_cuts(report.profile().coverage(), 0))
-      sink(Row("# " + cut, Style::Faint));
-    sink(Row("#", Style::Faint));
-  }
-  RowExcerpts excerpts(report);
+void write_text(const Report& report, const TextOptions& options,
+                FunctionRef<void(std::string&, const Row&)> append_row, Output& output) {
+  const auto print = [&](const Row& row) {
+    std::string text;
+    append_row(text, row);
+    output.write(text);
+  };
+  if (!options.quiet)
+    for (const std::string& line :
+         {std::string("#"), fmt::format("# Total Lost Samples: {}", report.profile().lost_samples()),
+          std::string("#")})
+      print(Row(line, Style::Faint));
+  PerWorker<RowExcerpts> excerpts(report.workers());
+  PerWorker<Row> lines(report.workers());
   for (const Table& table : report.tables()) {
     const TableText text(report, table, options);
-    if (!options.quiet) text.write_heading(sink);
-    Row line;
-    report.for_each_row(table, [&](RowId row, const Graph& graph) {
-      text.format_row(row, line);
-      sink(line);
-      excerpts.write_under(table, row, sink);
+    if (!options.quiet) text.write_heading(print);
+    write_rows(report, table, output, [&](size_t place, const Graph& graph, RowText out, unsigned worker) {
+      const auto append = [&](const Row& line) {
+        append_row(out.text, line);
+        out.spill();
+      };
+      const RowId row = table.rows()[place];
+      text.format_row(row, lines.get(worker));
+      append(lines.get(worker));
+      excerpts.get(worker, report).write_under(table, row, append);
       write_graph(report, table, graph, options.verbose,
-                  [&](const Row& graph_line, const GraphNode*) { sink(graph_line); });
+                  [&](const Row& line, const GraphNode*) { append(line); });
     });
-    sink(Row());
-    sink(Row());
+    print(Row());
+    print(Row());
   }
 }
 

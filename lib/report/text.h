@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output.h"
 #include "base/row.h"
 #include "report/report.h"
 
@@ -18,8 +19,9 @@ struct TextOptions {
   std::vector<std::string> notes;  // further lines for each heading
 };
 
-// The whole report in the layout of perf report --stdio.
-void write_text(const Report& report, const TextOptions& options, RowSink sink);
+// The whole report in the layout of perf report --stdio. `append_row` is called from several threads at once.
+void write_text(const Report& report, const TextOptions& options,
+                FunctionRef<void(std::string&, const Row&)> append_row, Output& output);
 
 // The lines of one table. The report must outlive it.
 class TableText {
@@ -37,6 +39,7 @@ class TableText {
     std::string heading;
     size_t width = 0;
     bool clips = false;
+    bool is_share = false;
   };
 
   void choose_columns();

@@ -1,1 +1,1 @@
-perfsift_library(script USES profile)
+perfsift_library(script USES query)

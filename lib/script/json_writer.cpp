@@ -53,7 +53,7 @@ class JsonLinesWriter final : public Writer {
     return repeated;
   }
 
-  void write_sample(Fields fields, profile::LocationId location, std::string& out) override {
+  void write_sample(Fields fields, std::string& out) override {
     const Sample& sample = resolver().sample();
     const size_t start = out.size();
     const Repeated& repeated = repeated_for(sample, fields);
@@ -63,11 +63,10 @@ class JsonLinesWriter final : public Writer {
     if (fields.has(Field::Period)) append_number(out, "period", sample.period);
     out += repeated.event;
     add_data(sample, fields, out);
-    if (fields.has(Field::Ip)) out += site_text(location, sample.ip, Position::Sampled);
+    if (fields.has(Field::Ip)) out += site_text(selector().sampled(), Position::Sampled);
     if (shows_chain(fields, sample.event)) {
       const size_t list = append_key(out, "stack").size();
-      for (const profile::Sighting& frame : resolver().stack(setup().options.max_stack))
-        out += site_text(resolver().locate(frame), frame.address, Position::InChain);
+      for (const LocatedAddress frame : selector().stack()) out += site_text(frame, Position::InChain);
       enclose(out, list, "[]");
     }
     const perfdata::Event& event = setup().session.header()[sample.event];
@@ -178,7 +177,7 @@ class JsonLinesWriter final : public Writer {
                        fields.has(Field::BranchStackOff) ? resolver()[location].offset.value : address.value);
         if (fields.has(Field::BranchStackSym))
           append_text_or_null(out, end + "_sym",
-                              site_at(location, address, {Field::Sym}, false).frames.back().function);
+                              site_at(location, address, {Field::Sym}).frames.back().function);
       }
       append_key(out, "mispredicted") += branch.mispredicted() ? "true"
                                          : branch.predicted()  ? "false"

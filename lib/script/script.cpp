@@ -1,8 +1,10 @@
 #include "script/script.h"
 
+#include <algorithm>
 #include "base/escape.h"
 #include "base/ordered_writer.h"
 #include "perfdata/open.h"
+#include "profile/gap_text.h"
 #include "script/writer.h"
 
 namespace perfsift::script {
@@ -11,21 +13,23 @@ void write_header(const perfdata::Header& header, Output& output) {
   for (const std::string& line : header.describe()) output.write(printable(line) + "\n");
 }
 
-std::vector<std::string> write_script(profile::Session& session, const Options& options,
+std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& plan, const Options& options,
                                       const Workers& workers, Output& output) {
+  profile::Session& session = *inputs.sessions[0];
   const perfdata::Header& header = session.header();
   std::vector<Fields> fields = choose_fields(options.fields, header.events, options.call_chains,
                                              options.as_json ? Fields{Field::Pid, Field::Period} : Fields(),
                                              perfdata::display_name(session.path()));
   Fields all;
   for (const Fields of_event : fields) all.add(of_event);
-  const bool suits_runtime = options.map_events || all.has(Field::BranchStack);
+  const bool suits_runtime = options.map_events || all.has(Field::BranchStack) ||
+                             !all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
   const Setup setup{session,
                     options,
                     std::move(fields),
                     options.addresses.value_or(suits_runtime ? AddressKind::Runtime : AddressKind::Offset),
-                    profile::SampleFilter(options.filter, header, session.path()),
-                    profile::CodeFilter(options.filter)};
+                    Filters(plan, inputs),
+                    all.has(Field::Sym)};
 
   if (options.header && !options.as_json) write_header(header, output);
 
@@ -42,17 +46,30 @@ std::vector<std::string> write_script(profile::Session& session, const Options& 
       workers,
       {.order = perfdata::SampleOrder::ByTime,
        .slice_work = slice_work,
-       .wants_symbols = all.has(Field::Sym),
-       .on_progress = options.on_progress,
-       .rehearse = [&](const profile::Slice& slice, unsigned worker) { writer_of(worker).rehearse(slice); }},
+       .wants_symbols = all.has(Field::Sym) || !plan.filters().empty(),
+       .preloads_kernel = all.has(Field::Sym),
+       .on_progress = plan.on_progress,
+       .warm_up = [&](const profile::Slice& slice, unsigned worker) { writer_of(worker).warm_up(slice); }},
       [&](const profile::Slice& slice, unsigned worker) {
         ordered.write(slice.number, [&](std::string& text) { writer_of(worker).write(slice, text); });
       });
 
   profile::Coverage coverage;
-  for (const std::unique_ptr<Writer>& writer : writers)
-    if (writer) coverage.add(writer->coverage());
-  return describe_gaps(session, coverage, all.has(Field::SrcLine));
+  bool has_written = false;
+  for (const std::unique_ptr<Writer>& writer : writers) {
+    if (!writer) continue;
+    writer->selector().add_gaps_to(coverage, header);
+    has_written = has_written || writer->has_written_samples();
+  }
+  std::vector<std::string> gaps =
+      describe_gaps(session, coverage, all.has(Field::SrcLine), [&](const perfdata::Event& event) {
+        return setup.filters.samples.keeps_event(
+            perfdata::EventId(static_cast<size_t>(&event - header.events.data())));
+      });
+  const bool is_filtered = !plan.filters().empty() || !plan.filter.events.empty();
+  if (!has_written && is_filtered && query::has_samples(session))
+    gaps.push_back(inputs.name() + ": the filters leave no samples");
+  return gaps;
 }
 
 }  // namespace perfsift::script

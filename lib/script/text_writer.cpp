@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/format.h"
+#include "base/text.h"
 #include "perfdata/data_source.h"
 #include "script/change_text.h"
 #include "script/writer.h"
@@ -50,13 +51,6 @@ struct LineStart {
   size_t period_end = 0;
 };
 
-std::string page_size_text(uint64_t size) {
-  if (size == 0) return "N/A";
-  size_t unit = 0;
-  for (; size >= 1024 && unit < 3; ++unit) size /= 1024;
-  return fmt::format("{}{}", size, "BKMG"[unit]);
-}
-
 bool is_page_fault(const perfdata::Event& event) {
   return event.type == perfdata::EventType::Software &&
          (event.config == 2 || event.config == 5 || event.config == 6);
@@ -70,7 +64,7 @@ class TextWriter final : public Writer {
   }
 
  private:
-  void write_sample(Fields fields, profile::LocationId location, std::string& out) override {
+  void write_sample(Fields fields, std::string& out) override {
     using enum Field;
     const Sample& sample = resolver().sample();
     const bool with_chain = shows_chain(fields, sample.event);
@@ -80,10 +74,9 @@ class TextWriter final : public Writer {
     if (fields.has_any(data)) write_data(sample, fields, out);
     if (with_chain) {
       out += '\n';
-      for (const profile::Sighting& frame : resolver().stack(setup().options.max_stack))
-        out += site_text(resolver().locate(frame), frame.address, Position::InChain);
+      for (const LocatedAddress frame : selector().stack()) out += site_text(frame, Position::InChain);
     } else if (fields.has(Ip)) {
-      out += site_text(location, sample.ip, Position::Sampled);
+      out += site_text(selector().sampled(), Position::Sampled);
     }
     constexpr Fields hardware_state = {InterruptRegisters, UserRegisters, BranchStack,  BranchStackSym,
                                        BranchStackOff,     PhysAddr,      DataPageSize, CodePageSize};
@@ -161,7 +154,7 @@ class TextWriter final : public Writer {
       append_format(out, "{:16x}", sample.data_address.value);
       if (is_page_fault(header_[sample.event])) {
         const Site site =
-            site_at(resolver().locate_anywhere(sample.data_address), sample.data_address, fields, false);
+            site_at(resolver().locate_anywhere(sample.data_address), sample.data_address, fields);
         write_names(site, site.frames.back(), fields, out);
       }
     }
@@ -252,7 +245,7 @@ class TextWriter final : public Writer {
       const profile::LocationId location = resolver().locate_anywhere(address);
       const auto [name, is_new] = branch_ends_.try_emplace(location);
       if (is_new) {
-        const Site site = site_at(location, address, {Field::Sym}, false);
+        const Site site = site_at(location, address, {Field::Sym});
         write_function(site, site.frames.back(), true, name->second);
       }
       out += name->second;

@@ -34,7 +34,8 @@ std::optional<FileOffset> Site::file_offset() const {
   return fixed_address(location) ? std::nullopt : std::optional(location.offset);
 }
 
-Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), speller_(setup.options.naming) {
+Writer::Writer(const Setup& setup)
+    : setup_(setup), resolver_(setup.session), speller_(setup.filters.plan.naming) {
   std::vector<Fields> distinct;
   for (const Fields fields : setup.fields) {
     memos_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
@@ -43,14 +44,14 @@ Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), sp
   all_memos_.resize(distinct.size());
 }
 
-void Writer::rehearse(const profile::Slice& slice) {
-  is_rehearsing_ = true;
+void Writer::warm_up(const profile::Slice& slice) {
+  is_warming_up_ = true;
   std::string unused;
   write_records(slice, unused);
 }
 
 void Writer::write(const profile::Slice& slice, std::string& out) {
-  if (std::exchange(is_rehearsing_, false)) resolver_.forget_coverage();
+  if (std::exchange(is_warming_up_, false)) resolver_.forget_damage();
   write_records(slice, out);
 }
 
@@ -65,28 +66,14 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
     for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
     fields_ = setup_.fields[ref.event.index()];
-    if (fields_.empty() || !resolver_.visit(ref, slice) || !keeps_sample()) continue;
-    const profile::LocationId location = resolver_.count_sample();
-    if (!setup_.code_filter.keeps_all() && !keeps_code(location)) continue;
+    if (fields_.empty() || !resolver_.visit(ref, slice) ||
+        !selector_.select(shows_chain(fields_, ref.event), !is_warming_up_))
+      continue;
+    has_written_samples_ = true;
     memos_ = &all_memos_[memos_of_event_[ref.event.index()]];
-    write_sample(fields_, location, out);
+    write_sample(fields_, out);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
-}
-
-bool Writer::keeps_sample() {
-  const perfdata::Sample& sample = resolver_.sample();
-  return setup_.sample_filter.keeps_time_and_cpu(sample) && resolver_.is_task_kept_by(setup_.sample_filter);
-}
-
-bool Writer::keeps_code(profile::LocationId location) {
-  kept_locations_.resize(resolver_.locations().size());
-  std::optional<bool>& is_kept = kept_locations_[location.index()];
-  const Location& where = resolver_[location];
-  if (!is_kept)
-    is_kept =
-        matcher_.keeps(where, setup_.code_filter.symbols().empty() ? profile::Place() : find_place(where));
-  return *is_kept;
 }
 
 void Writer::write_change_if_wanted(const perfdata::Change& change, std::string& out) {
@@ -94,8 +81,8 @@ void Writer::write_change_if_wanted(const perfdata::Change& change, std::string&
   const auto [pid, tid] = task_of(change);
   // Samples cannot be understood without the maps from before them, or the kernel's.
   const bool is_map = std::holds_alternative<perfdata::Mmap>(change.what);
-  if (!is_map && !setup_.sample_filter.keeps_time_and_cpu(change.stamp)) return;
-  if (pid != -1 && !setup_.sample_filter.keeps_task(pid, tid, name_at(change))) return;
+  if (!is_map && !setup_.filters.samples.keeps_time_and_cpu(change.stamp)) return;
+  if (pid != -1 && !setup_.filters.samples.keeps_task(pid, tid, name_at(change))) return;
   write_change(change, setup_.fields[change.stamp.event.index()], out);
 }
 
@@ -122,30 +109,30 @@ bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {
          setup_.session.header()[event].has_call_chains();
 }
 
-Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined) {
+Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
+                     std::optional<Position> position) {
   const Location& where = resolver_[location];
   const bool is_in_file = !fixed_address(where);
-  const bool needs_place =
-      fields.has_any({Field::Sym, Field::SrcLine}) || (is_in_file && setup_.addresses == AddressKind::Elf);
-  Site site{where, needs_place ? find_place(where) : profile::Place(), address.value};
+  const bool needs_place = fields.has_any({Field::Sym, Field::SrcLine}) || setup_.filters.stacks ||
+                           (is_in_file && setup_.addresses == AddressKind::Elf);
+  Site site{where, needs_place ? find_place(where) : profile::Place(),
+            where.role == Location::Role::CutMark ? 0 : address.value};
   if (is_in_file && setup_.addresses == AddressKind::Offset) site.address = where.offset.value;
   if (is_in_file && setup_.addresses == AddressKind::Elf && site.place.address)
     site.address = site.place.symbol != nullptr
                        ? (site.place.symbol->start + site.place.symbol_offset).value
                        : site.place.address->value + (where.role == Location::Role::ReturnAddress ? 1 : 0);
 
-  std::vector<dwarf::SourceFrame> sources;
-  if (with_inlined && setup_.options.inline_frames && fields.has(Field::Sym))
-    sources = source_frames(where, site.place);
-  dwarf::SourceLine line =
-      sources.empty() && fields.has(Field::SrcLine) ? source_line(where, site.place) : dwarf::SourceLine();
-  for (const dwarf::SourceFrame& source : sources) {
-    line = source.position;
-    if (&source != &sources.back()) site.frames.push_back({speller_.spell(source.function), true, line});
+  const std::vector<profile::Frame> frames =
+      position ? selector_.visible_frames(location, site.place,
+                                          position == Position::InChain && fields.has(Field::Sym))
+               : std::vector<profile::Frame>(1);
+  for (const profile::Frame& frame : frames | std::views::reverse) {
+    std::string_view function = where.role == Location::Role::CutMark ? profile::cut_mark_label : "";
+    if (frame.is_inlined || has_name(site.place)) function = speller_.spell(frame.raw_name(site.place));
+    site.frames.push_back({function, frame.is_inlined,
+                           fields.has(Field::SrcLine) ? frame.line(where, site.place) : dwarf::SourceLine()});
   }
-  std::string_view function = where.role == Location::Role::CutMark ? profile::cut_mark_label : "";
-  if (has_name(site.place)) function = speller_.spell(site.place.symbol->raw_name);
-  site.frames.push_back({function, false, line});
   return site;
 }
 
@@ -154,12 +141,11 @@ std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAdd
   std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
   const auto format = [&] {
     scratch_.clear();
-    write_site(site_at(location, address, fields_, position == Position::InChain), fields_, position,
-               scratch_);
+    write_site(site_at(location, address, fields_, position), fields_, position, scratch_);
     return remember(scratch_);
   };
   const Location& where = resolver_[location];
-  if (is_rehearsing_ && where.mode == profile::CpuMode::Kernel) return {};
+  if (is_warming_up_ && where.mode == profile::CpuMode::Kernel) return {};
   const bool shows_runtime_address = setup_.addresses == AddressKind::Runtime ||
                                      (setup_.addresses == AddressKind::Elf && !find_place(where).address);
   if (shows_runtime_address && !fixed_address(where)) {

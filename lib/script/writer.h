@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "profile/code_filter.h"
 #include "profile/resolver.h"
 #include "profile/trace_cache.h"
 #include "script/fields.h"
 #include "script/script.h"
+#include "script/selector.h"
 
 namespace perfsift::script {
 
@@ -16,8 +16,8 @@ struct Setup {
   const Options& options;
   std::vector<Fields> fields;  // by event
   AddressKind addresses;
-  profile::SampleFilter sample_filter;
-  profile::CodeFilter code_filter;
+  Filters filters;
+  bool shows_names;
 };
 
 // One function at an address: the symbol, or one that was inlined there.
@@ -46,8 +46,9 @@ class Writer {
 
   void write(const profile::Slice& slice, std::string& out);
   // Loads and remembers what a slice will need, except the kernel's names. Only before the first write().
-  void rehearse(const profile::Slice& slice);
-  profile::Coverage coverage() const { return is_rehearsing_ ? profile::Coverage() : resolver_.coverage(); }
+  void warm_up(const profile::Slice& slice);
+  const Selector& selector() const { return selector_; }
+  bool has_written_samples() const { return has_written_samples_; }
 
  protected:
   // Where a site's text goes. It depends on nothing else but the fields, so it is made once.
@@ -59,20 +60,23 @@ class Writer {
     return (static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % slot_count;
   }
 
-  // The sample is resolver().sample().
-  virtual void write_sample(Fields fields, profile::LocationId location, std::string& out) = 0;
+  // The sample is resolver().sample(), and selector() has what is left of its code.
+  virtual void write_sample(Fields fields, std::string& out) = 0;
   virtual void write_change(const perfdata::Change& change, Fields fields, std::string& out) = 0;
   // `trace` is empty for another event.
   virtual void write_trace(std::string_view trace, std::string& out) = 0;
   virtual void write_site(const Site& site, Fields fields, Position position, std::string& out) = 0;
 
-  std::string_view site_text(profile::LocationId location, RuntimeAddress address, Position position) {
+  std::string_view site_text(LocatedAddress where, Position position) {
+    const auto [location, address] = where;
     const std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
     if (location.index() < memos.size() && memos[location.index()].data() != nullptr) [[likely]]
       return memos[location.index()];
     return make_site_text(location, address, position);
   }
-  Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields, bool with_inlined);
+  // Without a position, it is the address of data or of a branch.
+  Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
+               std::optional<Position> position = {});
   // What write_trace() makes of the sample's. Valid until the next call.
   std::string_view trace_text();
   bool shows_chain(Fields fields, perfdata::EventId event) const;
@@ -86,8 +90,7 @@ class Writer {
   using Memos = std::array<std::vector<std::string_view>, 2>;  // by position and location
 
   void write_records(const profile::Slice& slice, std::string& out);
-  bool keeps_sample();
-  bool keeps_code(profile::LocationId location);
+
   void write_change_if_wanted(const perfdata::Change& change, std::string& out);
   std::string_view make_site_text(profile::LocationId location, RuntimeAddress address, Position position);
   std::string_view remember(std::string_view text);
@@ -95,8 +98,9 @@ class Writer {
   const Setup& setup_;
   profile::Resolver resolver_;
   profile::Speller speller_;
-  profile::CodeMatcher matcher_{setup_.code_filter};
-  bool is_rehearsing_ = false;
+  Selector selector_{setup_.filters, resolver_, setup_.shows_names};
+  bool has_written_samples_ = false;
+  bool is_warming_up_ = false;
   Fields fields_;
   std::vector<size_t> memos_of_event_;  // events with the same fields share theirs
   std::vector<Memos> all_memos_;
@@ -106,7 +110,6 @@ class Writer {
   std::deque<std::string> texts_;
   std::string scratch_;
   profile::TraceCache<std::string> traces_;
-  std::vector<std::optional<bool>> kept_locations_;
 };
 
 std::unique_ptr<Writer> make_text_writer(const Setup& setup);

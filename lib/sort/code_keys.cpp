@@ -1,108 +1,127 @@
-#include <fmt/core.h>
-
+// The code that ran.
 #include "base/text.h"
-#include "sort/key.h"
+#include "sort/key_tables.h"
+#include "symbols/names.h"
 
 namespace perfsift::sort {
 namespace {
 
-// The owner keeps a return address apart from the start of the next function, and a cut mark from address 0.
-Identity identify_address(const profile::Location& location, const profile::Place& place) {
-  if (place.symbol != nullptr) return {place.symbol, place.symbol_offset};
-  if (location.role == profile::Location::Role::CutMark) return {&location};
-  return {location.binary, location.offset.value};
-}
-
-Value function(const Subject& s) {
-  if (!s.frame->is_inlined) return describe_function(s, s.frame->location);
-  return {.text = std::string(s.speller.spell(s.frame->source.function)),
-          .mode = s.location().mode,
-          .is_inlined = true};
-}
-
-Identity function_identity(const Subject& s) {
-  if (!s.frame->is_inlined) return identify_function(s, s.frame->location);
-  return {s.location().binary, UINT64_MAX, s.frame->source.function};
-}
-
 Value instruction(const Subject& s) {
-  return {s.speller.function_and_offset(s.location(), s.place()), s.location().offset.value,
-          s.location().mode};
+  return {s.speller.function_and_offset(s.location(), s.place), s.location().offset.value, s.location().mode};
 }
 
-Identity instruction_identity(const Subject& s) { return identify_address(s.location(), s.place()); }
-
-Value line(const Subject& s) {
-  return {s.speller.source_label(s.location(), s.place(), line_of(*s.frame, s.profile))};
+// The owner keeps a return address apart from the start of the next function, and a cut mark from address 0.
+Identity identify_instruction(const Subject& s) {
+  if (s.place.symbol != nullptr) return {s.place.symbol, s.place.symbol_offset};
+  if (s.location().role == profile::Location::Role::CutMark) return {s.where};
+  return {s.location().binary, s.location().offset.value};
 }
 
-Identity line_identity(const Subject& s) {
-  const dwarf::SourceLine position = line_of(*s.frame, s.profile);
-  return position.file.empty() ? instruction_identity(s) : Identity{nullptr, position.line, position.file};
-}
-
-Value file(const Subject& s) {
-  const std::string_view path = line_of(*s.frame, s.profile).file;
+Value source_file(const Subject& s) {
+  const std::string_view path = s.line().file;
   return {std::string(path.empty() ? "[unknown]" : base_name(path))};
 }
 
+std::string_view folder_of_line(const Subject& s) {
+  const std::string_view path = s.line().file;
+  const size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return path.empty() ? "[unknown]" : ".";
+  return path.substr(0, std::max<size_t>(slash, 1));
+}
+
+Value scope(const Subject& s) {
+  if (!s.frame.is_inlined && !has_name(s.place)) return {"[unknown]"};
+  std::string name(symbols::scope_of(symbols::demangle(s.frame.raw_name(s.place)),
+                                     parse_integer<unsigned>(s.argument).value_or(0)));
+  return {name.empty() ? "[global]" : std::move(name)};
+}
+
 Value symbol_size(const Subject& s) {
-  const symbols::Symbol* symbol = s.place().symbol;
+  const symbols::Symbol* symbol = s.place.symbol;
   return symbol != nullptr ? Value{std::to_string(symbol->size), ~symbol->size}
                            : Value{"unknown", UINT64_MAX};
 }
 
-Value parent(const Subject& s) { return {s.frame != nullptr ? function(s).text : "[other]"}; }
+Value parent(const Subject& s) { return {s.where != nullptr ? describe_function(s).text : "[other]"}; }
 
-constexpr profile::Dimensions with_symbols{.symbols = true};
-constexpr profile::Dimensions with_lines{.symbols = true, .debug_info = true};
+constexpr Needs with_symbols{.symbols = true};
+constexpr Needs with_lines{.symbols = true, .debug_info = true};
 
 constexpr Key code_table[] = {
-    {"dso",
-     "Shared Object",
-     "The binary.",
-     Part::Code,
-     {},
-     [](const Subject& s) { return Value{std::string(binary_name(s.location()))}; },
-     [](const Subject& s) { return Identity{.name = binary_name(s.location())}; }},
-    {"sym", "Symbol", "The function. One without a name is called by its start address.", Part::Code,
-     with_symbols, function, function_identity, "symbol"},
-    {"symoff", "Symbol Offset", "The instruction, as function+offset.", Part::Code, with_symbols, instruction,
-     instruction_identity},
+    {"dso", "Shared Object", "The binary.", Kind::Binary, describe_binary, identify_binary},
+    {.name = "sym",
+     .heading = "Symbol",
+     .help = "The function. One without a name is called by its start address.",
+     .kind = Kind::Function,
+     .describe = describe_function,
+     .identify = identify_function,
+     .needs = with_symbols,
+     .alias = "symbol"},
+    {"symoff", "Symbol Offset", "The instruction, as function+offset.", Kind::Instruction, instruction,
+     identify_instruction, with_symbols},
     {"symoffexcerpt", "Symbol Offset", "The same, with the source and assembly around it under each row.",
-     Part::Code, with_lines, instruction, instruction_identity},
-    {"srcline", "Source:Line", "The source line, of the innermost inlined function.", Part::Code, with_lines,
-     line, line_identity},
-    {"srcfile", "Source File", "That line's file.", Part::Code, with_lines, file,
-     [](const Subject& s) { return Identity{.name = line_of(*s.frame, s.profile).file}; }},
-    {"symbol_size", "Symbol size", "The function's size in bytes.", Part::Code, with_symbols, symbol_size},
+     Kind::Instruction, instruction, identify_instruction, with_lines},
+    {"namespace", "Namespace",
+     "The function's scope in C++ or Rust, or its package in Go or Java. namespace:N has the first N parts.",
+     Kind::Type, scope, nullptr, with_symbols},
+    {"srcline", "Source:Line", "The source line, of the innermost inlined function.", Kind::SourceLine,
+     describe_line, identify_line, with_lines},
+    {"srcfile", "Source File", "That line's file.", Kind::Path, source_file,
+     [](const Subject& s) { return Identity{.name = s.line().file}; }, with_lines},
+    {"srcdir", "Source Directory", "That file's folder.", Kind::Path,
+     [](const Subject& s) { return Value{std::string(folder_of_line(s))}; },
+     [](const Subject& s) { return Identity{.name = folder_of_line(s)}; }, with_lines},
+    {"symbol_size", "Symbol size", "The function's size in bytes.", Kind::Number, symbol_size, nullptr,
+     with_symbols},
     {.name = "parent",
      .heading = "Parent symbol",
      .help = "The innermost function of the stack that matches --parent.",
-     .part = Part::Parent,
-     .needs = {.symbols = true, .stacks = true},
+     .kind = Kind::Function,
      .describe = parent,
-     .sample_fields = perfdata::field::callchain,
-     .record_option = "-g"},
+     .needs = {.symbols = true, .stacks = true, .parents = true},
+     .part = Part::Parent,
+     .attribute = {.requirement = {perfdata::field::callchain | perfdata::field::stack_user, "-g"}}},
 };
 
 }  // namespace
 
 std::span<const Key> code_keys() { return code_table; }
 
-Value describe_function(const Subject& subject, profile::LocationId location) {
-  const profile::Location& where = subject.profile[location];
-  const profile::Place& place = subject.profile.place(location);
+Value describe_binary(const Subject& s) { return {std::string(binary_name(s.location()))}; }
+
+Identity identify_binary(const Subject& s) { return {.name = binary_name(s.location())}; }
+
+Value describe_function(const Subject& s) {
+  const profile::CpuMode mode = s.location().mode;
+  if (s.frame.is_inlined)
+    return {.text = std::string(s.speller.spell(s.frame.source.function)), .mode = mode, .is_inlined = true};
   // Addresses sort far quicker as numbers.
-  return {subject.speller.function(where, place), place.symbol == nullptr ? nameless_address(where) + 1 : 0,
-          where.mode};
+  return {s.speller.function(s.location(), s.place),
+          s.place.symbol == nullptr ? nameless_address(s.location()) + 1 : 0, mode};
 }
 
 // Two static functions with one name are two rows.
-Identity identify_function(const Subject& subject, profile::LocationId location) {
-  const profile::Place& place = subject.profile.place(location);
-  return place.symbol != nullptr ? Identity{place.symbol}
-                                 : identify_address(subject.profile[location], place);
+Identity identify_function(const Subject& s) {
+  if (s.frame.is_inlined) return {s.location().binary, UINT64_MAX, s.frame.source.function};
+  return s.place.symbol != nullptr ? Identity{s.place.symbol} : identify_instruction(s);
+}
+
+Value describe_line(const Subject& s) { return {s.speller.source_label(s.location(), s.place, s.line())}; }
+
+Identity identify_line(const Subject& s) {
+  const dwarf::SourceLine position = s.line();
+  return position.file.empty() ? identify_instruction(s) : Identity{nullptr, position.line, position.file};
+}
+
+Value describe_address(const Subject& s) {
+  return {.text = s.speller.function_and_offset(s.location(), s.place), .mode = s.location().mode};
+}
+
+// As its text would: one address of two processes is one value.
+Identity identify_address(const Subject& s) {
+  const void* mode = profile::name_of(s.location().mode).data();
+  if (s.place.symbol == nullptr) return {mode, nameless_address(s.location())};
+  return {mode, s.place.symbol_offset, s.place.symbol->raw_name};
 }
 
 }  // namespace perfsift::sort

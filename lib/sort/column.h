@@ -8,27 +8,61 @@ namespace perfsift::sort {
 
 using ValueId = Id<Value>;
 
-// A key's values for one profile.
+// What a row is made from: a sample, seen at one of its frames.
+struct Origin {
+  profile::AttributeSetId attributes;
+  profile::FrameId parent;
+  profile::FrameId frame;
+};
+
+// At the sampled frame.
+inline Origin origin_of(const profile::Profile& profile, const profile::Entry& entry) {
+  return {entry.attributes,
+          entry.stack && !profile.parents.empty() ? profile.parents[entry.stack.index()] : profile::FrameId(),
+          profile::FrameTable::whole(entry.location)};
+}
+
+// A key's values for one profile. A value is a number, and gets its text only if it is to be shown.
 class Column {
  public:
-  // `subjects` are the indexes that will be asked for, in rising order: of contexts, details or frames, by
-  // the key's part. For Part::Parent, frames.size() stands for no frame.
-  Column(const Key& key, const profile::Profile& profile, const profile::FrameTable& frames,
-         std::span<const uint32_t> subjects, profile::Naming naming, const Workers& workers);
+  // With `for_callers`, a key of code knows the frames of stacks too. `key` and `profile` must outlive it.
+  Column(const Key& key, const profile::Profile& profile, bool for_callers, profile::Naming naming,
+         const Workers& workers);
 
   const Key& key() const { return *key_; }
-  ValueId of(uint32_t subject) const { return ids_[subject]; }
-  const Value& operator[](ValueId id) const { return values_[id.index()]; }
-  size_t size() const { return values_.size(); }
-  // The value's place among all, the same in every run.
-  uint32_t rank(ValueId id) const { return ranks_[id.index()]; }
+  size_t size() const { return firsts_.size(); }
+
+  ValueId of(const Origin& origin) const {
+    if (attribute_ != nullptr) return ValueId(numbers_[attribute_->index_of(origin.attributes)]);
+    const profile::FrameId frame = key_->part == Part::Parent ? origin.parent : origin.frame;
+    return ValueId(frame ? numbers_[frame.index()] : numbers_.back());
+  }
+
+  // By value, whether `test` accepts it.
+  std::vector<uint8_t> select(FunctionRef<bool(const Subject&, unsigned worker)> test,
+                              const Workers& workers) const;
+
+  // Gives their texts to the values that `is_wanted` marks, besides those that have them.
+  void spell(const std::vector<bool>& is_wanted, const Workers& workers);
+
+  // These two are for a value that has its text.
+  const Value& operator[](ValueId id) const { return texts_[slots_[id.index()]]; }
+  // Its place among those, in an order that is the same in every run.
+  uint32_t rank(ValueId id) const { return ranks_[slots_[id.index()]]; }
 
  private:
-  void rank_values(const Workers& workers);
+  Subject subject_at(uint32_t index, profile::Speller& speller) const;
 
   const Key* key_;
-  std::vector<ValueId> ids_;
-  std::vector<Value> values_;
+  const profile::Profile* profile_;
+  const profile::AttributeValues* attribute_;  // null for a key of code
+  profile::Naming naming_;
+  // A subject is a value of the attribute, or a frame. One past the frames stands for no parent.
+  std::vector<uint32_t> numbers_;  // by subject
+  std::vector<uint32_t> firsts_;   // by value, its first subject
+  std::vector<uint32_t> slots_;    // by value, its place in the three below
+  std::vector<Value> texts_;
+  std::vector<uint32_t> subjects_;
   std::vector<uint32_t> ranks_;
 };
 

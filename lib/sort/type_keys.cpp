@@ -1,12 +1,14 @@
 #include <fmt/core.h>
 
 #include "datatype/attribution.h"
-#include "sort/key.h"
+#include "sort/key_tables.h"
 
 namespace perfsift::sort {
 namespace {
 
-const datatype::Access& access_of(const Subject& s) { return (*s.profile.accesses)[s.frame->location]; }
+const datatype::Access& access_of(const Subject& s) {
+  return datatype::accesses_of(*s.profile)[s.frame.location];
+}
 
 Value data_type(const Subject& s) {
   return {datatype::spell_type(access_of(s).type_label(), s.speller.naming().shorten)};
@@ -25,32 +27,20 @@ Value data_field(const Subject& s) {
 Value data_cache_line(const Subject& s) {
   const datatype::Access& access = access_of(s);
   if (access.verdict != datatype::Verdict::Typed) return data_type(s);
-  const uint64_t line = access.offset / s.profile.accesses->cache_line_size();
+  const uint64_t line = access.offset / datatype::accesses_of(*s.profile).cache_line_size();
   return {fmt::format("{}: cache-line {}", data_type(s).text, line), line};
 }
 
-constexpr profile::Dimensions with_types{.symbols = true, .debug_info = true, .data_types = true};
+constexpr Needs with_types{.symbols = true, .debug_info = true, .data_types = true};
 
 constexpr Key type_table[] = {
-    {.name = "type",
-     .heading = "Data Type",
-     .help = "The type of the data that the instruction touches.",
-     .needs = with_types,
-     .describe = data_type,
-     .identify = data_type_identity,
-     .is_about_sampled_instruction = true},
-    {.name = "typeoff",
-     .heading = "Data Type Offset",
-     .help = "That type, with the offset and the path of the field.",
-     .needs = with_types,
-     .describe = data_field,
-     .is_about_sampled_instruction = true},
-    {.name = "typecln",
-     .heading = "Data Type Cacheline",
-     .help = "That type, with the field's cache line, counted from the type's start.",
-     .needs = with_types,
-     .describe = data_cache_line,
-     .is_about_sampled_instruction = true},
+    {"type", "Data Type", "The type of the data that the instruction touches.", Kind::Type, data_type,
+     data_type_identity, with_types},
+    {"typeoff", "Data Type Offset", "That type, with the offset and the path of the field.", Kind::Field,
+     data_field, nullptr, with_types},
+    {"typecln", "Data Type Cacheline",
+     "That type, with the field's cache line, counted from the type's start.", Kind::Type, data_cache_line,
+     nullptr, with_types},
 };
 
 }  // namespace

@@ -12,9 +12,9 @@
 #include "isa/arch.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
-#include "symbols/kernel_btf.h"
 #include "symbols/go_table.h"
 #include "symbols/jit_names.h"
+#include "symbols/kernel_btf.h"
 #include "symbols/locate.h"
 #include "symbols/names.h"
 
@@ -157,9 +157,10 @@ struct Binary::State {
     const elf::File* image = located().image.get();
     const elf::File* file = image && has_dwarf(*image) ? image : debug_file();
     if (!file) return nullptr;
-    return dwarf::DebugInfo::open(*file, (image ? image : file)->path(), [this](const std::string& path, const BuildId& id) {
-      return find_dwarf_supplement(path, id, search);
-    });
+    return dwarf::DebugInfo::open(*file, (image ? image : file)->path(),
+                                  [this](const std::string& path, const BuildId& id) {
+                                    return find_dwarf_supplement(path, id, search);
+                                  });
   }
 
   const Code& code() const {
@@ -178,7 +179,8 @@ struct Binary::State {
       // Names alone are worth a download only when the binary has none.
       const bool has_names =
           found.image->find_section_of_type(SHT_SYMTAB) || found.image->find_section(".gnu_debugdata");
-      return make_elf_names(*found.image, has_names || go_table() ? local_debug_file() : debug_file(), isa::find_arch(found.image->machine()),
+      return make_elf_names(*found.image, has_names || go_table() ? local_debug_file() : debug_file(),
+                            isa::find_arch(found.image->machine()),
                             found.image->find_section_of_type(SHT_SYMTAB) ? nullptr : go_table());
     };
     return lazy_elf_names.get(make).get();

@@ -51,7 +51,8 @@ struct FileId {
   static uint64_t device_of(uint64_t major, uint64_t minor) { return major << 32 | minor; }
   bool is_known() const { return inode != 0; }
   bool has_inode_of(const FileId& other) const {
-    return inode == other.inode && (generation == other.generation || generation == 0 || other.generation == 0);
+    return inode == other.inode &&
+           (generation == other.generation || generation == 0 || other.generation == 0);
   }
   bool is_same_as(const FileId& other) const { return device == other.device && has_inode_of(other); }
 };
@@ -74,8 +75,8 @@ struct BinaryIdentity {
   FileId file;                  // File
   std::string archive;          // File: the zip file that it is stored in, whose path starts `path`
   CodeMap code_map;             // File, Jit: the first
-  uint64_t time = 0;            // File: of its first map. Jit: when the process began. 0 if before the recording
-  uint16_t machine = 0;         // Vdso: the EM_* of a 32-bit process, if known
+  uint64_t time = 0;     // File: of its first map. Jit: when the process began. 0 if before the recording
+  uint16_t machine = 0;  // Vdso: the EM_* of a 32-bit process, if known
 };
 
 // Which of the lines of a JIT map that hold an address are meant, counted back from the last of them.
@@ -84,7 +85,9 @@ struct JitLines {
   uint16_t newest = 0;
 
   // From and to Location::jit_lines.
-  static JitLines unpack(uint32_t both) { return {static_cast<uint16_t>(both >> 16), static_cast<uint16_t>(both)}; }
+  static JitLines unpack(uint32_t both) {
+    return {static_cast<uint16_t>(both >> 16), static_cast<uint16_t>(both)};
+  }
   uint32_t pack() const { return uint32_t{oldest} << 16 | newest; }
 };
 

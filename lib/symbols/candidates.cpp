@@ -43,7 +43,8 @@ std::unique_ptr<elf::File> Candidates::open_member(const std::string& archive, s
   });
 }
 
-std::unique_ptr<elf::File> Candidates::check(const std::string& path, FunctionRef<std::unique_ptr<elf::File>()> open_file) {
+std::unique_ptr<elf::File> Candidates::check(const std::string& path,
+                                             FunctionRef<std::unique_ptr<elf::File>()> open_file) {
   if (access(path.c_str(), F_OK) != 0) return nullptr;
   try {
     std::unique_ptr<elf::File> file = open_file();

@@ -29,7 +29,8 @@ class Candidates {
   Problem problem(std::string_view missing, std::string_view advice) const;
 
  private:
-  std::unique_ptr<elf::File> check(const std::string& path, FunctionRef<std::unique_ptr<elf::File>()> open_file);
+  std::unique_ptr<elf::File> check(const std::string& path,
+                                   FunctionRef<std::unique_ptr<elf::File>()> open_file);
   void refuse(Problem::Kind kind, std::string message);
 
   BuildId id_;

@@ -82,17 +82,20 @@ std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryI
   });
 }
 
-std::unique_ptr<elf::File> find_debug_file(const BuildId& id, const BinaryIdentity& binary, const Search& search) {
+std::unique_ptr<elf::File> find_debug_file(const BuildId& id, const BinaryIdentity& binary,
+                                           const Search& search) {
   const std::string recorded = without_deleted_mark(binary.path);
   const std::string name(base_name(recorded));
   std::vector<std::string> paths = packaged_debug_paths(id, recorded);
-  paths.insert(paths.end(), {recorded, recorded + ".debug", folder_of(recorded) + ".debug/" + name + ".debug"});
+  paths.insert(paths.end(),
+               {recorded, recorded + ".debug", folder_of(recorded) + ".debug/" + name + ".debug"});
   std::vector<std::string> places = under_each_root(paths, search);
   if (const std::string& symfs = search.options().symfs; !symfs.empty())
     places.insert(places.end(), {symfs + "/" + name, symfs + "/" + name + ".debug"});
-  for (const std::string_view entry : {"debug", "elf"}) std::ranges::move(search.cache_paths(id, entry), std::back_inserter(places));
-  std::unique_ptr<elf::File> file =
-      Candidates(id).first_of(places, [](const elf::File& one) { return one.find_section_of_type(SHT_SYMTAB) != nullptr; });
+  for (const std::string_view entry : {"debug", "elf"})
+    std::ranges::move(search.cache_paths(id, entry), std::back_inserter(places));
+  std::unique_ptr<elf::File> file = Candidates(id).first_of(
+      places, [](const elf::File& one) { return one.find_section_of_type(SHT_SYMTAB) != nullptr; });
   return file ? std::move(file) : fetch_debug_file(id, name, search);
 }
 

@@ -19,7 +19,8 @@ bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::optional<std::string> call_libiberty(char* (*demangler)(const char*, int), std::string_view name) {
-  const std::unique_ptr<char, decltype(&std::free)> text(demangler(std::string(name).c_str(), DMGL_PARAMS), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> text(demangler(std::string(name).c_str(), DMGL_PARAMS),
+                                                         std::free);
   return text ? std::optional<std::string>(text.get()) : std::nullopt;
 }
 
@@ -56,7 +57,8 @@ bool append_jvm_class(std::string_view& rest, std::string& text) {
 
 bool append_jvm_type(std::string_view& rest, std::string& text) {
   constexpr std::string_view letters = "BCDFIJSVZ";
-  constexpr std::string_view primitives[] = {"byte", "char", "double", "float", "int", "long", "short", "void", "boolean"};
+  constexpr std::string_view primitives[] = {"byte", "char",  "double", "float",  "int",
+                                             "long", "short", "void",   "boolean"};
   const size_t dimensions = rest.find_first_not_of('[');
   if (dimensions == std::string_view::npos) return false;
   rest.remove_prefix(dimensions);
@@ -83,13 +85,16 @@ std::optional<std::string> demangle_d(std::string_view name) {
 std::optional<std::string> demangle_ocaml(std::string_view name) {
   if (!name.starts_with("caml") || name.size() < 5 || !is_upper(name[4])) return std::nullopt;
   name.remove_prefix(4);
-  // A module's name ends in "__", or since OCaml 5.1 in "." or "$". Later, "$" and two digits are a character.
+  // A module's name ends in "__", or since OCaml 5.1 in "." or "$". Later, "$" and two digits are a
+  // character.
   const size_t end_of_module = std::min(name.find("__"), name.find_first_of(".$"));
   if (end_of_module == std::string_view::npos) return std::nullopt;
   std::string text;
   for (size_t at = 0; at < name.size(); ++at) {
     const std::string_view rest = name.substr(at);
-    const auto escaped = rest[0] == '$' && rest.size() > 2 && is_digit(rest[1]) ? parse_integer<uint8_t>(rest.substr(1, 2), 16) : std::nullopt;
+    const auto escaped = rest[0] == '$' && rest.size() > 2 && is_digit(rest[1])
+                             ? parse_integer<uint8_t>(rest.substr(1, 2), 16)
+                             : std::nullopt;
     if (escaped) {
       text += static_cast<char>(*escaped);
       at += 2;
@@ -113,7 +118,8 @@ std::optional<std::string> demangle_ada(std::string_view name) {
   std::optional<std::string> text = call_libiberty(ada_demangle, name);
   if (!text || text->starts_with('<')) return std::nullopt;
   // libiberty drops the number that tells overloads apart.
-  if (const size_t number = name.rfind("__"); number != std::string_view::npos && parse_integer<unsigned>(name.substr(number + 2)))
+  if (const size_t number = name.rfind("__");
+      number != std::string_view::npos && parse_integer<unsigned>(name.substr(number + 2)))
     *text += name.substr(number);
   return text;
 }

@@ -39,7 +39,8 @@ const Range* range_holding(const std::vector<Range>& sorted, ElfAddress address)
 
 class ElfNames final : public NameSource {
  public:
-  ElfNames(const elf::File& image, const elf::File* debug_file, const isa::Arch* arch, const NameSource* go_table)
+  ElfNames(const elf::File& image, const elf::File* debug_file, const isa::Arch* arch,
+           const NameSource* go_table)
       : image_(image), arch_(arch) {
     const elf::File* named = debug_file && debug_file->find_section_of_type(SHT_SYMTAB) ? debug_file : &image;
     if (!named->find_section_of_type(SHT_SYMTAB)) {
@@ -78,7 +79,8 @@ class ElfNames final : public NameSource {
       if (const std::optional<Symbol> recovered = recover(frame)) all.push_back(*recovered);
     std::erase_if(all, [&](const Symbol& symbol) {
       const elf::Section* section = image_.section_at(symbol.start);
-      return symbol.kind == SymbolKind::Data || !section || !section->is_code() || has_named_stubs(section) || find_in_go_table(symbol.start);
+      return symbol.kind == SymbolKind::Data || !section || !section->is_code() || has_named_stubs(section) ||
+             find_in_go_table(symbol.start);
     });
     if (go_table_) std::ranges::copy(go_table_->functions(), std::back_inserter(all));
     std::ranges::transform(stubs(), std::back_inserter(all), symbol_of);

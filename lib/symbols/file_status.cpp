@@ -36,10 +36,10 @@ std::vector<LiveMap> live_maps(const std::string& process) {
     };
     const auto [start, end] = hex_pair(fields[0], '-');
     const auto [device_major, device_minor] = hex_pair(fields[3], ':');
-    maps.push_back({start,
-                    end,
-                    {FileId::device_of(device_major, device_minor),
-                     parse_integer<uint64_t>(fields[4]).value_or(0)}});
+    maps.push_back(
+        {start,
+         end,
+         {FileId::device_of(device_major, device_minor), parse_integer<uint64_t>(fields[4]).value_or(0)}});
   }
   return maps;
 }
@@ -100,7 +100,8 @@ bool is_mapped_file(const std::string& path, const FileStatus& status, const Fil
 std::optional<std::string> path_through_maps(int32_t pid, const FileId& file) {
   try {
     for (const LiveMap& map : live_maps(std::to_string(pid)))
-      if (map.file.is_same_as(file)) return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, map.start, map.end);
+      if (map.file.is_same_as(file))
+        return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, map.start, map.end);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the process has ended
   }
   return std::nullopt;

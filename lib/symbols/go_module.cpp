@@ -88,7 +88,8 @@ class GoModuleFinder {
   // Some linkers leave an address in the relocation alone.
   std::vector<ElfAddress> relocated_words(const elf::Section& section) const {
     std::vector<ElfAddress> words(section.stored.size() / word_size_);
-    for (size_t index = 0; index < words.size(); ++index) words[index] = ElfAddress(word(section.stored, index));
+    for (size_t index = 0; index < words.size(); ++index)
+      words[index] = ElfAddress(word(section.stored, index));
     if (image_.type() != ET_DYN) return words;
     const ElfAddress end = section.address + words.size() * word_size_;
     for (const elf::Relocation& relocation : elf::dynamic_relocations(image_, section.address, end))
@@ -100,7 +101,8 @@ class GoModuleFinder {
 
   uint64_t word(Bytes words, size_t index) const {
     const uint8_t* from = &words[index * word_size_];
-    return word_size_ == 8 ? load<uint64_t>(from, image_.byte_order()) : load<uint32_t>(from, image_.byte_order());
+    return word_size_ == 8 ? load<uint64_t>(from, image_.byte_order())
+                           : load<uint32_t>(from, image_.byte_order());
   }
 
   const elf::File& image_;

@@ -143,7 +143,9 @@ class Pclntab final : public GoTable {
     reader.seek(offset);
     return reader;
   }
-  static uint64_t read_number(ByteReader& reader, size_t size) { return size == 8 ? reader.u64() : reader.u32(); }
+  static uint64_t read_number(ByteReader& reader, size_t size) {
+    return size == 8 ? reader.u64() : reader.u32();
+  }
 
   void read_header() {
     ByteReader reader = reader_at(module_.table, 8);
@@ -220,16 +222,18 @@ class Pclntab final : public GoTable {
   }
 
   PcValues values(const Function& function, uint32_t stream) const {
-    return {stream != 0 ? elf::from_offset(streams_, stream) : Bytes(), function.symbol.start, module_.table[6]};
+    return {stream != 0 ? elf::from_offset(streams_, stream) : Bytes(), function.symbol.start,
+            module_.table[6]};
   }
 
   InlinedCall inlined_call(const Function& function, uint64_t number) const {
-    ByteReader reader =
-        reader_at(function.inlined_calls, module_.layout >= GoLayout::V1_20 ? 16 * number + 4 : 20 * number + 12);
+    ByteReader reader = reader_at(function.inlined_calls,
+                                  module_.layout >= GoLayout::V1_20 ? 16 * number + 4 : 20 * number + 12);
     return {reader.u32(), function.symbol.start + reader.u32()};
   }
 
-  // Whether `function_data_` is right: the first inlined calls then have whole names, and lie in their callers.
+  // Whether `function_data_` is right: the first inlined calls then have whole names, and lie in their
+  // callers.
   bool has_sound_inlined_calls() const {
     int unchecked = 16;
     for (size_t index = 0; index < count_ && unchecked > 0; ++index) {
@@ -237,7 +241,8 @@ class Pclntab final : public GoTable {
       if (function.calls == 0) continue;
       const InlinedCall call = inlined_call(function, 0);
       if (!function.symbol.holds(call.call_site) || call.name >= names_.size() ||
-          (call.name > 0 && names_[call.name - 1] != 0) || (call.name == 0 && call.call_site == function.symbol.start))
+          (call.name > 0 && names_[call.name - 1] != 0) ||
+          (call.name == 0 && call.call_site == function.symbol.start))
         return false;
       --unchecked;
     }

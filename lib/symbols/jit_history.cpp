@@ -1,10 +1,10 @@
 // A JIT map has no times, but its lines are in the order in which the code was made. So a sample dates the
-// map in two ways. Its code existed, so that line and all before it had been written. And its code had not been
-// replaced, so the first line that overwrites any of it had not been written, nor any after that one.
+// map in two ways. Its code existed, so that line and all before it had been written. And its code had not
+// been replaced, so the first line that overwrites any of it had not been written, nor any after that one.
 //
 // Several lines may hold a sample's address, and then only what is true of each counts. One pass goes forward
-// in time and takes the oldest holder that is not yet known to be overwritten; another goes backward and takes
-// the newest that is not known to be unwritten. An address belongs to the holders between those two.
+// in time and takes the oldest holder that is not yet known to be overwritten; another goes backward and
+// takes the newest that is not known to be unwritten. An address belongs to the holders between those two.
 
 #include "symbols/jit_history.h"
 
@@ -29,7 +29,8 @@ size_t first_overwriter(const JitMap& map, size_t number) {
 
 // These two give an index into `holders`.
 size_t newest_holder(std::span<const size_t> holders, size_t unwritten) {
-  return static_cast<size_t>(std::max<ptrdiff_t>(std::ranges::lower_bound(holders, unwritten) - holders.begin(), 1) - 1);
+  return static_cast<size_t>(
+      std::max<ptrdiff_t>(std::ranges::lower_bound(holders, unwritten) - holders.begin(), 1) - 1);
 }
 
 size_t oldest_holder(const JitMap& map, std::span<const size_t> holders, size_t written) {
@@ -48,7 +49,9 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
     if (sampled.last != sampled.first) samples.push_back({sampled.last, address});
   }
   std::ranges::sort(samples);
-  const auto holders_of = [&](const DatedAddress& sample) { return map.lines_in(sample.address, sample.address + 1); };
+  const auto holders_of = [&](const DatedAddress& sample) {
+    return map.lines_in(sample.address, sample.address + 1);
+  };
 
   // For each sample, the bound that holds up to its time.
   std::vector<size_t> unwritten(samples.size() + 1, SIZE_MAX);

@@ -82,11 +82,15 @@ std::optional<Symbol> JitMap::find(ElfAddress address) const {
 std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
   const std::vector<size_t> holders = lines_in(address, address + 1);
   if (holders.empty()) return std::nullopt;
-  const auto index_of = [&](uint16_t from_last) { return holders.size() - 1 - std::min<size_t>(from_last, holders.size() - 1); };
+  const auto index_of = [&](uint16_t from_last) {
+    return holders.size() - 1 - std::min<size_t>(from_last, holders.size() - 1);
+  };
   Symbol symbol = lines_[holders[index_of(which.newest)]];
   std::vector<std::string> names;
-  for (size_t index = index_of(which.oldest); index <= index_of(which.newest) && names.size() <= most_joint_names; ++index)
-    if (std::string name = jit_method_name(lines_[holders[index]].raw_name); std::ranges::count(names, name) == 0)
+  for (size_t index = index_of(which.oldest);
+       index <= index_of(which.newest) && names.size() <= most_joint_names; ++index)
+    if (std::string name = jit_method_name(lines_[holders[index]].raw_name);
+        std::ranges::count(names, name) == 0)
       names.push_back(std::move(name));
   if (names.size() <= 1) return symbol;
   if (names.size() > most_joint_names) names.back() = "...";
@@ -97,7 +101,8 @@ std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
 
 std::vector<size_t> JitMap::lines_in(ElfAddress start, ElfAddress end) const {
   std::vector<size_t> found;
-  auto index = static_cast<size_t>(std::ranges::lower_bound(by_start_, end, {}, &Piece::start) - by_start_.begin());
+  auto index =
+      static_cast<size_t>(std::ranges::lower_bound(by_start_, end, {}, &Piece::start) - by_start_.begin());
   while (index > 0 && reaches_[(index - 1) / lines_in_block] > start) {
     const size_t block = --index / lines_in_block;
     if (block_ends_[block] <= start) {

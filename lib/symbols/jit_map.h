@@ -39,7 +39,7 @@ class JitMap final : public NameSource {
 
   std::string text_;
   std::vector<Symbol> lines_;
-  std::vector<Piece> by_start_;  // one for each line
+  std::vector<Piece> by_start_;         // one for each line
   std::vector<ElfAddress> block_ends_;  // the highest end in each block of those
   std::vector<ElfAddress> reaches_;     // likewise, in it and all before it
   std::vector<size_t> overlapping_lines_;

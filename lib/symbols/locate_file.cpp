@@ -41,7 +41,8 @@ class FileLocator {
   // Null if there is no such file, or it has no code.
   std::unique_ptr<elf::File> open(Candidates& candidates, const std::string& path) const {
     if (binary_.archive.empty()) return candidates.first_with_code(std::array{path});
-    return candidates.open_member(path, std::string_view(binary_.path).substr(binary_.archive.size() + member_mark.size()));
+    return candidates.open_member(
+        path, std::string_view(binary_.path).substr(binary_.archive.size() + member_mark.size()));
   }
 
   Located with_build_id(const BuildId& id) const {
@@ -60,7 +61,8 @@ class FileLocator {
     const std::string link = system_binary_path(id);
     if (!symfs_.empty()) {
       if (auto image = open(candidates, symfs_ + path_)) return image;
-      const std::array places = {fmt::format("{}/{}", symfs_, base_name(without_deleted_mark(binary_.path))), symfs_ + link};
+      const std::array places = {fmt::format("{}/{}", symfs_, base_name(without_deleted_mark(binary_.path))),
+                                 symfs_ + link};
       if (auto image = candidates.first_with_code(places)) return image;
     }
     if (auto image = open(candidates, path_)) return image;
@@ -69,10 +71,11 @@ class FileLocator {
     if (auto image = candidates.first_with_code(places)) return image;
     // A live process keeps its container's files, and its own program even when that is deleted.
     if (binary_.pid > 0)
-      if (auto image = Candidates(id).first_with_code(std::array{fmt::format("/proc/{}/root{}", binary_.pid, path_),
-                                                                 fmt::format("/proc/{}/exe", binary_.pid)}))
+      if (auto image = Candidates(id).first_with_code(std::array{
+              fmt::format("/proc/{}/root{}", binary_.pid, path_), fmt::format("/proc/{}/exe", binary_.pid)}))
         return image;
-    const auto fetched = search_.debuginfod().fetch(Debuginfod::Artifact::Executable, id, base_name(binary_.path));
+    const auto fetched =
+        search_.debuginfod().fetch(Debuginfod::Artifact::Executable, id, base_name(binary_.path));
     return fetched ? candidates.open(*fetched) : nullptr;
   }
 
@@ -93,15 +96,19 @@ class FileLocator {
 
   Located without_build_id() const {
     if (binary_.pid > 0 && symfs_.empty() && search_.is_from_another_machine())
-      return refuse(Problem::Kind::Missing, fmt::format("recorded on {} without a build id", search_.host().hostname));
+      return refuse(Problem::Kind::Missing,
+                    fmt::format("recorded on {} without a build id", search_.host().hostname));
     const MappedFileMatch match = find_without_build_id();
     if (match.verdict == Verdict::Replaced)
-      return refuse(Problem::Kind::Stale, "not the file that was recorded (it has another inode, and the recording has no build id)");
+      return refuse(
+          Problem::Kind::Stale,
+          "not the file that was recorded (it has another inode, and the recording has no build id)");
     constexpr std::string_view modified = "modified since it was recorded, and the recording has no build id";
     if (match.verdict == Verdict::Modified) return refuse(Problem::Kind::Stale, modified);
 
     Candidates candidates({});
-    const bool is_deleted = match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
+    const bool is_deleted =
+        match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
     std::unique_ptr<elf::File> image = is_deleted ? nullptr : open(candidates, match.path);
     if (!image) return {.problem = candidates.problem(binary_.path + ": not found", symfs_advice)};
     // `cp -p` writes over an inode and leaves only its time of change, like chmod. The layout may tell which.
@@ -126,14 +133,16 @@ class FileLocator {
       if (std::unique_ptr<elf::File> image = open(any, match.path)) return {.image = std::move(image)};
     }
     // In a pipe, perf inject reads the id of each file as its first sample goes by.
-    const auto own = std::ranges::find_if(files, [&](const FileAtPath& file) { return file.id.is_same_as(binary_.file); });
+    const auto own =
+        std::ranges::find_if(files, [&](const FileAtPath& file) { return file.id.is_same_as(binary_.file); });
     if (search_.evidence().has_injected_build_ids() && own != files.end() && ids.size() == files.size() &&
         listed.size() == files.size() && files.size() > 1)
       return with_build_id(listed[static_cast<size_t>(own - files.begin())]);
 
-    const bool has_successor = own != files.end() && std::any_of(own + 1, files.end(), [&](const FileAtPath& file) {
-      return file.id.device == binary_.file.device;
-    });
+    const bool has_successor =
+        own != files.end() && std::any_of(own + 1, files.end(), [&](const FileAtPath& file) {
+          return file.id.device == binary_.file.device;
+        });
     if (has_successor || was_replaced_while_recording(match)) return as_replaced(ids);
 
     // Containers of one image have the same inodes on devices of their own.
@@ -142,7 +151,8 @@ class FileLocator {
       return file.id.device != binary_.file.device &&
              !(file.id.has_inode_of(binary_.file) && file.code_size == binary_.code_map.size);
     });
-    return ids.size() == 1 && listed.size() > namesakes.size() ? with_build_id(ids[0]) : by_layout(ids, namesakes);
+    return ids.size() == 1 && listed.size() > namesakes.size() ? with_build_id(ids[0])
+                                                               : by_layout(ids, namesakes);
   }
 
   // Whether the file that perf took the build id from is no longer the mapped one.
@@ -165,7 +175,8 @@ class FileLocator {
     if (std::unique_ptr<elf::File> image = symfs_.empty() ? nullptr : open(any, symfs_ + path_);
         image && std::ranges::count(successors, image->build_id()) == 0)
       return {.image = std::move(image)};
-    return refuse(Problem::Kind::Stale, "replaced before perf read its build id, so the recording has only its successor's");
+    return refuse(Problem::Kind::Stale,
+                  "replaced before perf read its build id, so the recording has only its successor's");
   }
 
   // One of `ids` is this file's, or else it has none.
@@ -174,16 +185,19 @@ class FileLocator {
     bool is_settled = std::ranges::count(namesakes, binary_.code_map.size, &FileAtPath::code_size) == 0;
     for (const BuildId& id : ids) {
       Located located = with_build_id(id);
-      if (located.lone_debug_file || (located.image && address_of_code_map(*located.image, binary_.code_map))) {
+      if (located.lone_debug_file ||
+          (located.image && address_of_code_map(*located.image, binary_.code_map))) {
         fitting.push_back(std::move(located));
       } else if (!located.image && namesakes.empty()) {
         is_settled = false;
       }
     }
     if (is_settled && fitting.size() == 1) return std::move(fitting[0]);
-    return {.problem = Problem{Problem::Kind::Missing,
-                               fmt::format("{}: several files had this path, and the recording does not say which "
-                                           "build id is whose; record with --buildid-mmap", binary_.path)}};
+    return {.problem =
+                Problem{Problem::Kind::Missing,
+                        fmt::format("{}: several files had this path, and the recording does not say which "
+                                    "build id is whose; record with --buildid-mmap",
+                                    binary_.path)}};
   }
 
   Located refuse(Problem::Kind kind, std::string_view cause) const {

@@ -28,7 +28,8 @@ std::vector<JitMapPlace> jit_map_places(const BinaryIdentity& binary, const Sear
 }
 
 // Maps stay in /tmp when their processes end, and pids come round again. Empty if it may be this process's.
-std::string_view why_of_another_process(const JitMapPlace& place, const BinaryIdentity& binary, const Search& search) {
+std::string_view why_of_another_process(const JitMapPlace& place, const BinaryIdentity& binary,
+                                        const Search& search) {
   const Evidence& evidence = search.evidence();
   if (search.trusts_local_files()) return "";
   if (evidence.is_pid_reused(binary)) return "a later process with the same pid has written over it";
@@ -56,12 +57,13 @@ std::unique_ptr<JitMap> read_jit_map(const std::string& path, bool trust_any_own
 }
 
 // Null if no address was reused, or all of that was over when the recording began.
-std::unique_ptr<JitHistory> trace_history(const JitMap& map, const std::string& path, const BinaryIdentity& binary,
-                                          const Evidence& evidence) {
+std::unique_ptr<JitHistory> trace_history(const JitMap& map, const std::string& path,
+                                          const BinaryIdentity& binary, const Evidence& evidence) {
   if (map.overlapping_lines().empty()) return nullptr;
   const Survey* survey = evidence.survey();
   if (!survey || survey->last_time == 0) return std::make_unique<JitHistory>(map, nullptr);
-  if (const auto status = status_of(path); binary.time == 0 && status && evidence.is_before(status->modified, survey->first_time))
+  if (const auto status = status_of(path);
+      binary.time == 0 && status && evidence.is_before(status->modified, survey->first_time))
     return nullptr;
   const auto process = survey->jit_processes.find(binary.pid);
   const bool is_known = process != survey->jit_processes.end() && process->second.start <= binary.time;
@@ -76,9 +78,11 @@ Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
     if (access(place.path.c_str(), F_OK) != 0) continue;
     if (const std::string_view why = why_of_another_process(place, binary, search); !why.empty()) {
       if (!located.problem)
-        located.problem = {Problem::Kind::Stale,
-                           fmt::format("{}: {}; use --symfs / if it is this process's map all the same, or record "
-                                       "again and have the runtime write one", place.path, why)};
+        located.problem = {
+            Problem::Kind::Stale,
+            fmt::format("{}: {}; use --symfs / if it is this process's map all the same, or record "
+                        "again and have the runtime write one",
+                        place.path, why)};
       continue;
     }
     try {
@@ -95,9 +99,10 @@ Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
   if (!located.problem)
     located.problem = {
         Problem::Kind::Missing,
-        fmt::format("{}: not found; have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, "
-                    "python -X perf), or copy it there from the container and use --symfs /",
-                    binary.path)};
+        fmt::format(
+            "{}: not found; have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, "
+            "python -X perf), or copy it there from the container and use --symfs /",
+            binary.path)};
   return located;
 }
 

@@ -17,7 +17,8 @@ std::unique_ptr<elf::File> find_vdso(const BinaryIdentity& binary, const BuildId
                                      const Search& search) {
   const auto is_suitable = [&](const elf::File& vdso) { return suits_process(vdso, binary); };
   std::vector<std::string> places = search.cache_paths(id, "vdso");
-  if (const std::string& symfs = search.options().symfs; !symfs.empty()) places.push_back(symfs + "/" + binary.path);
+  if (const std::string& symfs = search.options().symfs; !symfs.empty())
+    places.push_back(symfs + "/" + binary.path);
   if (auto image = candidates.first_of(places, is_suitable)) return image;
   if (id.empty() && !search.is_running_kernel()) return nullptr;
   try {
@@ -47,7 +48,9 @@ Located locate_vdso(const BinaryIdentity& binary, const Search& search) {
   }
   if (!located.image)
     located.problem = candidates.problem(
-        fmt::format("{}: {}", binary.path, is_native ? "not that of the running kernel" : "the vDSO of 32-bit processes is not at hand"),
+        fmt::format(
+            "{}: {}", binary.path,
+            is_native ? "not that of the running kernel" : "the vDSO of 32-bit processes is not at hand"),
         fmt::format("put a copy from the recorded kernel in a --symfs folder, named {}", binary.path));
   return located;
 }

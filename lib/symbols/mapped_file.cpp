@@ -57,7 +57,8 @@ std::optional<ElfAddress> address_of_code_map(const elf::File& file, const CodeM
       const auto ends_with = [&](const elf::Segment& last) {
         return (last.address + last.memory_size - start + page - 1) / page * page == map.size;
       };
-      if (map.offset.value % page != 0 || !(ends_with(segment) || (may_span_all && ends_with(segments.back()))))
+      if (map.offset.value % page != 0 ||
+          !(ends_with(segment) || (may_span_all && ends_with(segments.back()))))
         continue;
       if (found && found != start) return std::nullopt;
       found = start;

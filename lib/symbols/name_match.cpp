@@ -29,31 +29,40 @@ bool text_matches(std::string_view text, std::string_view typed) {
   return true;
 }
 
-bool is_left_out_or_matches(std::string_view text, std::string_view typed) { return typed.empty() || text_matches(text, typed); }
+bool is_left_out_or_matches(std::string_view text, std::string_view typed) {
+  return typed.empty() || text_matches(text, typed);
+}
 
 bool part_matches(const NamePart& part, const NamePart& typed) {
-  return text_matches(part.identifier, typed.identifier) && is_left_out_or_matches(part.arguments, typed.arguments) &&
-         is_left_out_or_matches(part.parameters, typed.parameters) && is_left_out_or_matches(part.qualifiers, typed.qualifiers);
+  return text_matches(part.identifier, typed.identifier) &&
+         is_left_out_or_matches(part.arguments, typed.arguments) &&
+         is_left_out_or_matches(part.parameters, typed.parameters) &&
+         is_left_out_or_matches(part.qualifiers, typed.qualifiers);
 }
 
 NameMatch match_parts(std::span<const NamePart> parts, std::span<const NamePart> typed) {
-  for (; !typed.empty() && !parts.empty() && part_matches(parts.back(), typed.back()); typed = typed.first(typed.size() - 1))
+  for (; !typed.empty() && !parts.empty() && part_matches(parts.back(), typed.back());
+       typed = typed.first(typed.size() - 1))
     parts = parts.first(parts.size() - 1);
   // No user types "(anonymous namespace)::", so it is no scope that is left out.
   const auto is_anonymous = [](const NamePart& part) { return part.identifier == "(anonymous namespace)"; };
-  if (typed.empty()) return std::ranges::all_of(parts, is_anonymous) ? NameMatch::Whole : NameMatch::TrailingPart;
+  if (typed.empty())
+    return std::ranges::all_of(parts, is_anonymous) ? NameMatch::Whole : NameMatch::TrailingPart;
   if (parts.empty()) return NameMatch::None;
   if (is_anonymous(parts.back())) return match_parts(parts.first(parts.size() - 1), typed);
 
-  // A method also goes by its plain type: "Tree.Put" for "(*Tree).Put", "Tree::drop" for "<Tree as Drop>::drop".
+  // A method also goes by its plain type: "Tree.Put" for "(*Tree).Put", "Tree::drop" for "<Tree as
+  // Drop>::drop".
   std::vector<NamePart> plain_typed(typed.begin(), typed.end());
-  if (typed.back().identifier.starts_with("(*")) plain_typed.back() = QualifiedName(typed.back().self_type()).parts.back();
+  if (typed.back().identifier.starts_with("(*"))
+    plain_typed.back() = QualifiedName(typed.back().self_type()).parts.back();
   for (const std::string_view type : {parts.back().self_type(), parts.back().trait()}) {
     if (type.empty()) continue;
     std::vector<NamePart> plain(parts.begin(), parts.end() - 1);
     std::ranges::copy(QualifiedName(type).parts, std::back_inserter(plain));
     if (!part_matches(plain.back(), plain_typed.back())) continue;
-    const NameMatch match = match_parts(std::span(plain).first(plain.size() - 1), std::span(plain_typed).first(typed.size() - 1));
+    const NameMatch match =
+        match_parts(std::span(plain).first(plain.size() - 1), std::span(plain_typed).first(typed.size() - 1));
     if (match != NameMatch::None) return match;
   }
   return NameMatch::None;
@@ -66,8 +75,9 @@ NameMatch match_name(const QualifiedName& name, const QualifiedName& typed) {
   // With parameters, the name says all: "f(int)" is not "f<int>(int)", nor "f(int) const", where it exists.
   const NamePart& last = name.parts.back();
   const NamePart& last_typed = typed.parts.back();
-  const bool leaves_out_more = !last_typed.parameters.empty() && (last.arguments.empty() != last_typed.arguments.empty() ||
-                                                                   last.qualifiers != last_typed.qualifiers);
+  const bool leaves_out_more =
+      !last_typed.parameters.empty() &&
+      (last.arguments.empty() != last_typed.arguments.empty() || last.qualifiers != last_typed.qualifiers);
   const NameMatch match = match_parts(name.parts, typed.parts);
   return leaves_out_more ? std::min(match, NameMatch::TrailingPart) : match;
 }
@@ -115,7 +125,8 @@ NameMatcher::NameMatcher(std::vector<std::string> typed) : typed_(std::move(type
     std::string_view name = typed_[index];
     by_text_.try_emplace(name, index);
     std::string_view file;
-    if (const size_t open = name.rfind(" ["); open != std::string_view::npos && name.ends_with(']') && !name.substr(open).starts_with(" [clone ")) {
+    if (const size_t open = name.rfind(" [");
+        open != std::string_view::npos && name.ends_with(']') && !name.substr(open).starts_with(" [clone ")) {
       file = name.substr(open + 2, name.size() - open - 3);
       name = name.substr(0, open);
     }
@@ -130,13 +141,15 @@ NameMatcher::NameMatcher(std::vector<std::string> typed) : typed_(std::move(type
 bool NameMatcher::is_short_list() const { return typed_.size() <= 16; }
 
 bool NameMatcher::may_match(std::string_view raw_name) const {
-  return !is_short_list() ||
-         std::ranges::any_of(patterns_, [&](const Pattern& pattern) { return raw_name.find(pattern.needle) != std::string_view::npos; });
+  return !is_short_list() || std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    return raw_name.find(pattern.needle) != std::string_view::npos;
+  });
 }
 
 void NameMatcher::for_each_match(std::string_view name, FunctionRef<void(size_t, NameMatch)> visit) const {
   const auto visit_if_typed = [&](std::string_view text) {
-    if (const auto found = by_text_.find(text); found != by_text_.end()) visit(found->second, NameMatch::Whole);
+    if (const auto found = by_text_.find(text); found != by_text_.end())
+      visit(found->second, NameMatch::Whole);
   };
   visit_if_typed(name);
   if (!may_match(name)) return;
@@ -146,12 +159,15 @@ void NameMatcher::for_each_match(std::string_view name, FunctionRef<void(size_t,
     const auto candidates = by_last_identifier_.find(lookup_key(parsed));
     if (candidates == by_last_identifier_.end()) return;
     for (const size_t index : candidates->second)
-      if (const NameMatch match = match_name(parsed, patterns_[index].name); match != NameMatch::None) visit(index, match);
+      if (const NameMatch match = match_name(parsed, patterns_[index].name); match != NameMatch::None)
+        visit(index, match);
   };
   const std::string demangled = demangle(name);
   visit_matches(demangled);
   // The number that OCaml adds to a name is no part of its source.
-  if (const size_t number = demangled.rfind('_'); name.starts_with("caml") && demangled != name && number != std::string::npos && parse_integer<unsigned>(demangled.substr(number + 1)))
+  if (const size_t number = demangled.rfind('_'); name.starts_with("caml") && demangled != name &&
+                                                  number != std::string::npos &&
+                                                  parse_integer<unsigned>(demangled.substr(number + 1)))
     visit_matches(demangled.substr(0, number));
 }
 
@@ -174,7 +190,8 @@ std::vector<bool> NameMatcher::whole_matches_in(const Binary& binary) const {
 std::vector<NameMatcher::Alias> NameMatcher::aliases_in(const Binary& binary) const {
   std::vector<Alias> aliases;
   for (size_t index = 0; index < typed_.size() && is_short_list(); ++index)
-    for (const ElfAddress address : addresses_of_alias(binary, typed_[index])) aliases.push_back({index, address});
+    for (const ElfAddress address : addresses_of_alias(binary, typed_[index]))
+      aliases.push_back({index, address});
   return aliases;
 }
 

@@ -30,7 +30,8 @@ struct Folding {
 std::string shorten(std::string_view name, Folding folding = {});
 
 // The namespaces and classes of a C++ or Rust function without their arguments, or the package of one in Go
-// or Java: "std::vector", "net/http", "java.util". Empty if it has none. With `parts` above 0, only that many.
+// or Java: "std::vector", "net/http", "java.util". Empty if it has none. With `parts` above 0, only that
+// many.
 std::string scope_of(std::string_view demangled_name, size_t parts = 0);
 
 }  // namespace perfsift::symbols

@@ -9,7 +9,9 @@ namespace {
 
 constexpr size_t no_position = std::string_view::npos;
 
-bool is_number(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == no_position; }
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == no_position;
+}
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -19,14 +21,15 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
 size_t start_of_clone_suffix(std::string_view name) {
   const size_t last = name.rfind('.');
   if (last == no_position) return name.size();
-  if (is_among(name.substr(last), {".cold", ".localalias", ".argprom", ".argelim", ".retelim", ".abi0"})) return last;
+  if (is_among(name.substr(last), {".cold", ".localalias", ".argprom", ".argelim", ".retelim", ".abi0"}))
+    return last;
   if (!is_number(name.substr(last + 1))) return name.size();
   const size_t before = last == 0 ? no_position : name.rfind('.', last - 1);
   // LLVM numbers static functions whose names clash.
   if (before == no_position) return last;
   const bool is_clone = is_among(name.substr(before, last - before),
-                                 {".isra", ".constprop", ".part", ".cold", ".llvm", ".lto_priv", ".localalias",
-                                  ".__uniq", ".__part", ".specialized"});
+                                 {".isra", ".constprop", ".part", ".cold", ".llvm", ".lto_priv",
+                                  ".localalias", ".__uniq", ".__part", ".specialized"});
   return is_clone ? before : name.size();
 }
 
@@ -73,7 +76,9 @@ class PartReader {
  private:
   std::string_view rest() const { return name_.substr(at_); }
   std::string_view since(size_t start) const { return name_.substr(start, at_ - start); }
-  bool is_at_any(std::string_view letters) const { return at_ < name_.size() && letters.find(name_[at_]) != no_position; }
+  bool is_at_any(std::string_view letters) const {
+    return at_ < name_.size() && letters.find(name_[at_]) != no_position;
+  }
 
   std::string_view take_any(std::initializer_list<std::string_view> words) {
     const size_t start = at_;
@@ -141,8 +146,9 @@ size_t operator_length(std::string_view name, size_t at) {
       (at > 0 && is_identifier_character(name[at - 1])))
     return 0;
   static constexpr auto longest_first = std::to_array<std::string_view>(
-      {"<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "==", "!=", "&&", "||", "++", "--", "+=", "-=",
-       "*=", "/=", "%=", "^=", "&=", "|=", "<", ">", "+", "-", "*", "/", "%", "^", "&", "|", "~", "!", "=", ","});
+      {"<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "==", "!=",
+       "&&",  "||",  "++",  "--",  "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "<",
+       ">",   "+",   "-",   "*",   "/",  "%",  "^",  "&",  "|",  "~",  "!",  "=",  ","});
   for (const std::string_view sign : longest_first)
     if (name.substr(at + keyword.size()).starts_with(sign)) return keyword.size() + sign.size();
   return 0;
@@ -167,11 +173,13 @@ size_t past_closing_bracket(std::string_view name, size_t open) {
 
 std::string_view without_clone_suffixes(std::string_view name) {
   constexpr std::string_view opening = " [clone ";
-  for (size_t at = 0; name.ends_with(']') && (at = name.rfind(opening)) != no_position; name = name.substr(0, at)) {
+  for (size_t at = 0; name.ends_with(']') && (at = name.rfind(opening)) != no_position;
+       name = name.substr(0, at)) {
     const size_t start = at + opening.size();
     if (start_of_clone_suffix(name.substr(start, name.size() - 1 - start)) != 0) return name;
   }
-  for (size_t start = 0; (start = start_of_clone_suffix(name)) < name.size() && start > 0;) name = name.substr(0, start);
+  for (size_t start = 0; (start = start_of_clone_suffix(name)) < name.size() && start > 0;)
+    name = name.substr(0, start);
   return name;
 }
 
@@ -196,7 +204,8 @@ std::string_view NamePart::trait() const {
   const bool is_impl = inside.starts_with("impl ");
   const size_t keyword = find_outside_brackets(inside, is_impl ? " for " : " as ");
   if (keyword == no_position) return {};
-  return is_impl ? inside.substr(0, keyword).substr(std::min<size_t>(5, keyword)) : inside.substr(keyword + 4);
+  return is_impl ? inside.substr(0, keyword).substr(std::min<size_t>(5, keyword))
+                 : inside.substr(keyword + 4);
 }
 
 QualifiedName::QualifiedName(std::string_view name) : is_plt_stub(name.ends_with("@plt")) {
@@ -205,7 +214,8 @@ QualifiedName::QualifiedName(std::string_view name) : is_plt_stub(name.ends_with
   if (!is_script) {
     // A symbol's version follows the name, but a path may hold an @ too.
     const size_t version = name.find('@');
-    body = without_clone_suffixes(name.substr(0, name.find_first_of(" /:", version) == no_position ? version : no_position));
+    body = without_clone_suffixes(
+        name.substr(0, name.find_first_of(" /:", version) == no_position ? version : no_position));
   }
   if (is_script && body.find(' ') != no_position) {
     parts.push_back({.identifier = body});  // V8's "get length"

@@ -31,16 +31,20 @@ Parts scope_with_colons(Parts parts) {
     return path.empty() ? path_of_type(parts[0].trait()) : path;
   }
   // What is inside a function has the scope of that function.
-  auto function = std::ranges::find_if(parts, [](const NamePart& part) { return !part.parameters.empty() || part.is_closure(); });
+  auto function = std::ranges::find_if(
+      parts, [](const NamePart& part) { return !part.parameters.empty() || part.is_closure(); });
   if (function == parts.end() || (function != parts.begin() && function->is_closure())) --function;
   parts.erase(function, parts.end());
-  std::erase_if(parts, [](const NamePart& part) { return part.identifier.starts_with("<impl ") || part.identifier.starts_with("{impl"); });
+  std::erase_if(parts, [](const NamePart& part) {
+    return part.identifier.starts_with("<impl ") || part.identifier.starts_with("{impl");
+  });
   return parts;
 }
 
 // "Ljava/util/Map;get"
 Parts package_of_jvm_signature(Parts parts) {
-  const auto method = std::ranges::find_if(parts, [](const NamePart& part) { return part.separator.starts_with(';'); });
+  const auto method =
+      std::ranges::find_if(parts, [](const NamePart& part) { return part.separator.starts_with(';'); });
   parts.erase(method - 1, parts.end());
   for (NamePart& part : parts) part.separator = ".";
   if (!parts.empty()) parts[0].identifier.remove_prefix(1);

@@ -12,7 +12,8 @@ bool opens_list(std::string_view name, size_t at) {
   if (before.empty()) return false;
   if (before.ends_with("::") && rest.starts_with('<'))
     return before != "py::" && !rest.starts_with("<impl ") && !rest.ends_with("init>");
-  if (before.ends_with("operator< ") || before.ends_with("operator<< ") || before.ends_with("decltype ")) return true;
+  if (before.ends_with("operator< ") || before.ends_with("operator<< ") || before.ends_with("decltype "))
+    return true;
   const char last = before.back();
   return is_identifier_character(last) || last == '>' || last == ']' || last == '\'' || (last & 0x80) != 0;
 }
@@ -36,7 +37,8 @@ std::string shorten(std::string_view name, Folding folding) {
     const size_t end = past_closing_bracket(name, at);
     if (end == std::string_view::npos) return text.append(name.substr(at));
     while (!ends_of_kept.empty() && ends_of_kept.back() <= at) ends_of_kept.pop_back();
-    if (end == at + 2 || ends_of_kept.size() < (c == '<' ? folding.kept_arguments : folding.kept_parameters)) {
+    if (end == at + 2 ||
+        ends_of_kept.size() < (c == '<' ? folding.kept_arguments : folding.kept_parameters)) {
       ends_of_kept.push_back(end);
       text += name[at++];  // lists within it may still fold
     } else {

@@ -26,12 +26,16 @@ bool may_be_folded_by_linker(const Binary& binary) {
          });
 }
 
-// The forms of a constructor have different linkage names and read the same, and so do a thunk and its target.
+// The forms of a constructor have different linkage names and read the same, and so do a thunk and its
+// target.
 bool read_differently(std::string_view one, std::string_view other) {
   const std::array names{demangle(one), demangle(other)};
   if (names[0] == one || names[1] == other) return false;
-  const auto text_of = [](const NamePart& part) { return std::tie(part.identifier, part.arguments, part.parameters); };
-  return !std::ranges::equal(QualifiedName(names[0]).parts, QualifiedName(names[1]).parts, {}, text_of, text_of);
+  const auto text_of = [](const NamePart& part) {
+    return std::tie(part.identifier, part.arguments, part.parameters);
+  };
+  return !std::ranges::equal(QualifiedName(names[0]).parts, QualifiedName(names[1]).parts, {}, text_of,
+                             text_of);
 }
 
 // A mangled name holds each of its identifiers, after its length.
@@ -51,11 +55,13 @@ bool is_folded_twin(const Binary& binary, const Symbol& symbol, std::string_view
   const std::string_view name = stem(symbol.raw_name);
   if (symbol.kind != SymbolKind::Function || described.empty() || name == stem(described)) return false;
   if (is_mangled(name))
-    return is_mangled(described) ? read_differently(name, stem(described)) : lacks_an_identifier(name, described);
+    return is_mangled(described) ? read_differently(name, stem(described))
+                                 : lacks_an_identifier(name, described);
   // C has real aliases, such as malloc for __libc_malloc, but those have no definition of their own.
   const dwarf::DebugInfo* debug_info = binary.debug_info();
-  return debug_info != nullptr && (debug_info->unit_defines(symbol.start, name) ||
-                                   (may_be_folded_by_linker(binary) && debug_info->some_c_unit_defines(name)));
+  return debug_info != nullptr &&
+         (debug_info->unit_defines(symbol.start, name) ||
+          (may_be_folded_by_linker(binary) && debug_info->some_c_unit_defines(name)));
 }
 
 std::string_view source_file_of(const Binary& binary, ElfAddress start) {

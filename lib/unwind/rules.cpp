@@ -13,8 +13,9 @@ namespace {
 Rule rule_at_entry(const isa::StackConvention& convention) {
   const auto& link = convention.link_register;
   return {.cfa = RegisterRule::in_register(convention.stack_pointer,
-                                     convention.cfa_above_stack_pointer + (link ? 0 : 8)),
-          .return_address = link ? RegisterRule::in_register(*link) : RegisterRule{RegisterRule::Kind::SavedAtCfa, 0, -8},
+                                           convention.cfa_above_stack_pointer + (link ? 0 : 8)),
+          .return_address =
+              link ? RegisterRule::in_register(*link) : RegisterRule{RegisterRule::Kind::SavedAtCfa, 0, -8},
           .stack_pointer = {RegisterRule::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer},
           .frame_pointer = RegisterRule::in_register(convention.frame_pointer),
           .kind = Rule::Kind::AtEntry};
@@ -46,14 +47,16 @@ bool is_start_up_code(const symbols::Binary& binary, ElfAddress address, const s
                 : binary.short_name().starts_with("ld");
 }
 
-// Libraries start a thread or a coroutine with a few lines of assembly, which zero the frame pointer and call.
+// Libraries start a thread or a coroutine with a few lines of assembly, which zero the frame pointer and
+// call.
 bool follows_frame_pointer_reset(const elf::File& image, const elf::Segment& segment, ElfAddress address,
                                  const isa::StackConvention& convention) {
   constexpr uint64_t farthest = 32;
   const size_t size = std::min(address - segment.address, farthest);
   const std::string_view code = as_text(image.bytes_at(address - size)).substr(0, size);
-  return std::ranges::any_of(convention.frame_pointer_resets,
-                             [&](std::string_view reset) { return code.find(reset) != std::string_view::npos; });
+  return std::ranges::any_of(convention.frame_pointer_resets, [&](std::string_view reset) {
+    return code.find(reset) != std::string_view::npos;
+  });
 }
 
 }  // namespace
@@ -85,7 +88,8 @@ Rule RuleCache::make_rule(CodePlace place) {
   const Bytes code = image->bytes_at(*address + 1 - size);
   if (rule.kind != Rule::Kind::SignalFrame && code.size() >= size)
     rule.may_end_call = convention_.ends_in_call(code.first(size));
-  rule.follows_frame_pointer_reset = rule.is_guess() && follows_frame_pointer_reset(*image, *segment, *address, convention_);
+  rule.follows_frame_pointer_reset =
+      rule.is_guess() && follows_frame_pointer_reset(*image, *segment, *address, convention_);
   return rule;
 }
 
@@ -173,8 +177,9 @@ RegisterRule RuleCache::compile(const dwarf::ValueRule& rule, uint32_t number) {
     case Source::Expression: break;
   }
   expressions_.push_back(rule.expression);
-  return {rule.kind == Source::Expression ? RegisterRule::Kind::Expression : RegisterRule::Kind::SavedAtExpression, 0,
-          static_cast<int32_t>(expressions_.size() - 1)};
+  return {rule.kind == Source::Expression ? RegisterRule::Kind::Expression
+                                          : RegisterRule::Kind::SavedAtExpression,
+          0, static_cast<int32_t>(expressions_.size() - 1)};
 }
 
 RegisterRule RuleCache::register_at(CodePlace place, uint32_t number) {

@@ -59,7 +59,11 @@ struct Unwinder::State {
 class Unwinder::Walk {
  public:
   Walk(State& state, const Snapshot& snapshot, PlaceFinder find)
-      : state_(state), convention_(state.convention), frames_(state.frames), snapshot_(snapshot), find_(find) {}
+      : state_(state),
+        convention_(state.convention),
+        frames_(state.frames),
+        snapshot_(snapshot),
+        find_(find) {}
 
   Ending run(std::vector<RuntimeAddress>& frames) {
     const Word start = sampled(convention_.program_counter);
@@ -203,7 +207,7 @@ class Unwinder::Walk {
     if (*cfa % 8 != 0) return {};
     // A back chain holds the caller's stack pointer.
     return rule_.cfa.kind == RegisterRule::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
-                                                           : *cfa;
+                                                                 : *cfa;
   }
 
   // When the rule's base register was lost further in, the other one may do.
@@ -228,7 +232,8 @@ class Unwinder::Walk {
 
   // gcc leaves a rule in force after an epilogue has popped the register back.
   Word preserved_value(const RegisterRule& register_rule, uint32_t number, size_t level) {
-    if (frames_[level].is_interrupted && is_popped(register_rule, number, level)) return register_at(number, level);
+    if (frames_[level].is_interrupted && is_popped(register_rule, number, level))
+      return register_at(number, level);
     return value_of(register_rule, level);
   }
 
@@ -237,7 +242,8 @@ class Unwinder::Walk {
     const auto is_below_stack = [&](uint64_t slot) {
       return frame.stack_pointer && slot < *frame.stack_pointer;
     };
-    if (register_rule.kind == RegisterRule::Kind::SavedAtCfa) return is_below_stack(*frame.cfa + register_rule.offset);
+    if (register_rule.kind == RegisterRule::Kind::SavedAtCfa)
+      return is_below_stack(*frame.cfa + register_rule.offset);
     // In a realigned frame, the frame pointer's rule is relative to itself.
     if (register_rule.kind != RegisterRule::Kind::SavedAtExpression || number != convention_.frame_pointer ||
         rule_.kind == Rule::Kind::SignalFrame)
@@ -249,7 +255,8 @@ class Unwinder::Walk {
   [[gnu::always_inline]] Word value_of(const RegisterRule& register_rule, size_t level) {
     const Frame& frame = frames_[level];
     switch (register_rule.kind) {
-      case RegisterRule::Kind::RegisterPlus: return register_at(register_rule.base, level).plus(register_rule.offset);
+      case RegisterRule::Kind::RegisterPlus:
+        return register_at(register_rule.base, level).plus(register_rule.offset);
       case RegisterRule::Kind::CfaPlus: return frame.cfa.plus(register_rule.offset);
       case RegisterRule::Kind::SavedAtCfa: return read(frame.cfa.plus(register_rule.offset));
       case RegisterRule::Kind::Unknown: return {};
@@ -279,7 +286,8 @@ class Unwinder::Walk {
       if (register_rules_left_ == 0) return {};
       --register_rules_left_;
       const RegisterRule register_rule = state_.rules.register_at(frames_[level - 1].place, number);
-      if (register_rule != RegisterRule::in_register(number)) return preserved_value(register_rule, number, level - 1);
+      if (register_rule != RegisterRule::in_register(number))
+        return preserved_value(register_rule, number, level - 1);
     }
     return sampled(number);
   }

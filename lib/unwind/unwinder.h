@@ -45,8 +45,8 @@ class Unwinder {
   ~Unwinder();
 
   // Appends the user frames, innermost first. The first frame and one that a signal interrupted are
-  // exact, as is the code that a signal handler or a fiber returns to; the others are the return address minus one,
-  // which is inside the call.
+  // exact, as is the code that a signal handler or a fiber returns to; the others are the return address
+  // minus one, which is inside the call.
   Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames);
 
   // For frame-pointer chains where the link register was sampled too: the return address of the

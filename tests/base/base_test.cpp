@@ -1,9 +1,10 @@
+#include <atomic>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <thread>
 
 #include "base/bytes.h"
-#include "base/crew.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
@@ -117,16 +118,46 @@ TEST(Workers, RethrowTheFirstFailure) {
   EXPECT_THAT([&] { Workers(4).for_each(100, fail_from_three); }, ThrowsMessage<Error>("3"));
 }
 
-TEST(Crew, RunsEachTaskOnceInLoopsOfAnySize) {
+TEST(Workers, RunEachTaskOnceInNestedLoopsOfAnySize) {
   std::mt19937 random(1);
-  Crew crew;
-  for (int round = 0; round < 500; ++round) {
-    const Workers workers(static_cast<unsigned>(1 + random() % 6));
-    std::vector<unsigned> runs(random() % 20);
-    crew.for_each(workers, runs.size(),
-                  [&](size_t index, unsigned worker) { runs[index] += worker < workers.count() ? 1 : 2; });
-    ASSERT_THAT(runs, testing::Each(1));
+  const Workers all(6);
+  for (int round = 0; round < 300; ++round) {
+    const Workers workers = all.at_most(1 + random() % 6);
+    std::vector runs(random() % 6, std::vector<unsigned>(random() % 20));
+    workers.for_each(runs.size(), [&](size_t outer, unsigned) {
+      workers.for_each(runs[outer].size(), [&](size_t inner, unsigned worker) {
+        runs[outer][inner] += worker < workers.count() ? 1 : 2;
+      });
+    });
+    ASSERT_THAT(runs, testing::Each(testing::Each(1)));
   }
+}
+
+TEST(Workers, GoOnBesideABackgroundTaskAndStopItWithItsHandle) {
+  const Workers workers(2);
+  std::atomic<int> stage = 0;
+  Workers::BackgroundTask task = workers.start([&](const std::stop_token& stop) {
+    for (stage = 1; !stop.stop_requested();) std::this_thread::yield();
+    stage = 2;
+  });
+  while (stage == 0) std::this_thread::yield();
+  std::atomic<size_t> sum = 0;
+  workers.for_each(10, [&](size_t index, unsigned) { sum += index; });
+  task.reset();
+  EXPECT_EQ(sum, 45);
+  EXPECT_EQ(stage, 2);
+  EXPECT_EQ(Workers(1).start([](const std::stop_token&) {}), nullptr);
+}
+
+TEST(RadixSort, IsStableOnAnyNumberOfThreads) {
+  std::mt19937_64 random(2);
+  std::vector<std::pair<uint64_t, size_t>> items;
+  for (size_t index = 0; index < 140'000; ++index) items.emplace_back(random() & 0xf0000000fff, index);
+  auto expected = items;
+  std::ranges::sort(expected);
+  radix_sort(
+      items, [](const auto& item) { return item.first; }, Workers(3));
+  EXPECT_TRUE(items == expected);
 }
 
 TEST_F(Files, AnUnfinishedOutputLeavesTheOldFile) {

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "commands.h"
 #include "perfdata/reader.h"
-#include "profile/load.h"
+#include "profile/build.h"
 
 namespace perfsift::test {
 namespace {
@@ -45,7 +45,7 @@ class Unfinished : public Sandbox {
   // How many samples load, and what is said to be wrong.
   static std::pair<uint64_t, std::vector<std::string>> load_samples(const std::string& file) {
     const auto session = std::make_shared<profile::Session>(file, symbols::SearchOptions());
-    const uint64_t samples = profile::load({&session, 1}, {}, Workers(2)).coverage().samples;
+    const uint64_t samples = profile::build({&session, 1}, {}, Workers(2)).events[0].sampled.samples;
     return {samples, session->reader().damage()};
   }
 

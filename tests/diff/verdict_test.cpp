@@ -238,7 +238,7 @@ TEST(Events, MustMeasureTheSame) {
   EXPECT_THAT([&] { compare_runs({made_up_run(program)}, {both}); },
               testing::ThrowsMessage<Error>(HasSubstr("--event")));
   Options options = usual_options();
-  options.event = "cpu-clock";
+  options.filter.events = {"cpu-clock"};
   EXPECT_EQ(compare_runs({made_up_run(program)}, {both}, options).events.size(), 1);
 }
 

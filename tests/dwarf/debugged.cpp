@@ -8,7 +8,8 @@
 namespace perfsift::test {
 
 std::string plain_name(std::string_view name) {
-  if (name.starts_with("_Z") || name.starts_with("_R") || name.find_first_of("(:") == std::string_view::npos) return std::string(name);
+  if (name.starts_with("_Z") || name.starts_with("_R") || name.find_first_of("(:") == std::string_view::npos)
+    return std::string(name);
   const symbols::NamePart last = symbols::QualifiedName(name).parts.back();
   return std::string(last.identifier).append(last.arguments);
 }

@@ -4,10 +4,9 @@
 
 #include <array>
 
-#include "datatype/attribution.h"
 #include "export/export.h"
 #include "harness.h"
-#include "profile/load.h"
+#include "query/load.h"
 #include "render/stdio.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -19,10 +18,7 @@
 namespace perfsift::fuzz {
 namespace {
 
-using SessionPointer = std::shared_ptr<profile::Session>;
-
 const Workers one_thread(1);
-const sort::Keys keys;
 
 // Makes standard input a pipe that holds `input`.
 std::string as_pipe(Bytes input) {
@@ -35,13 +31,11 @@ std::string as_pipe(Bytes input) {
   return "-";
 }
 
-std::string all_recorded_keys(const perfdata::Header& header) {
+std::string all_recorded_keys(const query::Inputs& inputs) {
   std::string names;
-  for (const sort::Key& key : keys.all())
-    attempt([&] {
-      report::make_plan({.sort = std::string(key.name), .branches = false}, keys, header.events, "");
+  for (const sort::Key& key : inputs.keys.all())
+    if (!key.is_trace_field() && key.attribute.requirement.is_met_by(inputs.events))
       names.append(key.name) += ',';
-    });
   return names;
 }
 
@@ -56,35 +50,35 @@ std::string all_recorded_fields(const perfdata::Header& header) {
   return names;
 }
 
-void write_report(const SessionPointer& session, report::Options options, Output& output) {
-  report::Plan plan = report::make_plan(std::move(options), keys, session->header().events, "");
-  const profile::LoadOptions load{.dimensions = plan.dimensions, .cost_is_weight = plan.options.memory};
-  const profile::Profile profile = datatype::load({&session, 1}, load, one_thread);
-  const report::Report report(profile, std::move(plan), one_thread);
-  const render::StdioPrinter print(output, false);
-  report::write_text(report, {}, print);
-  report::write_statistics(session->header(), session->reader().statistics(), print);
-  if (report.plan().options.grouping == report::Grouping::Apart) {
-    report::write_json(report, load, output);
+void write_report(query::Inputs& inputs, report::Options options, Output& output, query::Plan plan = {}) {
+  options.keeps_stacks = true;
+  report::Schema schema = report::make_schema(std::move(options), std::move(plan), inputs);
+  const profile::Profile profile = query::load(inputs, schema.plan, one_thread);
+  const report::Report report(profile, std::move(schema), one_thread);
+  report::write_text(
+      report, {}, [](std::string& text, const Row& row) { render::append_row(text, row, false); }, output);
+  report::write_statistics(profile.header(), inputs.sessions[0]->reader().statistics(),
+                           render::StdioPrinter(output, false));
+  if (report.schema().options.grouping == report::Grouping::Apart) {
+    report::write_json(report, output);
     report::write_csv(report, output);
   }
-  profile.gaps();
+  report.gaps();
 }
 
-void write_export(const SessionPointer& session, exports::Format format, Output& output) {
-  const report::Options options;
-  profile::LoadOptions load;
-  exports::prepare_load(format, options, load);
-  const exports::Stacks stacks(profile::load({&session, 1}, load, one_thread), options,
-                               exports::grain_of(format), one_thread);
+void write_export(query::Inputs& inputs, exports::Format format, Output& output) {
+  query::Plan plan;
+  exports::add_needs(format, true, plan);
+  const exports::Stacks stacks(query::load(inputs, plan, one_thread), {}, exports::granularity_of(format),
+                               one_thread);
   std::optional<Output> binary;
   if (format == exports::Format::Pprof) binary.emplace(store_file("pprof", {}));
-  exports::write(format, stacks, options, binary ? *binary : output);
+  exports::write(format, stacks, false, binary ? *binary : output);
 }
 
-void write_samples(profile::Session& session, bool as_json, Output& output) {
-  script::write_script(session,
-                       {.fields = {all_recorded_fields(session.header())},
+void write_samples(query::Inputs& inputs, bool as_json, Output& output) {
+  script::write_script(inputs, {},
+                       {.fields = {all_recorded_fields(inputs.sessions[0]->header())},
                         .as_json = as_json,
                         .header = true,
                         .map_events = true,
@@ -94,18 +88,20 @@ void write_samples(profile::Session& session, bool as_json, Output& output) {
                        one_thread, output);
 }
 
-void write_view(size_t view, const SessionPointer& session, Output& output) {
+void write_view(size_t view, query::Inputs& inputs, Output& output) {
   using report::Grouping;
   switch (view % 11) {
-    case 0: write_report(session, {}, output); break;
-    case 1: write_report(session, {.hierarchy = true, .grouping = Grouping::AllTogether}, output); break;
-    case 2: write_report(session, {.show_cpu_modes = true, .grouping = Grouping::Apart}, output); break;
-    case 3: write_report(session, {.sort = all_recorded_keys(session->header())}, output); break;
-    case 4: write_report(session, {.memory = true}, output); break;
-    case 5: write_export(session, exports::Format::Firefox, output); break;
-    case 6: write_export(session, static_cast<exports::Format>(view % 3), output); break;
-    case 7: script::write_script(*session, {}, one_thread, output); break;
-    default: write_samples(*session, view % 2 == 0, output); break;
+    case 0: write_report(inputs, {}, output); break;
+    case 1: write_report(inputs, {.hierarchy = true, .grouping = Grouping::AllTogether}, output); break;
+    case 2: write_report(inputs, {.show_cpu_modes = true, .grouping = Grouping::Apart}, output); break;
+    case 3: write_report(inputs, {.sort = all_recorded_keys(inputs)}, output); break;
+    case 4:
+      write_report(inputs, {.memory = true}, output, {.cost = profile::find_metric("total_weight")});
+      break;
+    case 5: write_export(inputs, exports::Format::Firefox, output); break;
+    case 6: write_export(inputs, static_cast<exports::Format>(view % 3), output); break;
+    case 7: script::write_script(inputs, {}, {}, one_thread, output); break;
+    default: write_samples(inputs, view % 2 == 0, output); break;
   }
 }
 
@@ -114,8 +110,8 @@ void write_view(size_t view, const SessionPointer& session, Output& output) {
 // The size picks the view, so that an input is a plain recording that the program can be run on.
 void try_input(Bytes input) {
   const std::string path = input.size() % 7 == 0 ? as_pipe(input) : store_file("perf.data", input);
-  const auto session = std::make_shared<profile::Session>(path, jailed_search());
-  expect_printable([&](Output& output) { write_view(input.size(), session, output); });
+  query::Inputs inputs({std::make_shared<profile::Session>(path, jailed_search())});
+  expect_printable([&](Output& output) { write_view(input.size(), inputs, output); });
 }
 
 }  // namespace perfsift::fuzz

@@ -7,11 +7,14 @@
 namespace perfsift::symbols {
 namespace {
 
-NameMatch match(std::string_view name, std::string typed) { return NameMatcher({std::move(typed)}).best_match(name); }
+NameMatch match(std::string_view name, std::string typed) {
+  return NameMatcher({std::move(typed)}).best_match(name);
+}
 
 TEST(NameMatcher, TakesAWholeNameOrATrailingPart) {
   using enum NameMatch;
-  for (const auto& [name, typed, expected] : std::initializer_list<std::tuple<const char*, const char*, NameMatch>>{
+  for (const auto& [name, typed, expected] :
+       std::initializer_list<std::tuple<const char*, const char*, NameMatch>>{
            {"put", "put", Whole},
            {"put.isra.0.cold", "put", Whole},
            {"put@@LIB_1.2", "put", Whole},
@@ -69,7 +72,9 @@ TEST(NameMatcher, TakesAWholeNameOrATrailingPart) {
 using LibraryNames = test::Sandbox;
 
 TEST_F(LibraryNames, MatchAsAnyReportSpellsThem) {
-  const auto names = test::lines_of(run("nm -D $(c++ -print-file-name=libstdc++.so) | awk '$2 ~ /[TW]/ && NR % 7 == 0 {print $3}' | sed 's/@.*//'"));
+  const auto names =
+      test::lines_of(run("nm -D $(c++ -print-file-name=libstdc++.so) | awk '$2 ~ /[TW]/ && NR % 7 == 0 "
+                         "{print $3}' | sed 's/@.*//'"));
   ASSERT_GT(names.size(), 300);
   for (const std::string& raw : names)
     for (const std::string& shown : {demangle(raw), shorten(demangle(raw)), demangle_without_parameters(raw)})
@@ -77,9 +82,10 @@ TEST_F(LibraryNames, MatchAsAnyReportSpellsThem) {
 }
 
 TEST(AnyText, CanBeTakenApart) {
-  const std::vector<std::string_view> pieces = {"a", "B", "L", "::", ".", "/", ";", "(", ")", "<", ">", "[", "]", "{", "}", " ", "*",
-                                                "@", ":", "…", "operator", " as ", "impl ", " for ", " const", "py::", "JS:", ".cold",
-                                                " [clone ", "{lambda", "1"};
+  const std::vector<std::string_view> pieces = {
+      "a",     "B",     "L",      "::",   ".",   "/",     ";",        "(",       ")", "<",        ">",
+      "[",     "]",     "{",      "}",    " ",   "*",     "@",        ":",       "…", "operator", " as ",
+      "impl ", " for ", " const", "py::", "JS:", ".cold", " [clone ", "{lambda", "1"};
   std::mt19937 random(1);
   const auto any_text = [&] {
     std::string text;

@@ -48,12 +48,14 @@ TEST(Demangle, OtherLanguages) {
     EXPECT_EQ(demangle(raw), name);
   EXPECT_EQ(demangle_without_parameters("_D3app4Tree3putMFiZv"), "app.Tree.put");
   EXPECT_EQ(demangle_without_parameters("Lapp/Tree;put(I)V"), "app.Tree.put");
-  EXPECT_EQ(demangle_without_parameters("(anonymous namespace)::A::run(long) const"), "(anonymous namespace)::A::run");
+  EXPECT_EQ(demangle_without_parameters("(anonymous namespace)::A::run(long) const"),
+            "(anonymous namespace)::A::run");
 }
 
 TEST(Demangle, LeavesCNamesThatLookLikeOthers) {
-  for (const char* name : {"_DYNAMIC", "_Dump", "_D", "caml_alloc", "camlidl_free", "camlCase", "machine__new", "system__init",
-                           "ada_parse", "Lock", "LZ4_compress", "Ljava/util/Map;::get", "La;f(X)V", "La;f(I", "L;"})
+  for (const char* name :
+       {"_DYNAMIC", "_Dump", "_D", "caml_alloc", "camlidl_free", "camlCase", "machine__new", "system__init",
+        "ada_parse", "Lock", "LZ4_compress", "Ljava/util/Map;::get", "La;f(X)V", "La;f(I", "L;"})
     EXPECT_EQ(demangle(name), name);
 }
 

@@ -60,14 +60,15 @@ TEST_F(Streams, LinksAndFifosStayWhatTheyAre) {
   run(fmt::format("seq 1000 >one; ln one other; {} -o one", report));
   EXPECT_EQ(read("other"), results);
   EXPECT_EQ(run(fmt::format("mkfifo fifo; {} -o fifo & cat fifo; wait $!; test -p fifo", report)), results);
-  EXPECT_EQ(run(fmt::format("install -m 666 /dev/null open; umask 77; {} -o open; stat -c %a open", report)), "666\n");
+  EXPECT_EQ(run(fmt::format("install -m 666 /dev/null open; umask 77; {} -o open; stat -c %a open", report)),
+            "666\n");
   EXPECT_THAT(refusal("ln -s loop loop; " + report + " -o loop"), HasSubstr("Too many levels"));
 }
 
 TEST_F(Streams, NoInputIsWrittenTo) {
   run("mkdir folder; cp perf.data folder/data; ln -s perf.data link");
-  for (const char* rest : {"-o perf.data", "-o link", ">>perf.data", "-o /dev/stdout >>perf.data", "-i - -o perf.data <perf.data",
-                           "-i folder -o folder/data"})
+  for (const char* rest : {"-o perf.data", "-o link", ">>perf.data", "-o /dev/stdout >>perf.data",
+                           "-i - -o perf.data <perf.data", "-i folder -o folder/data"})
     EXPECT_THAT(refusal(fmt::format("{} {}", report, rest)), HasSubstr("would replace an input")) << rest;
   run("cmp perf.data $FIXTURES/demo/perf.data && cmp perf.data folder/data");
 }
@@ -89,7 +90,8 @@ using AsPerf = Sandbox;
 
 TEST_F(AsPerf, TakesPerfsOptionsBeforeTheCommand) {
   run("cp $FIXTURES/demo/perf.data .; program=$FIXTURES/demo/opt/demo/ledger\n"
-      "id=$(readelf -n $program | sed -n 's/.*Build ID: //p'); install -D $program cache/.build-id/${id::2}/${id:2}/elf");
+      "id=$(readelf -n $program | sed -n 's/.*Build ID: //p'); install -D $program "
+      "cache/.build-id/${id::2}/${id:2}/elf");
   for (const char* options : {"--buildid-dir cache", "--no-pager --buildid-dir=cache"})
     EXPECT_THAT(run(fmt::format("perfsift {} report", options)), HasSubstr("find_account")) << options;
   EXPECT_THAT(refusal("perfsift --buildid-dir"), HasSubstr("needs a value"));
@@ -102,7 +104,8 @@ TEST_F(AsPerf, FindsTheRealPerfBehindLinksAndWrappers) {
   run("chmod +x */perf; mkdir link; ln -s $(command -v perfsift) link/perf");
   const std::string perf = "PATH=$PWD/link:$PWD/wrapper:$PWD/real:$PATH timeout 20 perf ";
   for (const std::string words : {"evlist -v", "--buildid-dir d record true", "--version"})
-    EXPECT_THAT(run((words == "--version" ? "PATH=$PWD/link:$PWD/real:$PATH perf " : perf) + words), EndsWith("real: " + words + "\n"));
+    EXPECT_THAT(run((words == "--version" ? "PATH=$PWD/link:$PWD/real:$PATH perf " : perf) + words),
+                EndsWith("real: " + words + "\n"));
   EXPECT_THAT(run(perf + "report --help"), HasSubstr("perfsift"));
 }
 

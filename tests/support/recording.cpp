@@ -42,12 +42,15 @@ void RecordingWriter::mmap(At at, u64 start, u64 size, u64 offset, std::string_v
 }
 
 void RecordingWriter::mmap2(At at, const Map& map) {
-  std::string file = map.build_id.empty() ? pack(map.device_major, map.device_minor, map.inode, map.generation)
-                                          : std::string{static_cast<char>(map.build_id.size()), 0, 0, 0} + map.build_id;
+  std::string file = map.build_id.empty()
+                         ? pack(map.device_major, map.device_minor, map.inode, map.generation)
+                         : std::string{static_cast<char>(map.build_id.size()), 0, 0, 0} + map.build_id;
   file.resize(24);
   stamped(RecordType::Mmap2, at,
-          pack(at.pid, at.tid, map.start, map.size, map.offset) + file + pack(map.protection, map.flags) + padded(map.path),
-          static_cast<u16>(static_cast<u16>(map.mode) | (map.build_id.empty() ? 0 : perfdata::misc::mmap_build_id)));
+          pack(at.pid, at.tid, map.start, map.size, map.offset) + file + pack(map.protection, map.flags) +
+              padded(map.path),
+          static_cast<u16>(static_cast<u16>(map.mode) |
+                           (map.build_id.empty() ? 0 : perfdata::misc::mmap_build_id)));
 }
 
 void RecordingWriter::kernel_symbol(At at, u64 start, u32 size, std::string_view name, bool is_removed) {
@@ -55,7 +58,8 @@ void RecordingWriter::kernel_symbol(At at, u64 start, u32 size, std::string_view
 }
 
 void RecordingWriter::list_build_id(std::string_view path, std::string_view id) {
-  build_ids_ += framed(RecordType::Unknown, pack(-1) + std::string(id).append(24 - id.size(), '\0') + padded(path), 2);
+  build_ids_ +=
+      framed(RecordType::Unknown, pack(-1) + std::string(id).append(24 - id.size(), '\0') + padded(path), 2);
 }
 
 void RecordingWriter::fork(At child, int32_t parent, bool is_synthesized) {
@@ -100,7 +104,8 @@ std::string RecordingWriter::as_file() const {
   if (!build_ids_.empty()) features.insert(0, pack(trailer + names.size(), u64{build_ids_.size()}));
   return pack(magic, header_size, u64{table.size() / events_.size()}, header_size + ids.size(),
               u64{table.size()}, data_offset, u64{records_.size()}, u64{0}, u64{0},
-              u64{1} << event_names_feature | u64{!build_ids_.empty()} << build_ids_feature, u64{0}, u64{0}, u64{0}) +
+              u64{1} << event_names_feature | u64{!build_ids_.empty()} << build_ids_feature, u64{0}, u64{0},
+              u64{0}) +
          ids + table + records_ + features + names + build_ids_;
 }
 

@@ -31,9 +31,11 @@ TEST_F(AnonymousMemory, MovedCodeKeepsItsNames) {
   for (const std::string name : {"app", "lib.so"}) {
     build(name, "moved");
     const MadeRecording::Map file = map_of(name);
-    for (const char* path : {"//anon", "/anon_hugepage (deleted)", "/memfd:text (deleted)", "/dev/zero (deleted)"})
+    for (const char* path :
+         {"//anon", "/anon_hugepage (deleted)", "/memfd:text (deleted)", "/dev/zero (deleted)"})
       replace_and_hit(++pid, file, page_of(file, path));
-    replace_and_hit(++pid, file, {.start = base, .size = 2 << 20, .path = "/dev/hugepages/text", .flags = huge_pages});
+    replace_and_hit(++pid, file,
+                    {.start = base, .size = 2 << 20, .path = "/dev/hugepages/text", .flags = huge_pages});
 
     // It is writable while it is filled.
     for (const uint32_t protection : {read_write, read_write_execute}) {
@@ -81,7 +83,12 @@ TEST_F(AnonymousMemory, AJitAtTheAddressOfAnUnloadedLibraryDoesNotGetItsNames) {
 TEST_F(AnonymousMemory, JitCodeMayLieInAScratchFile) {
   write("tmp/perf-1.map", fmt::format("{:x} 200000 generated\n", base));
   run_in(1, {.start = base, .size = 2 << 20, .path = "/dev/hugepages/code", .inode = 7, .flags = huge_pages});
-  run_in(1, {.start = base + 8192, .size = 8192, .offset = 4096, .path = "/dev/shm/code (deleted)", .inode = 8, .flags = 1});
+  run_in(1, {.start = base + 8192,
+             .size = 8192,
+             .offset = 4096,
+             .path = "/dev/shm/code (deleted)",
+             .inode = 8,
+             .flags = 1});
   run_in(1, {.start = base + 16384, .size = 8192, .path = "/tmp/perf-1.map"});
   save();
   EXPECT_EQ(functions("--symfs ."), Lines(3, "generated"));
@@ -91,23 +98,33 @@ TEST_F(AnonymousMemory, BssHasItsVariablesNames) {
   build("lib.so", "code");
   const uint64_t zeros = base + address_in("lib.so", "zeros").value;
   const uint64_t last_page = zeros / 4096 * 4096;
-  const uint64_t data_offset = std::stoull(run("readelf -SW lib.so | sed -n 's/.* \\.data *PROGBITS *[0-9a-f]* //p'"), nullptr, 16);
+  const uint64_t data_offset =
+      std::stoull(run("readelf -SW lib.so | sed -n 's/.* \\.data *PROGBITS *[0-9a-f]* //p'"), nullptr, 16);
   RecordingWriter writer({RecordingWriter::Event{.more_fields = perfdata::field::addr}});
   writer.mmap2({1}, {.start = base, .size = 1 << 17, .path = path("lib.so"), .protection = 1});
-  writer.mmap2({2}, {.start = last_page, .size = 4096, .offset = data_offset / 4096 * 4096, .path = path("lib.so"), .protection = read_write});
+  writer.mmap2({2}, {.start = last_page,
+                     .size = 4096,
+                     .offset = data_offset / 4096 * 4096,
+                     .path = path("lib.so"),
+                     .protection = read_write});
   writer.mmap2({3}, {.start = last_page + 4096, .size = 1 << 20, .path = "//anon", .protection = read_write});
   for (const uint64_t address : {zeros, zeros + 65535, zeros + 65536})
-    writer.record(perfdata::RecordType::Sample,
-                  writer.pack(RecordingWriter::id_of(0), base, 1, 1, uint64_t{4}, address, uint64_t{0}, uint64_t{1}), 2);
+    writer.record(
+        perfdata::RecordType::Sample,
+        writer.pack(RecordingWriter::id_of(0), base, 1, 1, uint64_t{4}, address, uint64_t{0}, uint64_t{1}),
+        2);
   write("perf.data", writer.as_file());
   EXPECT_THAT(rows("perfsift report -q -s dso_daddr,symbol_daddr"),
-              testing::UnorderedElementsAre(testing::EndsWith("lib.so [.] zeros+0x0"), testing::EndsWith("lib.so [.] zeros+0xffff"),
+              testing::UnorderedElementsAre(testing::EndsWith("lib.so [.] zeros+0x0"),
+                                            testing::EndsWith("lib.so [.] zeros+0xffff"),
                                             testing::HasSubstr("anon")));
 }
 
 TEST_F(AnonymousMemory, ABpfTrampolineEndsWhereTheNextSymbolStarts) {
   constexpr uint64_t page = 0xffffffffc0000000;
-  const auto hit = [&](uint64_t offset) { made.sample(made.next(1), {.ip = page + offset, .mode = perfdata::CpuMode::Kernel}); };
+  const auto hit = [&](uint64_t offset) {
+    made.sample(made.next(1), {.ip = page + offset, .mode = perfdata::CpuMode::Kernel});
+  };
   made.kernel_symbol(made.next(0), page + 0x400, 0x100, "bpf_prog_1_older");
   made.kernel_symbol(made.next(0), page, 4096, "bpf_trampoline_1");
   made.kernel_symbol(made.next(0), page + 0x200, 0x100, "bpf_prog_2_newer");
@@ -115,8 +132,8 @@ TEST_F(AnonymousMemory, ABpfTrampolineEndsWhereTheNextSymbolStarts) {
   made.kernel_symbol(made.next(0), page, 4096, "bpf_trampoline_1", true);
   for (const uint64_t offset : {0x10U, 0x210U}) hit(offset);
   save();
-  EXPECT_THAT(functions(), ElementsAre("bpf_trampoline_1", "bpf_prog_2_newer", "[unknown]", "bpf_prog_1_older",
-                                       "[unknown]", "[unknown]", "bpf_prog_2_newer"));
+  EXPECT_THAT(functions(), ElementsAre("bpf_trampoline_1", "bpf_prog_2_newer", "[unknown]",
+                                       "bpf_prog_1_older", "[unknown]", "[unknown]", "bpf_prog_2_newer"));
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ func hot(n int) {
 
 func main() { hot(1000) }
 )");
-    run("GOCACHE=${GOCACHE:-$PWD/cache} GOTOOLCHAIN=local GOFLAGS= go build " + flags + " -o full sum.go && strip -o stripped full");
+    run("GOCACHE=${GOCACHE:-$PWD/cache} GOTOOLCHAIN=local GOFLAGS= go build " + flags +
+        " -o full sum.go && strip -o stripped full");
   }
 
   static std::string spell(const std::vector<dwarf::SourceFrame>& frames) {
@@ -52,7 +53,8 @@ func main() { hot(1000) }
     EXPECT_GT(stripped.functions().size(), 500);
     size_t deepest = 0;
     for (const Symbol& function : full.functions()) {
-      if (!function.raw_name.starts_with("main.") && !function.raw_name.starts_with("runtime.mallocgc")) continue;
+      if (!function.raw_name.starts_with("main.") && !function.raw_name.starts_with("runtime.mallocgc"))
+        continue;
       EXPECT_EQ(name_at(stripped, function.start), function.raw_name);
       EXPECT_EQ(name_at(stripped, function.end() - 1), function.raw_name);
       for (const dwarf::SourceSpan& span : stripped.source_map()->spans_in(function.start, function.end())) {
@@ -81,7 +83,8 @@ TEST_F(GoTables, GiveAStrippedProgramItsNamesLinesAndInlinedCalls) {
     std::vector<uint8_t> bytes(image.bytes().begin(), image.bytes().end());
     const size_t reach = round % 2 == 0 ? 72 : table.size();
     for (size_t count = 0; count < reach / 50; ++count)
-      bytes[static_cast<size_t>(table.data() - image.bytes().data()) + random() % reach] = static_cast<uint8_t>(random());
+      bytes[static_cast<size_t>(table.data() - image.bytes().data()) + random() % reach] =
+          static_cast<uint8_t>(random());
     const std::unique_ptr<elf::File> damaged = elf::File::from_memory("damaged", std::move(bytes));
     const std::unique_ptr<GoTable> go = GoTable::open(*damaged);
     if (!go) continue;

@@ -37,7 +37,8 @@ TEST_F(FileIdentity, AnotherInodeLendsNoNamesUnlessTrusted) {
   build("other", "second");
   run("touch -d '-1 day' other && mv other app");
   EXPECT_THAT(functions(), ElementsAre("[unknown]"));
-  EXPECT_THAT(warnings(), AllOf(HasSubstr(path("app") + ": not the file that was recorded"), HasSubstr("--symfs /")));
+  EXPECT_THAT(warnings(),
+              AllOf(HasSubstr(path("app") + ": not the file that was recorded"), HasSubstr("--symfs /")));
   EXPECT_EQ(attempt("perfsift report --strict").status, 2);
   EXPECT_THAT(functions("--symfs /"), ElementsAre("second"));
 }
@@ -152,9 +153,10 @@ TEST_F(FileIdentity, InjectMayMarkAHostsBuildIdOrMapAsAGuests) {
   const std::string id = build_id_of("app");
   run("mkdir store && mv app store");
   made.mmap2(made.next(ended), app);
-  made.record(perfdata::RecordType::BuildId,
-              made.pack(-1) + id + std::string(4, '\0') + app.path + std::string(8 - app.path.size() % 8, '\0'),
-              static_cast<uint16_t>(perfdata::CpuMode::GuestUser));
+  made.record(
+      perfdata::RecordType::BuildId,
+      made.pack(-1) + id + std::string(4, '\0') + app.path + std::string(8 - app.path.size() % 8, '\0'),
+      static_cast<uint16_t>(perfdata::CpuMode::GuestUser));
   made.hit(ended, app.start);
   app.build_id = id;
   app.mode = perfdata::CpuMode::GuestUser;
@@ -175,10 +177,13 @@ TEST_F(FileIdentity, ADebugFileAloneGivesNamesAndLines) {
       made.mmap2(made.next(ended), map);
       made.hit(ended, base + address_in("spin", "hot").value);
       save();
-      run(fmt::format("objcopy --only-keep-debug spin aside && rm spin && "
-                      "install -D aside store/usr/lib/debug/.build-id/{}/{}.debug", id.substr(0, 2), id.substr(2)));
+      run(
+          fmt::format("objcopy --only-keep-debug spin aside && rm spin && "
+                      "install -D aside store/usr/lib/debug/.build-id/{}/{}.debug",
+                      id.substr(0, 2), id.substr(2)));
       EXPECT_THAT(rows("perfsift report -q -g none --no-children -s sym,srcfile --symfs store --strict"),
-                  ElementsAre(AllOf(HasSubstr("[.] hot"), HasSubstr("spin.c")))) << linker << kind;
+                  ElementsAre(AllOf(HasSubstr("[.] hot"), HasSubstr("spin.c"))))
+          << linker << kind;
     }
   }
 }
@@ -228,8 +233,10 @@ class InjectedRecordings : public Sandbox {};
 
 TEST_F(InjectedRecordings, ReadAsTheirInputsDid) {
   REQUIRE_PERF();
-  run("cc -O1 -g -fno-omit-frame-pointer $PROGRAMS/spin.c -o spin && cc -O1 $PROGRAMS/jit.c -o jit && mkdir -p root/tmp");
-  const std::string plain = attempt("$PERF record --no-buildid-mmap -o /dev/null true").status == 0 ? "--no-buildid-mmap" : "";
+  run("cc -O1 -g -fno-omit-frame-pointer $PROGRAMS/spin.c -o spin && cc -O1 $PROGRAMS/jit.c -o jit && mkdir "
+      "-p root/tmp");
+  const std::string plain =
+      attempt("$PERF record --no-buildid-mmap -o /dev/null true").status == 0 ? "--no-buildid-mmap" : "";
   record(plain + " -g -o - sh -c './spin 5; ./jit map root/tmp >/dev/null; true' >pipe.data");
   run("ln -s /usr /lib /lib64 root && mkdir -p root$PWD && cp spin jit root$PWD");
   const std::string report = "perfsift script --symfs root -F tid,time,ip,sym -i ";

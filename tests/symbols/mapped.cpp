@@ -8,9 +8,14 @@
 namespace perfsift::test {
 
 void Mapped::build(const std::string& file, const std::string& name, const std::string& flags) const {
-  write("code.s", fmt::format(".text\n.globl {0}\n.type {0},%function\n{0}: .fill 16384,1,0\n.size {0},16384\n"
-                              ".data\n.quad 1\n.bss\n.type zeros,%object\nzeros: .zero 65536\n.size zeros,65536\n", name));
-  run(fmt::format("rm -f {0} && cc -nostdlib -shared code.s -o {0} -Wl,--build-id,-z,separate-code,-z,max-page-size=4096 {1}", file, flags));
+  write("code.s",
+        fmt::format(".text\n.globl {0}\n.type {0},%function\n{0}: .fill 16384,1,0\n.size {0},16384\n"
+                    ".data\n.quad 1\n.bss\n.type zeros,%object\nzeros: .zero 65536\n.size zeros,65536\n",
+                    name));
+  run(
+      fmt::format("rm -f {0} && cc -nostdlib -shared code.s -o {0} "
+                  "-Wl,--build-id,-z,separate-code,-z,max-page-size=4096 {1}",
+                  file, flags));
 }
 
 MadeRecording::Map Mapped::map_of(const std::string& file) const {

@@ -22,7 +22,9 @@ class Mapped : public Scripted {
   void save() const { write("perf.data", made.as_file()); }
   // Of perf.data: the function of each sample, and what `report` says on stderr.
   Lines functions(const std::string& options = "") const;
-  std::string warnings(const std::string& options = "") const { return attempt("perfsift report " + options).err; }
+  std::string warnings(const std::string& options = "") const {
+    return attempt("perfsift report " + options).err;
+  }
 
   MadeRecording made;
 };

@@ -69,8 +69,9 @@ TEST_F(Roots, AFiberOfMakecontextIsWhole) {
     })");
   run("gcc -O1 fiber.c -o fiber");
   record("--call-graph dwarf ./fiber");
-  EXPECT_THAT(run("perfsift report --format folded -S hot"),
-              testing::AllOf(testing::HasSubstr(";fiber_main;hot "), testing::Not(testing::HasSubstr("truncated"))));
+  EXPECT_THAT(
+      run("perfsift report --format folded -S hot"),
+      testing::AllOf(testing::HasSubstr(";fiber_main;hot "), testing::Not(testing::HasSubstr("truncated"))));
 }
 
 }  // namespace

@@ -1,0 +1,35 @@
+#include "base/regex.h"
+
+#define BOOST_REGEX_STANDALONE
+#include <boost/regex.hpp>
+
+#include "base/error.h"
+
+namespace perfsift {
+
+struct Regex::Compiled {
+  boost::regex regex;
+  std::string source;  // for messages
+};
+
+Regex::Regex(std::string_view option, const std::string& pattern) {
+  std::string source = fmt::format("{}: '{}'", option, pattern);
+  boost::regex regex;
+  try {
+    regex.assign(pattern, boost::regex::perl | boost::regex::no_mod_m);
+  } catch (const boost::regex_error& error) {
+    const std::string_view cause = error.what();  // the first sentence is followed by the pattern again
+    fail("{}: {}", source, cause.substr(0, cause.find(".  ")));
+  }
+  compiled_ = std::make_shared<const Compiled>(Compiled{std::move(regex), std::move(source)});
+}
+
+bool Regex::is_in(std::string_view text) const {
+  try {
+    return boost::regex_search(text.data(), text.data() + text.size(), compiled_->regex, boost::match_any);
+  } catch (const std::runtime_error&) {
+    fail("{} takes too long to match; take out repeats of repeats", compiled_->source);
+  }
+}
+
+}  // namespace perfsift

@@ -1,0 +1,12 @@
+#include "profile/attribute.h"
+
+#include <algorithm>
+
+namespace perfsift::profile {
+
+bool Requirement::is_met_by(std::span<const perfdata::Event> events) const {
+  return sample_fields == 0 ||
+         std::ranges::any_of(events, [&](const perfdata::Event& event) { return event.has(sample_fields); });
+}
+
+}  // namespace perfsift::profile

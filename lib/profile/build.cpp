@@ -1,0 +1,191 @@
+#include "profile/build.h"
+
+#include <algorithm>
+
+#include "profile/entry_builder.h"
+#include "profile/gap_counter.h"
+#include "profile/merge.h"
+#include "profile/stack_interner.h"
+
+namespace perfsift::profile {
+namespace {
+
+using symbols::Binary;
+
+// Sums up the slices that one thread is given, under ids of its own.
+class Collector {
+ public:
+  Collector(const Session& session, const BuildOptions& options, const SampleFilter& filter)
+      : options_(options), filter_(filter), resolver_(session), entries_(session, options) {}
+
+  void add(const Slice& slice) {
+    for (const perfdata::SampleRef& ref : slice.samples) {
+      if (!resolver_.visit(ref, slice) || !filter_.keeps_event_time_and_cpu(resolver_.sample())) continue;
+      if (resolver_.is_task_kept_by(filter_)) {
+        const LocationId location = resolver_.locate_sample();
+        entries_.add(resolver_.view(), location,
+                     options_.stacks ? stacks_.intern(resolver_, options_.max_stack) : StackId());
+      } else {
+        entries_.add(resolver_.view(), {}, {});
+      }
+    }
+  }
+
+  Profile finish() {
+    Profile profile = entries_.finish();
+    profile.sources.push_back({.coverage = {.damaged_samples = resolver_.damaged_samples()}});
+    profile.locations = resolver_.locations();
+    profile.stacks = std::move(stacks_).nodes();
+    for (EventProfile& event : profile.events)
+      event.is_chosen = filter_.keeps_event(EventId(static_cast<size_t>(&event - profile.events.data())));
+    return profile;
+  }
+
+ private:
+  const BuildOptions& options_;
+  const SampleFilter& filter_;
+  Resolver resolver_;
+  StackInterner stacks_;
+  EntryBuilder entries_;
+};
+
+// One profile for each thread that took part.
+std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
+  const SampleFilter filter(options.filter, session.header(), session.path());
+  std::vector<std::unique_ptr<Collector>> collectors(workers.count());
+  collectors[0] = std::make_unique<Collector>(session, options, filter);
+  session.replay(workers,
+                 {.wants_symbols = options.symbolize != Symbolize::Nothing,
+                  .preloads_kernel = options.symbolize == Symbolize::All,
+                  .on_progress = options.on_progress},
+                 [&](const Slice& slice, unsigned worker) {
+                   if (!collectors[worker])
+                     collectors[worker] = std::make_unique<Collector>(session, options, filter);
+                   collectors[worker]->add(slice);
+                 });
+  std::erase(collectors, nullptr);
+  std::vector<Profile> parts(collectors.size());
+  workers.for_each(parts.size(), [&](size_t index, unsigned) {
+    parts[index] = std::exchange(collectors[index], nullptr)->finish();
+  });
+  const perfdata::Statistics statistics = session.reader().statistics();
+  for (size_t event = 0; event < statistics.events.size(); ++event)
+    parts[0].events[event].throttled_samples = statistics.events[event].throttling.missed_samples;
+  return parts;
+}
+
+// Inflating a debug file takes one thread a while, and merging the parts leaves the others idle.
+Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers) {
+  HashMap<const Binary*, FileOffset> one_of_each;
+  for (const Location& location : locations)
+    if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
+  return workers.start([one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
+    for (const auto& [binary, offset] : one_of_each)
+      if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
+        source_line({binary}, {binary->elf_address(offset)});
+  });
+}
+
+// The locations of one binary are together, so threads open different binaries at once. The kernel comes
+// last: another thread has been reading its symbols meanwhile.
+void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(const Location&)> is_wanted) {
+  std::vector<std::pair<size_t, size_t>> runs;
+  for (size_t index = 0; index < profile.locations.size(); ++index) {
+    if (index == 0 || profile.locations[index].binary != profile.locations[index - 1].binary)
+      runs.emplace_back(index, index);
+    ++runs.back().second;
+  }
+  std::ranges::sort(runs, {}, [&](const auto& run) {
+    return std::pair{profile.locations[run.first].mode == CpuMode::Kernel, ~(run.second - run.first)};
+  });
+  workers.for_each(runs.size(), [&](size_t run, unsigned) {
+    // From the top, so that a list that is still being read in address order is waited for once.
+    for (size_t index = runs[run].second; index-- > runs[run].first;)
+      if (is_wanted(profile.locations[index])) profile.places[index] = find_place(profile.locations[index]);
+  });
+}
+
+void count_gaps(Profile& profile, std::span<const size_t> entries_by_source,
+                FunctionRef<bool(const Location&)> has_place, const Workers& workers) {
+  GapCounter gaps;
+  for (size_t index = 0; index < profile.locations.size(); ++index)
+    gaps.learn(LocationId(index), profile.locations[index],
+               has_place(profile.locations[index]) ? &profile.places[index] : nullptr);
+  std::vector<StackGaps> by_stack;
+  by_stack.reserve(profile.stacks.size());
+  for (const auto& [location, caller] : profile.stacks)
+    by_stack.push_back(gaps.with_callee(caller ? by_stack[caller.index()] : StackGaps(), location));
+
+  std::span<const Entry> rest = profile.entries;
+  for (size_t source = 0; source < profile.sources.size(); ++source) {
+    const std::span<const Entry> entries = rest.first(entries_by_source[source]);
+    rest = rest.subspan(entries.size());
+    PerWorker<GapTally> tallies(workers);
+    workers.for_each_range(entries.size(), [&](size_t begin, size_t end, unsigned worker) {
+      GapTally& tally = tallies.get(worker);
+      for (const Entry& entry : entries.subspan(begin, end - begin))
+        tally.add(entry.event, gaps.of(entry.location),
+                  entry.stack ? by_stack[entry.stack.index()] : StackGaps(), entry.cost.samples);
+    });
+    tallies.for_each([&](const GapTally& tally) {
+      gaps.add_to(profile.sources[source].coverage, tally,
+                  [&](EventId event) -> const std::string& { return profile[event].event.name; });
+    });
+  }
+}
+
+// A cut mark has its cause for an offset. Once the gaps are counted, all marks are one frame.
+void unite_cut_marks(Profile& profile) {
+  const auto is_mark = [](const Location& location) { return location.role == Location::Role::CutMark; };
+  const auto first = std::ranges::find_if(profile.locations, is_mark);
+  if (first == profile.locations.end()) return;
+  first->offset = {};
+  for (StackNode& node : profile.stacks)
+    if (!node.caller && is_mark(profile[node.location]))
+      node.location = LocationId(static_cast<size_t>(first - profile.locations.begin()));
+}
+
+}  // namespace
+
+bool BuildOptions::counts_branches() const {
+  return std::ranges::any_of(attributes, &Attribute::is_of_branch);
+}
+
+Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOptions& options,
+              const Workers& workers) {
+  std::vector<std::vector<Profile>> parts_by_session(sessions.size());
+  workers.for_each(sessions.size(), [&](size_t index, unsigned) {
+    parts_by_session[index] = collect(*sessions[index], options, workers);
+  });
+  const Workers::BackgroundTask preloader =
+      options.preloads_debug_info ? preload_debug_info(parts_by_session[0][0].locations, workers) : nullptr;
+
+  Profile whole{.has_stacks = options.stacks};
+  std::vector<Profile> parts;
+  std::vector<size_t> entries_by_source(sessions.size());
+  for (size_t index = 0; index < sessions.size(); ++index) {
+    Coverage& coverage = whole.sources.emplace_back(Profile::Source{sessions[index]}).coverage;
+    for (Profile& part : parts_by_session[index]) {
+      coverage.damaged_samples += part.sources[0].coverage.damaged_samples;
+      entries_by_source[index] += part.entries.size();
+      parts.push_back(std::move(part));
+    }
+  }
+  merge(whole, std::move(parts), workers);
+
+  const auto wants_place = [&](const Location& location) {
+    return options.symbolize == Symbolize::All ||
+           (options.symbolize == Symbolize::OutsideKernel && location.mode != CpuMode::Kernel);
+  };
+  whole.places.resize(whole.locations.size());
+  if (options.symbolize != Symbolize::Nothing) find_places(whole, workers, wants_place);
+  count_gaps(whole, entries_by_source, wants_place, workers);
+  unite_cut_marks(whole);
+  return whole;
+}
+
+void find_kernel_places(Profile& profile, const Workers& workers) {
+  find_places(profile, workers, [](const Location& location) { return location.mode == CpuMode::Kernel; });
+}
+
+}  // namespace perfsift::profile

@@ -1,0 +1,36 @@
+#include "profile/chain_limit.h"
+
+#include "perfdata/reader.h"
+#include "profile/time_ranges.h"
+
+namespace perfsift::profile {
+
+std::optional<size_t> find_chain_limit(const std::string& path) {
+  if (!can_be_read_again(path)) return std::nullopt;
+  // So many chains of just the usual limit, with none deeper, are no coincidence.
+  constexpr size_t enough_at_usual_limit = 64;
+  perfdata::Reader reader(path);
+  const perfdata::Header& header = reader.header();
+  std::vector<perfdata::SampleRef> refs;
+  size_t deepest = usual_chain_limit;
+  size_t at_usual_limit = 0;
+  for (perfdata::Batch batch; reader.next(batch, {.batch = 1 << 20});) {
+    for (const perfdata::Window& window : batch.windows) {
+      batch.find_samples(window, perfdata::SampleOrder::Any, refs);
+      for (const perfdata::SampleRef& ref : refs) {
+        if (perfdata::record_at(ref.record, header.byte_order).body.size() < 8 * usual_chain_limit) continue;
+        perfdata::Sample sample;
+        if (!sample.decode(ref, header[ref.sampler], header.byte_order)) continue;
+        size_t depth = 0;
+        for (size_t index = 0; index < sample.callchain.size(); ++index)
+          depth += sample.callchain[index] < perfdata::marker::lowest ? 1 : 0;
+        deepest = std::max(deepest, depth);
+        at_usual_limit += depth == usual_chain_limit ? 1 : 0;
+      }
+    }
+    if (deepest == usual_chain_limit && at_usual_limit >= enough_at_usual_limit) break;
+  }
+  return deepest;
+}
+
+}  // namespace perfsift::profile

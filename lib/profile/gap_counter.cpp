@@ -1,0 +1,81 @@
+#include "profile/gap_counter.h"
+
+#include <algorithm>
+
+namespace perfsift::profile {
+namespace {
+
+bool is_in_no_code(const Location& location) {
+  return location.binary == nullptr || location.binary->identity().kind == symbols::BinaryKind::Memory;
+}
+
+Gap gap_at(const Location& location, const Place* place) {
+  if (location.role == Location::Role::CutMark) return Gap::None;
+  if (is_in_no_code(location))
+    return location.mode == CpuMode::Kernel || location.mode == CpuMode::User ? Gap::Unmapped : Gap::Guest;
+  if (place == nullptr || has_name(*place)) return Gap::None;
+  if (location.binary->problem()) return Gap::UnusableBinary;
+  return location.binary->identity().kind == symbols::BinaryKind::Jit ? Gap::UnlistedJitCode : Gap::NoSymbol;
+}
+
+}  // namespace
+
+size_t hash_value(const CodeGap& gap) {
+  return hash_mix(reinterpret_cast<uintptr_t>(gap.binary), static_cast<uint64_t>(gap.gap));
+}
+
+bool starts_thread(const Place& place) {
+  constexpr std::string_view names[] = {"_start",
+                                        "__libc_start_main",
+                                        "__libc_start_call_main",
+                                        "start_thread",
+                                        "clone",
+                                        "__clone",
+                                        "clone3",
+                                        "__clone3",
+                                        "runtime.goexit",
+                                        "runtime.goexit.abi0",
+                                        "runtime.mstart.abi0"};
+  if (place.symbol == nullptr) return false;
+  const std::string_view name = place.symbol->raw_name;
+  return std::ranges::any_of(names, [&](std::string_view known) {
+    return name.starts_with(known) && (name.size() == known.size() || name[known.size()] == '@');
+  });
+}
+
+void GapCounter::learn(LocationId id, const Location& location, const Place* place) {
+  const CodeGap gap{gap_at(location, place), location.binary};
+  if (!last_ || gaps_[last_] != gap) last_ = gaps_.intern(gap);
+  Traits traits{last_};
+  if (location.role == Location::Role::CutMark) {
+    traits.shape = static_cast<Gap>(location.offset.value);
+  } else if (location.role == Location::Role::ReturnAddress && location.mode == CpuMode::User &&
+             is_in_no_code(location)) {
+    // Some runtimes end their chains with a null return address.
+    if (location.offset != FileOffset()) traits.shape = Gap::CallerInNoCode;
+  } else {
+    // A caller in a stripped library is known by its bounds, and is in nearly every stack.
+    traits.is_unnamed_caller = gap.gap != Gap::None && gap.gap != Gap::NoSymbol;
+    traits.is_outermost_of_note = location.mode == CpuMode::User && place != nullptr && has_name(*place) &&
+                                  (place->symbol->raw_name == "main" || starts_thread(*place));
+  }
+  while (id.index() >= locations_.size()) locations_.emplace_back();
+  locations_[id.index()] = traits;
+}
+
+void GapCounter::add_to(Coverage& coverage, const GapTally& tally,
+                        FunctionRef<const std::string&(EventId)> name_of) const {
+  const auto add = [&](GapTally::Key key, uint64_t samples) {
+    if (samples == 0) return;
+    const EventId id(key.first >> 32);
+    const CodeGapId unnamed(key.second >> 8);
+    EventCoverage& event = coverage.events[id];
+    event.name = name_of(id);
+    event.samples_by_gaps[{gaps_[CodeGapId(key.first)], unnamed ? gaps_[unnamed] : CodeGap(),
+                           static_cast<Gap>(key.second & 0xff)}] += samples;
+  };
+  for (const auto& [key, samples] : tally.recent_) add(key, samples);
+  for (const auto& [key, samples] : tally.earlier_) add(key, samples);
+}
+
+}  // namespace perfsift::profile

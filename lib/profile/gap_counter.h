@@ -1,0 +1,87 @@
+#pragma once
+
+#include <vector>
+
+#include <array>
+#include "base/hash.h"
+#include "profile/coverage.h"
+#include "profile/location.h"
+
+namespace perfsift::profile {
+
+using CodeGapId = Id<CodeGap>;
+
+// What is wrong with a stack, from its outermost frame down to some frame.
+struct StackGaps {
+  CodeGapId unnamed;
+  Gap shape = Gap::None;
+};
+
+// Samples by their gaps, under the ids of a GapCounter.
+class GapTally {
+ public:
+  void add(EventId event, CodeGapId own, StackGaps stack, uint64_t samples) {
+    const Key key{pair_of(event, own),
+                  uint64_t{stack.unnamed.index()} << 8 | static_cast<uint8_t>(stack.shape)};
+    Recent& recent = recent_[own.index() % recent_.size()];
+    if (recent.key != key) {
+      if (recent.samples > 0) earlier_[recent.key] += recent.samples;
+      recent = {key};
+    }
+    recent.samples += samples;
+  }
+
+ private:
+  friend class GapCounter;
+  using Key = std::pair<uint64_t, uint64_t>;
+
+  struct Recent {
+    Key key;
+    uint64_t samples = 0;
+  };
+
+  std::array<Recent, 16> recent_;
+  HashMap<Key, uint64_t> earlier_;
+};
+
+// The one rule for whether a sample is whole.
+class GapCounter {
+ public:
+  bool knows(LocationId id) const { return id.index() < locations_.size() && locations_[id.index()].own; }
+
+  // It must know a location to be asked about it. `place` is null where the output has no names.
+  void learn(LocationId id, const Location& location, const Place* place);
+
+  CodeGapId of(LocationId location) const { return locations_[location.index()].own; }
+
+  StackGaps with_callee(StackGaps outer, LocationId callee) const {
+    const Traits& traits = locations_[callee.index()];
+    // Whatever a frame pointer leads to beyond main, or a thread's first function, is no loss.
+    if (traits.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {};
+    if (!outer.unnamed && traits.is_unnamed_caller) outer.unnamed = traits.own;
+    if (outer.shape == Gap::None) outer.shape = traits.shape;
+    return outer;
+  }
+
+  void add_to(Coverage& coverage, const GapTally& tally,
+              FunctionRef<const std::string&(EventId)> name_of) const;
+
+ private:
+  struct Traits {
+    CodeGapId own;
+    Gap shape = Gap::None;
+    bool is_unnamed_caller = false;
+    bool is_outermost_of_note = false;
+  };
+
+  Interner<CodeGap, CodeGapId> gaps_;
+  CodeGapId last_;
+  std::vector<Traits> locations_;
+};
+
+size_t hash_value(const CodeGap& gap);
+
+// Whether it is in a function that the C library, or Go's runtime, starts a thread with.
+bool starts_thread(const Place& place);
+
+}  // namespace perfsift::profile

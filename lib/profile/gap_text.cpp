@@ -1,0 +1,240 @@
+#include "profile/gap_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "perfdata/open.h"
+#include "profile/session.h"
+
+namespace perfsift::profile {
+namespace {
+
+using symbols::Binary;
+using symbols::BinaryKind;
+
+constexpr size_t most_binaries_named = 5;
+
+// A part of the samples of the event that it is largest in.
+struct Share {
+  void raise_to(uint64_t part, uint64_t whole, std::string_view of_event) {
+    const double other = whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+    if (other > fraction) *this = {other, part, of_event};
+  }
+
+  bool is_notable() const { return fraction >= least_notable_share; }
+
+  double fraction = 0;
+  uint64_t samples = 0;
+  std::string_view event;
+};
+
+bool is_of_kernel(const Binary& binary) {
+  const BinaryKind kind = binary.identity().kind;
+  return kind == BinaryKind::Kernel || kind == BinaryKind::Module || kind == BinaryKind::Vdso;
+}
+
+class GapWriter {
+ public:
+  GapWriter(const Session& session, const Coverage& coverage) : session_(session), coverage_(coverage) {
+    has_several_events_ =
+        std::ranges::count_if(statistics_.events, [](const auto& event) { return event.samples > 0; }) > 1;
+  }
+
+  void describe_reading(FunctionRef<bool(const perfdata::Event&)> is_chosen) {
+    lines = session_.reader().damage();
+    if (const uint64_t damaged = statistics_.damaged_records + coverage_.damaged_samples; damaged > 0)
+      say("damaged records were skipped: {}", damaged);
+    Share lost;
+    Share throttled;
+    for (size_t index = 0; index < statistics_.events.size(); ++index) {
+      const perfdata::Event& event = session_.header().events[index];
+      if (!is_chosen(event)) continue;
+      const uint64_t kept = statistics_.events[index].samples;
+      const uint64_t missed = statistics_.events[index].throttling.missed_samples;
+      const uint64_t dropped = statistics_.lost_samples(EventId(index));
+      if (!event.is_dummy()) lost.raise_to(dropped, kept + dropped, event.name);
+      throttled.raise_to(missed, kept + missed, event.name);
+    }
+    if (lost.is_notable())
+      say("{} ({}) were lost while recording; raise perf record's -m or lower its -F", of(lost, "samples"),
+          lost.samples);
+    if (throttled.is_notable())
+      say("about {} are missing because the kernel throttled the event; lower perf record's -F, or raise "
+          "kernel.perf_event_max_sample_rate",
+          of(throttled, "samples"));
+    if (std::ranges::all_of(statistics_.events, [](const auto& event) { return event.samples == 0; }))
+      say("it has no samples");
+    if (statistics_.trace_bytes > 0)
+      say("{} bytes of hardware trace were skipped; perf inject --itrace turns them into samples",
+          statistics_.trace_bytes);
+  }
+
+  void describe_unusable_binaries(bool stale) {
+    const auto is_meant = [&](const CodeGap& code) {
+      if (code.gap == Gap::UnlistedJitCode) return !stale;
+      return code.gap == Gap::UnusableBinary &&
+             (code.binary->problem()->kind == symbols::Problem::Kind::Stale) == stale;
+    };
+    const Share all =
+        share([&](const SampleGaps& gaps) { return is_meant(gaps.own) || is_meant(gaps.callers); });
+    if (!stale && !all.is_notable()) return;
+    const auto reason_of = [](const CodeGap& code) {
+      if (code.gap == Gap::UnusableBinary) return code.binary->problem()->message;
+      return fmt::format(
+          "{}: it does not list their code; it may be cut short, from another process, or written "
+          "after that code was dropped",
+          code.binary->identity().path);
+    };
+    const auto reasons_in = [&](CodeGap SampleGaps::*part) {
+      return shares_by_text(
+          [&](const SampleGaps& gaps) { return is_meant(gaps.*part) ? reason_of(gaps.*part) : ""; });
+    };
+    std::vector<std::pair<Share, std::string>> reasons = reasons_in(&SampleGaps::own);
+    const size_t sampled = reasons.size();
+    for (auto& reason : reasons_in(&SampleGaps::callers))
+      if (std::ranges::count(std::span(reasons).first(sampled), reason.second,
+                             &decltype(reasons)::value_type::second) == 0)
+        reasons.push_back(std::move(reason));
+    for (size_t index = 0; index < std::min(reasons.size(), most_binaries_named); ++index)
+      say("{} have {}no names: {}", of(reasons[index].first, "samples"),
+          index < sampled ? "" : "callers with ", reasons[index].second);
+    if (reasons.size() > most_binaries_named)
+      say("with {} more {} binaries, {} lack names", reasons.size() - most_binaries_named,
+          stale ? "stale" : "missing", of(all, "samples"));
+  }
+
+  // Both have the same cure, so where the debug information is missed, the symbols go without saying.
+  void describe_bare_binaries(bool needs_debug_info) {
+    const auto describe = [&](FunctionRef<bool(const Binary&)> is_meant, std::string_view cure) {
+      const auto is_bare = [&](const SampleGaps& gaps) {
+        const Binary* binary = gaps.own.binary;
+        if (binary == nullptr || !is_meant(*binary)) return false;
+        return gaps.own.gap == Gap::NoSymbol || (needs_debug_info && gaps.own.gap == Gap::None &&
+                                                 binary->is_loaded() && binary->source_map() == nullptr);
+      };
+      const Share bare = share(is_bare);
+      if (!bare.is_notable()) return;
+      std::vector<std::string> names;
+      for (auto& [part, name] : shares_by_text(
+               [&](const SampleGaps& gaps) { return is_bare(gaps) ? gaps.own.binary->short_name() : ""; }))
+        if (names.size() <= most_binaries_named)
+          names.push_back(names.size() < most_binaries_named ? name : "...");
+      say("{} have no {} ({}); {}", of(bare, "samples"),
+          needs_debug_info ? "debug information" : "function name", fmt::join(names, ", "), cure);
+    };
+    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::File; },
+             needs_debug_info ? "build with -g or install the debug packages"
+                              : "keep the symbols when you build, or install the debug packages");
+    describe(&is_of_kernel, "install the kernel's debug package, or name its vmlinux with -k");
+    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::Jit; },
+             "a JIT map has only names, so record with -k mono, have the runtime write a jitdump, and run "
+             "perf inject --jit");
+  }
+
+  void describe_unknown_code() {
+    constexpr std::pair<Gap, std::string_view> causes[] = {
+        {Gap::Unmapped,
+         "at addresses that the recording has no map for; record again, without perf record's "
+         "--synth=no, and with a larger -m if records were lost"},
+        {Gap::Guest, "in a guest or a hypervisor, whose names only perf kvm reads"}};
+    for (const auto& [gap, cause] : causes)
+      if (const Share found = share([wanted = gap](const SampleGaps& gaps) {
+            return gaps.own.gap == wanted || gaps.callers.gap == wanted;
+          });
+          found.is_notable())
+        say("{} have code {}", of(found, "samples"), cause);
+  }
+
+  void describe_stacks() {
+    constexpr std::pair<Gap, std::string_view> causes[] = {
+        {Gap::CallerInNoCode,
+         "have callers that lie in no code, as happens without frame pointers; record with "
+         "--call-graph dwarf, or build with -fno-omit-frame-pointer"},
+        {Gap::StackCopy,
+         "were cut at the end of the stack copy; record with a larger one, up to --call-graph dwarf,65528"},
+        {Gap::UnreadableStack,
+         "were cut where the kernel could not copy the stack; build with "
+         "-fno-omit-frame-pointer and record with -g"},
+        {Gap::NoRules,
+         "were cut in code without unwind rules; supply its binary if that is missing, or build it "
+         "with unwind tables or frame pointers"},
+        {Gap::NoUnwinder,
+         "were cut because perfsift cannot unwind that kind of machine code; build with "
+         "-fno-omit-frame-pointer and record with -g"},
+        {Gap::ChainLimit,
+         "were cut at the kernel's limit of frames; raise kernel.perf_event_max_stack and record "
+         "with --call-graph fp,FRAMES"}};
+    for (const auto& [gap, cause] : causes)
+      if (const Share found = share([wanted = gap](const SampleGaps& gaps) { return gaps.stack == wanted; });
+          found.is_notable())
+        say("{} {}", of(found, "stacks"), cause);
+  }
+
+  std::vector<std::string> lines;
+
+ private:
+  template <class... Args>
+  void say(fmt::format_string<Args...> format, Args&&... args) {
+    lines.push_back(fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  // "12.5% of the samples of cycles".
+  std::string of(const Share& part, std::string_view noun) const {
+    return fmt::format("{} of the {}{}{}",
+                       part.fraction < 0.0005 ? "under 0.1%" : fmt::format("{:.1f}%", 100 * part.fraction),
+                       noun, has_several_events_ ? " of " : "", has_several_events_ ? part.event : "");
+  }
+
+  Share share(FunctionRef<bool(const SampleGaps&)> is_meant) const {
+    Share largest;
+    for (const auto& [id, event] : coverage_.events) {
+      uint64_t part = 0;
+      for (const auto& [gaps, samples] : event.samples_by_gaps) part += is_meant(gaps) ? samples : 0;
+      largest.raise_to(part, event.samples(), event.name);
+    }
+    return largest;
+  }
+
+  // The share of each text that `text_of` gives, but the empty one. The largest is first.
+  std::vector<std::pair<Share, std::string>> shares_by_text(
+      FunctionRef<std::string(const SampleGaps&)> text_of) const {
+    std::map<std::string, Share> by_text;
+    for (const auto& [id, event] : coverage_.events) {
+      std::map<std::string, uint64_t> parts;
+      for (const auto& [gaps, samples] : event.samples_by_gaps) parts[text_of(gaps)] += samples;
+      parts.erase("");
+      for (const uint64_t all = event.samples(); const auto& [text, part] : parts)
+        by_text[text].raise_to(part, all, event.name);
+    }
+    std::vector<std::pair<Share, std::string>> shares;
+    shares.reserve(by_text.size());
+    for (const auto& [text, part] : by_text) shares.emplace_back(part, text);
+    std::ranges::stable_sort(shares, std::greater(), [](const auto& each) { return each.first.fraction; });
+    return shares;
+  }
+
+  const Session& session_;
+  const Coverage& coverage_;
+  const perfdata::Statistics statistics_ = session_.reader().statistics();
+  bool has_several_events_ = false;
+};
+
+}  // namespace
+
+std::vector<std::string> describe_gaps(const Session& session, const Coverage& coverage,
+                                       bool needs_debug_info,
+                                       FunctionRef<bool(const perfdata::Event&)> is_chosen) {
+  GapWriter writer(session, coverage);
+  writer.describe_reading(is_chosen);
+  writer.describe_unusable_binaries(true);
+  writer.describe_unusable_binaries(false);
+  writer.describe_bare_binaries(needs_debug_info);
+  writer.describe_unknown_code();
+  writer.describe_stacks();
+  for (std::string& line : writer.lines) line.insert(0, perfdata::display_name(session.path()) + ": ");
+  return std::move(writer.lines);
+}
+
+}  // namespace perfsift::profile

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/child_index.h"
+#include "profile/profile.h"
+#include "profile/resolver.h"
+
+namespace perfsift::profile {
+
+// Numbers the distinct stacks of one thread's samples, as a tree of the resolver's locations.
+class StackInterner {
+ public:
+  // The innermost frame of the sample that `resolver` has in hand; none if it has no stack.
+  StackId intern(Resolver& resolver, size_t max_depth);
+
+  std::vector<StackNode> nodes() && {
+    callees_ = ChildIndex<StackId>();
+    return std::move(nodes_);
+  }
+
+ private:
+  std::vector<StackNode> nodes_;
+  ChildIndex<StackId> callees_;                               // by location
+  std::vector<std::pair<FrameAddress, StackId>> last_stack_;  // outermost first
+};
+
+}  // namespace perfsift::profile

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "profile/attribute.h"
+
+namespace perfsift::profile {
+
+namespace task_readers {
+uint64_t read_command(const SampleView& view);
+uint64_t read_thread(const SampleView& view);
+uint64_t read_process(const SampleView& view);
+NamedNumber identify_command(uint64_t number, const Session& session);
+NamedNumber identify_task(uint64_t number, const Session& session);
+}  // namespace task_readers
+
+// The thread's name at the time of the sample.
+constexpr Attribute command_attribute{
+    .name = "comm", .number = task_readers::read_command, .identify = task_readers::identify_command};
+
+// Each has the task's id, and the last name that it had.
+constexpr Attribute thread_attribute{
+    .name = "tid", .number = task_readers::read_thread, .identify = task_readers::identify_task};
+constexpr Attribute process_attribute{
+    .name = "tgid", .number = task_readers::read_process, .identify = task_readers::identify_task};
+
+}  // namespace perfsift::profile

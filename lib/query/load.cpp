@@ -1,0 +1,124 @@
+#include "query/load.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "datatype/attribution.h"
+#include "profile/parents.h"
+#include "profile/stack_filter.h"
+#include "profile/whole_stacks.h"
+#include "query/sample_passes.h"
+
+namespace perfsift::query {
+namespace {
+
+using profile::Profile;
+using profile::Skid;
+
+void check(const Plan& plan, const Inputs& inputs) {
+  std::vector<const profile::Metric*> metrics = plan.metrics;
+  if (plan.cost != nullptr) metrics.push_back(plan.cost);
+  for (const profile::Metric* metric : metrics)
+    if (!metric->requirement.is_met_by(inputs.events))
+      fail("{}: '{}' needs a recording made with perf record {}", inputs.name(), metric->name,
+           metric->requirement.record_option);
+  if (plan.needs.parents && std::ranges::none_of(inputs.events, &perfdata::Event::has_call_chains))
+    fail("{}: it has no call chains; record with -g or --call-graph dwarf", inputs.name());
+  if (plan.needs.data_types && plan.filter.rewrites_stacks())
+    fail("data types do not go with --hide, --show or --prune-from, which move a sample's cost to a call");
+  if (std::ranges::any_of(plan.attributes, &profile::Attribute::is_of_branch) && plan.filter.filters_stacks())
+    fail("branches have no stacks to filter; give --no-branch-stack, or use --where with a branch key");
+}
+
+// Lists the passes in their order, and adds what each needs to the plan.
+std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
+  std::vector<sort::Condition> conditions;
+  for (const std::string& typed : plan.filter.conditions) {
+    const sort::Key& key = conditions.emplace_back(typed, inputs.keys, inputs.events, inputs.name()).key();
+    if (key.attribute.is_of_branch &&
+        std::ranges::none_of(plan.attributes, &profile::Attribute::is_of_branch))
+      fail("--where {}: it is about branches, and this counts samples; use it with report -b", key.name);
+    plan.add_key(key);
+  }
+  const bool filters_stacks = plan.filter.filters_stacks();
+  const profile::CodeFilter code_filter(plan.filter);
+  const Skid skid = plan.skid.value_or(plan.needs.data_types ? Skid::Auto : Skid::None);
+  plan.needs.parents = plan.needs.parents || plan.excludes_other;
+  if (filters_stacks || plan.needs.parents)
+    plan.needs |= {.symbols = true, .stacks = true, .inlined_frames = true};
+  if (skid != Skid::None || plan.needs.data_types || plan.hides_unresolved || !code_filter.symbols().empty())
+    plan.needs.symbols = true;
+  const bool expands_inlines = plan.needs.inlined_frames && plan.inline_frames;
+
+  std::vector<Pass> passes;
+  if (skid != Skid::None || plan.needs.data_types)
+    passes.emplace_back(
+        [skid, finds_types = plan.needs.data_types](Profile& profile, const Workers& workers) {
+          datatype::attribute_samples(profile, skid, finds_types, workers);
+        });
+  if (filters_stacks || plan.ends_stacks_at_samples)
+    passes.emplace_back([](Profile& profile, const Workers&) { profile::end_stacks_at_samples(profile); });
+  if (plan.frames || plan.needs.inlined_frames || !conditions.empty())
+    passes.emplace_back([expands_inlines](Profile& profile, const Workers& workers) {
+      profile.frames = profile::FrameTable(profile, expands_inlines, workers);
+    });
+  if (filters_stacks)
+    passes.emplace_back(
+        [filter = profile::StackFilter(plan.filter, plan.naming)](Profile& profile, const Workers& workers) {
+          filter_stacks(profile, filter, workers);
+        });
+  if (plan.needs.parents)
+    passes.emplace_back([&plan](Profile& profile, const Workers&) {
+      find_parents(profile, plan.parent_pattern, plan.naming);
+    });
+  if (plan.excludes_other)
+    passes.emplace_back([](Profile& profile, const Workers&) { keep_samples_with_parents(profile); });
+  if (!code_filter.keeps_all() || plan.hides_unresolved)
+    passes.emplace_back([code_filter, &plan](Profile& profile, const Workers& workers) {
+      keep_samples_in_code(profile, code_filter, plan.hides_unresolved, workers);
+      // What the samples of other binaries lack takes nothing from the result.
+      for (Profile::Source& source :
+           plan.filter.rewrites_stacks() ? std::span<Profile::Source>() : profile.sources)
+        source.coverage.keep_samples_in(
+            [&](const symbols::Binary* binary) { return code_filter.keeps_binary({binary}); });
+    });
+  for (const sort::Condition& condition : conditions)
+    passes.emplace_back([condition, &plan](Profile& profile, const Workers& workers) {
+      keep_samples_where(profile, condition, plan.naming, workers);
+    });
+  passes.emplace_back(
+      [code_filter](Profile& profile, const Workers&) { warn_if_nothing_is_left(profile, code_filter); });
+  // Only now is it known whether any of them reads the kernel's names.
+  plan.defers_kernel = plan.defers_kernel && passes.size() == 1;
+  passes.insert(passes.end(), plan.passes.begin(), plan.passes.end());
+  return passes;
+}
+
+}  // namespace
+
+Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
+  const std::vector<Pass> passes = choose_passes(plan, inputs);
+  check(plan, inputs);
+  using profile::Symbolize;
+  Profile profile = profile::build(
+      inputs.sessions,
+      {.attributes = plan.attributes,
+       .cost = plan.cost,
+       .metrics = plan.metrics,
+       .sums_samples = plan.sums_samples,
+       .stacks = plan.needs.stacks,
+       .max_stack = plan.max_stack,
+       .time_quantum = plan.time_quantum,
+       .symbolize = !plan.needs.symbols  ? Symbolize::Nothing
+                    : plan.defers_kernel ? Symbolize::OutsideKernel
+                                         : Symbolize::All,
+       .preloads_debug_info = (plan.needs.inlined_frames && plan.inline_frames) || plan.needs.debug_info,
+       .filter = plan.filter,
+       .on_progress = plan.on_progress},
+      workers);
+  profile.needs_debug_info = plan.needs.debug_info;
+  for (const Pass& pass : passes) pass(profile, workers);
+  return profile;
+}
+
+}  // namespace perfsift::query

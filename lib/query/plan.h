@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "profile/build.h"
+#include "sort/key.h"
+
+namespace perfsift::query {
+
+// The recordings to load, which are still unread, and the keys that they can be asked for.
+struct Inputs {
+  explicit Inputs(std::vector<std::shared_ptr<profile::Session>> opened);
+
+  // For messages.
+  std::string name() const;
+
+  std::vector<std::shared_ptr<profile::Session>> sessions;
+  std::vector<perfdata::Event> events;  // of all
+  sort::Keys keys;                      // with their tracepoints' fields
+};
+
+// Once it has been read.
+bool has_samples(const profile::Session& session);
+
+// A step between the builder and a view. It works on distinct values, not on samples.
+using Pass = std::function<void(profile::Profile&, const Workers&)>;
+
+// All that a command wants of a profile.
+struct Plan {
+  void add_key(const sort::Key& key);
+  void add_attribute(const profile::Attribute& attribute);
+  void add_metric(const profile::Metric& metric);
+
+  // The options that leave out samples or frames.
+  std::vector<std::string> filters() const;
+
+  // What the user chose, in any command.
+  profile::FilterOptions filter;
+  bool hides_unresolved = false;
+  std::string parent_pattern;
+  bool excludes_other = false;            // keep only the samples that have a parent
+  const profile::Metric* cost = nullptr;  // null for the period
+  std::optional<profile::Skid> skid;      // by default Auto with data types, and None without
+  bool inline_frames = true;              // wherever frames are needed
+  size_t max_stack = SIZE_MAX;
+  uint64_t time_quantum = 100'000'000;  // nanoseconds
+  profile::Naming naming;
+  profile::ProgressListener on_progress;
+
+  // What the view needs.
+  sort::Needs needs;
+  std::vector<profile::Attribute> attributes;
+  std::vector<const profile::Metric*> metrics;
+  bool frames = true;                   // Profile::frames, which keys need
+  bool ends_stacks_at_samples = false;  // see profile::end_stacks_at_samples()
+  bool sums_samples = true;             // if not, each is an entry
+  bool defers_kernel = false;           // the view can do with profile::Symbolize::OutsideKernel
+  std::vector<Pass> passes;             // of its own, which come last
+};
+
+}  // namespace perfsift::query

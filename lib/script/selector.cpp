@@ -1,0 +1,168 @@
+#include "script/selector.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+#include "profile/whole_stacks.h"
+
+namespace perfsift::script {
+
+using profile::Location;
+using profile::LocationId;
+
+Filters::Filters(const query::Plan& of, query::Inputs& inputs)
+    : plan(of),
+      samples(plan.filter, inputs.sessions[0]->header(), inputs.sessions[0]->path()),
+      code(plan.filter) {
+  if (plan.filter.filters_stacks()) stacks.emplace(plan.filter, plan.naming);
+  for (const std::string& typed : plan.filter.conditions) {
+    const sort::Key& key = conditions.emplace_back(typed, inputs.keys, inputs.events, inputs.name()).key();
+    if (key.needs.data_types || key.needs.parents || key.attribute.is_of_branch)
+      fail("--where {}: script takes each sample as it comes, and only report can give that key", key.name);
+  }
+}
+
+Selector::Selector(const Filters& filters, profile::Resolver& resolver, bool shows_names)
+    : filters_(filters),
+      resolver_(resolver),
+      shows_names_(shows_names),
+      is_plain_(filters.code.keeps_all() && !filters.stacks && filters.conditions.empty()),
+      speller_({.demangle = filters.plan.naming.demangle, .full_paths = filters.plan.naming.full_paths}) {}
+
+bool Selector::select_slowly(bool with_stack, bool counts_gaps) {
+  stack_.clear();
+  const auto is_kept = [&] {
+    return is_plain_ ||
+           (keeps_code() && std::ranges::all_of(filters_.conditions, [&](const sort::Condition& condition) {
+              return condition.key().part == sort::Part::Code || meets(condition);
+            }));
+  };
+  if (stack_filter_) {
+    read_stack();
+    if (counts_gaps) count_gaps();
+    return filter_stack() && is_kept();
+  }
+  // A sample that is left out is not unwound. It is a gap all the same if only a missing name left it out.
+  const bool is_shown = is_kept();
+  if (is_shown && with_stack) read_stack();
+  if (counts_gaps && filters_.code.keeps_binary(resolver_[sampled_.location])) count_gaps();
+  return is_shown;
+}
+
+void Selector::read_stack() {
+  const std::span<const profile::FrameAddress> frames = resolver_.stack(filters_.plan.max_stack);
+  stack_.resize(frames.size());
+  std::ranges::transform(frames, stack_.begin(), [&](const profile::FrameAddress& frame) {
+    return LocatedAddress{resolver_.locate(frame), frame.address};
+  });
+}
+
+void Selector::count_gaps() {
+  profile::StackGaps gaps;
+  for (size_t depth = stack_.size(); depth-- > 0;)
+    gaps = gaps_.with_callee(gaps, learnt(stack_[depth].location));
+  tally_.add(resolver_.sample().event, gaps_.of(learnt(sampled_.location)), gaps, 1);
+}
+
+void Selector::learn(LocationId id) {
+  const profile::Place place = shows_names_ ? find_place(resolver_[id]) : profile::Place();
+  gaps_.learn(id, resolver_[id], shows_names_ ? &place : nullptr);
+}
+
+bool Selector::filter_stack() {
+  const Location& sampled = resolver_[sampled_.location];
+  if (stack_.empty() || (stack_[0].location != sampled_.location &&
+                         !is_sampled_frame(sampled, find_place(sampled), resolver_[stack_[0].location],
+                                           find_place(resolver_[stack_[0].location]))))
+    stack_.emplace(stack_.begin());
+  stack_[0] = sampled_;
+
+  profile::StackVerdict<size_t> verdict;
+  for (size_t depth = stack_.size(); depth-- > 0;)
+    verdict.add_callee(verdict_on(stack_[depth].location), depth);
+  if (!verdict.is_kept()) return false;
+  stack_.erase(stack_.begin(), stack_.begin() + static_cast<ptrdiff_t>(verdict.innermost()));
+  std::erase_if(stack_,
+                [&](const LocatedAddress& frame) { return verdict_on(frame.location).visible_frames == 0; });
+  sampled_ = stack_[0];
+  return true;
+}
+
+const profile::LocationVerdict& Selector::verdict_on(LocationId id) {
+  if (id.index() >= verdicts_.size()) verdicts_.resize(resolver_.locations().size());
+  std::optional<profile::LocationVerdict>& verdict = verdicts_[id.index()];
+  if (!verdict) {
+    const profile::Place place = find_place(resolver_[id]);
+    std::vector<profile::Frame> frames = frames_at(id, resolver_[id], place, filters_.plan.inline_frames);
+    verdict = stack_filter_->judge(resolver_[id], place, frames);
+  }
+  return *verdict;
+}
+
+std::vector<profile::Frame> Selector::visible_frames(LocationId id, const profile::Place& place,
+                                                     bool expand_inlines) {
+  const bool rewrites = filters_.plan.filter.rewrites_stacks();
+  std::vector<profile::Frame> frames =
+      frames_at(id, resolver_[id], place, filters_.plan.inline_frames && (expand_inlines || rewrites));
+  if (rewrites) frames.resize(stack_filter_->judge(resolver_[id], place, frames).visible_frames);
+  if (!expand_inlines) frames = {whole_of(frames)};
+  return frames;
+}
+
+bool Selector::keeps_code() {
+  const LocationId id = sampled_.location;
+  if (id.index() >= is_kept_.size()) is_kept_.resize(resolver_.locations().size());
+  std::optional<bool>& is_kept = is_kept_[id.index()];
+  if (is_kept) return *is_kept;
+  const auto needs_place = [](const sort::Condition& condition) { return condition.key().needs.symbols; };
+  const Location& location = resolver_[id];
+  const profile::Place place = stack_filter_ || !filters_.code.symbols().empty() ||
+                                       std::ranges::any_of(filters_.conditions, needs_place)
+                                   ? find_place(location)
+                                   : profile::Place();
+  is_kept = matcher_.keeps(location, place) &&
+            std::ranges::all_of(filters_.conditions, [&](const sort::Condition& condition) {
+              return condition.key().part != sort::Part::Code ||
+                     condition.holds_for({.speller = speller_,
+                                          .argument = condition.key().argument,
+                                          .where = &location,
+                                          .place = place,
+                                          .frame = visible_frames(id, place, false)[0]});
+            });
+  return *is_kept;
+}
+
+bool Selector::meets(const sort::Condition& condition) {
+  const profile::Attribute& attribute = condition.key().attribute;
+  const profile::SampleView view = resolver_.view();
+  sort::Subject subject{speller_};
+  std::string text;
+  Location location;
+  if (attribute.address != nullptr) {
+    location = resolver_.find_anywhere(attribute.address(view));
+    subject.where = &location;
+    subject.place = find_place(location);
+  } else if (attribute.trace_text != nullptr) {
+    text = attribute.trace_text(view, attribute.argument);
+  } else {
+    subject.number = attribute.read_number(view, filters_.plan.time_quantum);
+  }
+  if (attribute.identify != nullptr) {
+    profile::NamedNumber named = attribute.identify(subject.number, view.session);
+    subject.number = named.number;
+    // A task's last name is not known yet.
+    text = condition.key().kind == sort::Kind::Task ? resolver_.name_now(static_cast<int32_t>(named.number))
+                                                    : std::move(named.name);
+  }
+  subject.text = text;
+  return condition.holds_for(subject);
+}
+
+void Selector::add_gaps_to(profile::Coverage& coverage, const perfdata::Header& header) const {
+  gaps_.add_to(coverage, tally_,
+               [&](perfdata::EventId event) -> const std::string& { return header[event].name; });
+  coverage.damaged_samples += resolver_.damaged_samples();
+}
+
+}  // namespace perfsift::script

@@ -1,0 +1,116 @@
+// Numbers the distinct values among millions, on all threads and mostly within the CPU's caches.
+//
+// One hash table would miss the cache for every item, and only one thread could fill it. So the items are
+// cut into chunks, and each chunk first finds its own distinct values. Those are then dealt into partitions
+// by their hashes. Equal values meet in one partition, which is small enough to be numbered on its own.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <vector>
+
+#include "base/adjacency.h"
+#include "base/hash.h"
+#include "base/workers.h"
+
+namespace perfsift::sort {
+
+struct Numbering {
+  std::vector<uint32_t> numbers;  // by item
+  std::vector<uint32_t> firsts;   // by number, the first item that has it
+};
+
+// `value_of` takes an item's index and the worker. Threads start far apart, as in Workers::for_each_spread.
+template <class Value>
+Numbering number_distinct(size_t count, const auto& value_of, const Workers& workers) {
+  using LocalId = Id<Value>;
+  struct Candidate {
+    Value value;
+    uint32_t first = 0;
+    uint32_t hash = 0;
+  };
+  struct Chunk {
+    std::vector<Candidate> candidates;  // by partition
+    std::vector<uint32_t> starts;       // of the partitions
+  };
+  const size_t chunk_size = std::clamp<size_t>(count / (32 * workers.count()), 64, 16 << 10);
+  const size_t partitions = std::bit_ceil(std::clamp<size_t>(count >> 15, 1, 256));
+  std::vector<Chunk> chunks((count + chunk_size - 1) / chunk_size);
+  Numbering numbering{std::vector<uint32_t>(count)};
+  const auto numbers_in = [&](size_t chunk) {
+    return std::span(numbering.numbers)
+        .subspan(chunk * chunk_size, std::min(chunk_size, count - chunk * chunk_size));
+  };
+
+  const size_t chunks_each = (chunks.size() + workers.count() - 1) / workers.count();
+  workers.at_most(chunks.size()).for_each(chunks_each * workers.count(), [&](size_t turn, unsigned worker) {
+    const size_t index = turn % workers.count() * chunks_each + turn / workers.count();
+    if (index >= chunks.size()) return;
+    const std::span<uint32_t> numbers = numbers_in(index);
+    std::vector<Candidate> found;
+    IdIndex<LocalId> known;
+    LocalId last;
+    for (size_t place = 0; place < numbers.size(); ++place) {
+      const auto item = static_cast<uint32_t>(index * chunk_size + place);
+      const Value value = value_of(item, worker);
+      const auto matches = [&](LocalId id) { return found[id.index()].value == value; };
+      if (!last || !matches(last)) {
+        const auto hash = static_cast<uint32_t>(hash_mix(0, Hash<Value>()(value)));
+        last = known.find_or_add(hash, LocalId(found.size()), matches);
+        if (last.index() == found.size()) found.push_back({value, item, hash});
+      }
+      numbers[place] = last.index();
+    }
+    const Adjacency by_partition(partitions, found.size(), [&](size_t id) {
+      return found[id].hash & static_cast<uint32_t>(partitions - 1);
+    });
+    Chunk& chunk = chunks[index];
+    chunk.candidates.reserve(found.size());
+    for (size_t partition = 0; partition < partitions; ++partition) {
+      chunk.starts.push_back(static_cast<uint32_t>(chunk.candidates.size()));
+      for (const uint32_t id : by_partition[partition]) {
+        chunk.candidates.push_back(found[id]);
+        found[id].first = static_cast<uint32_t>(chunk.candidates.size() - 1);
+      }
+    }
+    chunk.starts.push_back(static_cast<uint32_t>(found.size()));
+    for (uint32_t& number : numbers) number = found[number].first;
+  });
+
+  // From here on a candidate's hash is its number within the partition.
+  std::vector<std::vector<uint32_t>> firsts(partitions);
+  workers.for_each(partitions, [&](size_t partition, unsigned) {
+    std::vector<const Value*> values;
+    IdIndex<LocalId> known;
+    for (Chunk& chunk : chunks) {
+      for (size_t place = chunk.starts[partition]; place < chunk.starts[partition + 1]; ++place) {
+        Candidate& candidate = chunk.candidates[place];
+        const auto matches = [&](LocalId id) { return *values[id.index()] == candidate.value; };
+        candidate.hash = known.find_or_add(candidate.hash, LocalId(values.size()), matches).index();
+        if (candidate.hash < values.size()) continue;
+        values.push_back(&candidate.value);
+        firsts[partition].push_back(candidate.first);
+      }
+    }
+  });
+
+  std::vector<uint32_t> bases;
+  numbering.firsts.reserve(std::accumulate(firsts.begin(), firsts.end(), size_t{0},
+                                           [](size_t sum, const auto& some) { return sum + some.size(); }));
+  for (std::vector<uint32_t>& some : firsts) {
+    bases.push_back(static_cast<uint32_t>(numbering.firsts.size()));
+    numbering.firsts.insert(numbering.firsts.end(), some.begin(), some.end());
+    some = std::vector<uint32_t>();
+  }
+  workers.at_most(partitions).for_each(chunks.size(), [&](size_t index, unsigned) {
+    Chunk chunk = std::move(chunks[index]);
+    for (size_t partition = 0; partition < partitions; ++partition)
+      for (size_t place = chunk.starts[partition]; place < chunk.starts[partition + 1]; ++place)
+        chunk.candidates[place].hash += bases[partition];
+    for (uint32_t& number : numbers_in(index)) number = chunk.candidates[number].hash;
+  });
+  return numbering;
+}
+
+}  // namespace perfsift::sort
