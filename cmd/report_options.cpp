@@ -224,9 +224,9 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"Which structs and fields cost most, and where",
                     "perfsift report -s type,sym,typeoff,symoff --hierarchy"},
                    {"Who calls a function", "perfsift report --callers find_account"},
-                   {"Python's own callers, without the interpreter's",
-                    "perfsift report --show '^py::' --callers py::parse"},
-                   {"One thread's costs by namespace", "perfsift report --where comm=worker -s namespace:2"},
+                   {"What runs under one function, with the C library's cost given to its callers",
+                    "perfsift report --focus find_account --hide libc"},
+                   {"One command's costs by source folder", "perfsift report --where comm=ledger -s srcdir"},
                    {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =

@@ -71,6 +71,11 @@ struct Coverage {
   // From now on, the code that `is_excused` accepts counts as having its names.
   void excuse(FunctionRef<bool(const CodeGap&)> is_excused);
 
+  // For output that says nothing of where a sample fell, so that code without a map takes nothing from it.
+  void excuse_all_code() {
+    excuse([](const CodeGap&) { return true; });
+  }
+
   std::map<EventId, EventCoverage> events;
   uint64_t damaged_samples = 0;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "profile/gap_text.h"
 #include "profile/session.h"
 
@@ -51,12 +52,11 @@ std::vector<std::string> Profile::gaps() const {
   std::vector<std::string> lines;
   constexpr size_t most_described = 5;
   size_t incomplete = 0;
+  HashSet<std::string_view> chosen;
+  for (const EventProfile& known : events)
+    if (known.is_chosen) chosen.insert(known.event.name);
+  const auto is_chosen = [&](const perfdata::Event& event) { return chosen.contains(event.name); };
   for (const Source& source : sources) {
-    const auto is_chosen = [&](const perfdata::Event& event) {
-      return std::ranges::any_of(events, [&](const EventProfile& known) {
-        return known.is_chosen && known.event.name == event.name;
-      });
-    };
     std::vector<std::string> own =
         describe_gaps(*source.session, source.coverage, needs_debug_info, is_chosen);
     if (!own.empty() && ++incomplete <= most_described) std::ranges::move(own, std::back_inserter(lines));

@@ -117,6 +117,8 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
        .on_progress = plan.on_progress},
       workers);
   profile.needs_debug_info = plan.needs.debug_info;
+  if (!plan.needs.symbols && !plan.needs.binaries && plan.filter.dsos.empty())
+    for (Profile::Source& source : profile.sources) source.coverage.excuse_all_code();
   for (const Pass& pass : passes) pass(profile, workers);
   return profile;
 }

@@ -22,6 +22,7 @@ bool has_samples(const profile::Session& session) {
 
 void Plan::add_key(const sort::Key& key) {
   needs |= key.needs;
+  needs.binaries = needs.binaries || key.kind == sort::Kind::Binary;
   if (key.part == sort::Part::Attribute) add_attribute(key.attribute);
 }
 

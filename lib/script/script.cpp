@@ -22,8 +22,8 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
                                              perfdata::display_name(session.path()));
   Fields all;
   for (const Fields of_event : fields) all.add(of_event);
-  const bool suits_runtime = options.map_events || all.has(Field::BranchStack) ||
-                             !all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
+  const bool names_code = all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
+  const bool suits_runtime = options.map_events || all.has(Field::BranchStack) || !names_code;
   const Setup setup{session,
                     options,
                     std::move(fields),
@@ -61,6 +61,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
     writer->selector().add_gaps_to(coverage, header);
     has_written = has_written || writer->has_written_samples();
   }
+  if (!names_code && !all.has(Field::SrcLine) && plan.filters().empty()) coverage.excuse_all_code();
   std::vector<std::string> gaps =
       describe_gaps(session, coverage, all.has(Field::SrcLine), [&](const perfdata::Event& event) {
         return setup.filters.samples.keeps_event(

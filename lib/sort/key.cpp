@@ -49,7 +49,7 @@ bool is_tracepoint(const perfdata::Event& event) { return event.type == perfdata
 
 Needs& Needs::operator|=(const Needs& other) {
   for (bool Needs::*member : {&Needs::symbols, &Needs::stacks, &Needs::inlined_frames, &Needs::parents,
-                              &Needs::debug_info, &Needs::data_types})
+                              &Needs::debug_info, &Needs::data_types, &Needs::binaries})
     this->*member = this->*member || other.*member;
   return *this;
 }

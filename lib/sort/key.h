@@ -46,6 +46,7 @@ struct Needs {
   bool parents = false;
   bool debug_info = false;  // only says that its lack is worth a warning
   bool data_types = false;
+  bool binaries = false;  // only says that code without a map is worth a warning
 };
 
 // What a key describes. An attribute gives a number, a text or a location, and code a location and a frame.

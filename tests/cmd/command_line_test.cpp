@@ -44,10 +44,10 @@ TEST_F(CommandLine, WhatIsUnknownGetsTheNearestValidNames) {
               HasSubstr("unknown sort key 'symof'; did you mean symoff"));
   EXPECT_THAT(refusal("perfsift report --format jsn"), HasSubstr("did you mean json"));
   EXPECT_THAT(refusal("perfsift report -g grpah"), HasSubstr("did you mean graph"));
-  EXPECT_THAT(refusal("perfsift report --show"), HasSubstr("--show-nr-samples"));
+  EXPECT_THAT(refusal("perfsift report --show-"), HasSubstr("--show-nr-samples"));
   EXPECT_THAT(refusal("perfsift report --tasks"),
               HasSubstr("'--tasks' is perf's, and perfsift does not have it"));
-  EXPECT_THAT(refusal("perfsift report -s socket"), HasSubstr("'socket' is perf's"));
+  EXPECT_THAT(refusal("perfsift report -s simd"), HasSubstr("'simd' is perf's"));
   EXPECT_THAT(refusal("perfsift report -Z"), HasSubstr("unknown option '-Z'"));
 }
 

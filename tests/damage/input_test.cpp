@@ -94,6 +94,7 @@ TEST_F(Input, FilesThatABinaryNamesWouldBlock) {
       sample_library(name.find(".dw") != std::string_view::npos ? "-gsplit-dwarf" : "");
       if (name == "lib.debug")
         run("objcopy --only-keep-debug lib.so lib.debug; objcopy -g --add-gnu-debuglink=lib.debug lib.so");
+      sample_function("lib.so", "hot");
       run(fmt::format("name=$(echo {}); rm -f $name; {} $name", blocked, special));
       for (const std::string& command : commands)
         EXPECT_THAT(run(within_bounds(command)), HasSubstr("hot")) << special << ' ' << blocked;
@@ -105,6 +106,7 @@ TEST_F(Input, ASharedDebugFileWouldBlock) {
   sample_library("");
   write("link", path("shared.debug") + '\0' + std::string(20, 'i'));
   run("objcopy --add-section .gnu_debugaltlink=link lib.so; mkfifo shared.debug");
+  sample_function("lib.so", "hot");
   EXPECT_THAT(run(within_bounds("perfsift report -s srcline")), HasSubstr("hot.c:1"));
 }
 

@@ -102,7 +102,8 @@ TEST_F(Limits, TheDeepestStackThatARecordHolds) {
   for (const char* format : {"text", "json", "flamegraph", "pprof", "firefox"})
     EXPECT_THAT(run(within_bounds(fmt::format("perfsift report --format {}", format))), Not(IsEmpty()))
         << format;
-  EXPECT_EQ(std::ranges::count(run(within_bounds("perfsift report --format folded")), ';'), 8171);
+  // The command, the mark of the cut, and the frames.
+  EXPECT_EQ(std::ranges::count(run(within_bounds("perfsift report --format folded")), ';'), 8172);
   EXPECT_EQ(run(within_bounds("perfsift script") + " | grep -c /a"), "8171\n");
 }
 

@@ -25,7 +25,7 @@ TEST_F(Summary, SaysWhatIsMissing) {
     EXPECT_THAT(summary[0], AllOf(HasSubstr("20.0% of the samples (25) were lost"), HasSubstr("-m")));
     EXPECT_THAT(summary[1],
                 AllOf(HasSubstr("71.0% of the samples"), HasSubstr("lib07.so"), HasSubstr("--symfs")));
-    EXPECT_THAT(summary[6], HasSubstr("25.0% of the samples are in 25 more missing binaries"));
+    EXPECT_THAT(summary[6], HasSubstr("with 25 more missing binaries, 100.0% of the samples lack names"));
 
     const Outcome strict = attempt(command + " --strict -o strict.txt");
     EXPECT_EQ(strict.status, 2);

@@ -234,6 +234,7 @@ class TypeRow : public Paged {
                     "perfsift annotate --tui {0} '--data-type={1}'",
                     input, type));
     wait_for("h: help");
+    press("End");  // a search starts after the cursor, and the type may have the first row
     seek(type);
     press("a");
     wait_for_layout();
@@ -264,9 +265,11 @@ TEST_F(TypeRow, OpensItsLayoutAtItsField) {
 
 TEST_F(TypeRow, OpensItsLayoutOnThisMachine) {
   REQUIRE_PERF();
-  run("gcc -O1 -g -o spin $PROGRAMS/spin.c");
-  record("./spin 20");
-  check("", "unsigned long");
+  // Loads that miss the cache get samples on any CPU.
+  run("sed 's/20000000/500000/; s/1 << 22/1 << 20/' $PROGRAMS/stalls.c >stalls.c; gcc -O1 -g -o stalls "
+      "stalls.c");
+  record("./stalls");
+  check("", "struct node");
 }
 
 class ChainEntry : public Paged, public testing::WithParamInterface<std::string> {};

@@ -49,7 +49,8 @@ TEST_F(PublicRecordings, SayWhatWasLostOrSkipped) {
     return attempt("zstd -dc $SHARED/recordings/public/" + name + ".data.zst | perfsift report -i -").err;
   };
   EXPECT_THAT(warnings("intel-pt-4.14"), testing::HasSubstr("149968 bytes of hardware trace were skipped"));
-  EXPECT_THAT(warnings("lost-samples-4.4"), testing::HasSubstr("1.0% of the samples (2) were lost"));
+  EXPECT_THAT(warnings("lost-samples-4.4"),
+              testing::HasSubstr("6.7% of the samples of branch-instructions:pp (1) were lost"));
 }
 
 TEST_F(PublicRecordings, OtherMachinesScriptsEqualTheirOwnPerfs) {

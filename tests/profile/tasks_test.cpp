@@ -104,7 +104,7 @@ TEST_F(Tasks, TheSummaryOfManyRecordingsIsShort) {
   recording.lose({2}, 3);
   write("perf.data", recording.as_file());
   const Lines summary =
-      test::lines_of(attempt("perfsift report $(printf -- '-i perf.data %.0s' {1..20})").err);
+      test::lines_of(attempt("perfsift report -s comm $(printf -- '-i perf.data %.0s' {1..20})").err);
   ASSERT_EQ(summary.size(), 6);
   EXPECT_THAT(summary.back(), HasSubstr("15 more of the recordings"));
 }

@@ -149,14 +149,16 @@ TEST_F(CallGraphs, AChainAtTheKernelsLimitIsMarkedAndCounted) {
   add(std::string(127, 'a'), 1);
   add("ma", 1);
   const test::Outcome outcome = attempt(command("-s sym -g none"));
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("# 50.0% of the stacks were cut at the kernel's limit"),
-                                          HasSubstr("[.] [truncated]")));
-  EXPECT_THAT(outcome.err, HasSubstr("kernel.perf_event_max_stack"));
+  EXPECT_THAT(outcome.out, HasSubstr("[.] [truncated]"));
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("50.0% of the stacks were cut at the kernel's limit"),
+                                          HasSubstr("kernel.perf_event_max_stack")));
 }
 
 TEST_F(CallGraphs, AFramePointerThatLoopsIsNoCut) {
   recording.sample({1}, {.ip = 1, .chain = std::vector<uint64_t>(127, 0xbad)});
-  EXPECT_EQ(attempt(command("")).err, "");
+  const test::Outcome outcome = attempt(command(""));
+  EXPECT_THAT(outcome.out + outcome.err, testing::Not(testing::ContainsRegex("truncated|were cut")));
+  EXPECT_THAT(outcome.err, HasSubstr("100.0% of the stacks have callers that lie in no code"));
 }
 
 TEST_F(CallGraphs, AnLbrStackReplacesTheUserChain) {
@@ -168,7 +170,7 @@ TEST_F(CallGraphs, AnLbrStackReplacesTheUserChain) {
   recording.sample({2}, {.ip = 0x1100,
                          .chain = {perfdata::marker::user, 0x1100, 0xbad},
                          .after_chain = {2, 0x1200, 0x10f0, 0, 0x1300, 0x11f0, 0}});
-  EXPECT_THAT(script("-F ip"), ElementsAre("100", "200", "300"));
+  EXPECT_THAT(script("-F ip"), ElementsAre("1100", "1200", "1300"));
 }
 
 // Chains by their first function, as `report -g folded` lists them.

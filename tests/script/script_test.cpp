@@ -44,7 +44,7 @@ TEST_F(Script, FieldsAreAListOrChangesToTheDefault) {
               ElementsAre("U cycles: 7f4 [unknown] (/opt/test)"));
   EXPECT_THAT(rows("perfsift script -G -F hw:ip,dsoff --addr=runtime"),
               ElementsAre("5555f4 (/opt/test+0x7f4)", "555010 (/opt/test+0x210)"));
-  EXPECT_THAT(rows("perfsift script -F ip --max-stack 1 --cpu 3"), ElementsAre("7f4"));
+  EXPECT_THAT(rows("perfsift script -F ip --max-stack 1 --cpu 3"), ElementsAre("5555f4"));
   EXPECT_THAT(attempt("perfsift script -F symof").err,
               HasSubstr("unknown field 'symof'; did you mean symoff"));
   EXPECT_THAT(attempt("perfsift script -F +addr").err,

@@ -24,7 +24,7 @@ class Streams : public Sandbox {
   }
 
   // Without --symfs, it also warns of the missing binary.
-  const std::string report = "perfsift report -q -g none -s dso";
+  const std::string report = "perfsift report -q -g none -s dso,sym";
   std::string results;
 };
 
