@@ -10,15 +10,39 @@
 namespace perfsift::cmd {
 namespace {
 
+// Each choice takes some aspects away, so each is checked by itself and named in its refusal.
+std::vector<OutputForm> forms_of(const AnnotateArguments& arguments) {
+  using enum Aspect;
+  const auto without = [](std::string name, std::initializer_list<Aspect> lacking) {
+    OutputForm form{std::move(name),
+                    {Recording, Samples, Selection, Names, Stacks, Rows, Instructions, Listing, Costs, Text,
+                     Colour, Pager}};
+    for (const Aspect aspect : lacking) std::erase(form.aspects, aspect);
+    return form;
+  };
+  std::vector<OutputForm> forms;
+  if (!arguments.binary_path.empty())
+    forms.push_back(
+        without("--binary, which reads no recording", {Recording, Samples, Selection, Stacks, Costs}));
+  if (arguments.type_name) forms.push_back(without("--data-type", {Stacks, Instructions, Listing}));
+  if (arguments.type_statistics && !arguments.type_name)
+    forms.push_back(without("--type-stat alone", {Names, Stacks, Rows, Instructions, Listing, Text}));
+  if (arguments.options.stable) forms.push_back(without("--stable", {Stacks, Listing, Costs}));
+  if (arguments.as_json) forms.push_back(without("--format json", {Text, Colour, Pager}));
+  return forms;
+}
+
 class AnnotateCommand final : public Command {
  public:
   Manual manual() override { return describe_annotate(arguments_); }
 
   int run() override {
     const Destination& destination = arguments_.destination;
+    destination.note_options(input_.given);
+    for (const OutputForm& form : forms_of(arguments_)) input_.given.refuse_what_is_not_in(form);
     const std::unique_ptr<Output> output = destination.open(
         arguments_.binary_path.empty() ? input_.paths() : std::vector{arguments_.binary_path});
-    pages_ = destination.wants_pager(*output, !arguments_.as_json);
+    pages_ = destination.wants_pager(*output);
     request_.stable = options_.stable;
     request_.binaries = profile::CodeFilter(input_.plan.filter);
     options_.naming = input_.plan.naming;
@@ -53,8 +77,6 @@ class AnnotateCommand final : public Command {
   }
 
   annotate::Selection select_from_binary() {
-    if (asks_for_chains() || request_.percent_limit > 0)
-      fail("--children, --caller and --percent-limit need a recording, and --binary reads none");
     lone_binary_.emplace(symbols::SearchOptions(), symbols::RecordedHost());
     return annotate::select((*lone_binary_)[lone_binary_->intern({.path = arguments_.binary_path})],
                             request_);
@@ -99,8 +121,6 @@ class AnnotateCommand final : public Command {
   void index_costs() { costs_ = annotate::CostIndex(profile_, arguments_.costs); }
 
   void write_types(Output& output) {
-    if (!arguments_.binary_path.empty() || options_.stable || asks_for_chains())
-      fail("--data-type and --type-stat do not go with --binary, --stable, --children or --caller");
     load({.debug_info = true, .data_types = true}, false);
     if (!request_.symbol.empty()) {
       index_costs();

@@ -5,6 +5,7 @@ namespace perfsift::cmd {
 namespace {
 
 OptionGroup annotate_subject_options(AnnotateArguments& arguments) {
+  GivenOptions& given = arguments.input.given;
   const auto set_symbol = [&arguments](const std::string& typed) {
     if (!arguments.request.symbol.empty())
       fail("annotate takes one symbol, and got '{}' and '{}'", arguments.request.symbol, typed);
@@ -18,14 +19,20 @@ OptionGroup annotate_subject_options(AnnotateArguments& arguments) {
         set_symbol},
        arguments.input.path_option(true),
        text("--binary", "FILE", "Show the code of FILE, without a recording.", arguments.binary_path),
-       percentage("--percent-limit", "Leave out functions with a smaller share of every event.",
-                  arguments.request.percent_limit)}};
+       given.on(Aspect::Samples,
+                given.on(Aspect::Rows, percentage("--percent-limit",
+                                                  "Leave out functions with a smaller share of every event.",
+                                                  arguments.request.percent_limit)))}};
 }
 
 OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
-  const auto unit = [&arguments](std::string names, std::string help, annotate::CostUnit chosen) {
-    return Option{std::move(names), "", std::move(help),
-                  [&arguments, chosen](const std::string&) { arguments.options.unit = chosen; }};
+  GivenOptions& given = arguments.input.given;
+  const auto for_figures = [&](Option option) {
+    return given.on(Aspect::Costs, given.on(Aspect::Text, std::move(option)));
+  };
+  const auto unit = [&](std::string names, std::string help, annotate::CostUnit chosen) {
+    return for_figures({std::move(names), "", std::move(help),
+                        [&arguments, chosen](const std::string&) { arguments.options.unit = chosen; }});
   };
   const std::vector<std::string> types = {"local-period", "local-hits", "global-period", "global-hits"};
   const auto set_type = [&arguments, types](const std::string& typed) {
@@ -33,81 +40,107 @@ OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
     arguments.options.percent_of_event = typed.starts_with("global");
     arguments.options.percent_by_samples = typed.ends_with("hits");
   };
-  return {
-      "Costs",
-      {unit("-n,--show-nr-samples", "Show numbers of samples in place of percentages.",
-            annotate::CostUnit::Samples),
-       unit("--show-total-period", "Show sums of periods in place of percentages.",
-            annotate::CostUnit::Period),
-       {"--percent-type", "TYPE",
-        "local-period (the default), local-hits, global-period or global-hits: a share of the function or of "
-        "the whole event, by period or by samples.",
-        set_type, types},
-       toggle("--children",
-              "Add a first column that includes the cost beneath each call. It is the default for a function "
-              "that is only in call chains.",
-              arguments.children),
-       text("--caller", "SYMBOL", "Only the samples that came through this function.",
-            arguments.costs.caller),
-       arguments.input.skid_option(),
-       arguments.input.metric_option(),
-       accepted("--group", "", "Give each event a column, as is always done.")}};
+  return {"Costs",
+          {unit("-n,--show-nr-samples", "Show numbers of samples in place of percentages.",
+                annotate::CostUnit::Samples),
+           unit("--show-total-period", "Show sums of periods in place of percentages.",
+                annotate::CostUnit::Period),
+           for_figures({"--percent-type", "TYPE",
+                        "local-period (the default), local-hits, global-period or global-hits: a share of "
+                        "the function or of "
+                        "the whole event, by period or by samples.",
+                        set_type, types}),
+           given.on(Aspect::Stacks, toggle("--children",
+                                           "Add a first column that includes the cost beneath each call. It "
+                                           "is the default for a function "
+                                           "that is only in call chains.",
+                                           arguments.children)),
+           given.on(Aspect::Stacks,
+                    text("--caller", "SYMBOL", "Only the samples that came through this function.",
+                         arguments.costs.caller)),
+           given.on(Aspect::Costs, arguments.input.skid_option()),
+           given.on(Aspect::Costs, arguments.input.metric_option()),
+           accepted("--group", "", "Give each event a column, as is always done.")}};
 }
 
 OptionGroup annotate_type_options(AnnotateArguments& arguments) {
-  return {"Data types",
-          {{"--data-type", "[NAME]",
+  GivenOptions& given = arguments.input.given;
+  const auto for_types = [&](Option option) { return given.on(Aspect::Samples, std::move(option)); };
+  return {
+      "Data types",
+      {for_types(
+           {"--data-type", "[NAME]",
             "In place of code, show the layout of each type that has samples, or of this one, with the cost "
             "of each field.",
-            [&arguments](const std::string& typed) { arguments.type_name = typed; }},
+            [&arguments](const std::string& typed) { arguments.type_name = typed; }}),
+       for_types(
            flag("--type-stat",
                 "In place of code, show how many samples have a data type, and why the others have none.",
-                arguments.type_statistics),
-           flag("--code-with-type", "Name the type and field after each instruction that touches data.",
-                arguments.options.notes)}};
+                arguments.type_statistics)),
+       given.on(Aspect::Listing,
+                flag("--code-with-type", "Name the type and field after each instruction that touches data.",
+                     arguments.options.notes))}};
 }
 
 OptionGroup annotate_source_options(AnnotateArguments& arguments) {
-  return {
-      "Source",
-      {toggle("--source", "Show source lines among the instructions, as is the default.",
-              arguments.options.source),
-       flag("-l,--print-line",
-            "List the hottest source lines first, and name the line after each hot instruction.",
-            arguments.options.line_summary),
-       flag("-P,--full-paths", "Show whole paths of source files.", arguments.input.plan.naming.full_paths),
-       text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
-       number("--prefix-strip", "Take this many leading folders off their paths for that.",
-              arguments.sources.prefix_strip),
-       flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
-            arguments.options.stale_source)}};
+  GivenOptions& given = arguments.input.given;
+  return given.on(
+      Aspect::Listing,
+      OptionGroup{
+          "Source",
+          {toggle("--source", "Show source lines among the instructions, as is the default.",
+                  arguments.options.source),
+           given.on(
+               Aspect::Costs,
+               given.on(
+                   Aspect::Text,
+                   flag("-l,--print-line",
+                        "List the hottest source lines first, and name the line after each hot instruction.",
+                        arguments.options.line_summary))),
+           flag("-P,--full-paths", "Show whole paths of source files.",
+                arguments.input.plan.naming.full_paths),
+           text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
+           number("--prefix-strip", "Take this many leading folders off their paths for that.",
+                  arguments.sources.prefix_strip),
+           flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
+                arguments.options.stale_source)}});
 }
 
 OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
+  GivenOptions& given = arguments.input.given;
+  annotate::Options& options = arguments.options;
+  const auto for_listing = [&](Option option) { return given.on(Aspect::Listing, std::move(option)); };
+  const auto for_text = [&](Option option) { return given.on(Aspect::Text, for_listing(std::move(option))); };
+  // Their --no- forms ask for addresses in place of labels and names.
+  const auto for_operands = [&](Option option) {
+    return given.on(Aspect::Listing, std::move(option), [](const std::string&) { return true; });
+  };
   return {
       "Output",
-      {flag("--stable", "Only what a change to the code changes, for diff.", arguments.options.stable),
-       {"--raw", "", "As objdump has it: --no-arrows --no-labels --no-names --addresses.",
-        [&arguments](const std::string&) { arguments.options.set_raw(true); }},
-       toggle("--arrows", "Mark jumps, calls and returns, as is the default.", arguments.options.arrows),
-       toggle("--labels", "Label the targets of jumps with their offsets, as is the default.",
-              arguments.options.labels),
-       toggle("--names", "Show what an operand refers to in place of its displacement, as is the default.",
-              arguments.options.names),
-       toggle("--offsets", "Show every instruction's offset in the function.", arguments.options.offsets),
-       toggle("--addresses", "Show every instruction's address, as objdump and addr2line have it.",
-              arguments.options.addresses),
-       toggle("--asm-raw", "Show every instruction's bytes.", arguments.options.bytes),
-       flag("--ascii", "Draw arrows with v ^ > and <.", arguments.options.ascii),
-       choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
-                           arguments.options.syntax,
-                           {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}}),
+      {given.on(Aspect::Instructions,
+                flag("--stable", "Only what a change to the code changes, for diff.", options.stable)),
+       for_listing({"--raw", "", "As objdump has it: --no-arrows --no-labels --no-names --addresses.",
+                    [&options](const std::string&) { options.set_raw(true); }}),
+       for_text(toggle("--arrows", "Mark jumps, calls and returns, as is the default.", options.arrows)),
+       for_operands(toggle("--labels", "Label the targets of jumps with their offsets, as is the default.",
+                           options.labels)),
+       for_operands(toggle("--names",
+                           "Show what an operand refers to in place of its displacement, as is the default.",
+                           options.names)),
+       for_text(toggle("--offsets", "Show every instruction's offset in the function.", options.offsets)),
+       for_listing(toggle("--addresses",
+                          "Show every instruction's address, as objdump and addr2line have it.",
+                          options.addresses)),
+       for_listing(toggle("--asm-raw", "Show every instruction's bytes.", options.bytes)),
+       for_text(flag("--ascii", "Draw arrows with v ^ > and <.", options.ascii)),
+       given.on(Aspect::Instructions,
+                choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX",
+                                    "att (the default) or intel, for x86-64.", options.syntax,
+                                    {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
        choice<bool>("--format", "FORMAT", "text (the default) or json.", arguments.as_json,
                     {{"text", false}, {"json", true}}),
-       arguments.destination.path_option(),
-       arguments.destination.colour_option(),
-       arguments.destination.short_names_option(),
-       arguments.destination.pager_option(),
+       arguments.destination.path_option(), arguments.destination.colour_option(),
+       arguments.destination.short_names_option(), arguments.destination.pager_option(),
        arguments.destination.no_pager_option("--stdio,--stdio2"),
        accepted("-q,--quiet,-v,--verbose,--skip-empty", "", "These change nothing."),
        accepted("--skip-missing", "", "Skip code that is not at hand, as is always done.")}};

@@ -50,9 +50,10 @@ Option Destination::no_pager_option(std::string names) {
   return flag(std::move(names), "Print text, as is the default.", pager_, false);
 }
 
-bool Destination::wants_pager(const Output& output, bool is_text) const {
-  if (pager_ && !is_text) fail("--tui shows text, and takes no other --format");
-  return pager_ && output.is_terminal();
+void Destination::note_options(GivenOptions& given) const {
+  if (colour_ == true) given.note(Aspect::Colour, "--color=always");
+  if (short_names_ == true) given.note(Aspect::Names, "--short-names");
+  if (pager_) given.note(Aspect::Pager, "--tui");
 }
 
 std::unique_ptr<Output> Destination::open(const std::vector<std::string>& inputs) const {

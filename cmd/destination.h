@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 #include "base/output.h"
-#include "command.h"
+#include "given_options.h"
 
 namespace perfsift::cmd {
 
@@ -17,11 +17,13 @@ class Destination {
   // For --stdio and its like, which undo that.
   Option no_pager_option(std::string names);
 
+  // Adds what its options ask for in the end, since a later one undoes an earlier one.
+  void note_options(GivenOptions& given) const;
+
   // Throws Error if the file cannot be made, or is one of `inputs`.
   std::unique_ptr<Output> open(const std::vector<std::string>& inputs) const;
   bool in_colour(const Output& output) const;
-  // Throws Error if --tui was given for a format that is not text.
-  bool wants_pager(const Output& output, bool is_text) const;
+  bool wants_pager(const Output& output) const { return pager_ && output.is_terminal(); }
   bool shortens_names(const Output& output, bool is_text) const {
     return short_names_.value_or(is_text && output.is_terminal());
   }

@@ -18,6 +18,7 @@ class DiffCommand final : public Command {
 
   int run() override {
     settle_files();
+    refuse_idle_options();
     settle_options();
     const std::unique_ptr<Output> output = arguments_.destination.open(paths_);
     const diff::Options& options = arguments_.options;
@@ -63,12 +64,32 @@ class DiffCommand final : public Command {
     if (std::ranges::count(paths_, "-") > 1) fail("standard input can be only one of the runs");
   }
 
+  OutputForm form() const {
+    using enum Aspect;
+    const DiffFormat format = arguments_.format;
+    const bool is_page = format == DiffFormat::FlameGraph;
+    return OutputForm{"this --format", {Recording, Samples, Selection, Parents}}
+        .with(Rows, !is_page)
+        .with(Instructions, !is_page)
+        .with(Verdicts, !is_page || arguments_.options.fail_above)
+        .with(Colour, format == DiffFormat::Text);
+  }
+
+  void refuse_idle_options() {
+    GivenOptions& given = arguments_.input.given;
+    arguments_.destination.note_options(given);
+    given.refuse_what_is_not_in(form());
+    if (arguments_.annotate.empty()) given.refuse_if_on(Aspect::Instructions, "a diff without --annotate");
+    if (std::ranges::count(arguments_.options.keys, sort::Part::Parent, &sort::Key::part) == 0 &&
+        !arguments_.input.has_condition_on("parent"))
+      given.refuse_if_on(Aspect::Parents, "a diff without the key parent");
+  }
+
   void settle_options() {
     diff::Options& options = arguments_.options;
     if (options.keys.empty()) options.keys = {keys_.find("dso"), keys_.find("sym")};
     options.filter = arguments_.input.plan.filter;
     if (!arguments_.annotate.empty()) {
-      if (arguments_.format == DiffFormat::FlameGraph) fail("--annotate has no flame graph");
       if (!options.filter.symbols.empty()) fail("give either --annotate or --symbols");
       options.filter.symbols = arguments_.annotate;
       if (const auto names = diff::split_rename(arguments_.annotate))
@@ -117,13 +138,8 @@ class DiffCommand final : public Command {
   diff::Run read_baseline(std::string_view text, size_t index) const {
     const std::string name = perfdata::display_name(paths_[index]);
     diff::Run run = diff::parse_baseline(text, name, *arguments_.reading.children);
-    const profile::FilterOptions& filter = arguments_.options.filter;
-    if (!arguments_.annotate.empty())
-      fail("{}: a baseline has no instructions; --annotate needs recordings", name);
-    if (!(filter.pids + filter.tids + filter.cpus + filter.times).empty())
-      fail("{}: --pid, --tid, --cpu and --time need recordings, and this is a baseline", name);
-    if (filter.filters_stacks() || !filter.conditions.empty() || arguments_.input.plan.cost != nullptr)
-      fail("{}: --where, --metric and the stack filters need recordings, and this is a baseline", name);
+    for (const Aspect aspect : {Aspect::Samples, Aspect::Instructions})
+      arguments_.input.given.refuse_if_on(aspect, name + ", which is a baseline; it needs recordings");
     return run;
   }
 

@@ -34,6 +34,7 @@ Option diff_sort_option(diff::Options& options, sort::Keys& keys) {
 
 OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
   diff::Options& options = arguments.options;
+  GivenOptions& given = arguments.input.given;
   return {
       "What to compare",
       {file_list("FILES", "The base and the new run. The defaults are perf.data.old and perf.data.",
@@ -48,23 +49,27 @@ OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
             "limits are relative to a row's own share.",
             options.shares),
 
-       text("--annotate", "SYMBOL",
-            "Only this function, with the instructions of both versions; OLD=NEW follows a rename. It needs "
-            "recordings.",
-            arguments.annotate),
+       given.on(Aspect::Instructions, text("--annotate", "SYMBOL",
+                                           "Only this function, with the instructions of both versions; "
+                                           "OLD=NEW follows a rename. It needs "
+                                           "recordings.",
+                                           arguments.annotate)),
        toggle("--inline", "Count inlined functions as frames, as is the default.",
               arguments.input.plan.inline_frames),
-       text("--parent", "REGEX", "The functions that the parent key looks for.",
-            arguments.input.plan.parent_pattern)}};
+       given.on(Aspect::Parents, text("--parent", "REGEX", "The functions that the parent key looks for.",
+                                      arguments.input.plan.parent_pattern))}};
 }
 
-OptionGroup diff_verdict_options(diff::Options& options) {
+OptionGroup diff_verdict_options(diff::Options& options, GivenOptions& given) {
   const auto set_confidence = [&](const std::string& typed) {
     options.confidence = parse_percent("--confidence", typed);
     if (options.confidence < 50 || options.confidence == 100)
       fail("--confidence: '{}' is not from 50% to under 100%", typed);
   };
-  return {"Verdicts",
+  return given.on(
+      Aspect::Verdicts,
+      OptionGroup{
+          "Verdicts",
           {percentage(
                "--fail-above",
                "Exit with 1 if the total, or a row that matters to it, is surely slower by more than this.",
@@ -72,7 +77,7 @@ OptionGroup diff_verdict_options(diff::Options& options) {
            percentage("--min-effect", "The least change that is called one. The default is 3%.",
                       options.min_effect),
            {"--confidence", "PERCENT", "How sure all the intervals are together. The default is 95%.",
-            set_confidence}}};
+            set_confidence}}});
 }
 
 // perf's "-o 1" orders the rows, and must not become a file of that name.
@@ -97,11 +102,17 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
                {"json", DiffFormat::Json},
                {"flamegraph", DiffFormat::FlameGraph}}),
        diff_output_path_option(arguments.destination),
-       percentage("--percent-limit",
-                  "Leave out rows under this share, unless they changed. The default is 1, and 0 for json.",
-                  arguments.percent_limit),
-       choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
-                           arguments.syntax, {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}}),
+       arguments.input.given.on(
+           Aspect::Rows,
+           percentage(
+               "--percent-limit",
+               "Leave out rows under this share, unless they changed. The default is 1, and 0 for json.",
+               arguments.percent_limit)),
+       arguments.input.given.on(
+           Aspect::Instructions,
+           choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
+                               arguments.syntax,
+                               {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
        toggle("--short-names",
               "Fold template arguments and parameter lists. It is the default for markdown, and for text on "
               "a terminal.",
@@ -134,9 +145,9 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
               "name, so builds and folders may differ.\n\n"
               "Give five runs a side, taken in turns: only the differences between runs of one version tell "
               "how much of a change is noise.",
-          .groups = {diff_subject_options(arguments, keys), diff_verdict_options(arguments.options),
-                     std::move(filters), arguments.input.stack_options(), diff_output_options(arguments),
-                     std::move(reading)},
+          .groups = {diff_subject_options(arguments, keys),
+                     diff_verdict_options(arguments.options, arguments.input.given), std::move(filters),
+                     arguments.input.stack_options(), diff_output_options(arguments), std::move(reading)},
           .topics =
               {{"Reading the result",
                 "Each row has its mean cost in a run of each side, and the change with its confidence "

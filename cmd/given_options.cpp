@@ -4,15 +4,23 @@
 
 namespace perfsift::cmd {
 
-Option GivenOptions::on(Aspect aspect, Option option) {
+OutputForm OutputForm::with(Aspect aspect, bool is_there) && {
+  if (is_there) aspects.push_back(aspect);
+  return std::move(*this);
+}
+
+Option GivenOptions::on(Aspect aspect, Option option, Asks asks) {
   const std::vector<std::string_view> names = split(option.names, ',');
   const auto long_name =
       std::ranges::find_if(names, [](std::string_view name) { return name.starts_with("--"); });
-  option.set = [this, aspect, set = std::move(option.set), is_negatable = option.is_negatable,
-                name =
-                    std::string(long_name != names.end() ? *long_name : names[0])](const std::string& typed) {
+  const std::string name(long_name != names.end() ? *long_name : names[0]);
+  option.set = [=, this, set = std::move(option.set),
+                is_negatable = option.is_negatable](const std::string& typed) {
     set(typed);
-    if (!is_negatable || typed != "0") note(aspect, name);
+    const bool is_negation = is_negatable && typed == "0";
+    std::erase(given_, std::pair(aspect, name));  // the last use counts
+    if (asks != nullptr ? asks(typed) : !is_negation)
+      note(aspect, is_negation ? "--no-" + name.substr(2) : name);
   };
   return option;
 }
@@ -22,9 +30,14 @@ OptionGroup GivenOptions::on(Aspect aspect, OptionGroup group) {
   return group;
 }
 
-void GivenOptions::refuse_unless_on(std::span<const Aspect> aspects, std::string_view output) const {
+void GivenOptions::refuse_what_is_not_in(const OutputForm& form) const {
   for (const auto& [aspect, name] : given_)
-    if (std::ranges::count(aspects, aspect) == 0) fail("{} does not apply to {}", name, output);
+    if (std::ranges::count(form.aspects, aspect) == 0) refuse_if_on(aspect, form.name);
+}
+
+void GivenOptions::refuse_if_on(Aspect aspect, std::string_view output) const {
+  for (const auto& [given, name] : given_)
+    if (given == aspect) fail("{} does not apply to {}", name, output);
 }
 
 }  // namespace perfsift::cmd

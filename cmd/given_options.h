@@ -1,6 +1,7 @@
+// An option works or is refused. Each option says what it acts on, each form of output says what it has,
+// and an option that was given for something that the output lacks is an error.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -8,25 +9,52 @@
 
 namespace perfsift::cmd {
 
-// What an option acts on. Each form of output has some of these.
+// What an option acts on.
 enum class Aspect : uint8_t {
-  Samples,  // which count, and what they cost
-  Rows,     // of a table
-  Graphs,   // under those rows
-  Text,     // its layout, for people
+  Recording,     // where it and its binaries are
+  Header,        // what it says about its machine
+  Samples,       // which count, and what they cost
+  Selection,     // the part of that which a baseline keeps: events, commands, binaries, functions, skid
+  Names,         // how functions and files are spelt
+  Stacks,        // as graphs under rows, or whole
+  Counts,        // numbers of samples in those, in place of their costs
+  Rows,          // of a table
+  Graphs,        // under those rows
+  Parents,       // of the parent key
+  TimeSteps,     // of the time key
+  Instructions,  // of a function
+  Listing,       // what stands around those: labels, addresses, source
+  Costs,         // beside instructions or fields
+  Verdicts,      // of diff
+  Text,          // its layout, for people
+  Colour,
+  Pager,
 };
 
-// Remembers which options were given, so that one is refused wherever it would do nothing.
+// What a command is about to write.
+struct OutputForm {
+  // The same, with `aspect` too if `is_there`.
+  OutputForm with(Aspect aspect, bool is_there) &&;
+
+  std::string name;  // ends the sentence "--x does not apply to"
+  std::vector<Aspect> aspects = {};
+};
+
 class GivenOptions {
  public:
-  // The same option, noted when it is given. Its --no- form asks for nothing, and is not.
-  Option on(Aspect aspect, Option option);
-  OptionGroup on(Aspect aspect, OptionGroup group);
+  // Whether a value asks for anything, as --format text does not.
+  using Asks = bool (*)(const std::string& typed);
 
+  // The same option, noted when it is given. Without `asks`, every use does but a --no- form: what is not
+  // there is left out already. An option that needs two aspects is passed through twice.
+  Option on(Aspect aspect, Option option, Asks asks = nullptr);
+  OptionGroup on(Aspect aspect, OptionGroup group);
   void note(Aspect aspect, std::string name) { given_.emplace_back(aspect, std::move(name)); }
 
-  // Throws Error for the first option that acts on none of `aspects`. `output` is what has those.
-  void refuse_unless_on(std::span<const Aspect> aspects, std::string_view output) const;
+  // Both throw Error for the first option that would do nothing.
+  void refuse_what_is_not_in(const OutputForm& form) const;
+  // For a lack that shows only once the inputs are open. `output` is what has it.
+  void refuse_if_on(Aspect aspect, std::string_view output) const;
 
  private:
   std::vector<std::pair<Aspect, std::string>> given_;

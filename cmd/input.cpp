@@ -25,14 +25,16 @@ Input::Input() {
 }
 
 Option Input::path_option(bool merges) {
-  return {"-i,--input", "FILE",
-          std::string("The recording: a file, a folder from perf record --threads, or - for standard input. "
-                      "The default is perf.data.") +
-              (merges ? " Repeat it to sum up several." : ""),
-          [this, merges](const std::string& path) {
-            if (!merges && !paths_.empty()) fail("this command reads one recording, and -i names two");
-            paths_.push_back(path);
-          }};
+  return given.on(
+      Aspect::Recording,
+      {"-i,--input", "FILE",
+       std::string("The recording: a file, a folder from perf record --threads, or - for standard input. "
+                   "The default is perf.data.") +
+           (merges ? " Repeat it to sum up several." : ""),
+       [this, merges](const std::string& path) {
+         if (!merges && !paths_.empty()) fail("this command reads one recording, and -i names two");
+         paths_.push_back(path);
+       }});
 }
 
 OptionGroup Input::symbol_options() {
@@ -40,10 +42,12 @@ OptionGroup Input::symbol_options() {
       "Reading and naming",
       {text("--symfs", "DIR", "Look for binaries and debug files under DIR as if it were the root.",
             search.symfs),
-       text("-k,--vmlinux", "FILE", "The kernel's image.", search.vmlinux),
-       text("--kallsyms", "FILE", "A copy of the recorded machine's /proc/kallsyms.", search.kallsyms),
-       text("--buildid-dir", "DIR", "perf's cache of binaries. The default is ~/.debug.",
-            search.build_id_cache),
+       given.on(Aspect::Recording, text("-k,--vmlinux", "FILE", "The kernel's image.", search.vmlinux)),
+       given.on(Aspect::Recording, text("--kallsyms", "FILE",
+                                        "A copy of the recorded machine's /proc/kallsyms.", search.kallsyms)),
+       given.on(Aspect::Recording,
+                text("--buildid-dir", "DIR", "perf's cache of binaries. The default is ~/.debug.",
+                     search.build_id_cache)),
        flag("-f,--force", "Use JIT maps that another user owns.", search.force),
        toggle("--demangle", "Demangle C++ and Rust names, as is the default.", plan.naming.demangle),
        accepted("-m,--modules,--demangle-kernel", "",
@@ -67,24 +71,29 @@ OptionGroup Input::filter_options() {
       }
     }
   };
-  return {"Filters",
-          {text("-c,--comms", "LIST",
-                "Only these command names. In any list, file://PATH stands for the lines of a file.",
-                plan.filter.comms),
-           text("-d,--dsos", "LIST", "Only samples in these binaries, by name or path.", plan.filter.dsos),
-           text("--pid", "LIST", "Only these processes.", plan.filter.pids),
-           text("--tid", "LIST", "Only these threads.", plan.filter.tids),
-           text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus),
+  const auto selecting = [this](Option option) { return given.on(Aspect::Selection, std::move(option)); };
+  const auto sampling = [this](Option option) { return given.on(Aspect::Samples, std::move(option)); };
+  return {
+      "Filters",
+      {selecting(text("-c,--comms", "LIST",
+                      "Only these command names. In any list, file://PATH stands for the lines of a file.",
+                      plan.filter.comms)),
+       selecting(
+           text("-d,--dsos", "LIST", "Only samples in these binaries, by name or path.", plan.filter.dsos)),
+       sampling(text("--pid", "LIST", "Only these processes.", plan.filter.pids)),
+       sampling(text("--tid", "LIST", "Only these threads.", plan.filter.tids)),
+       sampling(text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus)),
+       sampling(
            text("--time", "RANGES",
                 "Only START,STOP in seconds, where either may be left out and blanks part several ranges. Or "
                 "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
-                plan.filter.times),
-           {"-e,--event", "NAME", "Only this event. Repeat it, or use commas, for several.", add_events},
-           {"--where", "CONDITION",
-            "Only the samples for which KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX holds, with any sort "
-            "key of "
-            "report. Repeat it for several, which must all hold.",
-            [this](const std::string& typed) { plan.filter.conditions.push_back(typed); }}}};
+                plan.filter.times)),
+       selecting(
+           {"-e,--event", "NAME", "Only this event. Repeat it, or use commas, for several.", add_events}),
+       sampling({"--where", "CONDITION",
+                 "Only the samples for which KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX holds, with any "
+                 "sort key of report. Repeat it for several, which must all hold.",
+                 [this](const std::string& typed) { plan.filter.conditions.push_back(typed); }})}};
 }
 
 OptionGroup Input::stack_options() {
@@ -96,37 +105,52 @@ OptionGroup Input::stack_options() {
                   }};
   };
   profile::FilterOptions& filter = plan.filter;
-  return {
-      "Stack filters",
-      {pattern("--focus", "Only the samples with a frame whose function, source path or binary matches.",
-               filter.focus),
-       pattern("--ignore", "Leave out the samples with such a frame.", filter.ignore),
-       pattern("--hide", "Leave out such frames. Their cost goes to the nearest caller that is left.",
-               filter.hide),
-       pattern("--show", "Leave out all other frames.", filter.show),
-       pattern("--prune-from", "Leave out all that the innermost such function calls, and give it that cost.",
-               filter.prune_from)}};
+  return given.on(
+      Aspect::Samples,
+      OptionGroup{
+          "Stack filters",
+          {pattern("--focus", "Only the samples with a frame whose function, source path or binary matches.",
+                   filter.focus),
+           pattern("--ignore", "Leave out the samples with such a frame.", filter.ignore),
+           pattern("--hide", "Leave out such frames. Their cost goes to the nearest caller that is left.",
+                   filter.hide),
+           pattern("--show", "Leave out all other frames.", filter.show),
+           pattern("--prune-from",
+                   "Leave out all that the innermost such function calls, and give it that cost.",
+                   filter.prune_from)}});
 }
 
 Option Input::metric_option() {
   std::vector<std::pair<std::string, const profile::Metric*>> choices = {{"period", nullptr}};
   for (const profile::Metric& metric : profile::metrics()) choices.emplace_back(metric.name, &metric);
-  return choice("--metric", "NAME",
-                "What a sample costs: period (the default), or a metric of report's -F, such as loads.",
-                plan.cost, choices);
+  return given.on(
+      Aspect::Samples,
+      choice("--metric", "NAME",
+             "What a sample costs: period (the default), or a metric of report's -F, such as loads.",
+             plan.cost, choices));
 }
 
 Option Input::symbols_option() {
-  return text("-S,--symbols", "LIST", "Only samples in these functions.", plan.filter.symbols);
+  return given.on(Aspect::Selection,
+                  text("-S,--symbols", "LIST", "Only samples in these functions.", plan.filter.symbols));
 }
 
 Option Input::skid_option() {
   using profile::Skid;
-  return choice<std::optional<Skid>>(
-      "--skid", "MODE",
-      "Which instruction has a sample's cost. none: the sampled one. previous: the one that ran before it. "
-      "auto: previous for timers and other imprecise events. The default is auto for data types, else none.",
-      plan.skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}});
+  return given.on(Aspect::Selection,
+                  choice<std::optional<Skid>>(
+                      "--skid", "MODE",
+                      "Which instruction has a sample's cost. none: the sampled one. previous: the one that "
+                      "ran before it. "
+                      "auto: previous for timers and other imprecise events. The default is auto for data "
+                      "types, else none.",
+                      plan.skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}}));
+}
+
+bool Input::has_condition_on(std::string_view key) const {
+  return std::ranges::any_of(plan.filter.conditions, [&](std::string_view typed) {
+    return typed.substr(0, typed.find_first_of("=!~")) == key;
+  });
 }
 
 std::vector<std::string> Input::paths() const {

@@ -11,7 +11,8 @@
 
 namespace perfsift::cmd {
 
-// The options of every command that reads recordings, and the steps that follow from them.
+// The options of every command that reads recordings, and the steps that follow from them. Each option is
+// noted in `given` with its aspect.
 class Input {
  public:
   Input();
@@ -27,6 +28,9 @@ class Input {
   Option metric_option();
   // --focus and its kin.
   OptionGroup stack_options();
+
+  // Whether a --where condition is about the key of this name.
+  bool has_condition_on(std::string_view key) const;
 
   // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
   std::vector<std::string> paths() const;

@@ -42,66 +42,61 @@ void reserve_closed_streams() {
       open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
-// The options that perf takes before a command.
-struct LeadingOptions {
-  explicit LeadingOptions(std::span<const std::string> words) {
-    while (count < words.size()) {
-      const std::string& word = words[count];
-      const std::string name = word.substr(0, word.find('='));
-      const bool has_value =
-          name == "--buildid-dir" || name == "--debug" || name == "--debug-file" || name == "--debugfs-dir";
-      if (!has_value && word != "--no-pager" && word != "--paginate" && word != "-p" &&
-          !word.starts_with("--exec-path="))
-        return;
-      if (has_value && name == word && ++count == words.size()) fail("{} needs a value", name);
-      if (name == "--buildid-dir") {
-        build_id_cache = name == word ? words[count] : word.substr(name.size() + 1);
-      } else if (name != "--no-pager") {
-        only_for_perf = name;
-      }
-      ++count;
-    }
+// What perf takes before a command, and the words from that command on.
+struct CommandLine {
+  explicit CommandLine(std::span<const std::string> all_words) {
+    const auto of_perf = [this](const std::string& name, std::string value) {
+      return Option{name, std::move(value), "", [this, name](const std::string&) { only_for_perf = name; }};
+    };
+    const Option options[] = {text("--buildid-dir", "DIR", "", build_id_cache),
+                              accepted("--no-pager", "", ""),
+                              of_perf("-p,--paginate", ""),
+                              of_perf("--debug", "VARIABLES"),
+                              of_perf("--debug-file", "FILE"),
+                              of_perf("--debugfs-dir", "DIR"),
+                              of_perf("--exec-path", "[DIR]")};
+    words = parse_up_to_command(options, all_words);
   }
 
-  size_t count = 0;  // of their words
+  std::vector<std::string> words;
   std::string build_id_cache;
-  std::string only_for_perf;
+  std::string only_for_perf;  // the name of such an option
 };
 
 int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char** argv) {
   const std::vector<std::string> all_words(argv + std::min(argc, 1), argv + argc);
-  const LeadingOptions leading(all_words);
-  const std::span<const std::string> words = std::span(all_words).subspan(leading.count);
-  if (words.empty()) fail("no command given; see perfsift --help");
-  const std::string& name = words[0];
-  if (name == "-h" || name == "--help") return print(help_text(program_manual()));
-
+  const CommandLine line(all_words);
+  const std::string name = line.words.empty() ? "" : line.words[0];
   std::vector<std::string> names;
   for (const std::string_view known : split(commands_of_perf, ' '))
     if (names.emplace_back(known) == name) become_perf(all_words, name);
-  // Under perf's name it stands in for all of perf, whose version and newer commands are the real one's.
-  const auto is_named = [&](const std::unique_ptr<Command>& command) {
-    return command->manual().name == name;
-  };
-  if (base_name(argv[0]) == "perf" && std::ranges::none_of(commands, is_named) && find_real_perf(all_words))
+
+  Manual manual;
+  const auto command = std::ranges::find_if(commands, [&](const std::unique_ptr<Command>& candidate) {
+    manual = candidate->manual();
+    return names.emplace_back(manual.name) == name;
+  });
+  // Under perf's name it stands in for all of perf, whose help, version and newer commands are the real
+  // one's.
+  if (argc > 0 && base_name(argv[0]) == "perf" && (command == commands.end() || name == "help") &&
+      find_real_perf(all_words))
     become_perf(all_words, name);
 
+  if (line.words.empty()) fail("no command given; see perfsift --help");
+  if (name == "-h" || name == "--help") return print(help_text(program_manual()));
   if (name == "-v" || name == "--version" || name == "version")
     return print("perfsift version " PERFSIFT_VERSION "\n");
-  if (!leading.only_for_perf.empty())
-    fail("{} is an option of perf's that {} does not take", leading.only_for_perf, name);
+  if (command == commands.end()) fail_unknown("command", name, names);
+  if (!line.only_for_perf.empty())
+    fail("{} is an option of perf's that {} does not take", split(line.only_for_perf, ',').back(), name);
   // As in perf, which hands it to its commands in this way.
-  if (!leading.build_id_cache.empty()) setenv("PERF_BUILDID_DIR", leading.build_id_cache.c_str(), 1);
+  if (!line.build_id_cache.empty()) setenv("PERF_BUILDID_DIR", line.build_id_cache.c_str(), 1);
   // A closed pipe or a file size limit is then an error of write(), which Output handles.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGBUS, end_for_shrunken_file);
-  for (const std::unique_ptr<Command>& command : commands) {
-    const Manual manual = command->manual();
-    if (names.emplace_back(manual.name) != name) continue;
-    return parse_arguments(manual, words.subspan(1)) ? command->run() : print(help_text(manual));
-  }
-  fail_unknown("command", name, names);
+  return parse_arguments(manual, std::span(line.words).subspan(1)) ? (*command)->run()
+                                                                   : print(help_text(manual));
 }
 
 int run_reporting_errors(std::span<const std::unique_ptr<Command>> commands, int argc, char** argv) {

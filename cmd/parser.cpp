@@ -1,95 +1,119 @@
 #include "parser.h"
-#include "base/suggest.h"
 
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "base/suggest.h"
+
 namespace perfsift::cmd {
 namespace {
 
-// Null for an option that only perf has.
-using OptionsByName = std::map<std::string, const Option*>;
+// One way to name an option. --x and --no-x are two, which set it differently.
+struct Spelling {
+  bool operator==(const Spelling&) const = default;
 
-void refuse_if_lacking(const std::string& name, const OptionsByName& options) {
-  if (const auto found = options.find(name); found != options.end() && found->second == nullptr)
-    fail("the option '{}' is perf's, and perfsift does not have it; see --help", name);
+  const Option* option = nullptr;
+  bool is_negation = false;
+};
+using Spellings = std::map<std::string, Spelling>;
+
+void add_spellings(const Option& option, Spellings& spellings) {
+  for (const std::string& name : spellings_of(option))
+    spellings[name] = {&option, option.is_negatable && name.starts_with("--no-")};
 }
 
-std::string complete_name(const std::string& typed, const OptionsByName& options) {
-  refuse_if_lacking(typed, options);
-  if (options.contains(typed)) return typed;
+std::string option_name_in(const std::string& word) {
+  return word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+}
+
+// The long names that start with `typed`, one for each meaning.
+std::vector<std::string> names_starting_with(const std::string& typed, const Spellings& spellings) {
   std::vector<std::string> names;
-  std::vector<std::string> completions;
-  for (const auto& [name, option] : options) {
-    if (option == nullptr) continue;
-    if (name.starts_with("--")) names.push_back(name);
-    if (name.starts_with(typed) && (completions.empty() || options.at(completions.back()) != option))
-      completions.push_back(name);
-  }
-  if (completions.size() == 1) return completions[0];
-  if (completions.empty() && nearest_names(typed, names).empty())
-    fail("unknown option '{}'; see --help", typed);
-  fail_unknown(completions.empty() ? "option" : "or ambiguous option", typed,
-               completions.empty() ? names : completions);
+  for (const auto& [name, spelling] : spellings)
+    if (name.starts_with(typed) && (names.empty() || spellings.at(names.back()) != spelling))
+      names.push_back(name);
+  return names;
 }
 
-bool needs_value(const Option& option) { return !option.value.empty() && !option.value.starts_with('['); }
-
-// Whether the next word is the value of the last of these one-letter options.
-bool check_letters(const std::string& word, const OptionsByName& options) {
-  for (size_t index = 1; index < word.size(); ++index) {
-    refuse_if_lacking({'-', word[index]}, options);
-    const auto option = options.find({'-', word[index]});
-    if (option == options.end() && index == 1 && word.size() > 2) complete_name("-" + word, options);
-    if (option == options.end()) fail("unknown option '-{}'; see --help", word[index]);
-    if (!option->second->value.empty()) return index + 1 == word.size() && needs_value(*option->second);
-  }
-  return false;
+bool is_only_perfs(const std::string& name, const Manual& manual) {
+  return std::ranges::count(split(manual.lacks, ' '), name) > 0;
 }
 
-// Spells out the long options and refuses the unknown ones, which CLI11 has no suggestions for.
-std::vector<std::string> with_full_names(std::span<const std::string> arguments,
-                                         const OptionsByName& options) {
-  std::vector<std::string> words(arguments.begin(), arguments.end());
-  for (size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
-    std::string& word = words[index];
-    if (word.starts_with("--")) {
-      const size_t equals = std::min(word.find('='), word.size());
-      const bool is_bare = equals == word.size();
-      const std::string name = complete_name(word.substr(0, equals), options);
-      if (!is_bare && options.at(name)->value.empty()) fail("{} takes no value", name);
-      word.replace(0, equals, name);
-      // CLI11 would take the next word for the value of "--name=".
-      const bool is_empty = word == name + "=";
-      if (is_empty) word = name;
-      if (is_empty) words.emplace(words.begin() + static_cast<ptrdiff_t>(index) + 1);
-      if (is_empty || (is_bare && needs_value(*options.at(name)))) ++index;
-    } else if (word.starts_with('-') && check_letters(word, options)) {
-      ++index;
+// CLI11 knows no abbreviations, so those that the arguments may use become further names of their options.
+void add_abbreviations(std::span<const std::string> arguments, const Manual& manual, Spellings& spellings) {
+  const Spellings whole = spellings;
+  for (const std::string& word : arguments) {
+    const std::string typed = option_name_in(word);
+    if (!typed.starts_with("--") || typed == "--" || is_only_perfs(typed, manual)) continue;
+    if (const std::vector<std::string> names = names_starting_with(typed, whole); names.size() == 1)
+      spellings.try_emplace(typed, whole.at(names[0]));
+  }
+}
+
+[[noreturn]] void fail_unexpected(const std::string& word, const Manual& manual, const Spellings& spellings) {
+  if (!word.starts_with('-') || word.size() == 1)
+    fail("unexpected argument '{}'; see perfsift {} --help", word, manual.name);
+  const std::string name = option_name_in(word);
+  if (is_only_perfs(name, manual))
+    fail("the option '{}' is perf's, and perfsift does not have it; see --help", name);
+  if (const std::vector<std::string> names = names_starting_with(name, spellings); !names.empty())
+    fail_unknown("or ambiguous option", name, names);
+  // A long option may have lost one of its dashes.
+  const std::string as_long = word.starts_with("--") ? name : option_name_in("-" + word);
+  std::vector<std::string> long_names;
+  for (const auto& [known, spelling] : spellings)
+    if (known.starts_with("--")) long_names.push_back(known);
+  if (word.size() == 2 || nearest_names(as_long, long_names).empty())
+    fail("unknown option '{}'; see --help", name);
+  fail_unknown("option", word.starts_with("--") ? name : word, long_names);
+}
+
+void declare(CLI::App& app, const std::string& names, Spelling spelling) {
+  const Option& option = *spelling.option;
+  const bool is_flag = option.value.empty();
+  const bool is_named = option.names.starts_with('-');
+  const auto set_each = [=, &option](const CLI::results_t& values) {
+    for (const std::string& value : values) {
+      if (is_flag && !value.empty()) fail("{} takes no value", split(option.names, ',').back());
+      option.set(!is_flag ? value : spelling.is_negation ? "0" : "1");
     }
-  }
-  return words;
-}
-
-void declare(CLI::App& app, const Option& option) {
-  const auto set_each = [&option](const CLI::results_t& values) {
-    for (const std::string& value : values) option.set(value);
     return true;
   };
-  if (option.value.empty()) {
-    for (const std::string& name : spellings_of(option)) {
-      const bool is_negation = option.is_negatable && name.starts_with("--no-");
-      app.add_flag_callback(name, [&option, is_negation] { option.set(is_negation ? "0" : "1"); })
-          ->trigger_on_parse();
-    }
-    return;
+  const int least = is_flag || (is_named && option.value.starts_with('[')) ? 0 : 1;
+  const int most = is_flag ? 0 : option.takes_many ? CLI::detail::expected_max_vector_size : 1;
+  app.add_option(names, set_each)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->expected(least, most)
+      ->allow_extra_args(option.takes_many)
+      ->trigger_on_parse(is_named);
+}
+
+// Returns the words that are no option, nor the value of one.
+std::vector<std::string> parse_with(CLI::App& app, const Spellings& spellings,
+                                    std::span<const std::string> arguments) {
+  std::map<std::pair<const Option*, bool>, std::vector<std::string_view>> names;
+  for (const auto& [name, spelling] : spellings)
+    names[{spelling.option, spelling.is_negation}].push_back(name);
+  for (const auto& [meaning, list] : names)
+    declare(app, fmt::to_string(fmt::join(list, ",")), {meaning.first, meaning.second});
+
+  // CLI11 wants the words backwards, and would take the word after "--name=" for its value.
+  std::vector<std::string> words;
+  for (auto word = arguments.rbegin(); word != arguments.rend(); ++word) {
+    const auto named = spellings.find(option_name_in(*word));
+    const bool has_empty_value = named != spellings.end() && word->starts_with("--") &&
+                                 *word == named->first + "=" && !named->second.option->value.empty();
+    if (has_empty_value) words.emplace_back();
+    words.push_back(has_empty_value ? named->first : *word);
   }
-  CLI::Option* declared =
-      app.add_option(option.names, set_each)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  const bool is_named = option.names.starts_with('-');
-  declared->expected(needs_value(option) || !is_named ? 1 : 0,
-                     option.takes_many ? CLI::detail::expected_max_vector_size : 1);
-  declared->allow_extra_args(option.takes_many)->trigger_on_parse(is_named);
+  try {
+    app.allow_extras()->parse(words);
+  } catch (const CLI::ArgumentMismatch&) {
+    fail("{} needs a value", arguments.back());
+  } catch (const CLI::ParseError& error) {
+    fail("{}; see --help", error.what());
+  }
+  return app.remaining();
 }
 
 }  // namespace
@@ -105,26 +129,33 @@ std::vector<std::string> spellings_of(const Option& option) {
 }
 
 bool parse_arguments(const Manual& manual, std::span<const std::string> arguments) {
-  const Option help{.names = "-h,--help"};
-  OptionsByName options = {{"-h", &help}, {"--help", &help}};
-  for (const std::string_view name : split(manual.lacks, ' ')) options.emplace(name, nullptr);
+  bool wants_help = false;
+  const Option help = flag("-h,--help", "", wants_help);
   CLI::App app;
+  app.set_help_flag();
+  Spellings spellings;
+  add_spellings(help, spellings);
   for (const OptionGroup& group : manual.groups) {
     for (const Option& option : group.options) {
-      declare(app, option);
-      for (const std::string& name : spellings_of(option)) options[name] = &option;
+      add_spellings(option, spellings);
+      if (!option.names.starts_with('-')) declare(app, option.names, {&option});
     }
   }
-  std::vector<std::string> words = with_full_names(arguments, options);
-  std::ranges::reverse(words);
-  try {
-    app.parse(words);
-  } catch (const CLI::CallForHelp&) {
-    return false;
-  } catch (const CLI::ParseError& error) {
-    fail("{}; see perfsift {} --help", error.what(), manual.name);
-  }
-  return true;
+  Spellings with_abbreviations = spellings;
+  add_abbreviations(arguments, manual, with_abbreviations);
+  for (const std::string& word : parse_with(app, with_abbreviations, arguments))
+    if (word != "--" && !wants_help) fail_unexpected(word, manual, spellings);
+  return !wants_help;
+}
+
+std::vector<std::string> parse_up_to_command(std::span<const Option> options,
+                                             std::span<const std::string> arguments) {
+  CLI::App app;
+  app.set_help_flag();
+  app.prefix_command();
+  Spellings spellings;
+  for (const Option& option : options) add_spellings(option, spellings);
+  return parse_with(app, spellings, arguments);
 }
 
 }  // namespace perfsift::cmd

@@ -20,11 +20,12 @@ Manual program_manual() {
   }
   return {
       .summary = "read Linux perf recordings, quickly and exactly",
-      .arguments = "COMMAND [OPTION]...",
+      .arguments = "[--buildid-dir DIR] COMMAND [OPTION]...",
       .description =
           "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
           "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
-          "to the perf on the PATH.\n\n"
+          "to the perf on the PATH. So a link named perf that leads to perfsift can stand in for perf, if "
+          "the real one is later on the PATH.\n\n"
           "Results go to standard output, and warnings to standard error.",
       .topics = {{"Commands", "", commands},
                  {"Environment",

@@ -27,19 +27,22 @@ std::optional<exports::Format> export_format(ReportFormat format) {
   }
 }
 
-struct OutputForm {
-  std::string_view name;
-  std::vector<Aspect> aspects;
-};
-
 OutputForm form_of(const ReportArguments& arguments) {
   using enum Aspect;
-  if (arguments.header_only) return {"--header-only"};
-  if (arguments.statistics) return {"--stats, which counts all records"};
-  if (arguments.format == ReportFormat::Text) return {"text", {Samples, Rows, Graphs, Text}};
-  if (arguments.format == ReportFormat::Json) return {"--format json", {Samples, Rows, Graphs}};
-  if (arguments.format == ReportFormat::Csv) return {"--format csv", {Samples, Rows}};
-  return {"this --format, which holds whole stacks", {Samples}};
+  if (arguments.header_only) return {"--header-only", {Recording, Header, Colour}};
+  if (arguments.statistics) return {"--stats, which counts all records", {Recording, Header, Colour}};
+  const auto form = [](std::string name, std::vector<Aspect> aspects) {
+    aspects.insert(aspects.end(), {Recording, Samples, Selection, Names, TimeSteps});
+    return OutputForm{std::move(name), std::move(aspects)};
+  };
+  switch (arguments.format) {
+    case ReportFormat::Text: return form("text", {Header, Stacks, Counts, Rows, Graphs, Text, Colour, Pager});
+    case ReportFormat::Json: return form("--format json", {Stacks, Counts, Rows, Graphs});
+    case ReportFormat::Csv: return form("--format csv", {Rows});
+    default:
+      return form("this --format, which holds whole stacks", {Stacks})
+          .with(Counts, arguments.format == ReportFormat::Folded || arguments.format == ReportFormat::Pprof);
+  }
 }
 
 class ReportCommand final : public Command {
@@ -51,7 +54,7 @@ class ReportCommand final : public Command {
     settle_options();
     const Sessions sessions = inputs_.emplace(input.open_all()).sessions;
     const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
-    const bool pages = arguments_.destination.wants_pager(*output, arguments_.format == ReportFormat::Text);
+    const bool pages = arguments_.destination.wants_pager(*output);
     const render::StdioPrinter print(*output, arguments_.destination.in_colour(*output));
     input.plan.naming.shorten =
         arguments_.destination.shortens_names(*output, arguments_.format == ReportFormat::Text);
@@ -81,17 +84,20 @@ class ReportCommand final : public Command {
   void settle_options() {
     query::Plan& plan = arguments_.input.plan;
     GivenOptions& given = arguments_.input.given;
-    if (arguments_.format != ReportFormat::Text &&
-        (arguments_.header || arguments_.header_only || arguments_.statistics))
-      fail("--header, --header-only and --stats print text, and take no other --format");
-    const bool uses_parents =
-        plan.excludes_other || std::ranges::any_of(plan.filter.conditions, [](const std::string& typed) {
-          return typed.starts_with("parent");
-        });
-    if (!plan.parent_pattern.empty() && !uses_parents) given.note(Aspect::Rows, "--parent without -x");
-    const OutputForm form = form_of(arguments_);
-    given.refuse_unless_on(form.aspects, form.name);
+    if (arguments_.header_only && arguments_.statistics) fail("give either --header-only or --stats");
+    if (!plan.parent_pattern.empty() && !plan.excludes_other && !arguments_.input.has_condition_on("parent"))
+      given.note(Aspect::Rows, "--parent without -x");
+    arguments_.destination.note_options(given);
+    given.refuse_what_is_not_in(form_of(arguments_));
     if (arguments_.options.memory && plan.cost == nullptr) plan.cost = profile::find_metric("total_weight");
+  }
+
+  profile::Profile load(const query::Plan& plan) {
+    Input& input = arguments_.input;
+    if (std::ranges::none_of(plan.attributes, &profile::Attribute::is_time) &&
+        !input.has_condition_on("time"))
+      input.given.refuse_if_on(Aspect::TimeSteps, "a report without the key time");
+    return query::load(*inputs_, plan, input.workers());
   }
 
   std::vector<std::string> print_statistics(Sessions sessions, RowSink print) {
@@ -113,8 +119,7 @@ class ReportCommand final : public Command {
     const report::GraphOptions& graph = arguments_.options.graph;
     query::Plan plan = input.plan;
     exports::add_needs(format, graph.mode != report::GraphOptions::Mode::None, plan);
-    stacks_.emplace(query::load(*inputs_, plan, input.workers()), plan.naming,
-                    exports::granularity_of(format), input.workers());
+    stacks_.emplace(load(plan), plan.naming, exports::granularity_of(format), input.workers());
     input.progress.clear();
     exports::write(format, *stacks_, graph.value == report::GraphOptions::Value::Count, output);
   }
@@ -130,7 +135,7 @@ class ReportCommand final : public Command {
     schema.options.keeps_stacks = arguments_.format == ReportFormat::Json && schema.filters().empty();
     if (arguments_.type_statistics) schema.plan.needs.data_types = true;
     if (for_pager) pager::add_needs(schema.plan);
-    profile_ = query::load(*inputs_, schema.plan, input.workers());
+    profile_ = load(schema.plan);
     report_.emplace(profile_, std::move(schema), input.workers());
     input.progress.clear();
   }

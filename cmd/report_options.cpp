@@ -73,13 +73,14 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
            "--percentage", "BASE",
            "absolute (the default): 100% is the whole recording. relative: it is what the filters keep.",
            options.percent_of_shown, {{"absolute", false}, {"relative", true}})),
-       for_samples(
+       input.given.on(
+           Aspect::TimeSteps,
            {"--time-quantum", "LENGTH", "The step of the time key. The default is 100ms.",
             [&](const std::string& typed) { input.plan.time_quantum = profile::parse_duration(typed); }}),
        for_rows(toggle("-b,--branch-stack",
                        "Count branches in place of samples, as is the default where they were recorded.",
                        options.branches)),
-       for_samples(input.skid_option()), for_samples(input.metric_option()),
+       input.skid_option(), input.metric_option(),
        input.given.on(
            Aspect::Text,
            for_rows(
@@ -88,6 +89,14 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
                     arguments.type_statistics))),
        for_samples(flag("--mem-mode", "Weigh samples by their latency, and sort by the memory keys.",
                         options.memory))}};
+}
+
+void note_graph_options(const GraphOptions& graph, const std::string& name, GivenOptions& given) {
+  if (graph.mode == GraphOptions::Mode::None) return;
+  given.note(Aspect::Stacks, name);
+  if (graph.shapes_graphs()) given.note(Aspect::Graphs, name);
+  if (graph.value == GraphOptions::Value::Count) given.note(Aspect::Counts, name);
+  if (graph.mode == GraphOptions::Mode::Flat) given.note(Aspect::Text, name);
 }
 
 OptionGroup graph_options(ReportArguments& arguments) {
@@ -105,9 +114,10 @@ OptionGroup graph_options(ReportArguments& arguments) {
   };
   return {
       "Call graphs",
-      {toggle("--children",
-              "Add the cost of all that a row calls, as is the default where there are call chains.",
-              options.children),
+      {given.on(Aspect::Samples,
+                toggle("--children",
+                       "Add the cost of all that a row calls, as is the default where there are call chains.",
+                       options.children)),
        {"-g,--call-graph",
         "[WORDS]",
         "How to show them, with commas between: graph (the default), fractal, flat, folded or none; a "
@@ -115,12 +125,13 @@ OptionGroup graph_options(ReportArguments& arguments) {
         "address or srcline to tell frames apart; percent, period or count.",
         [&](const std::string& typed) {
           options.graph.parse(typed);
-          if (options.graph.shapes_graphs()) given.note(Aspect::Graphs, "-g " + typed);
+          note_graph_options(options.graph, "-g " + typed, given);
         },
         {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address", "srcline",
          "percent", "period", "count"}},
-       {"-G,--inverted", "", "Callers first.",
-        [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }},
+       given.on(Aspect::Stacks,
+                {"-G,--inverted", "", "Callers first.",
+                 [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }}),
        {"--callers", "SYMBOL", "Show who calls a function and at what cost, on one screen.",
         focus_on(Focus::Callers)},
        {"--callees", "SYMBOL", "Show what it calls.", focus_on(Focus::Callees)},
@@ -134,8 +145,10 @@ OptionGroup graph_options(ReportArguments& arguments) {
                                         plan.inline_frames)),
        given.on(Aspect::Samples,
                 number<size_t>("--max-stack", "Use only the innermost N frames.", plan.max_stack)),
-       text("-p,--parent", "REGEX",
-            "The functions that the parent key looks for. Without -x it adds that key.", plan.parent_pattern),
+       given.on(Aspect::Samples,
+                text("-p,--parent", "REGEX",
+                     "The functions that the parent key looks for. Without -x it adds that key.",
+                     plan.parent_pattern)),
        given.on(Aspect::Samples, flag("-x,--exclude-other",
                                       "Only the samples under such a function; without --parent, under a "
                                       "system call or a page fault.",
@@ -152,17 +165,20 @@ OptionGroup output_options(ReportArguments& arguments) {
   };
   return {
       "Output",
-      {choice("--format", "FORMAT",
-              "text (the default), json or csv. For whole stacks: folded (for flamegraph.pl), flamegraph (an "
-              "HTML page), pprof or firefox.",
-              arguments.format,
-              {{"text", ReportFormat::Text},
-               {"json", ReportFormat::Json},
-               {"csv", ReportFormat::Csv},
-               {"folded", ReportFormat::Folded},
-               {"flamegraph", ReportFormat::FlameGraph},
-               {"pprof", ReportFormat::Pprof},
-               {"firefox", ReportFormat::Firefox}}),
+      {arguments.input.given.on(Aspect::Samples,
+                                choice("--format", "FORMAT",
+                                       "text (the default), json or csv. For whole stacks: folded (for "
+                                       "flamegraph.pl), flamegraph (an "
+                                       "HTML page), pprof or firefox.",
+                                       arguments.format,
+                                       {{"text", ReportFormat::Text},
+                                        {"json", ReportFormat::Json},
+                                        {"csv", ReportFormat::Csv},
+                                        {"folded", ReportFormat::Folded},
+                                        {"flamegraph", ReportFormat::FlameGraph},
+                                        {"pprof", ReportFormat::Pprof},
+                                        {"firefox", ReportFormat::Firefox}}),
+                                [](const std::string& typed) { return typed != "text"; }),
        arguments.destination.path_option(), arguments.destination.pager_option(),
        arguments.destination.no_pager_option("--stdio"),
        flag("-q,--quiet", "Leave out the lines that start with #.", arguments.text.quiet),
@@ -179,10 +195,14 @@ OptionGroup output_options(ReportArguments& arguments) {
            Aspect::Text, {"-w,--column-widths", "LIST",
                           "The widths of the columns from the left; 0 is as wide as needed.", set_widths}),
        arguments.destination.short_names_option(), arguments.destination.colour_option(),
-       flag("--header", "Start with what the recording says about its machine and events.", arguments.header),
+       arguments.input.given.on(
+           Aspect::Header,
+           flag("--header", "Start with what the recording says about its machine and events.",
+                arguments.header)),
        accepted("-I,--show-info", "", "Add nothing to that."),
-       flag("--full-source-path", "Show srcline with the file's folder.",
-            arguments.input.plan.naming.full_paths),
+       arguments.input.given.on(Aspect::Names,
+                                flag("--full-source-path", "Show srcline with the file's folder.",
+                                     arguments.input.plan.naming.full_paths)),
        accepted("--skip-empty", "", "Leave out events without samples, as is always done."),
        flag("--header-only", "Show only the header.", arguments.header_only),
        flag("--stats", "Show only the number of records of each type.", arguments.statistics)}};
@@ -193,10 +213,10 @@ OptionGroup output_options(ReportArguments& arguments) {
 Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
   OptionGroup filters = arguments.input.filter_options();
   filters.options.push_back(arguments.input.symbols_option());
-  filters.options.push_back(flag("-U,--hide-unresolved", "Only functions that have a name.",
-                                 arguments.input.plan.hides_unresolved));
   GivenOptions& given = arguments.input.given;
-  filters = given.on(Aspect::Samples, std::move(filters));
+  filters.options.push_back(
+      given.on(Aspect::Samples, flag("-U,--hide-unresolved", "Only functions that have a name.",
+                                     arguments.input.plan.hides_unresolved)));
   filters.options.push_back(given.on(
       Aspect::Rows, text("--symbol-filter", "TEXT", "Only the rows whose function has TEXT in its name.",
                          arguments.options.symbol_part)));
@@ -214,7 +234,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
           "Sums up the samples by any sort keys, and prints the rows in the layout of perf report --stdio, "
           "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
       .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
-                 given.on(Aspect::Samples, arguments.input.stack_options()), output_options(arguments),
+                 arguments.input.stack_options(), output_options(arguments),
                  arguments.input.symbol_options()},
       .topics = {key_topic(keys)},
       .examples = {{"The hottest functions, without call graphs",

@@ -45,6 +45,8 @@ class ScriptCommand final : public Command {
   }
 
   int run() override {
+    destination_.note_options(input_.given);
+    input_.given.refuse_what_is_not_in(form());
     const std::vector<std::string> paths = input_.paths();
     inputs_.emplace(input_.open_all());
     const std::unique_ptr<Output> output = destination_.open(paths);
@@ -61,7 +63,16 @@ class ScriptCommand final : public Command {
   }
 
  private:
+  OutputForm form() const {
+    using enum Aspect;
+    if (header_only_) return {"--header-only", {Recording, Header}};
+    return OutputForm{options_.as_json ? "--format jsonl" : "text", {Recording, Samples, Selection, Names}}
+        .with(Header, !options_.as_json);
+  }
+
   OptionGroup content_options() {
+    GivenOptions& given = input_.given;
+    const auto for_samples = [&](Option option) { return given.on(Aspect::Samples, std::move(option)); };
     Option fields{"-F,--fields", "FIELDS",
                   "A list of fields, or +FIELD and -FIELD to change the default: "
                   "comm,tid,cpu,time,period,event,ip,sym,symoff,dso, "
@@ -70,32 +81,39 @@ class ScriptCommand final : public Command {
     for (const script::FieldInfo& field : script::field_infos()) fields.suggestions.emplace_back(field.name);
     return {
         "Content",
-        {input_.path_option(false), std::move(fields),
-         choice("--format", "FORMAT", "text (the default) or jsonl.", options_.as_json,
-                {{"text", false}, {"jsonl", true}}),
+        {input_.path_option(false), for_samples(std::move(fields)),
+         given.on(Aspect::Samples,
+                  choice("--format", "FORMAT", "text (the default) or jsonl.", options_.as_json,
+                         {{"text", false}, {"jsonl", true}}),
+                  [](const std::string& typed) { return typed != "text"; }),
          destination_.path_option(),
-         choice<std::optional<AddressKind>, AddressKind>(
+         for_samples(choice<std::optional<AddressKind>, AddressKind>(
              "--addr", "KIND",
              "offset: into the file. elf: as linked, which addr2line takes. runtime: as it ran. The default "
-             "is offset, but runtime with brstack or --show-mmap-events, whose readers need that, and where "
-             "no field "
-             "names a binary or a symbol.",
+             "is offset, but runtime with brstack or --show-mmap-events, whose readers need that, and "
+             "where no field names a binary or a symbol.",
              options_.addresses,
-             {{"offset", AddressKind::Offset}, {"elf", AddressKind::Elf}, {"runtime", AddressKind::Runtime}}),
+             {{"offset", AddressKind::Offset},
+              {"elf", AddressKind::Elf},
+              {"runtime", AddressKind::Runtime}})),
          flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false),
-         toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
-                input_.plan.inline_frames),
-         number<size_t>("--max-stack", "Show only the innermost N frames.", input_.plan.max_stack),
-         flag("--full-source-path", "Show srcline with the file's folder.", input_.plan.naming.full_paths),
-         flag("--ns", "Show times to the nanosecond.", options_.nanoseconds),
+         for_samples(toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
+                            input_.plan.inline_frames)),
+         for_samples(
+             number<size_t>("--max-stack", "Show only the innermost N frames.", input_.plan.max_stack)),
+         given.on(Aspect::Names, flag("--full-source-path", "Show srcline with the file's folder.",
+                                      input_.plan.naming.full_paths)),
+         for_samples(flag("--ns", "Show times to the nanosecond.", options_.nanoseconds)),
          destination_.short_names_option(),
-         flag("--header", "Start with what the recording says about its machine and events.",
-              options_.header),
+         given.on(Aspect::Header,
+                  flag("--header", "Start with what the recording says about its machine and events.",
+                       options_.header)),
          flag("--header-only", "Show only that.", header_only_),
-         flag("--show-mmap-events", "Show maps as they are made.", options_.map_events),
-         flag("--show-task-events", "Show forks, execs, new names and exits.", options_.task_events),
-         flag("--show-switch-events", "Show context switches.", options_.switch_events),
-         flag("--show-lost-events", "Show where samples were lost.", options_.lost_events)}};
+         for_samples(flag("--show-mmap-events", "Show maps as they are made.", options_.map_events)),
+         for_samples(
+             flag("--show-task-events", "Show forks, execs, new names and exits.", options_.task_events)),
+         for_samples(flag("--show-switch-events", "Show context switches.", options_.switch_events)),
+         for_samples(flag("--show-lost-events", "Show where samples were lost.", options_.lost_events))}};
   }
 
   Input input_;

@@ -88,8 +88,8 @@ TEST_F(Baseline, ThatCannotAnswerIsRefused) {
   }
   save("--no-children");
   expect_refusal("--children saved a", "saved: --children needs call chains");
-  expect_refusal("--annotate main saved a", "saved: a baseline has no instructions");
-  expect_refusal("--cpu 0 saved saved", "need recordings");
+  expect_refusal("--annotate main saved a", "--annotate does not apply to saved, which is a baseline");
+  expect_refusal("--cpu 0 saved saved", "needs recordings");
   save("--short-names");
   expect_refusal("saved a", "--short-names");
   save("--no-inline");
