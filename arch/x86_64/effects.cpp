@@ -60,6 +60,7 @@ class EffectsReader {
     effects_.repeats =
         (decoded_.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0;
     effects_.fuses = can_fuse();
+    effects_.divides = effects_.access.reads && divides();
     if (read_stack_steps() || read_vector_steps() || read_steps()) return;
     for (const Operand& operand : operands_) {
       if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
@@ -126,6 +127,26 @@ class EffectsReader {
       case ZYDIS_MNEMONIC_AND:
       case ZYDIS_MNEMONIC_INC:
       case ZYDIS_MNEMONIC_DEC: return !is_memory(operands_[0]);
+      default: return false;
+    }
+  }
+
+  bool divides() const {
+    switch (decoded_.mnemonic) {
+      case ZYDIS_MNEMONIC_DIV:
+      case ZYDIS_MNEMONIC_IDIV:
+      case ZYDIS_MNEMONIC_DIVSS:
+      case ZYDIS_MNEMONIC_DIVSD:
+      case ZYDIS_MNEMONIC_DIVPS:
+      case ZYDIS_MNEMONIC_DIVPD:
+      case ZYDIS_MNEMONIC_VDIVSS:
+      case ZYDIS_MNEMONIC_VDIVSD:
+      case ZYDIS_MNEMONIC_VDIVPS:
+      case ZYDIS_MNEMONIC_VDIVPD:
+      case ZYDIS_MNEMONIC_SQRTSS:
+      case ZYDIS_MNEMONIC_SQRTSD:
+      case ZYDIS_MNEMONIC_VSQRTSS:
+      case ZYDIS_MNEMONIC_VSQRTSD: return true;
       default: return false;
     }
   }
@@ -266,8 +287,14 @@ isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) c
 
 const isa::CallingConvention& Plugin::calling_convention() const {
   static constexpr Register arguments[] = {5, 4, 1, 2, 8, 9};
-  static constexpr isa::CallingConvention convention{
-      .register_count = followed_registers, .result = rax, .arguments = arguments, .cfa_at_entry = 8};
+  static constexpr std::string_view names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+                                               "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
+  static constexpr isa::CallingConvention convention{.register_count = followed_registers,
+                                                     .result = rax,
+                                                     .arguments = arguments,
+                                                     .cfa_at_entry = 8,
+                                                     .thunk_prefix = "__x86_indirect_thunk_",
+                                                     .thunk_suffixes = names};
   return convention;
 }
 

@@ -48,7 +48,8 @@ std::string spell_type(std::string_view type, bool shortens) {
 
 std::string Access::field_label(bool shortens) const {
   if (verdict != Verdict::Typed) return std::string(type_label());
-  const std::string label = fmt::format("{} +{}", spell_type(type, shortens), offset);
+  std::string label = fmt::format("{} +{}", spell_type(type, shortens), offset);
+  if (to_alternative != 0) label += fmt::format("|{}", offset + to_alternative);
   return field.empty() ? label : fmt::format("{} ({})", label, field);
 }
 

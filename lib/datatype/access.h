@@ -62,8 +62,9 @@ struct Access {
   Verdict verdict = Verdict::NoCode;
   std::string type;
   uint64_t type_size = 0;
-  uint64_t offset = 0;  // where an index is not known, in the first element
-  std::string field;    // "link.next", "buckets[]"; for a global that has no fields, its name
+  uint64_t offset = 0;          // where an index is not known, in the first element
+  uint32_t to_alternative = 0;  // the distance to a second field that the instruction may touch instead
+  std::string field;  // "link.next", "buckets[]"; for a scalar, its variable or "*" and what points at it
   isa::MemoryAccess how;
   TypeHandle handle;
 

@@ -44,9 +44,13 @@ Verdict first_verdict(const FlowGraph& graph, size_t index) {
 Access describe(const FieldRef& field, const isa::MemoryAccess& how, Fields& fields,
                 const symbols::Binary& binary) {
   if (!field) return {field.verdict};
-  return {Verdict::Typed,           fields.types().full_name(*field.type),
-          field.type->size,         field.offset,
-          fields.path(field, how),  how,
+  return {Verdict::Typed,
+          fields.types().full_name(*field.type),
+          field.type->size,
+          field.offset,
+          field.to_alternative,
+          fields.path(field, how),
+          how,
           {&binary, field.type->id}};
 }
 
@@ -104,6 +108,7 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
   std::vector<FieldRef> targets;
   if (function && !is_assembly) {
     state->statics.forget();
+    state->fields.forget_referrers();
     targets = follow_addresses(graph, *function, wanted, *state->source, state->fields, state->statics);
   }
   for (size_t position = 0; position < instructions.size(); ++position) {

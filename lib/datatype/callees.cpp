@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/arch.h"
+
 namespace perfsift::datatype {
 namespace {
 
@@ -14,33 +16,45 @@ bool never_returns(std::string_view name) {
          (name.starts_with("_ZSt") && name.find("__throw_") != std::string_view::npos);
 }
 
+const symbols::Symbol* target_symbol(const isa::Instruction& call, const symbols::Binary& binary) {
+  return call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
+}
+
 }  // namespace
 
-Pointee pointee_of_result(const Type& result, Fields& fields) {
-  if (result.kind == Type::Kind::Pointer) return fields.pointee(result, 0);
-  return {nullptr, Verdict::CallResult};
+std::string_view callee_name(const isa::Instruction& call, const symbols::Binary& binary) {
+  const symbols::Symbol* symbol = target_symbol(call, binary);
+  return symbol != nullptr ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : "";
 }
 
 Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
-                   const typeinfo::Function& caller, typeinfo::Source& source, Fields& fields) {
-  Callee callee;
-  const symbols::Symbol* symbol =
-      call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
+                   const typeinfo::Function& caller, typeinfo::Source& source) {
+  const symbols::Symbol* symbol = target_symbol(call, binary);
   const std::string_view name =
       symbol != nullptr ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : "";
-  callee.finds_thread_local = name == "__tls_get_addr";
-  callee.returns = !never_returns(name);
+  Callee callee{.is_clone = name.find('.') != std::string_view::npos,
+                .returns = !never_returns(name),
+                .keeps_registers = name == "__fentry__" || name == "mcount" || name == "_mcount",
+                .finds_thread_local = name == "__tls_get_addr"};
+  const isa::CallingConvention& convention = binary.arch()->calling_convention();
+  if (!convention.thunk_prefix.empty() && name.starts_with(convention.thunk_prefix)) {
+    const auto found =
+        std::ranges::find(convention.thunk_suffixes, name.substr(convention.thunk_prefix.size()));
+    if (found != convention.thunk_suffixes.end())
+      callee.target_holder = static_cast<isa::Register>(found - convention.thunk_suffixes.begin());
+    return callee;
+  }
 
   const Type* function = nullptr;
   const auto site =
       std::ranges::lower_bound(caller.calls, call.end(), {}, &typeinfo::CallSite::return_address);
   if (site != caller.calls.end() && site->return_address == call.end())
-    function = fields.types().find(site->callee);
+    function = source.types().find(site->callee);
   else if (caller.calls.empty() && symbol != nullptr && symbol->kind == symbols::SymbolKind::Function &&
            symbol->start == call.target)
     function = source.prototype_of(*symbol);
   if (function == nullptr || function->kind != Type::Kind::Function) return callee;
-  callee.result = pointee_of_result(fields.types().target(*function), fields);
+  callee.prototype = function;
   if (function->never_returns) callee.returns = false;
   return callee;
 }

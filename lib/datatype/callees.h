@@ -6,16 +6,19 @@
 namespace perfsift::datatype {
 
 struct Callee {
-  Pointee result{nullptr, Verdict::CallResult};
+  const Type* prototype = nullptr;
+  bool is_clone = false;  // the compiler made it from the function of that prototype, with other parameters
   bool returns = true;
+  bool keeps_registers = false;     // as a tracer's hook at a function's entry does
   bool finds_thread_local = false;  // it turns the address of a GOT entry into that of a variable
+  isa::Register target_holder = isa::no_register;  // of a thunk that stands for an indirect call
 };
 
-// What a call instruction calls, by the DWARF of the call site, or else of the function itself.
-Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
-                   const typeinfo::Function& caller, typeinfo::Source& source, Fields& fields);
+// The name of what a direct call calls, without "@plt"; empty if it has none.
+std::string_view callee_name(const isa::Instruction& call, const symbols::Binary& binary);
 
-// What the result register points at after a function with this result type.
-Pointee pointee_of_result(const Type& result, Fields& fields);
+// What a call instruction calls, by the description of the call site, or else of the function itself.
+Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
+                   const typeinfo::Function& caller, typeinfo::Source& source);
 
 }  // namespace perfsift::datatype

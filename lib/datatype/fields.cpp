@@ -1,25 +1,44 @@
 #include "datatype/fields.h"
 
 #include <algorithm>
-
-#include "datatype/libraries.h"
+#include <bit>
 
 namespace perfsift::datatype {
 namespace {
 
 using typeinfo::Member;
 using TypeKind = Type::Kind;
+using Fit = FieldRef::Fit;
 
 uint64_t wrapped(int64_t offset, uint64_t size) {
   const auto signed_size = static_cast<int64_t>(size);
   return static_cast<uint64_t>((offset % signed_size + signed_size) % signed_size);
 }
 
+// Compilers test single bytes of a number, and move neighbouring fields together. They do not read from the
+// middle of one field into the next, nor change a part of a pointer.
+bool splits_scalar(const Type& scalar, uint64_t offset, const isa::MemoryAccess& access) {
+  if (!access.is_integer || access.size == 0) return false;
+  const uint64_t end = offset + access.size;
+  if (offset != 0 && end > scalar.size) return true;
+  const bool has_lowest_bits = offset == 0 || end == scalar.size;  // in one byte order or the other
+  return scalar.kind == TypeKind::Pointer && access.size < scalar.size && !(access.reads && has_lowest_bits);
+}
+
 // Vectors work on several elements at once. Any other wide access shows that the pointer was cast.
 bool suits_scalar(const Type& scalar, uint64_t offset, const isa::MemoryAccess& access) {
-  if (access.is_float && scalar.kind != TypeKind::Float) return false;
-  if (offset + access.size <= scalar.size) return true;
-  return offset == 0 && !access.is_integer && (access.size >= 16 || scalar.size > 1);
+  if ((access.is_float && scalar.kind != TypeKind::Float) || splits_scalar(scalar, offset, access))
+    return false;
+  return offset + access.size <= scalar.size || (offset == 0 && !access.is_integer);
+}
+
+// Hashes, searches and copies take a buffer of bytes by the word. An aligned displacement, or a stride that
+// is no number of words, suggests a struct that is laid over the bytes instead.
+bool suits_bytes(View view, const isa::MemoryAccess& access) {
+  constexpr uint16_t smallest_vector = 16;
+  if (access.is_float) return false;
+  if (view.stride != 0) return view.stride < access.size || std::has_single_bit(view.stride);
+  return view.offset == 0 || view.offset % access.size != 0 || access.size >= smallest_vector;
 }
 
 }  // namespace
@@ -73,73 +92,124 @@ std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
   return std::nullopt;
 }
 
-FieldRef Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_definitions) {
+FieldRef Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_definitions,
+                        uint32_t largest_stride) {
+  constexpr uint32_t control_group_size = 16;
   start_query();
-  if (const Type* links = view.may_be_head ? links_of_node(types_, *view.type) : nullptr;
-      links != nullptr && view.offset < static_cast<int64_t>(links->size))
-    view.type = links;
   const Type& type = seeks_definitions ? types_.definition(*view.type) : *view.type;
   if (type.kind == TypeKind::Declared) return {Verdict::OnlyDeclared};
-  FieldRef field{Verdict::Typed, &type};
-  field.is_indexed = view.stride != 0;
-  if (type.is_scalar()) {
+  FieldRef field{
+      .verdict = Verdict::Typed, .is_indexed = view.stride != 0, .referrer = view.referrer, .type = &type};
+  if (view.kind == View::Kind::Bucket) {
+    if (view.stride % type.size != 0 || (view.offset >= 0 && view.stride <= control_group_size))
+      return {Verdict::OutsideType};
+    field.offset = wrapped(view.offset, type.size);
+  } else if (type.is_scalar()) {
     const bool is_elsewhere = view.stride != 0 || static_cast<uint64_t>(view.offset) >= type.size;
     if (view.is_single && is_elsewhere) return {Verdict::OutsideType};
     field.offset = wrapped(view.offset, type.size);
+  } else if (type.is_record() && type.size <= 1 && types_.members(type).empty()) {
+    return locate_undeclared(type, view, access);
   } else if (type.is_record() || type.kind == TypeKind::Array) {
     const auto offset = place_in_record(type, view);
-    if (!offset) return {Verdict::OutsideType};
+    if (!offset) return locate_either(type, view, access);
     field.offset = *offset;
   } else {
     return {Verdict::UntypedPointer};
   }
+  if (is_vector(type)) return {.verdict = Verdict::Typed, .fit = Fit::Vector, .type = &type};
   // An array is reported by the type of its elements.
   for (; field.type->kind == TypeKind::Array; field.type = field.type->element)
     field.offset %= field.type->element->size;
-  if (field.type->is_record()) return innermost_object(field, access);
-  if (!field.type->is_scalar()) return {Verdict::OnlyDeclared};
-  if (type.kind == TypeKind::Array && view.is_single) return field;
-  // Hashes, copies and free lists take a buffer of bytes by the word. A displacement suggests a struct
-  // instead.
-  field.is_raw = field.type->size == 1 && access.size > 1;
-  const bool reads_words = field.is_raw && !access.is_float &&
-                           (view.stride != 0 ? view.stride % access.size == 0 : view.offset == 0);
-  return reads_words || suits_scalar(*field.type, field.offset, access) ? field
-                                                                        : FieldRef{Verdict::WrongSize};
+  if (!field.type->is_record() && !field.type->is_scalar()) return {Verdict::OnlyDeclared};
+
+  const bool is_declared_array = type.kind == TypeKind::Array && view.is_single;
+  if (field.type->size == 1 && access.size > 1 && !is_open_ended(*field.type))
+    field.fit = is_declared_array || suits_bytes(view, access) ? Fit::Bytes : Fit::None;
+  else if (field.type->is_record())
+    field.fit = fit_in_record(*field.type, field.offset, access, largest_stride);
+  else if (is_declared_array || suits_scalar(*field.type, field.offset, access))
+    field.fit = Fit::Scalar;
+  return field.fit != Fit::None ? field : FieldRef{Verdict::WrongSize};
 }
 
-// The payload of a library's node is an object of its own, however it was reached.
-FieldRef Fields::innermost_object(FieldRef field, const isa::MemoryAccess& access) {
-  const Type* type = field.type;
-  for (uint64_t offset = field.offset; take_step();) {
-    if (type->kind == TypeKind::Array) {
-      type = type->element;
-      offset %= type->size;
-      field.is_raw = type->size == 1 && access.size > 1;
-    } else if (const Type* payload = payload_of(types_, *type);
-               payload != nullptr && offset < payload->size) {
-      field.type = type = payload;
-      field.offset = offset;
-    } else if (type->is_record()) {
-      const std::vector<const Member*> members = choose(*type, offset, access);
-      // Wide stores clear padding along with the fields.
-      if (members.empty() && access.is_integer && access.reads) return {Verdict::WrongSize};
-      if (members.size() != 1 || members[0]->bit_count != 0) break;
-      type = members[0]->type;
-      offset -= members[0]->offset;
-    } else {
-      if (access.is_float && access.reads && type->kind == TypeKind::Pointer) return {Verdict::WrongSize};
-      break;
-    }
+// What lies behind a class without members is an object of its own.
+FieldRef Fields::locate_undeclared(const Type& type, View view, const isa::MemoryAccess& access) {
+  auto known = undeclared_.find(&type);
+  if (known == undeclared_.end()) known = undeclared_.emplace(&type, undeclared_members(types_, type)).first;
+  for (const UndeclaredMember member : known->second) {
+    const uint64_t inside = static_cast<uint64_t>(view.offset) - member.offset;
+    const uint64_t size = member.type->size;
+    if (inside >= member.count * size || (size == 1 && member.type->is_record())) continue;
+    if (view.stride != 0 && (member.count == 1 || view.stride % size != 0)) break;
+    FieldRef field = locate({member.type, static_cast<int64_t>(inside % size), 0, true}, access, true);
+    field.variable = member.name;
+    return field;
   }
+  return {Verdict::OutsideType};
+}
+
+FieldRef Fields::locate_either(const Type& type, View view, const isa::MemoryAccess& access) {
+  if (view.kind != View::Kind::TwoFields || !type.is_record()) return {Verdict::OutsideType};
+  const View first{&type, view.offset, 0, true};
+  FieldRef field = locate(first, access, false);
+  if (field.fit != Fit::Exact || locate(first.shifted(view.stride), access, false).fit != Fit::Exact)
+    return {Verdict::OutsideType};
+  field.to_alternative = view.stride;
   return field;
 }
 
+FieldRef::Fit Fields::fit_in_record(const Type& record, uint64_t start, const isa::MemoryAccess& access,
+                                    uint32_t largest_stride) {
+  const Type* type = &record;
+  uint64_t offset = start;
+  while (!type->is_scalar()) {
+    if (!take_step()) return Fit::Partial;
+    if (type->kind == TypeKind::Array) {
+      // Records that follow a flexible array of bytes show by the steps that the code takes over them.
+      const bool is_flexible_buffer = type->size <= 1 && type->element->size == 1;
+      if (is_flexible_buffer && access.is_integer && access.size > 1 && largest_stride > access.size)
+        return Fit::None;
+      type = type->element;
+      offset %= type->size;
+      continue;
+    }
+    const std::vector<const Member*> members = choose(*type, offset, access);
+    // Vector stores clear padding along with the fields.
+    if (members.empty()) return access.is_integer && type->is_record() ? Fit::None : Fit::Partial;
+    if (members[0]->bit_count != 0) return Fit::Exact;
+    if (members.size() > 1) return fitness(*type, offset, access) > 1 ? Fit::Exact : Fit::Partial;
+    type = members[0]->type;
+    offset -= members[0]->offset;
+  }
+  if (access.is_float && type->kind != TypeKind::Float)
+    return access.reads && type->kind == TypeKind::Pointer ? Fit::None : Fit::Partial;
+  if (offset == 0 && access.size == type->size) return Fit::Exact;
+  const bool runs_on = access.is_integer && offset + access.size > type->size;
+  if (splits_scalar(*type, offset, access) || (runs_on && is_inside_scalar(record, start + access.size)))
+    return Fit::None;
+  return Fit::Partial;
+}
+
+// Whether `offset` is in a scalar member, and not at its start.
+bool Fields::is_inside_scalar(const Type& record, uint64_t offset) {
+  for (const Type* type = &record; take_step();) {
+    if (type->is_scalar()) return offset != 0;
+    if (type->kind == TypeKind::Array) {
+      type = type->element;
+      offset %= type->size;
+      continue;
+    }
+    const std::vector<const Member*> members = choose(*type, offset, {.size = 1});
+    if (type->kind != TypeKind::Struct || members.size() != 1 || members[0]->bit_count != 0) break;
+    type = members[0]->type;
+    offset -= members[0]->offset;
+  }
+  return false;
+}
+
 bool Fields::is_better(const FieldRef& first, const FieldRef& second) {
-  const auto rank = [](const FieldRef& field) {
-    return !field ? 0 : field.is_raw ? 1 : field.type->is_record() ? 3 : 2;
-  };
-  if (rank(first) != rank(second) || !first) return rank(first) > rank(second);
+  if (first.fit != second.fit || !first) return first.fit > second.fit;
   return first.type->size > second.type->size &&
          contains(*first.type, static_cast<int64_t>(first.offset - second.offset), *second.type);
 }
@@ -155,7 +225,6 @@ bool Fields::has_part(const Type& outer, uint64_t offset, const Type& inner) {
   if (outer.kind == TypeKind::Array)
     return (offset < outer.size || is_open_ended(outer)) &&
            has_part(*outer.element, offset % outer.element->size, inner);
-  if (const Type* payload = payload_of(types_, outer)) return has_part(*payload, offset, inner);
   return std::ranges::any_of(types_.members(outer), [&](const Member& member) {
     return holds(member, outer, offset) && has_part(*member.type, offset - member.offset, inner);
   });
@@ -206,59 +275,6 @@ std::vector<const Member*> Fields::members_at(const Type& record, uint64_t offse
   return choose(record, offset, access);
 }
 
-Pointee Fields::pointee(const Type& type, uint64_t offset) {
-  if (const auto known = pointees_.find(std::pair(&type, offset)); known != pointees_.end())
-    return known->second;
-  Pointee found;
-  start_query();
-  add_pointees(type, offset, found);
-  if (found.why_not == Verdict::AmbiguousUnion) found = {.why_not = found.why_not};
-  return pointees_[{&type, offset}] = found;
-}
-
-// Numbers in a union do not count: the word is used as an address, or nobody asks.
-void Fields::add_pointees(const Type& type, uint64_t offset, Pointee& found) {
-  const auto add = [&](const Type& target) {
-    const bool is_void = target.kind == TypeKind::Void;
-    const bool differs = found.type != nullptr ? !types_.same(*found.type, target)
-                                               : found.why_not == Verdict::UntypedPointer && !is_void;
-    if (differs) found.why_not = Verdict::AmbiguousUnion;
-    if (found.why_not == Verdict::AmbiguousUnion) return;
-    found = is_void ? Pointee{nullptr, Verdict::UntypedPointer}
-                    : Pointee{.type = &target, .is_single = type.is_reference};
-  };
-  if (!take_step()) return;
-  if (type.kind == TypeKind::Pointer && offset == 0) {
-    add(types_.target(type));
-    return;
-  }
-  if (type.kind == TypeKind::Array) {
-    add_pointees(*type.element, offset % type.element->size, found);
-    return;
-  }
-  if (const Type* payload = payload_of(types_, type)) {
-    add_pointees(*payload, offset, found);
-    return;
-  }
-  if (const Type* element = erased_element_of(types_, type)) {
-    Pointee erased;
-    for (const Member& member : types_.members(type))
-      if (holds(member, type, offset)) add_pointees(*member.type, offset - member.offset, erased);
-    if (erased.type != nullptr) add(*element);
-    return;
-  }
-  for (const Member& member : types_.members(type)) {
-    if (!holds(member, type, offset)) continue;
-    if (member.name.starts_with("_vptr"))
-      found.why_not = Verdict::VirtualTable;
-    else
-      add_pointees(*member.type, offset - member.offset, found);
-  }
-  if (const Type* element =
-          found.type != nullptr && found.type->is_record() ? element_after_links(types_, type) : nullptr)
-    found.follower = {element, -static_cast<int64_t>(found.type->size), 0, true};
-}
-
 // The classes that start with the pointer share its table, and each lists its own virtual bases.
 const Type* Fields::virtual_base(const FieldRef& pointer, int64_t slot) {
   start_query();
@@ -277,70 +293,6 @@ const Type* Fields::virtual_base(const FieldRef& pointer, int64_t slot) {
     offset -= members[0]->offset;
   }
   return nullptr;
-}
-
-std::string Fields::path(const FieldRef& field, const isa::MemoryAccess& access) {
-  if (!field.type->is_record()) return std::string(field.variable);
-  std::string text;
-  start_query();
-  append_path(text, *field.type, field.offset, access, field.is_indexed);
-  return text;
-}
-
-void Fields::append_path(std::string& path, const Type& type, uint64_t offset,
-                         const isa::MemoryAccess& access, bool is_indexed) {
-  constexpr size_t most_alternatives = 3;
-  if (!take_step()) return;
-  if (type.kind == TypeKind::Array) {
-    const uint64_t index = offset / type.element->size;
-    path += is_indexed && index == 0 ? "[]" : "[" + std::to_string(index) + "]";
-    append_path(path, *type.element, offset % type.element->size, access, is_indexed);
-    return;
-  }
-  const std::vector<const Member*> members = choose(type, offset, access);
-  if (members.size() == 1 && types_.members(type).size() <= 2 && is_shell(type)) {
-    append_path(path, *members[0]->type, offset - members[0]->offset, access, is_indexed);
-    return;
-  }
-  if (members.size() == 1) {
-    append_member(path, *members[0], offset, access, is_indexed);
-    return;
-  }
-  std::string list;
-  for (size_t index = 0; index < std::min(members.size(), most_alternatives); ++index) {
-    std::string alternative;
-    append_member(alternative, *members[index], offset, access, is_indexed);
-    list.append(index > 0 ? "|" : "").append(alternative);
-  }
-  if (members.size() > most_alternatives) list += "|...";
-  if (!list.empty()) path += path.empty() ? list : (path.ends_with("::") ? "{" : ".{") + list + "}";
-}
-
-void Fields::append_member(std::string& path, const Member& member, uint64_t offset,
-                           const isa::MemoryAccess& access, bool is_indexed) {
-  // Of several base classes in a row, only the one that declares the field is named.
-  if (member.is_base && path.ends_with("::")) path.erase(path.rfind('.') + 1);
-  if (!path.empty() && !path.ends_with('.') && !path.ends_with("::") &&
-      (member.is_base || member.is_tag || !member.name.empty()))
-    path += '.';
-  path += member_label(member);
-  if (member.is_base) path += "::";
-  // The insides of a smart pointer, an atomic or an Option say nothing new.
-  const bool is_wrapper =
-      !member.is_base && member.type->name.ends_with('>') && member.size == access.size && member.size <= 8;
-  if (member.bit_count == 0 && !is_wrapper)
-    append_path(path, *member.type, offset - member.offset, access, is_indexed);
-  if (path.ends_with("::")) path.resize(path.size() - 2);
-}
-
-std::string_view member_label(const Member& member) {
-  if (member.is_base) return member.type->name.substr(0, member.type->name.find('<'));
-  if (member.is_tag) return "(tag)";
-  if (member.name.starts_with("_vptr")) return "(vptr)";
-  // Rust writes the fields of a tuple as __0, __1.
-  const bool is_position = member.name.starts_with("__") && member.name.size() > 2 &&
-                           member.name.find_first_not_of("0123456789", 2) == std::string_view::npos;
-  return is_position ? member.name.substr(2) : member.name;
 }
 
 }  // namespace perfsift::datatype

@@ -45,6 +45,17 @@ bool FlowGraph::leads_to(size_t from, size_t to) const {
   return false;
 }
 
+bool FlowGraph::always_precedes(size_t earlier, size_t later) const {
+  uint32_t block = block_of_[later];
+  if (block == block_of_[earlier]) return earlier < later;
+  while (block != block_of_[earlier]) {
+    const BlockList& predecessors = blocks_[block].predecessors;
+    if (predecessors.size() != 1 || closes_loop(predecessors[0], block)) return false;
+    block = predecessors[0];
+  }
+  return true;
+}
+
 void FlowGraph::split_blocks() {
   block_of_.resize(code_.size());
   blocks_.reserve(code_.size() / 2 + 2);

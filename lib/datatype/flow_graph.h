@@ -42,6 +42,8 @@ class FlowGraph {
   bool closes_loop(uint32_t from, uint32_t to) const { return blocks_[from].rank >= blocks_[to].rank; }
   // Whether a short path without a loop leads from one instruction to a later one.
   bool leads_to(size_t from, size_t to) const;
+  // Whether the only way to an instruction comes through an earlier one. False where paths join in between.
+  bool always_precedes(size_t earlier, size_t later) const;
 
  private:
   const isa::Effects& add_effects(size_t instruction) const;

@@ -23,10 +23,11 @@ Interpreter::Interpreter(const FlowGraph& graph, const typeinfo::Function& funct
       stack_pointer_(graph.arch().stack_convention().stack_pointer),
       frame_pointer_(graph.arch().stack_convention().frame_pointer),
       function_(function),
-      locations_(graph, function_, fields),
+      locations_(graph, function_, source, fields),
       virtual_bases_(fields, values),
       targets_(graph.code().size()),
-      located_(graph.code().size()) {}
+      located_(graph.code().size()),
+      evidence_(graph, fields, values) {}
 
 ValueNumber Interpreter::number_at(size_t index, isa::Register target) {
   constexpr size_t numbers_per_instruction = isa::scratch_register + 2;  // the last is for its address
@@ -57,47 +58,38 @@ void Interpreter::add_view(size_t index, isa::Register holder, View view, State&
   if (known.base < ValueNumber::FirstFree || is_stack(known)) return;
   state.share(known);
   view.offset = gap(known.distance, view.offset);
-  later_views_.emplace_back(known.base, LaterView{index, view});
-}
-
-// The access also ran on the path that leads on to the variable, so the variable's type holds for it.
-std::optional<Value> Interpreter::with_later_views(size_t index, Value address) {
-  const isa::MemoryAccess& access = graph_.effects(index).access;
-  std::optional<Value> best;
-  FieldRef best_field;
-  for (const auto& [base, later] :
-       std::ranges::equal_range(later_views_, address.base, {}, &std::pair<ValueNumber, LaterView>::first)) {
-    const Value known = values_.with_view({base, address.facts}, later.view).plus(address.distance);
-    const FieldRef field = values_.locate(known, access);
-    if (!field || !graph_.leads_to(index, later.index)) continue;
-    const bool is_same = best && field.type == best_field.type && field.offset == best_field.offset;
-    // Later paths may cast one pointer to different types.
-    if (best && !is_same && !fields_.is_better(field, best_field) && !fields_.is_better(best_field, field))
-      return std::nullopt;
-    if (best && !fields_.is_better(best_field, field)) continue;
-    best = known;
-    best_field = field;
-  }
-  return best;
+  evidence_.note_variable(index, known.base, view);
 }
 
 std::vector<size_t> Interpreter::propagate_backwards() {
-  const auto lacks_type = [&](size_t index) {
-    return located_[index] && targets_[index].verdict >= Verdict::NoVariable;
+  const auto is_in_doubt = [&](size_t index) {
+    const FieldRef& field = targets_[index];
+    return located_[index] &&
+           (field ? field.is_contested || is_node_links(*field.type) : field.verdict >= Verdict::NoVariable);
   };
   std::vector<size_t> improved;
   if (std::ranges::none_of(std::views::iota(size_t{0}, targets_.size()),
-                           [&](size_t index) { return wanted_[index] && lacks_type(index); }))
+                           [&](size_t index) { return wanted_[index] && is_in_doubt(index); }))
     return improved;
-  std::ranges::stable_sort(later_views_, {}, &std::pair<ValueNumber, LaterView>::first);
+  evidence_.index_by_value();
   for (size_t index = 0; index < targets_.size(); ++index) {
-    const auto address = lacks_type(index) ? with_later_views(index, *located_[index]) : std::nullopt;
+    const auto address = is_in_doubt(index) ? evidence_.refine(index, targets_[index]) : std::nullopt;
     if (!address) continue;
     refined_addresses_[index] = *address;
     located_[index].reset();
     improved.push_back(index);
   }
   return improved;
+}
+
+// A word that holds an address is not a part of a string, but of something that was laid over the bytes.
+std::vector<FieldRef> Interpreter::targets() && {
+  if (words_of_bytes_.empty()) return std::move(targets_);
+  evidence_.index_by_value();
+  for (size_t index = 0; index < targets_.size(); ++index)
+    if (wanted_[index] && targets_[index].fit == FieldRef::Fit::Bytes && evidence_.loads_pointer(index))
+      targets_[index] = {Verdict::WrongSize};
+  return std::move(targets_);
 }
 
 Value Interpreter::evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state) {
@@ -122,7 +114,12 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, ValueNumber resul
   }
   if (const auto base = sum.scale == 1 ? virtual_bases_.sum(total, term, result) : std::nullopt) return *base;
   if (sum.scale == -1) return values_.difference(total, term, result);
-  return values_.sum(total, values_.product(term, sum.scale, result), result);
+  term = values_.product(term, sum.scale, result);
+  for (const auto& [array, step] : {std::pair(total, term), std::pair(term, total)})
+    if (values_[step].kind == AbstractValue::Kind::Number && values_[step].multiple > 1 &&
+        values_[array].why_not >= Verdict::AmbiguousUnion && array.base != result)
+      evidence_.note_index(array.base, values_[step].multiple);
+  return values_.sum(total, term, result);
 }
 
 std::optional<int64_t> Interpreter::frame_offset(Value address, uint32_t base, const State& state) const {
@@ -182,6 +179,8 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, ValueNumber
   address = address.plus(offset);
   const FieldRef field = offset == 0 ? targets_[index] : locate(index, address, state);
   virtual_bases_.note_load(address, field, result);
+  if (offset == 0) evidence_.note_load(index, result);
+  if (field.fit == FieldRef::Fit::Bytes) words_of_bytes_.insert(result);
   if (field.variable == "this_cpu_off" || field.variable == "__per_cpu_offset")
     return values_.start_of(isa::Space::Cpu);
   if (field.verdict == Verdict::GotSlot) {
@@ -193,7 +192,7 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, ValueNumber
     return target.view.type != nullptr ? values_.with_view(unknown, target.view) : unknown;
   }
   const Value typed =
-      field ? values_.pointer(result, fields_.pointee(*field.type, field.offset))
+      field ? values_.pointer(result, fields_.pointee(field))
             : values_.opaque(result,
                              field.verdict >= Verdict::NoVariable ? field.verdict : Verdict::NoVariable);
   const bool has_known_place = is_stack(address) && address.base != number_at(index, no_register);
@@ -212,11 +211,7 @@ void Interpreter::run_step(size_t index, const isa::Step& step, Value address, S
       break;
     case Mask: value = values_.masked(cell(step.sum.base, state), step.sum.constant, result); break;
     case Load: value = load(index, address, step.sum.constant, result, state); break;
-    case Store:
-      // Registers that the prologue saves come back only to be returned.
-      if (is_stack(address) && !graph_.effects(index).access.is_bookkeeping)
-        state.set_slot(address.plus(step.sum.constant), cell(step.target, state));
-      return;
+    case Store: run_store(index, address.plus(step.sum.constant), cell(step.target, state), state); return;
   }
   if (step.target == stack_pointer_) {
     value = {is_stack(value) ? value.base : result, values_.stack(result).facts, value.distance};
@@ -227,15 +222,32 @@ void Interpreter::run_step(size_t index, const isa::Step& step, Value address, S
   cell(step.target, state) = value;
 }
 
+void Interpreter::run_store(size_t index, Value address, Value value, State& state) {
+  // Registers that the prologue saves come back only to be returned.
+  if (graph_.effects(index).access.is_bookkeeping) return;
+  if (is_stack(address)) state.set_slot(address, value);
+  if (targets_[index].fit == FieldRef::Fit::Bytes &&
+      (values_[value].is_address() || values_[value].why_not == Verdict::UntypedPointer))
+    targets_[index] = {Verdict::WrongSize};
+  if (words_of_bytes_.empty() || !words_of_bytes_.contains(value.base)) return;
+  if (const FieldRef field = locate(index, address, state);
+      field && fields_.pointee(*field.type, field.offset).why_not != Verdict::FromNumber)
+    evidence_.note_pointer(value.base);
+}
+
 void Interpreter::run_call(size_t index, State& state) {
   const auto [known, is_new] = callees_.try_emplace(index);
-  if (is_new)
-    known->second = find_callee(graph_.code()[index], graph_.code().binary(), function_, source_, fields_);
+  if (is_new) known->second = find_callee(graph_.code()[index], graph_.code().binary(), function_, source_);
   Callee callee = known->second;
-  if (const isa::Register holder = graph_.effects(index).callee; holder != no_register)
+  if (callee.keeps_registers) return;
+  if (const isa::Register holder = std::min(graph_.effects(index).callee, callee.target_holder);
+      holder != no_register)
     for (const View& view : values_[cell(holder, state)].views())
-      if (view.type->kind == Type::Kind::Function)
-        callee.result = pointee_of_result(fields_.types().target(*view.type), fields_);
+      if (view.type->kind == Type::Kind::Function) callee.prototype = view.type;
+  Evidence::Call call{callee.is_clone ? nullptr : callee.prototype};
+  for (size_t place = 0; place < std::min(convention_.arguments.size(), call.arguments.size()); ++place)
+    call.arguments[place] = state.registers[convention_.arguments[place]];
+  evidence_.note_call(index, call);
 
   // The callee may fill in what it is given the address of.
   constexpr uint64_t usual_object_size = 32;
@@ -243,7 +255,10 @@ void Interpreter::run_call(size_t index, State& state) {
     if (is_stack(state.registers[argument])) state.forget_slots(state.registers[argument], usual_object_size);
 
   const ValueNumber base = number_at(index, convention_.result);
-  Value result = values_.pointer(base, callee.result);
+  const Type* returned = callee.prototype != nullptr ? &fields_.types().target(*callee.prototype) : nullptr;
+  Value result = returned != nullptr && returned->kind == Type::Kind::Pointer
+                     ? values_.pointer(base, fields_.pointee(*returned, 0))
+                     : values_.opaque(base, Verdict::CallResult);
   if (const Value entry = state.registers[convention_.arguments[0]];
       callee.finds_thread_local && entry.base == ValueNumber::Image) {
     // An entry without a name stands for the binary's own block.
@@ -270,6 +285,7 @@ void Interpreter::run_instruction(size_t index, State& state) {
     if (const auto known = refined_addresses_.find(index);
         known != refined_addresses_.end() && known->second.is_copy_of(address))
       address = known->second;
+    evidence_.note_access(index, address);
     const bool loads = std::ranges::count(effects.steps(), isa::Step::Kind::Load, &isa::Step::kind) != 0;
     if ((loads || wanted_[index]) && located_[index] != address) {
       targets_[index] = locate(index, address, state);

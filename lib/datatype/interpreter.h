@@ -1,6 +1,7 @@
 #pragma once
 
 #include "datatype/callees.h"
+#include "datatype/evidence.h"
 #include "datatype/locations.h"
 #include "datatype/state.h"
 #include "datatype/virtual_bases.h"
@@ -22,23 +23,18 @@ class Interpreter {
   // What holds only on the way from the instruction before `index` into it.
   void fall_into(size_t index, State& state) { apply_locations(2 * index, state); }
   bool has_fall_through_locations(size_t index) const { return !locations_.at(2 * index).empty(); }
-  // A variable's location often starts after the first use of its value. This applies such views to the
-  // accesses before them that have no type. Returns the instructions that must run again.
+  // Applies the evidence of later uses to the accesses that are in doubt. Returns the instructions that must
+  // run again.
   std::vector<size_t> propagate_backwards();
-  std::vector<FieldRef> targets() && { return std::move(targets_); }
+  std::vector<FieldRef> targets() &&;
 
  private:
-  struct LaterView {
-    size_t index;  // of the instruction
-    View view;     // of the value number
-  };
-
   static ValueNumber number_at(size_t index, isa::Register target);
   void apply_locations(size_t point, State& state);
   void add_view(size_t index, isa::Register holder, View view, State& state);
-  std::optional<Value> with_later_views(size_t index, Value address);
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
+  void run_store(size_t index, Value address, Value value, State& state);
   void run_call(size_t index, State& state);
   Value evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state);
   std::optional<int64_t> frame_offset(Value address, uint32_t base, const State& state) const;
@@ -68,7 +64,8 @@ class Interpreter {
   std::vector<FieldRef> targets_;
   std::vector<std::optional<Value>> located_;  // the address that each field is for
   HashMap<size_t, Callee> callees_;
-  std::vector<std::pair<ValueNumber, LaterView>> later_views_;
+  Evidence evidence_;
+  HashSet<ValueNumber> words_of_bytes_;       // loaded from buffers of bytes
   HashMap<size_t, Value> refined_addresses_;  // by instruction, with the views that later code gave
 };
 

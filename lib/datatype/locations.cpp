@@ -16,8 +16,8 @@ std::pair<uint32_t, int64_t> place_of(const VariableLocations::InFrame& fact) {
 }  // namespace
 
 VariableLocations::VariableLocations(const FlowGraph& graph, const typeinfo::Function& variables,
-                                     Fields& fields)
-    : graph_(graph), fields_(fields), starts_(2 * graph.code().size() + 3) {
+                                     typeinfo::Source& source, Fields& fields)
+    : graph_(graph), source_(source), fields_(fields), starts_(2 * graph.code().size() + 3) {
   for (const typeinfo::Binding& binding : variables.bindings) add(binding);
   if (variables.prototype != nullptr && variables.entry)
     for (const auto& [holder, type] :
@@ -37,47 +37,52 @@ std::span<const VariableLocations::InFrame> VariableLocations::pointers_at(uint3
   return std::ranges::equal_range(pointers_, std::pair(base, offset), {}, place_of);
 }
 
+bool VariableLocations::is_in_frame(uint32_t base) const {
+  return base == typeinfo::Term::cfa || base == graph_.arch().stack_convention().stack_pointer;
+}
+
 void VariableLocations::add(const typeinfo::Binding& binding) {
-  const isa::StackConvention& stack = graph_.arch().stack_convention();
-  const typeinfo::Term& term = binding.term;
-  const bool is_on_stack = term.base == typeinfo::Term::cfa || term.base == stack.stack_pointer;
-  const bool may_be_on_stack = is_on_stack || term.base == stack.frame_pointer;
-  const auto pointee = [&] {
-    return binding.part_size >= 8 ? fields_.pointee(*binding.type, binding.part_offset).view() : View();
-  };
-
-  if (binding.is_in_memory && !term.is_loaded && binding.part_size <= 8 && may_be_on_stack &&
-      pointee().type != nullptr)
-    pointers_.push_back({term.base, term.offset, 8, binding.range, pointee()});
+  if (binding.part_size >= 8 && (!binding.is_in_memory || binding.part_size == 8))
+    for (const View& target : fields_.pointee(*binding.type, binding.part_offset).views())
+      if (target.is_certain()) add_pointer(binding, target);
   // A scalar is also said to be in any field that happens to hold its value.
-  if (binding.is_in_memory && binding.type->is_scalar()) return;
+  if (binding.is_in_memory && !binding.type->is_scalar())
+    add_term(binding, {binding.type, static_cast<int64_t>(binding.part_offset), 0, true});
+}
 
-  // What the term points at.
-  View view = binding.is_in_memory ? View{binding.type, static_cast<int64_t>(binding.part_offset), 0, true}
-                                   : pointee();
-  if (view.type == nullptr) return;
+// The part of the variable is an address, with this view.
+void VariableLocations::add_pointer(const typeinfo::Binding& binding, View target) {
+  const typeinfo::Term& term = binding.term;
+  if (target.type->is_scalar() && binding.variable != typeinfo::TypeId::None)
+    if (const std::string_view name = source_.variable_name(binding.variable); !name.empty())
+      target.referrer = fields_.id_of({.variable = name});
+  if (!binding.is_in_memory)
+    add_term(binding, target);
+  else if (!term.is_loaded &&
+           (is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer))
+    pointers_.push_back({term.base, term.offset, 8, binding.range, target});
+}
+
+// The value of the binding's term is an address, with this view.
+void VariableLocations::add_term(const typeinfo::Binding& binding, View view) {
+  const typeinfo::Term& term = binding.term;
+  const bool may_be_in_frame =
+      is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer;
   if (term.is_loaded) {
-    view.offset -= term.addend;
-    if (may_be_on_stack) pointers_.push_back({term.base, term.offset, 8, binding.range, view});
+    if (may_be_in_frame)
+      pointers_.push_back({term.base, term.offset, 8, binding.range, view.shifted(-term.addend)});
     return;
   }
-  const bool is_whole_object = !binding.is_in_memory || binding.part_size == binding.type->size;
-  if (may_be_on_stack && is_whole_object && !view.type->is_scalar())
-    objects_.push_back(
-        {term.base, term.offset, view.type->size, binding.range, {view.type, view.offset, 0, true}});
+  if (binding.is_in_memory && binding.part_size != binding.type->size) return;
+  if (may_be_in_frame && view.offset == 0 && view.kind == View::Kind::Plain && !view.type->is_scalar())
+    objects_.push_back({term.base, term.offset, view.type->size, binding.range, {view.type, 0, 0, true}});
   view.offset -= term.offset;
   // The register points at something else, such as the struct around a field whose address was taken.
   view.is_single = view.is_single || term.offset != 0;
-  if (is_on_stack || term.base >= isa::most_registers || !is_whole_object) return;
-  add_register_fact(binding, view);
-  if (View follower = fields_.pointee(*binding.type, binding.part_offset).follower;
-      follower.type != nullptr && !binding.is_in_memory) {
-    follower.offset -= term.offset;
-    add_register_fact(binding, follower);
-  }
+  if (!is_in_frame(term.base) && term.base < isa::most_registers) add_in_register(binding, view);
 }
 
-void VariableLocations::add_register_fact(const typeinfo::Binding& binding, View view) {
+void VariableLocations::add_in_register(const typeinfo::Binding& binding, View view) {
   const disasm::Function& code = graph_.code();
   const auto holder = static_cast<isa::Register>(binding.term.base);
   const auto add_at = [&](size_t point) {

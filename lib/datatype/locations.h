@@ -23,7 +23,8 @@ class VariableLocations {
     View view;
   };
 
-  VariableLocations(const FlowGraph& graph, const typeinfo::Function& variables, Fields& fields);
+  VariableLocations(const FlowGraph& graph, const typeinfo::Function& variables, typeinfo::Source& source,
+                    Fields& fields);
 
   // Program point 2n is on the way from instruction n - 1 into n, and 2n + 1 is just before n, however it was
   // reached. A variable comes up again wherever the pass may have lost it. Inner scopes come last.
@@ -37,9 +38,13 @@ class VariableLocations {
 
  private:
   void add(const typeinfo::Binding& binding);
-  void add_register_fact(const typeinfo::Binding& binding, View view);
+  void add_pointer(const typeinfo::Binding& binding, View target);
+  void add_term(const typeinfo::Binding& binding, View view);
+  bool is_in_frame(uint32_t base) const;
+  void add_in_register(const typeinfo::Binding& binding, View view);
 
   const FlowGraph& graph_;
+  typeinfo::Source& source_;
   Fields& fields_;
   std::vector<InRegister> in_registers_;
   std::vector<uint32_t> starts_;

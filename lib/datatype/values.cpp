@@ -20,14 +20,29 @@ uint32_t common_stride(uint64_t a, uint64_t b) {
   return stride <= INT32_MAX ? static_cast<uint32_t>(stride) : 1;
 }
 
-View shifted(View view, int64_t by) {
-  view.offset = wrapping_sum(view.offset, by);
-  return view;
-}
-
 // Whether a loop with this step goes from one object of the type to another.
 bool walks_over(const View& view, uint32_t step) {
   return step != 0 && view.type->size != 0 && step % view.type->size == 0;
+}
+
+// What holds for an address that has one of two views of the same type.
+View join_views(const View& one, const View& other) {
+  const uint64_t apart = magnitude(gap(one.offset, other.offset));
+  View joined{one.type,
+              std::min(one.offset, other.offset),
+              common_stride(common_stride(one.stride, other.stride), apart),
+              apart == 0 ? one.is_single && other.is_single : one.is_single || other.is_single,
+              std::max(one.kind, other.kind),
+              one.referrer == other.referrer ? one.referrer : ReferrerId::None};
+  if (joined.kind > View::Kind::TwoFields) return joined;
+  const auto is_one_of_two = [&](const View& view) {
+    const uint64_t from_first = magnitude(gap(joined.offset, view.offset));
+    if (view.stride == 0) return from_first == 0 || from_first == joined.stride;
+    return view.kind == View::Kind::TwoFields && from_first == 0 && view.stride == joined.stride;
+  };
+  const bool has_two = joined.stride != 0 && is_one_of_two(one) && is_one_of_two(other);
+  joined.kind = has_two ? View::Kind::TwoFields : View::Kind::Plain;
+  return joined;
 }
 
 uint32_t multiple_of(const AbstractValue& facts) { return facts.kind == Kind::Number ? facts.multiple : 1; }
@@ -93,22 +108,29 @@ Value Values::stack(ValueNumber result) {
 }
 
 Value Values::pointer(ValueNumber result, const Pointee& pointee) {
-  const uint8_t count = pointee.follower.type != nullptr ? 2 : 1;
-  if (pointee.type != nullptr)
-    return make(result, {.view_count = count, .all_views = {pointee.view(), pointee.follower}});
+  if (pointee.count != 0)
+    return make(result,
+                {.why_not = pointee.why_not, .view_count = pointee.count, .all_views = pointee.all_views});
   return pointee.why_not == Verdict::FromNumber ? number(result) : opaque(result, pointee.why_not);
 }
 
 void Values::add_view(AbstractValue& facts, View view) {
   auto& views = facts.all_views;
+  if (facts.view_count > 0 && view.is_certain() != facts.has_certain_view()) {
+    if (!view.is_certain()) return;
+    facts.view_count = 0;
+    views = {};
+  }
   const auto is_same_object = [&](const View& known) {
     return known.offset == view.offset && fields_.types().same(*known.type, *view.type);
   };
   for (View& known : std::span(views).first(facts.view_count)) {
     if (!is_same_object(known)) continue;
     known.is_single = known.is_single && view.is_single;
-    known.may_be_head = known.may_be_head && view.may_be_head;
-    if (!walks_over(known, known.stride)) known.stride = view.stride;
+    if (known.referrer == ReferrerId::None) known.referrer = view.referrer;
+    if (walks_over(known, known.stride)) return;
+    known.stride = view.stride;
+    known.kind = view.kind;
     return;
   }
   size_t place = facts.view_count;
@@ -126,12 +148,24 @@ void Values::add_view(AbstractValue& facts, View view) {
 }
 
 Value Values::with_view(Value value, View view) {
-  view = shifted(view, gap(value.distance, 0));
+  view = view.shifted(gap(value.distance, 0));
   const AbstractValue& known = table_[value.facts];
-  if (value.is_constant() || std::ranges::count(known.views(), view) != 0) return value;
+  const auto is_known = [&](View other) {
+    if (other.referrer != ReferrerId::None) other.referrer = view.referrer;
+    return other == view;
+  };
+  if (value.is_constant() || std::ranges::any_of(known.views(), is_known)) return value;
   AbstractValue facts = known;
-  if (walks_over(view, facts.step)) view = {view.type, view.offset, facts.step};
+  if (walks_over(view, facts.step))
+    view = {view.type, view.offset, facts.step, false, view.kind, view.referrer};
   add_view(facts, view);
+  return make(value.base, facts, value.distance);
+}
+
+Value Values::only_view(Value value, View view) {
+  AbstractValue facts = table_[value.facts];
+  facts.view_count = 1;
+  facts.all_views = {view};
   return make(value.base, facts, value.distance);
 }
 
@@ -139,8 +173,11 @@ Value Values::indexed(Value address, uint32_t stride, int64_t distance, ValueNum
   AbstractValue facts = table_[address.facts];
   if (facts.is_fixed()) facts.multiple = common_stride(facts.multiple, stride);
   facts.step = 0;
-  for (View& view : std::span(facts.all_views).first(facts.view_count))
+  facts.largest_stride = std::max(facts.largest_stride, stride);
+  for (View& view : std::span(facts.all_views).first(facts.view_count)) {
     view.stride = common_stride(view.stride, stride);
+    if (view.kind == View::Kind::TwoFields) view.kind = View::Kind::Plain;
+  }
   return make(result, facts, address.distance).plus(distance);
 }
 
@@ -192,7 +229,7 @@ Value Values::difference(Value a, Value b, ValueNumber result) {
                result);
   for (const View& one : first.views())
     for (const View& other : second.views())
-      if (gap(shifted(one, a.distance).offset, shifted(other, b.distance).offset) %
+      if (gap(one.shifted(a.distance).offset, other.shifted(b.distance).offset) %
                   static_cast<int64_t>(std::max<uint64_t>(one.type->size, 1)) ==
               0 &&
           fields_.types().same(*one.type, *other.type))
@@ -224,7 +261,7 @@ Value Values::masked(Value value, int64_t mask, ValueNumber result) {
   if (facts.kind == Kind::Stack && mask < 0) return stack(result);
   // Pointers keep flags in their low bits.
   const bool clears_flags = mask == -2 || mask == -4 || mask == -8;
-  if (clears_flags && facts.view_count > 0) return make(result, own_views(value));
+  if (clears_flags && facts.has_certain_view()) return make(result, own_views(value));
   const uint64_t lowest_bit = static_cast<uint64_t>(mask) & -static_cast<uint64_t>(mask);
   return number(result, lowest_bit);
 }
@@ -240,7 +277,7 @@ StaticView Values::variable_at(Value address) {
 
 AbstractValue Values::own_views(Value value) {
   AbstractValue facts = (*this)[value];
-  for (View& view : std::span(facts.all_views).first(facts.view_count)) view = shifted(view, value.distance);
+  for (View& view : std::span(facts.all_views).first(facts.view_count)) view = view.shifted(value.distance);
   if (facts.is_fixed()) {
     const StaticView variable = variable_at(value);
     if (variable.view.type != nullptr) add_view(facts, variable.view);
@@ -254,8 +291,10 @@ AbstractValue Values::own_views(Value value) {
 
 AbstractValue Values::common_views(const AbstractValue& a, const AbstractValue& b) {
   AbstractValue common{.kind = a.kind == b.kind ? a.kind : Kind::Opaque,
-                       .why_not = a.view_count == 0 ? a.why_not : b.why_not};
+                       .why_not = a.view_count == 0 ? a.why_not : b.why_not,
+                       .largest_stride = std::max(a.largest_stride, b.largest_stride)};
   if (common.why_not == Verdict::Stack && common.kind != Kind::Stack) common.why_not = Verdict::PathsDiffer;
+  // A container's head has links and no payload, and counts as one of its nodes.
   const auto is_node_or_head = [&](const View& node, const View& head) {
     const Type* links =
         node.stride == 0 && head.stride == 0 ? links_of_node(fields_.types(), *node.type) : nullptr;
@@ -268,19 +307,22 @@ AbstractValue Values::common_views(const AbstractValue& a, const AbstractValue& 
     for (const View& other : b.views()) {
       const uint32_t stride = common_stride(one.stride, other.stride);
       const int64_t apart = gap(one.offset, other.offset);
+      // The smaller of two objects is what both addresses are known to point at.
+      const auto add_smaller = [&](const View& part) {
+        const View::Kind kind = std::max(one.kind, other.kind);
+        add_view(common, {part.type, part.offset, stride, part.is_single,
+                          kind == View::Kind::TwoFields ? View::Kind::Plain : kind, part.referrer});
+      };
       if (fields_.types().same(*one.type, *other.type)) {
-        if (!nearby || apart == 0)
-          nearby = {one.type, std::min(one.offset, other.offset), common_stride(stride, magnitude(apart)),
-                    apart == 0 ? one.is_single && other.is_single : one.is_single || other.is_single,
-                    one.may_be_head || other.may_be_head};
+        if (!nearby || apart == 0) nearby = join_views(one, other);
       } else if (is_node_or_head(one, other)) {
-        add_view(common, {one.type, one.offset, 0, one.is_single, true});
+        add_view(common, one);
       } else if (is_node_or_head(other, one)) {
-        add_view(common, {other.type, other.offset, 0, other.is_single, true});
+        add_view(common, other);
       } else if (fields_.contains(*other.type, apart, *one.type)) {
-        add_view(common, {one.type, one.offset, stride, one.is_single});
+        add_smaller(one);
       } else if (fields_.contains(*one.type, gap(other.offset, one.offset), *other.type)) {
-        add_view(common, {other.type, other.offset, stride, other.is_single});
+        add_smaller(other);
       }
     }
     if (nearby) add_view(common, *nearby);
@@ -322,6 +364,25 @@ Value Values::advanced(Value start, int64_t step, ValueNumber result) {
   return make(result, facts, start.distance);
 }
 
+// The answer is the one member of the union whose target has a field of exactly the access's shape.
+FieldRef Values::locate_in_union(Value address, const isa::MemoryAccess& access) {
+  FieldRef found{Verdict::AmbiguousUnion};
+  for (const View& member : (*this)[address].views()) {
+    const View view = member.shifted(address.distance);
+    // Most casts of a void pointer start with a word, and so do most structs.
+    if (view.kind == View::Kind::UnionMemberBesideVoid && (view.offset == 0 || !view.type->is_record()))
+      continue;
+    const FieldRef field = fields_.locate(view, access, statics_.unit_relies_on_others());
+    if (field.verdict == Verdict::OnlyDeclared) return {Verdict::AmbiguousUnion};
+    if (field.fit != FieldRef::Fit::Exact &&
+        (field.fit != FieldRef::Fit::Scalar || field.type->size != access.size))
+      continue;
+    if (found) return {Verdict::AmbiguousUnion};
+    found = field;
+  }
+  return found;
+}
+
 FieldRef Values::locate(Value address, const isa::MemoryAccess& access) {
   const AbstractValue& facts = (*this)[address];
   const bool seeks_definitions = statics_.unit_relies_on_others();
@@ -333,9 +394,15 @@ FieldRef Values::locate(Value address, const isa::MemoryAccess& access) {
     best.variable = variable.name;
     if (best || facts.multiple == 0) return best;
   }
+  if (facts.view_count > 0 && !facts.has_certain_view()) return locate_in_union(address, access);
   for (const View& view : facts.views()) {
-    const FieldRef field = fields_.locate(shifted(view, address.distance), access, seeks_definitions);
-    if (fields_.is_better(field, best) || (!best && &view == facts.views().data())) best = field;
+    const FieldRef field =
+        fields_.locate(view.shifted(address.distance), access, seeks_definitions, facts.largest_stride);
+    if (fields_.is_better(field, best) || (!best && &view == facts.views().data()))
+      best = field;
+    else if (field.fit == best.fit && field.fit >= FieldRef::Fit::Partial &&
+             !fields_.is_better(best, field) && !fields_.types().same(*field.type, *best.type))
+      best.is_contested = true;
   }
   return !best && facts.kind == Kind::Stack ? FieldRef{Verdict::Stack} : best;
 }

@@ -27,7 +27,8 @@ struct AbstractValue {
 
   std::span<const View> views() const { return std::span(all_views).first(view_count); }
   bool is_fixed() const { return kind >= Kind::Static; }
-  bool is_address() const { return view_count > 0 || kind >= Kind::Stack; }
+  bool has_certain_view() const { return view_count > 0 && all_views[0].is_certain(); }
+  bool is_address() const { return has_certain_view() || kind >= Kind::Stack; }
   bool operator==(const AbstractValue&) const = default;
 
   Kind kind = Kind::Opaque;
@@ -38,7 +39,8 @@ struct AbstractValue {
   // Compilers multiply by shifting and adding. Unless `times` is 0, the number is `root` times that.
   ValueNumber root = ValueNumber::Zero;
   int32_t times = 0;
-  std::array<View, 4> all_views;  // the latest first
+  uint32_t largest_stride = 0;             // of the indexes and loops that went into an address
+  std::array<View, most_views> all_views;  // the latest first; all certain, or all members of a union
 };
 size_t hash_value(const AbstractValue& facts);
 
@@ -71,6 +73,9 @@ class Values {
   // The same value, also known to have this view.
   Value with_view(Value value, View view);
 
+  // The same value, with no other view.
+  Value only_view(Value value, View view);
+
   Value sum(Value a, Value b, ValueNumber result);
   Value difference(Value a, Value b, ValueNumber result);
   Value product(Value value, int64_t factor, ValueNumber result);
@@ -98,6 +103,7 @@ class Values {
   // Its views, fixed places included, as seen from the value itself and not from its base.
   AbstractValue own_views(Value value);
   AbstractValue common_views(const AbstractValue& a, const AbstractValue& b);
+  FieldRef locate_in_union(Value address, const isa::MemoryAccess& access);
   void add_view(AbstractValue& facts, View view);
   Value indexed(Value address, uint32_t stride, int64_t distance, ValueNumber result);
 

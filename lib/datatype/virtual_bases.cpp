@@ -21,7 +21,7 @@ std::optional<Value> VirtualBases::sum(Value a, Value b, ValueNumber result) {
   if (found == distances_.end() || a.is_constant()) return std::nullopt;
   const auto& [object, base] = found->second;
   if (base == nullptr || a.base != object.base) return values_.opaque(result, Verdict::FromNumber);
-  return values_.pointer(result, {.type = base, .is_single = true})
+  return values_.pointer(result, {Verdict::NoVariable, 1, {View{base, 0, 0, true}}})
       .plus(gap(object.distance, a.distance))
       .plus(b.distance);
 }

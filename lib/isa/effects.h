@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace perfsift::isa {
 
@@ -66,6 +67,7 @@ struct Effects {
   uint32_t clobbered = 0;
   Register callee = no_register;  // holds the target of an indirect call
   bool repeats = false;           // an interrupt can stop it part way, and then names it
+  bool divides = false;           // or takes a root, which is slow even on data in the cache
   bool fuses = false;             // it retires together with a conditional jump that follows
 
   std::span<const Step> steps() const { return std::span(steps_).first(step_count_); }
@@ -97,6 +99,10 @@ struct CallingConvention {
   // A program's thread-local variables start this far above the thread pointer, rounded up to their
   // alignment. With 0 they end at it.
   uint32_t thread_header_size = 0;
+  // Code that is hardened against speculation makes an indirect call through a function with the prefix and
+  // the suffix for the register that holds the target.
+  std::string_view thunk_prefix;
+  std::span<const std::string_view> thunk_suffixes;
 };
 
 }  // namespace perfsift::isa

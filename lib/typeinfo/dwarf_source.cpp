@@ -34,6 +34,11 @@ class DwarfSource final : public Source {
     return entry ? &types_.at(*entry) : nullptr;
   }
 
+  std::string_view variable_name(TypeId variable) override {
+    const auto entry = types_.entry_of(variable);
+    return entry ? dwarf::text_of(*entry, DW_AT_name) : "";
+  }
+
   Variable variable_of(const symbols::Symbol& symbol) override {
     return find_variable([&](const Directory& directory) {
       const void* defined = directory.variable_at(symbol.start);

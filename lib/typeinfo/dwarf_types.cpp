@@ -10,11 +10,6 @@
 namespace perfsift::typeinfo {
 namespace {
 
-bool only_renames(int tag) {
-  return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
-         tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type;
-}
-
 std::optional<uint64_t> size_attribute(Dwarf_Die entry, unsigned attribute) {
   const auto size = dwarf::number_of(entry, attribute);
   return size && *size < Type::largest_size ? size : std::nullopt;
@@ -159,9 +154,13 @@ void DwarfTypes::describe_array(DwarfType& type, unsigned depth) {
   }
 }
 
-const Type* DwarfTypes::find(TypeId id) {
+std::optional<Dwarf_Die> DwarfTypes::entry_of(TypeId id) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the id is the entry's address
-  const auto entry = reach_entry(reader_, reinterpret_cast<const void*>(id));
+  return reach_entry(reader_, reinterpret_cast<const void*>(id));
+}
+
+const Type* DwarfTypes::find(TypeId id) {
+  const auto entry = entry_of(id);
   return entry ? &at(*entry) : nullptr;
 }
 
@@ -170,9 +169,12 @@ const Type& DwarfTypes::read_target(const Type& type) {
 }
 
 std::vector<const Type*> DwarfTypes::parameters(const Type& function) {
-  // A concrete instance may leave parameters out, or list them in another order.
-  const Dwarf_Die entry = own(function).entry;
+  Dwarf_Die entry = own(function).entry;
   std::vector<const Type*> found;
+  // A compiler may drop or split the parameters of a function that no other unit calls.
+  if (dwarf_tag(&entry) == DW_TAG_subprogram && !dwarf::inherited_attribute(entry, DW_AT_external))
+    return found;
+  // A concrete instance may leave parameters out, or list them in another order.
   dwarf::walk_below(dwarf::target_of(entry, DW_AT_abstract_origin).value_or(entry),
                     [&](Dwarf_Die& child, size_t) {
                       const int tag = dwarf_tag(&child);
@@ -250,6 +252,59 @@ const Type* DwarfTypes::first_argument(const Type& record) {
     return dwarf::Walk::Skip;
   });
   return argument ? &definition(*argument) : nullptr;
+}
+
+const Type* DwarfTypes::result_of_method(const Type& record, std::string_view name) {
+  const Type* result = nullptr;
+  dwarf::walk_below(own(record).entry, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_tag(&entry) == DW_TAG_subprogram && dwarf::text_of(entry, DW_AT_name) == name)
+      result = &of(entry);
+    return result != nullptr ? dwarf::Walk::Stop : dwarf::Walk::Skip;
+  });
+  return result;
+}
+
+std::optional<uint64_t> DwarfTypes::constant(const Type& record, std::string_view name) {
+  std::optional<uint64_t> value;
+  dwarf::walk_below(own(record).entry, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_hasattr(&entry, DW_AT_const_value) && dwarf::text_of(entry, DW_AT_name) == name)
+      value = dwarf::number_of(entry, DW_AT_const_value);
+    return dwarf_tag(&entry) == DW_TAG_enumeration_type ? dwarf::Walk::Enter : dwarf::Walk::Skip;
+  });
+  return value;
+}
+
+UnitRecords* DwarfTypes::records_beside(const Type& type) {
+  Dwarf_Die entry = own(type).entry;
+  Dwarf_Die unit;
+  if (!entry.addr || !dwarf_diecu(&entry, &unit, nullptr, nullptr)) return nullptr;
+  return &records_by_unit_.try_emplace(unit.addr, unit).first->second;
+}
+
+const Type* DwarfTypes::record_beside(const Type& neighbour, std::string_view name) {
+  const UnitRecords* records = records_beside(neighbour);
+  const Dwarf_Die* entry = records != nullptr ? records->named(name) : nullptr;
+  return entry != nullptr ? &at(*entry) : nullptr;
+}
+
+std::vector<const Type*> DwarfTypes::records_around(const Type& record) {
+  std::vector<const Type*> found;
+  const std::span<const Member> own_members = members(record);
+  if (UnitRecords* records = own_members.empty() ? nullptr : records_beside(record))
+    for (const Dwarf_Die& entry : records->around(own(record).entry, own_members[0].name))
+      found.push_back(&at(entry));
+  return found;
+}
+
+std::optional<uint64_t> DwarfTypes::declared_alignment(const Type& type) {
+  if (!own(type).entry.addr) return 1;
+  uint64_t largest = size_attribute(own(type).entry, DW_AT_alignment).value_or(1);
+  dwarf::walk_below(own(type).entry, [&](Dwarf_Die& entry, size_t) {
+    if (dwarf_tag(&entry) == DW_TAG_member)
+      largest = std::max(largest, size_attribute(entry, DW_AT_alignment).value_or(1));
+    return dwarf::Walk::Skip;
+  });
+  return largest;
 }
 
 const Type& DwarfTypes::find_definition(const Type& declared) {

@@ -108,21 +108,23 @@ class VariableReader {
       return;
     for (const dwarf::LocationEntry& entry : reader_.locations(location)) {
       if (entry.range.end != ElfAddress(UINT64_MAX))
-        add_parts(type, entry.range, entry.operations);
+        add_parts(variable, type, entry.range, entry.operations);
       else
-        reader_.for_each_range(scopes_.back(),
-                               [&](AddressRange range) { add_parts(type, range, entry.operations); });
+        reader_.for_each_range(
+            scopes_.back(), [&](AddressRange range) { add_parts(variable, type, range, entry.operations); });
     }
   }
 
-  void add_parts(const Type& type, AddressRange range, std::span<const Dwarf_Op> operations) {
+  void add_parts(Dwarf_Die variable, const Type& type, AddressRange range,
+                 std::span<const Dwarf_Op> operations) {
     for (uint64_t offset = 0; !operations.empty();) {
       const auto end = std::ranges::find(operations, DW_OP_piece, &Dwarf_Op::atom);
       const auto length = static_cast<size_t>(end - operations.begin());
       if (std::ranges::count(operations.first(length), DW_OP_bit_piece, &Dwarf_Op::atom) != 0) return;
       const uint64_t size = end != operations.end() ? static_cast<uint32_t>(end->number) : type.size;
       if (const auto part = read_part(operations.first(length), frame_base_))
-        found_.bindings.push_back({range, &type, offset, size, part->term, part->is_in_memory});
+        found_.bindings.push_back(
+            {range, &type, offset, size, part->term, part->is_in_memory, id_of(variable)});
       offset += size;
       operations = operations.subspan(std::min(length + 1, operations.size()));
     }

@@ -32,7 +32,8 @@ struct Binding {
   uint64_t part_offset = 0;
   uint64_t part_size = 0;
   Term term;
-  bool is_in_memory = false;  // the term is the part's address, and not its value
+  bool is_in_memory = false;       // the term is the part's address, and not its value
+  TypeId variable = TypeId::None;  // for Source::variable_name()
 };
 
 struct CallSite {
@@ -71,6 +72,8 @@ class Source {
   virtual std::optional<Function> enter_function(ElfAddress start) = 0;
   // The type, of kind Function, of a call's target. Null if it is not known.
   virtual const Type* prototype_of(const symbols::Symbol& function) = 0;
+
+  virtual std::string_view variable_name(TypeId /*variable*/) { return {}; }
 
   // The variable that starts where the symbol does.
   virtual Variable variable_of(const symbols::Symbol& symbol) = 0;

@@ -1,11 +1,18 @@
 #include "typeinfo/types.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 
 namespace perfsift::typeinfo {
 
 std::span<const Member> Types::keep_members(const Type& record) {
   std::vector<Member> found = record.is_record() ? read_members(record) : std::vector<Member>();
+  if (record.name.starts_with("__aligned_membuf<") || record.name.starts_with("__aligned_buffer<")) {
+    const Type* payload = first_argument(record);
+    if (payload != nullptr && (payload->is_record() || payload->is_scalar()))
+      found = {{.type = payload, .size = payload->size}};
+  }
   std::ranges::stable_sort(found, {}, &Member::offset);
   // A member whose class is defined nowhere still takes the room up to the next one.
   for (size_t index = 0; index < found.size(); ++index) {
@@ -14,6 +21,23 @@ std::span<const Member> Types::keep_members(const Type& record) {
       found[index].size = end - found[index].offset;
   }
   return record.members_.emplace(std::move(found));
+}
+
+std::optional<uint64_t> Types::alignment(const Type& type) {
+  constexpr size_t most_parts = 4096;
+  constexpr uint64_t largest_natural = 16;
+  if (!declared_alignment(type)) return std::nullopt;
+  uint64_t largest = 1;
+  std::vector<const Type*> parts{&type};
+  for (size_t next = 0; next < std::min(parts.size(), most_parts); ++next) {
+    const Type& part = *parts[next];
+    largest = std::max(largest, part.is_scalar() ? std::min(std::bit_floor(part.size), largest_natural)
+                                                 : declared_alignment(part).value_or(1));
+    if (part.kind == Type::Kind::Array) parts.push_back(part.element);
+    for (const Member& member : members(part)) parts.push_back(member.type);
+  }
+  // The size of a packed struct need not be a multiple of its members' alignments.
+  return std::gcd(largest, type.size);
 }
 
 const Type& Types::definition(const Type& type) {

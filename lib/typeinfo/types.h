@@ -12,7 +12,7 @@ namespace perfsift::typeinfo {
 
 struct Type;
 
-// Names a type, or a function's prototype, in every Types of one binary.
+// Names a type, a function's prototype or a variable in every Types of one binary.
 enum class TypeId : uint64_t { None };
 
 struct Member {
@@ -77,7 +77,8 @@ class Types {
   const Type& target(const Type& type) {
     return type.target_ != nullptr ? *type.target_ : *(type.target_ = &read_target(type));
   }
-  // In order of offset. The variants of a Rust enum are the members of a union.
+  // In order of offset. The variants of a Rust enum are the members of a union. libstdc++'s raw storage for
+  // one object has that object as its member.
   std::span<const Member> members(const Type& record) {
     return record.members_ ? *record.members_ : keep_members(record);
   }
@@ -90,6 +91,17 @@ class Types {
   virtual bool has_typedef(const Type& /*type*/, std::string_view /*name*/) { return false; }
   // The first type argument of a template; null if there is none.
   virtual const Type* first_argument(const Type& /*record*/) { return nullptr; }
+  // What a class's method of this name returns; null if there is none.
+  virtual const Type* result_of_method(const Type& /*record*/, std::string_view /*name*/) { return nullptr; }
+  // The value of a class's enumerator or static member.
+  virtual std::optional<uint64_t> constant(const Type& /*record*/, std::string_view /*name*/) { return {}; }
+  // A record with this name, without its scope, in the unit of `neighbour`; null if there is none.
+  virtual const Type* record_beside(const Type& /*neighbour*/, std::string_view /*name*/) { return nullptr; }
+  // All structs of its unit that have it as a member or a base, or whose first member has the name of its
+  // own first one. Empty if they cannot all be listed.
+  virtual std::vector<const Type*> records_around(const Type& /*record*/) { return {}; }
+  // Empty if the format does not tell what the source asked for.
+  std::optional<uint64_t> alignment(const Type& type);
   // Seeks a Declared type in all units, which is slow the first time. Gives `type` back if that fails.
   const Type& definition(const Type& type);
 
@@ -103,6 +115,8 @@ class Types {
   virtual const Type& read_target(const Type& type) = 0;
   virtual std::vector<Member> read_members(const Type& record) = 0;  // in any order
   virtual const Type& find_definition(const Type& declared) { return declared; }
+  // What the source asked for, on the type or on one of its own members; 1 if it asked for none.
+  virtual std::optional<uint64_t> declared_alignment(const Type& /*type*/) { return {}; }
   // "struct ", "union ", "enum " or "class ". Empty for other types, and for one that a typedef names.
   virtual std::string_view keyword_of(const Type& type) = 0;
   virtual std::string scoped_name(const Type& type) { return std::string(type.name); }

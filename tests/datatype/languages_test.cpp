@@ -59,8 +59,12 @@ TEST_F(Languages, CxxTypesHaveOneNameAndTheirWholeLayout) {
   }
   for (const std::string function : {"in_map", "in_hash_map"}) {
     const std::string code = code_of("gcc", function);
-    EXPECT_THAT(code, HasSubstr("# struct std::pair<const int, app::Item> +88 (second.value)"));
+    EXPECT_THAT(
+        code,
+        ContainsRegex(
+            "_node<std::pair<const int, app::Item>[^#]*> \\+[0-9]+ \\([^#]*_M_storage.second.value\\)"));
     EXPECT_THAT(code, Not(HasSubstr("# int +0")));
+    EXPECT_THAT(code, Not(HasSubstr("_node_base +")));
   }
 }
 

@@ -23,7 +23,7 @@ void try_input(Bytes input) {
     for (const datatype::Access& access : analyzer.analyze(datatype::FlowGraph(code), instructions)) {
       access.field_label(true);
       if (access.verdict == datatype::Verdict::Typed && std::exchange(last_type, access.type) != access.type)
-        datatype::lay_out({.uses = {{&access, {{}}}}}, analyzer);
+        datatype::lay_out({.handle = access.handle, .uses = {{&access, {{}}, access.offset}}}, analyzer);
     }
   }
 }
