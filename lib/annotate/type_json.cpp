@@ -7,8 +7,9 @@
 namespace perfsift::annotate {
 namespace {
 
-void append_access_costs(std::string& out, std::span<const datatype::AccessCost> costs) {
-  append_key(out, "costs") += '[';
+void append_access_costs(std::string& out, std::span<const datatype::AccessCost> costs,
+                         const char* key = "costs") {
+  append_key(out, key) += '[';
   for (const datatype::AccessCost& cost : costs) {
     open_element(out);
     append_cost(out += R"("reads":{)", cost.reads);
@@ -60,9 +61,11 @@ std::string types_as_json(const datatype::TypeCosts& costs,
   const datatype::Analyzer analyzer;
   for (const datatype::CostedType* type : types) {
     open_line(out);
-    append_text(out, "name", type->any_access().type);
-    append_number(out, "size", type->any_access().type_size);
+    append_text(out, "name", type->name);
+    append_number(out, "size", type->size);
+    append_number(out, "alignment", alignment_of(*type, analyzer).value_or(0));
     append_access_costs(out, type->totals);
+    append_access_costs(out, type->embedded_totals(), "embedded_costs");
     append_key(out, "layout") += '[';
     for (const datatype::LayoutLine& line : lay_out(*type, analyzer))
       append_layout_line(out, line, line_size);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "annotate/wording.h"
 #include "base/text.h"
@@ -18,24 +19,32 @@ std::string TypeView::spell(std::string_view type) const {
 }
 
 void TypeView::render_heading(const CostedType& type, std::span<const LayoutLine> lines, RowSink sink) const {
-  const datatype::Access& access = type.any_access();
   const uint32_t line_size = datatype::accesses_of(costs_.profile()).cache_line_size();
   uint64_t unused = 0;
   for (const LayoutLine& line : lines)
     if (line.kind == LayoutLine::Kind::Hole && line.depth == 0) unused += line.size;
-  Row title(spell(access.type), Style::Heading);
-  title.add(fmt::format(": {}, {}", counted(access.type_size, "byte"),
-                        counted((access.type_size + line_size - 1) / line_size, "cache line")));
+  Row title(spell(type.name), Style::Heading);
+  title.add(fmt::format(": {}, {}", counted(type.size, "byte"),
+                        counted((type.size + line_size - 1) / line_size, "cache line")));
   if (unused != 0) title.add(fmt::format(", {} in holes", counted(unused, "byte")));
   sink(title);
+  // Without a known alignment, the size tells: it is a multiple of the alignment.
+  const uint64_t alignment = alignment_of(type, analyzer_).value_or(std::gcd(type.size, uint64_t{line_size}));
+  if (alignment < line_size && 2 * type.size > line_size && alignment < type.size)
+    sink(Row("Not aligned to a cache line: the lines are as shown only for an object that starts one",
+             Style::Faint));
 
   Row titles;
+  const std::vector<datatype::AccessCost> embedded = type.embedded_totals();
   for (size_t column = 0; column < costs_.events().size(); ++column) {
     const profile::EventProfile& event = *costs_.events()[column];
     const profile::Cost total = type.totals[column].total();
-    sink(Row(fmt::format("{}: {:.2f}%, {}", event.event.name, profile::percent_of(total, event.total),
-                         counted(total.samples, "sample")),
-             Style::Faint));
+    std::string share =
+        fmt::format("{}: {:.2f}%, {}", event.event.name, profile::percent_of(total, event.total),
+                    counted(total.samples, "sample"));
+    if (const uint64_t inside = embedded[column].total().samples; inside != 0)
+      share += fmt::format(", {} of them inside other types", inside);
+    sink(Row(share, Style::Faint));
     titles.add(fmt::format("{0:>{2}}{1:>{2}}", "Reads", "Writes", cost_width()), Style::Heading);
   }
   sink(titles.add("   Offset    Size  Field", Style::Heading));
@@ -85,7 +94,7 @@ void TypeView::render_notes(bool with_statistics, bool has_sequel, RowSink sink)
   if (std::string skid = datatype::describe_skid(costs_.profile()); !skid.empty())
     notes.push_back(std::move(skid));
   // Where there is nothing else to show, they tell why.
-  if (with_statistics || costs_.types().empty())
+  if (with_statistics || costs_.samples_by_verdict()[static_cast<size_t>(datatype::Verdict::Typed)] == 0)
     std::ranges::move(datatype::Statistics(costs_).lines(), std::back_inserter(notes));
   for (const std::string& note : notes) sink(Row("# " + note, Style::Faint));
   if (has_sequel && !notes.empty()) sink(Row());

@@ -9,6 +9,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "datatype/analyzer.h"
+#include "datatype/embedding.h"
 #include "datatype/fields.h"
 #include "typeinfo/type_spelling.h"
 
@@ -36,6 +37,20 @@ std::optional<int> distance_of_name(std::string_view name, std::string_view type
 
 }  // namespace
 
+void CostedType::add(Use use) {
+  totals.resize(use.costs.size());
+  for (size_t column = 0; column < totals.size(); ++column) totals[column] += use.costs[column];
+  uses.push_back(std::move(use));
+}
+
+std::vector<AccessCost> CostedType::embedded_totals() const {
+  std::vector<AccessCost> sums(totals.size());
+  for (const Use& use : uses)
+    for (size_t column = 0; column < sums.size() && use.is_embedded; ++column)
+      sums[column] += use.costs[column];
+  return sums;
+}
+
 TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::LocationId)> keeps)
     : profile_(profile) {
   std::vector<size_t> columns;
@@ -60,13 +75,21 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
     if (by_location[index].empty()) continue;
     const Access& access = accesses_of(profile)[profile::LocationId(index)];
     CostedType& type = by_name[{access.type, access.type_size}];
-    type.totals.resize(events_.size());
-    for (size_t column = 0; column < events_.size(); ++column)
-      type.totals[column] += by_location[index][column];
-    type.uses.push_back({&access, std::move(by_location[index])});
+    if (type.uses.empty()) type = {access.type, access.type_size, access.handle};
+    type.add({&access, std::move(by_location[index]), access.offset});
   }
-  for (auto& [name, type] : by_name) types_.push_back(std::move(type));
-  std::ranges::stable_sort(types_, std::greater(), [&](const CostedType& type) { return percent(type); });
+  for (auto& [name, type] : by_name) outermost_.push_back(std::move(type));
+}
+
+const std::vector<CostedType>& TypeCosts::all_types() const {
+  return all_types_->get([&] {
+    std::vector<CostedType> types = outermost_;
+    add_embedded_costs(types);
+    for (const std::span part :
+         {std::span(types).first(outermost_.size()), std::span(types).subspan(outermost_.size())})
+      std::ranges::stable_sort(part, std::greater(), [&](const CostedType& type) { return percent(type); });
+    return types;
+  });
 }
 
 double TypeCosts::percent(const CostedType& type) const {
@@ -79,18 +102,17 @@ double TypeCosts::percent(const CostedType& type) const {
 std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
   std::map<int, std::vector<const CostedType*>> by_distance;
   std::vector<std::string> names;
-  for (const CostedType& type : types_) {
-    const Access& access = type.any_access();
-    auto distance = distance_of_name(access.type, typed);
-    if (!distance) distance = distance_of_name(access.type, typeinfo::usual_spelling(typed));
+  for (const CostedType& type : all_types()) {
+    auto distance = distance_of_name(type.name, typed);
+    if (!distance) distance = distance_of_name(type.name, typeinfo::usual_spelling(typed));
     if (distance) by_distance[*distance].push_back(&type);
-    names.push_back(without_arguments(without_keyword(access.type)));
+    names.push_back(without_arguments(without_keyword(type.name)));
   }
   if (!by_distance.empty()) return by_distance.begin()->second;
   const Analyzer analyzer;
   std::vector<const CostedType*> aliased;
-  for (const CostedType& type : types_)
-    analyzer.with_type(type.any_access().handle, [&](const Type& found, Fields& fields) {
+  for (const CostedType& type : all_types())
+    analyzer.with_type(type.handle, [&](const Type& found, Fields& fields) {
       if (found.is_record() && fields.types().has_typedef(found, typed)) aliased.push_back(&type);
     });
   if (!aliased.empty()) return aliased;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/lazy.h"
 #include "datatype/attribution.h"
 
 namespace perfsift::datatype {
@@ -24,11 +25,19 @@ struct CostedType {
   struct Use {
     const Access* access = nullptr;
     std::vector<AccessCost> costs;
+    uint64_t offset = 0;       // in this type
+    bool is_embedded = false;  // the access is named for a type that holds this one
   };
 
   const Access& any_access() const { return *uses.front().access; }
+  void add(Use use);
+  // The part of the totals that is named for types which hold this one.
+  std::vector<AccessCost> embedded_totals() const;
 
-  std::vector<Use> uses;  // one for each instruction
+  std::string name;
+  uint64_t size = 0;
+  TypeHandle handle;
+  std::vector<Use> uses;  // one for each instruction, the embedded ones last
   std::vector<AccessCost> totals;
 };
 
@@ -45,21 +54,27 @@ class TypeCosts {
   const profile::Profile& profile() const { return profile_; }
   // Those with samples.
   std::span<const profile::EventProfile* const> events() const { return events_; }
-  // The costliest first.
-  std::span<const CostedType> types() const { return types_; }
+  // Those that some access is named for, the costliest first. Each has all of its cost, also that which it
+  // has inside other types.
+  std::span<const CostedType> types() const { return std::span(all_types()).first(outermost_.size()); }
   // The largest share that it has of any event.
   double percent(const CostedType& type) const;
   // Over all events.
   const VerdictSamples& samples_by_verdict() const { return samples_by_verdict_; }
 
-  // The types that `typed` names best. It may leave out the keyword, then template arguments, then the
-  // scope. Throws Error, with the nearest names, if there are none.
+  // The types that `typed` names best, also among those that lie only inside others. It may leave out the
+  // keyword, then template arguments, then the scope. Throws Error, with the nearest names, if there are
+  // none.
   std::vector<const CostedType*> find(std::string_view typed) const;
 
  private:
+  const std::vector<CostedType>& all_types() const;
+
   const profile::Profile& profile_;
   std::vector<const profile::EventProfile*> events_;
-  std::vector<CostedType> types_;
+  std::vector<CostedType> outermost_;  // without embedded costs
+  std::unique_ptr<Lazy<std::vector<CostedType>>> all_types_ =
+      std::make_unique<Lazy<std::vector<CostedType>>>();
   VerdictSamples samples_by_verdict_{};
 };
 

@@ -19,6 +19,7 @@ class LayoutMaker {
   struct Use {
     const CostedType::Use* use;
     uint64_t offset;  // in the type at hand
+    uint32_t to_alternative;
   };
 
   explicit LayoutMaker(Fields& fields) : fields_(fields) {}
@@ -30,9 +31,17 @@ class LayoutMaker {
     constexpr size_t most_lines = 100'000;
     if (depth > deepest || lines.size() > most_lines) return;
     std::map<const typeinfo::Member*, std::vector<Use>> by_member;
-    for (const Use& use : uses)
-      for (const typeinfo::Member* member : fields_.members_at(record, use.offset, use.use->access->how))
-        by_member[member].push_back({use.use, use.offset - member->offset});
+    for (const Use& use : uses) {
+      const isa::MemoryAccess& how = use.use->access->how;
+      const uint64_t second = use.offset + use.to_alternative;
+      std::vector<const typeinfo::Member*> others;
+      if (use.to_alternative != 0) others = fields_.members_at(record, second, how);
+      for (const typeinfo::Member* member : fields_.members_at(record, use.offset, how))
+        by_member[member].push_back(
+            {use.use, use.offset - member->offset, std::erase(others, member) != 0 ? use.to_alternative : 0});
+      for (const typeinfo::Member* member : others)
+        by_member[member].push_back({use.use, second - member->offset, 0});
+    }
 
     const std::vector<const Type*> shared = virtual_bases_of(record);
     const std::span<const typeinfo::Member> members = fields_.types().members(record);
@@ -136,16 +145,16 @@ class LayoutMaker {
   Fields& fields_;
 };
 
-// Globals without fields share a type, so each gets a line.
+// Scalars share a type, so each variable, or each pointer to them, gets a line.
 std::vector<LayoutLine> lay_out_scalar(const CostedType& type) {
   std::map<std::string_view, LayoutLine> by_variable;
   for (const CostedType::Use& use : type.uses) add_cost(by_variable[use.access->field], use);
   std::vector<LayoutLine> lines;
   lines.reserve(by_variable.size());
   for (auto& [name, line] : by_variable) {
-    line.size = type.any_access().type_size;
+    line.size = type.size;
     line.name = name;
-    line.type = type.any_access().type;
+    line.type = type.name;
     lines.push_back(std::move(line));
   }
   return lines;
@@ -155,16 +164,24 @@ std::vector<LayoutLine> lay_out_scalar(const CostedType& type) {
 
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer) {
   std::vector<LayoutLine> lines;
-  analyzer.with_type(type.any_access().handle, [&](const Type& found, Fields& fields) {
+  analyzer.with_type(type.handle, [&](const Type& found, Fields& fields) {
     if (!found.is_record()) return;
     std::vector<LayoutMaker::Use> uses;
     uses.reserve(type.uses.size());
-    for (const CostedType::Use& use : type.uses) uses.push_back({&use, use.access->offset});
+    for (const CostedType::Use& use : type.uses)
+      uses.push_back({&use, use.offset, use.access->to_alternative});
     LayoutMaker maker(fields);
     maker.add_members(found, 0, 0, uses);
     lines = std::move(maker.lines);
   });
   return lines.empty() ? lay_out_scalar(type) : lines;
+}
+
+std::optional<uint64_t> alignment_of(const CostedType& type, const Analyzer& analyzer) {
+  std::optional<uint64_t> alignment;
+  analyzer.with_type(type.handle,
+                     [&](const Type& found, Fields& fields) { alignment = fields.types().alignment(found); });
+  return alignment;
 }
 
 }  // namespace perfsift::datatype

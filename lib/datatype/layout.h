@@ -24,4 +24,7 @@ struct LayoutLine {
 // members of a union or several bit-fields, each shows its cost.
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer);
 
+// Empty if the debug information does not tell.
+std::optional<uint64_t> alignment_of(const CostedType& type, const Analyzer& analyzer);
+
 }  // namespace perfsift::datatype
