@@ -35,17 +35,13 @@ Classifier::Classifier(const profile::Profile& profile, const Schema& schema, co
   const Options& options = schema.options;
   if (options.focus != Focus::None || !options.symbol_part.empty() || schema.plan.hides_unresolved)
     choose_rows(workers);
-  const std::optional<size_t> gives_labels =
-      schema.graphs && options.graph.label == GraphOptions::Label::Function ? schema.find_key("sym")
-                                                                            : std::nullopt;
+  if (schema.graphs && options.graph.label == GraphOptions::Label::Function)
+    label_key_ = schema.find_key("sym").value_or(no_key);
   for (size_t key = 0; key < schema.keys.size(); ++key)
-    columns_.emplace_back(*schema.keys[key], profile, schema.children || key == gives_labels,
+    columns_.emplace_back(*schema.keys[key], profile, schema.children || key == label_key_,
                           schema.plan.naming, workers);
-  if (gives_labels) {
-    label_key_ = *gives_labels;
-  } else if (schema.graphs) {
+  if (schema.graphs && label_key_ == no_key)
     own_labels_.emplace(label_key(options.graph.label), profile, true, schema.plan.naming, workers);
-  }
 }
 
 void Classifier::keep_only_binary(std::string_view name) {

@@ -32,13 +32,15 @@ class Classifier {
   void keep_only_binary(std::string_view name);
 
  private:
+  static constexpr size_t no_key = SIZE_MAX;
+
   void choose_rows(const Workers& workers);
 
   const profile::Profile& profile_;
   const Schema& schema_;
   std::vector<uint8_t> has_row_;  // by frame
   std::vector<sort::Column> columns_;
-  size_t label_key_ = 0;
+  size_t label_key_ = no_key;
   std::optional<sort::Column> own_labels_;
 };
 

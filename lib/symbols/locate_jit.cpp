@@ -18,12 +18,12 @@ struct JitMapPlace {
 std::vector<JitMapPlace> jit_map_places(const BinaryIdentity& binary, const Search& search) {
   std::vector<JitMapPlace> places;
   const std::string& symfs = search.options().symfs;
-  const std::optional<int32_t> inner = search.is_running_kernel() ? innermost_pid(binary.pid) : std::nullopt;
+  const int32_t inner = search.is_running_kernel() ? innermost_pid(binary.pid).value_or(0) : 0;
   if (!symfs.empty()) places.push_back({symfs + binary.path, true});
-  if (!symfs.empty() && inner) places.push_back({fmt::format("{}/tmp/perf-{}.map", symfs, *inner), true});
+  if (!symfs.empty() && inner != 0) places.push_back({fmt::format("{}/tmp/perf-{}.map", symfs, inner), true});
   // The pid may belong to another process by now, so a map with the recorded pid goes first.
   places.push_back({binary.path});
-  if (inner) places.push_back({fmt::format("/proc/{}/root/tmp/perf-{}.map", binary.pid, *inner)});
+  if (inner != 0) places.push_back({fmt::format("/proc/{}/root/tmp/perf-{}.map", binary.pid, inner)});
   return places;
 }
 
