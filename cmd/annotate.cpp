@@ -48,8 +48,7 @@ class AnnotateCommand final : public Command {
     options_.naming = input_.plan.naming;
     options_.naming.shorten = destination.shortens_names(*output, !arguments_.as_json && !options_.stable);
     arguments_.type_name || arguments_.type_statistics ? write_types(*output) : write_code(*output);
-    std::ranges::move(gaps(), std::back_inserter(selection_.warnings));
-    input_.finish(*output, selection_.warnings);
+    input_.finish(*output, warnings());
     return 0;
   }
 
@@ -66,10 +65,10 @@ class AnnotateCommand final : public Command {
     const bool in_colour = arguments_.destination.in_colour(output);
     if (arguments_.as_json) {
       annotate::write_json(*workspace_, selection_.subjects, options_, input_.workers(), output);
-    } else if (!pages_ ||
-               !pager::browse_annotations(
-                   profile_, selection_.subjects,
-                   {options_, arguments_.costs.caller, arguments_.sources, input_.workers()}, in_colour)) {
+    } else if (!pages_ || !pager::browse_annotations(
+                              profile_, selection_.subjects,
+                              {options_, arguments_.costs.caller, arguments_.sources, input_.workers()},
+                              {in_colour, warnings()})) {
       annotate::write_text(
           *workspace_, selection_.subjects, options_, input_.workers(),
           [&](std::string& text, const Row& row) { render::append_row(text, row, in_colour); }, output);
@@ -139,7 +138,7 @@ class AnnotateCommand final : public Command {
       rows.push_back(row);
     });
     const bool in_colour = arguments_.destination.in_colour(output);
-    if (!pages_ || !pager::browse_rows("Data types", rows, in_colour))
+    if (!pages_ || !pager::browse_rows("Data types", rows, {in_colour, warnings()}))
       std::ranges::for_each(rows, render::StdioPrinter(output, in_colour));
   }
 
@@ -161,14 +160,16 @@ class AnnotateCommand final : public Command {
   }
 
   // Other binaries' lack of names takes nothing from a listing that was asked for by name.
-  std::vector<std::string> gaps() {
+  std::vector<std::string> warnings() {
     for (profile::Profile::Source& source : profile_.sources)
       source.coverage.excuse([&](const profile::CodeGap& code) {
         if (request_.symbol.empty()) return !request_.binaries.keeps_binary({.binary = code.binary});
         return code.gap == profile::Gap::NoSymbol ||
                std::ranges::count(selection_.subjects, code.binary, &annotate::Subject::binary) == 0;
       });
-    return profile_.gaps();
+    std::vector<std::string> lines = selection_.warnings;
+    std::ranges::move(profile_.gaps(), std::back_inserter(lines));
+    return lines;
   }
 
   AnnotateArguments arguments_;

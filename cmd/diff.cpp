@@ -180,7 +180,9 @@ class DiffCommand final : public Command {
         break;
       case DiffFormat::Markdown: diff::write_markdown(comparison_, view, output); break;
       case DiffFormat::Json: diff::write_json(comparison_, view, output); break;
-      case DiffFormat::FlameGraph: diff::write_flame_graph(matching_, arguments_.options, output); break;
+      case DiffFormat::FlameGraph:
+        diff::write_flame_graph(matching_, arguments_.options, view, output);
+        break;
     }
   }
 

@@ -1,5 +1,6 @@
 #include "diff_options.h"
 #include "base/suggest.h"
+#include "diff/keys.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -19,9 +20,7 @@ Option diff_sort_option(diff::Options& options, sort::Keys& keys) {
   const auto add = [&options, &keys](const std::string& typed) {
     const std::string list = typed.starts_with('+') ? "dso,sym," + typed.substr(1) : typed;
     for (const std::string_view name : split(list, ',')) {
-      const sort::Key* key = keys.find_or_make(name);
-      // Only the runs can tell a tracepoint's field from a slip.
-      if (key == nullptr) key = &keys.add_trace_field(std::string(name));
+      const sort::Key* key = &diff::key_named(name, keys);
       if (key->kind == sort::Kind::Time)
         fail("two runs have no times in common; --time compares the same part of each");
       if (std::ranges::count(options.keys, key) == 0) options.keys.push_back(key);

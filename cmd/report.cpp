@@ -146,7 +146,7 @@ class ReportCommand final : public Command {
                                 {.options = {.naming = input.plan.naming},
                                  .sources = {.symfs = input.search.symfs},
                                  .workers = input.workers()},
-                                arguments_.destination.in_colour(output));
+                                {arguments_.destination.in_colour(output), report_->gaps()});
   }
 
   void write_report(Output& output) {

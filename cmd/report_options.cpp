@@ -125,7 +125,7 @@ OptionGroup graph_options(ReportArguments& arguments) {
         "address or srcline to tell frames apart; percent, period or count.",
         [&](const std::string& typed) {
           options.graph.parse(typed);
-          note_graph_options(options.graph, "-g " + typed, given);
+          note_graph_options(options.graph, std::string(trim("-g " + typed)), given);
         },
         {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address", "srcline",
          "percent", "period", "count"}},

@@ -108,6 +108,7 @@ class ScriptCommand final : public Command {
          given.on(Aspect::Header,
                   flag("--header", "Start with what the recording says about its machine and events.",
                        options_.header)),
+         accepted("--no-itrace", "", "Leave hardware traces undecoded, as is always done."),
          flag("--header-only", "Show only that.", header_only_),
          for_samples(flag("--show-mmap-events", "Show maps as they are made.", options_.map_events)),
          for_samples(

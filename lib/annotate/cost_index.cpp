@@ -42,7 +42,7 @@ class SubjectMap {
     }
     HashSet<const symbols::Binary*> seen;
     std::erase_if(binaries, [&](const symbols::Binary* binary) { return !seen.insert(binary).second; });
-    for (const symbols::Binary* binary : binaries) add_windows(*binary, unbounded[binary]);
+    for (const symbols::Binary* binary : binaries) add_unbounded_code(*binary, unbounded[binary]);
   }
 
   SubjectId operator[](LocationId location) const { return ids_[location.index()]; }
@@ -51,7 +51,7 @@ class SubjectMap {
   std::vector<const symbols::Binary*> binaries;
 
  private:
-  void add_windows(const symbols::Binary& binary, std::span<const LocationId> locations) {
+  void add_unbounded_code(const symbols::Binary& binary, std::span<const LocationId> locations) {
     std::vector<ElfAddress> addresses;
     for (const LocationId location : locations) addresses.push_back(*profile_.place(location).address);
     const auto windows = disasm::window_of_each(binary, addresses);

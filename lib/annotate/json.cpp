@@ -2,88 +2,87 @@
 
 #include <array>
 
-#include "annotate/json_members.h"
 #include "elf/file.h"
 
 namespace perfsift::annotate {
 
-void JsonWriter::append_head(std::string& out, std::span<const Column> columns) const {
-  out += R"({"format":"perfsift-annotate","version":1,"events":[)";
-  for (const Column& column : options_.stable ? std::span<const Column>() : columns)
-    append_event(out, *column.event, column.total);
-  out += R"(],"functions":[)";
+JsonWriter& write_cost(JsonWriter& json, profile::Cost cost) {
+  return json.member("samples", cost.samples).member("period", cost.period);
 }
 
-void JsonWriter::append_function(std::string& out, const Listing& listing) {
+void write_event(JsonWriter& json, const perfdata::Event& event, profile::Cost total) {
+  write_cost(json.begin_object().member("name", event.name), total).end_object();
+}
+
+void JsonListing::write(JsonWriter& json, const Listing& listing) {
   const Subject& subject = listing.subject();
-  out += "\n{";
-  append_text(out, "name", speller_.name_of(subject));
+  json.new_line().begin_object();
+  json.member("name", speller_.name_of(subject));
   if (!options_.stable) {
-    append_text(out, "binary", subject.binary->identity().path);
-    append_text(out, "build_id", subject.binary->image()->build_id().hex());
-    append_address(out, "address", subject.extent.start.value);
-    append_number(out, "size", listing.code().extent().size);
-    append_costs(out, subject.totals);
+    json.member("binary", subject.binary->identity().path);
+    json.member("build_id", subject.binary->image()->build_id().hex());
+    json.member("address", JsonWriter::Hex{subject.extent.start.value});
+    json.member("size", listing.code().extent().size);
+    write_costs(json, subject.totals);
   }
-  append_key(out, "instructions") += '[';
+  json.key("instructions").begin_array();
   for (size_t index = 0; index < listing.code().size(); ++index)
-    if (!options_.stable || !listing.code()[index].padding) append_instruction(out, listing, index);
-  out += "]}";
+    if (!options_.stable || !listing.code()[index].padding) write_instruction(json, listing, index);
+  json.end_array().end_object();
 }
 
-void JsonWriter::append_instruction(std::string& out, const Listing& listing, size_t index) {
+void JsonListing::write_instruction(JsonWriter& json, const Listing& listing, size_t index) {
   static constexpr auto flows = std::to_array<std::string_view>({"next", "jump", "call", "return", "trap"});
   const isa::Instruction& instruction = listing.code()[index];
   const Spelling& spelling = speller_.spell(listing, index);
-  open_line(out);
+  json.new_line().begin_object();
   if (!options_.stable) {
-    append_address(out, "address", instruction.address.value);
-    append_text(out, "bytes", to_hex(listing.code().bytes(index)));
+    json.member("address", JsonWriter::Hex{instruction.address.value});
+    json.member("bytes", to_hex(listing.code().bytes(index)));
   }
   if (options_.stable ? listing.label_number(index) != 0 : listing.code().is_jump_target(index)) {
     std::string label;
     speller_.append_label(label, listing, index);
-    append_text(out, "label", label);
+    json.member("label", label);
   }
-  append_text(out, "mnemonic", spelling.text.mnemonic);
-  append_text(out, "operands", spelling.text.operands);
-  append_text(out, "flow", instruction.conditional ? "branch" : flows[static_cast<size_t>(instruction.flow)]);
-  if (!spelling.target.empty()) append_text(out, "target", spelling.target);
+  json.member("mnemonic", spelling.text.mnemonic);
+  json.member("operands", spelling.text.operands);
+  json.member("flow", instruction.conditional ? "branch" : flows[static_cast<size_t>(instruction.flow)]);
+  if (!spelling.target.empty()) json.member("target", spelling.target);
   if (!options_.stable) {
-    if (!spelling.target.empty()) append_address(out, "target_address", instruction.target.value);
-    append_costs(out, listing.costs(index));
+    if (!spelling.target.empty()) json.member("target_address", JsonWriter::Hex{instruction.target.value});
+    write_costs(json, listing.costs(index));
     if (const dwarf::SourceSpan* span = options_.source ? listing.source(index) : nullptr)
-      append_source(out, listing, *span);
-    if (options_.notes && !listing.note(index).empty()) append_text(out, "note", listing.note(index));
+      write_source(json, listing, *span);
+    if (options_.notes && !listing.note(index).empty()) json.member("note", listing.note(index));
   }
-  out += '}';
+  json.end_object();
 }
 
-void JsonWriter::append_costs(std::string& out, std::span<const Costs> costs) const {
+void JsonListing::write_costs(JsonWriter& json, std::span<const Costs> costs) const {
   if (costs.empty()) return;
-  append_key(out, "costs") += '[';
+  json.key("costs").begin_array();
   for (const Costs& cost : costs) {
-    open_element(out);
-    append_cost(out, cost.self);
+    write_cost(json.begin_object(), cost.self);
     if (options_.children) {
-      append_number(out, "children_samples", cost.children.samples);
-      append_number(out, "children_period", cost.children.period);
+      json.member("children_samples", cost.children.samples);
+      json.member("children_period", cost.children.period);
     }
-    out += '}';
+    json.end_object();
   }
-  out += ']';
+  json.end_array();
 }
 
-void JsonWriter::append_source(std::string& out, const Listing& listing, const dwarf::SourceSpan& span) {
-  append_key(out, "source") += '{';
-  append_text(out, "file", span.innermost.position.file);
-  append_number(out, "line", span.innermost.position.line);
-  if (span.inline_depth > 0) append_text(out, "inlined", speller_.inlined_name(span.innermost.function));
+void JsonListing::write_source(JsonWriter& json, const Listing& listing, const dwarf::SourceSpan& span) {
+  json.key("source").begin_object();
+  json.member("file", span.innermost.position.file);
+  json.member("line", span.innermost.position.line);
+  if (span.inline_depth > 0) json.member("inlined", speller_.inlined_name(span.innermost.function));
   const SourceFile& file = listing.file_of(span);
-  if (file.is_stale()) out += R"(,"stale":true)";
+  if (file.is_stale()) json.member("stale", true);
   if (file.state() == SourceFile::State::Current || (file.is_stale() && options_.stale_source))
-    append_text(out, "text", file.line(span.innermost.position.line));
-  out += '}';
+    json.member("text", file.line(span.innermost.position.line));
+  json.end_object();
 }
 
 }  // namespace perfsift::annotate

@@ -1,23 +1,27 @@
 #pragma once
 
+// docs/annotate.md has the schema.
+
 #include "annotate/speller.h"
+#include "base/json_writer.h"
 
 namespace perfsift::annotate {
 
-// One JSON document: the head, the functions with commas between, and the tail. docs/annotate.md has its
-// schema. For one thread at a time.
-class JsonWriter {
- public:
-  explicit JsonWriter(const Options& options) : options_(options), speller_(options) {}
+// The members `samples` and `period`.
+JsonWriter& write_cost(JsonWriter& json, profile::Cost cost);
+void write_event(JsonWriter& json, const perfdata::Event& event, profile::Cost total);
 
-  void append_head(std::string& out, std::span<const Column> columns) const;
-  void append_function(std::string& out, const Listing& listing);
-  static constexpr std::string_view tail = "\n]}\n";
+// Writes a listing as one object. For one thread at a time.
+class JsonListing {
+ public:
+  explicit JsonListing(const Options& options) : options_(options), speller_(options) {}
+
+  void write(JsonWriter& json, const Listing& listing);
 
  private:
-  void append_instruction(std::string& out, const Listing& listing, size_t index);
-  void append_costs(std::string& out, std::span<const Costs> costs) const;
-  void append_source(std::string& out, const Listing& listing, const dwarf::SourceSpan& span);
+  void write_instruction(JsonWriter& json, const Listing& listing, size_t index);
+  void write_costs(JsonWriter& json, std::span<const Costs> costs) const;
+  void write_source(JsonWriter& json, const Listing& listing, const dwarf::SourceSpan& span);
 
   Options options_;
   Speller speller_;

@@ -1,48 +1,46 @@
 #include "annotate/type_json.h"
 
-#include "annotate/json_members.h"
+#include "annotate/json.h"
 #include "datatype/layout.h"
 #include "datatype/statistics.h"
 
 namespace perfsift::annotate {
 namespace {
 
-void append_access_costs(std::string& out, std::span<const datatype::AccessCost> costs,
-                         const char* key = "costs") {
-  append_key(out, key) += '[';
+void write_access_costs(JsonWriter& json, std::span<const datatype::AccessCost> costs) {
+  json.begin_array();
   for (const datatype::AccessCost& cost : costs) {
-    open_element(out);
-    append_cost(out += R"("reads":{)", cost.reads);
-    append_cost(out += R"(},"writes":{)", cost.writes);
-    out += "}}";
+    json.begin_object();
+    write_cost(json.key("reads").begin_object(), cost.reads).end_object();
+    write_cost(json.key("writes").begin_object(), cost.writes).end_object();
+    json.end_object();
   }
-  out += ']';
+  json.end_array();
 }
 
-void append_layout_line(std::string& out, const datatype::LayoutLine& line, uint32_t cache_line_size) {
+void write_layout_line(JsonWriter& json, const datatype::LayoutLine& line, uint32_t cache_line_size) {
   constexpr std::string_view kinds[] = {"field", "base", "hole"};
-  open_line(out);
-  append_text(out, "kind", kinds[static_cast<size_t>(line.kind)]);
-  append_number(out, "depth", line.depth);
-  append_number(out, "offset", line.offset);
-  append_number(out, "size", line.size);
-  append_number(out, "bits", line.bit_count);
-  append_number(out, "cache_line", line.offset / cache_line_size);
-  append_text(out, "name", line.name);
-  append_text(out, "type", line.type);
-  append_access_costs(out, line.costs);
-  out += '}';
+  json.new_line().begin_object();
+  json.member("kind", kinds[static_cast<size_t>(line.kind)]);
+  json.member("depth", line.depth);
+  json.member("offset", line.offset);
+  json.member("size", line.size);
+  json.member("bits", line.bit_count);
+  json.member("cache_line", line.offset / cache_line_size);
+  json.member("name", line.name);
+  json.member("type", line.type);
+  write_access_costs(json.key("costs"), line.costs);
+  json.end_object();
 }
 
-void append_statistics(std::string& out, const datatype::Statistics& statistics) {
-  append_key(out, "statistics") += '{';
-  append_number(out, "samples", statistics.all);
-  append_number(out, "typable", statistics.typable);
-  append_number(out, "typed", statistics.typed);
-  append_key(out, "reasons") += '{';
-  for (const auto& reason : statistics.reasons)
-    append_number(out, name_of(reason.verdict).id, reason.samples);
-  out += "}}";
+void write_statistics(JsonWriter& json, const datatype::Statistics& statistics) {
+  json.key("statistics").begin_object();
+  json.member("samples", statistics.all);
+  json.member("typable", statistics.typable);
+  json.member("typed", statistics.typed);
+  json.key("reasons").begin_object();
+  for (const auto& reason : statistics.reasons) json.member(name_of(reason.verdict).id, reason.samples);
+  json.end_object().end_object();
 }
 
 }  // namespace
@@ -50,28 +48,32 @@ void append_statistics(std::string& out, const datatype::Statistics& statistics)
 std::string types_as_json(const datatype::TypeCosts& costs,
                           std::span<const datatype::CostedType* const> types, bool with_statistics) {
   const uint32_t line_size = datatype::accesses_of(costs.profile()).cache_line_size();
-  std::string out = R"({"format":"perfsift-data-types","version":1)";
-  append_text(out, "skid", name_of(costs.profile().skid));
-  append_number(out, "cache_line_size", line_size);
-  append_key(out, "events") += '[';
-  for (const profile::EventProfile* event : costs.events()) append_event(out, event->event, event->total);
-  out += ']';
-  if (with_statistics) append_statistics(out, datatype::Statistics(costs));
-  append_key(out, "types") += '[';
+  std::string out;
+  JsonWriter json(out);
+  json.begin_object().member("format", "perfsift-data-types").member("version", 1);
+  json.member("skid", name_of(costs.profile().skid));
+  json.member("cache_line_size", line_size);
+  json.key("events").begin_array();
+  for (const profile::EventProfile* event : costs.events()) write_event(json, event->event, event->total);
+  json.end_array();
+  if (with_statistics) write_statistics(json, datatype::Statistics(costs));
+  json.key("types").begin_array();
   const datatype::Analyzer analyzer;
   for (const datatype::CostedType* type : types) {
-    open_line(out);
-    append_text(out, "name", type->name);
-    append_number(out, "size", type->size);
-    append_number(out, "alignment", alignment_of(*type, analyzer).value_or(0));
-    append_access_costs(out, type->totals);
-    append_access_costs(out, type->embedded_totals(), "embedded_costs");
-    append_key(out, "layout") += '[';
+    json.new_line().begin_object();
+    json.member("name", type->name);
+    json.member("size", type->size);
+    json.member("alignment", alignment_of(*type, analyzer).value_or(0));
+    write_access_costs(json.key("costs"), type->totals);
+    write_access_costs(json.key("embedded_costs"), type->embedded_totals());
+    json.key("layout").begin_array();
     for (const datatype::LayoutLine& line : lay_out(*type, analyzer))
-      append_layout_line(out, line, line_size);
-    out += "]}";
+      write_layout_line(json, line, line_size);
+    json.end_array().end_object();
   }
-  return out + "\n]}\n";
+  out += '\n';
+  json.end_array().end_object();
+  return out += '\n';
 }
 
 }  // namespace perfsift::annotate

@@ -1,5 +1,7 @@
 #include "annotate/write.h"
 
+#include <utility>
+
 #include "annotate/json.h"
 #include "annotate/renderer.h"
 #include "base/ordered_writer.h"
@@ -10,14 +12,12 @@ namespace {
 // Each thread has one Formatter, which `append` uses to put a listing into text.
 template <class Formatter, class Append>
 void write_listings(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
-                    const Workers& workers, std::string_view separator, Output& output,
-                    const Append& append) {
+                    const Workers& workers, Output& output, const Append& append) {
   PerWorker<Formatter> formatters(workers);
   OrderedWriter writer(output);
   workers.for_each(subjects.size(), [&](size_t index, unsigned worker) {
     writer.write(index, [&](std::string& text) {
-      if (index > 0) text += separator;
-      append(formatters.get(worker, options), Listing(workspace, subjects[index]), text);
+      append(formatters.get(worker, options), Listing(workspace, subjects[index]), index == 0, text);
     });
   });
 }
@@ -27,8 +27,9 @@ void write_listings(const Workspace& workspace, std::span<const Subject> subject
 void write_text(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
                 const Workers& workers, FunctionRef<void(std::string&, const Row&)> append_row,
                 Output& output) {
-  write_listings<Renderer>(workspace, subjects, options, workers, "\n", output,
-                           [&](Renderer& renderer, const Listing& listing, std::string& text) {
+  write_listings<Renderer>(workspace, subjects, options, workers, output,
+                           [&](Renderer& renderer, const Listing& listing, bool is_first, std::string& text) {
+                             if (!is_first) text += '\n';
                              renderer.render(listing,
                                              [&](const Row& row, const RowInfo&) { append_row(text, row); });
                            });
@@ -36,14 +37,26 @@ void write_text(const Workspace& workspace, std::span<const Subject> subjects, c
 
 void write_json(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
                 const Workers& workers, Output& output) {
-  std::string head;
-  JsonWriter(options).append_head(head, workspace.columns());
-  output.write(head);
-  write_listings<JsonWriter>(workspace, subjects, options, workers, ",", output,
-                             [](JsonWriter& writer, const Listing& listing, std::string& text) {
-                               writer.append_function(text, listing);
-                             });
-  output.write(JsonWriter::tail);
+  std::string text;
+  JsonWriter document(text);
+  document.begin_object()
+      .member("format", "perfsift-annotate")
+      .member("version", 1)
+      .key("events")
+      .begin_array();
+  for (const Column& column : options.stable ? std::span<const Column>() : workspace.columns())
+    write_event(document, *column.event, column.total);
+  document.end_array().key("functions").begin_array();
+  output.write(std::exchange(text, {}));
+  write_listings<JsonListing>(
+      workspace, subjects, options, workers, output,
+      [](JsonListing& formatter, const Listing& listing, bool is_first, std::string& out) {
+        JsonWriter json(out, !is_first);
+        formatter.write(json, listing);
+      });
+  text += '\n';
+  document.end_array().end_object();
+  output.write(text += '\n');
 }
 
 }  // namespace perfsift::annotate

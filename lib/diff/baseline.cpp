@@ -12,6 +12,8 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/text.h"
+#include "diff/keys.h"
 #include "perfdata/open.h"
 #include "report/json.h"
 
@@ -100,8 +102,9 @@ void check_is_whole(const Json& document) {
 
 class EventParser {
  public:
-  EventParser(const Json& source, const Run& run, bool is_nested)
+  EventParser(const Json& source, const Run& run, std::span<const std::string> saved_keys, bool is_nested)
       : run_(run),
+        saved_keys_(saved_keys),
         is_nested_(is_nested),
         event_{text_in(source, "name"), text_in(source, "measures"), text_in(source, "unit"),
                cost_in(source)},
@@ -111,15 +114,30 @@ class EventParser {
     for (const RunRow& row : event_.rows) sum += row.self;
     check_sum("rows", sum, source);
     if (run.has_stacks) add_stacks(source);
+    if (source.contains("throttled_samples"))
+      event_.throttled_samples = count_in(source, "throttled_samples");
+    if (source.contains("coverage"))
+      add_coverage(member_of(source, "coverage", Json::value_t::object, "an object"));
   }
 
   RunEvent result() && { return std::move(event_); }
 
  private:
+  void add_coverage(const Json& coverage) {
+    event_.unresolved_samples = 0;
+    for (const auto& gap : coverage.items())
+      if (counts_as_unresolved(gap.key())) *event_.unresolved_samples += count_of(gap.value(), "coverage");
+  }
+
+  const std::string& name_in(const Json& row, size_t key) const {
+    const bool is_renamed = saved_keys_[key] != run_.keys[key] && row.contains(run_.keys[key]);
+    return text_in(row, is_renamed ? run_.keys[key] : saved_keys_[key]);
+  }
+
   void add_rows(const Json& parent, size_t level) {
     const size_t end = is_nested_ ? level + 1 : names_.size();
     for (const Json& row : list_in(parent, "rows")) {
-      for (size_t key = level; key < end; ++key) names_[key] = text_in(row, run_.keys[key]);
+      for (size_t key = level; key < end; ++key) names_[key] = name_in(row, key);
       if (end < names_.size()) {
         add_rows(row, end);
         continue;
@@ -155,6 +173,7 @@ class EventParser {
   }
 
   const Run& run_;
+  std::span<const std::string> saved_keys_;
   bool is_nested_;
   RunEvent event_;
   Names names_;
@@ -188,18 +207,44 @@ Json parse_json(std::string_view text) {
   }
 }
 
-Run run_in(const Json& document, bool wants_stacks) {
+// Early baselines call a tracepoint's field by its own name even where a row has a member of that name, such
+// as `id`. A JSON parser would keep only the second of the two, so the field gets today's name in the text.
+// It is the first such member of its row's line that holds a string.
+std::string with_field_renamed(std::string_view text, std::string_view saved, std::string_view name) {
+  const std::string old_member = fmt::format(R"("{}":")", saved);
+  std::string renamed;
+  for (const std::string_view line : split(text, '\n')) {
+    const size_t at = line.find(old_member);
+    renamed += at == std::string_view::npos ? std::string(line)
+                                            : fmt::format(R"({}"{}":"{})", line.substr(0, at), name,
+                                                          line.substr(at + old_member.size()));
+    renamed += '\n';
+  }
+  return renamed;
+}
+
+Run run_in(std::string_view text, bool wants_stacks) {
+  Json document = parse_json(text);
   constexpr size_t most_keys = 100;
   check_version(document);
   check_is_whole(document);
-  Run run{.provenance = provenance_in(document), .keys = texts_in(document, "keys")};
-  if (run.keys.size() > most_keys) fail_member("keys", "a list of sort keys");
+  Run run{.provenance = provenance_in(document)};
+  const std::vector<std::string> saved_keys = texts_in(document, "keys");
+  if (saved_keys.size() > most_keys) fail_member("keys", "a list of sort keys");
+  sort::Keys known_keys;
+  std::string renamed;
+  for (const std::string& saved : saved_keys) {
+    const sort::Key& key = key_named(saved, known_keys);
+    run.keys.emplace_back(key.name);
+    if (key.is_trace_field() && key.name != saved) text = renamed = with_field_renamed(text, saved, key.name);
+  }
+  if (!renamed.empty()) document = parse_json(renamed);
   const bool is_nested = flag_in(document, "hierarchy");
   const Json::array_t& events = list_in(document, "events");
   run.has_stacks =
       wants_stacks && std::ranges::all_of(events, [](const Json& event) { return event.contains("stacks"); });
   for (const Json& event : events)
-    run.events.push_back(EventParser(event, run, is_nested && !run.keys.empty()).result());
+    run.events.push_back(EventParser(event, run, saved_keys, is_nested && !run.keys.empty()).result());
   return run;
 }
 
@@ -222,7 +267,7 @@ std::optional<std::string> read_if_baseline(const std::string& path) {
 
 Run parse_baseline(std::string_view text, std::string name, bool wants_stacks) {
   try {
-    Run run = run_in(parse_json(text), wants_stacks);
+    Run run = run_in(text, wants_stacks);
     run.name = std::move(name);
     return run;
   } catch (const Error& error) {

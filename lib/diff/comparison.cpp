@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/error.h"
 #include "diff/gate.h"
 
 namespace perfsift::diff {
@@ -18,9 +19,11 @@ constexpr double least_part_of_total_effect = 0.1;
 
 class EventComparer {
  public:
-  EventComparer(const MatchedEvent& event, size_t base_runs, const Options& options, double error_rate)
+  EventComparer(const MatchedEvent& event, const Matching& matching, const Options& options,
+                double error_rate)
       : event_(event),
-        base_runs_(base_runs),
+        base_runs_(matching.base_runs),
+        is_cut_short_(matching.is_cut_short),
         options_(options),
         error_rate_(error_rate),
         min_effect_(std::min(options.min_effect, options.fail_above.value_or(100)) / 100) {}
@@ -35,7 +38,9 @@ class EventComparer {
     }
     EventChange change{event_.name, event_.unit,
                        estimate_row(totals, error_rate_ * totals_part_of_error, false)};
-    change.total.verdict = judge(change.total.estimate, min_effect_ * change.total.estimate.before);
+    change.total.verdict =
+        verdict_on(change.total.estimate, min_effect_ * change.total.estimate.before, false);
+    change.newly_unresolved = newly_unresolved();
     const Estimate whole =
         options_.shares ? estimate_row(totals, error_rate_, true).estimate : change.total.estimate;
 
@@ -51,8 +56,10 @@ class EventComparer {
       RowChange& result = change.rows.emplace_back(estimate_row(by_run, error_rate_ * part, options_.shares));
       const Estimate& estimate = result.estimate;
       result.names = event_.rows[row];
-      result.verdict =
-          judge(estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before));
+      result.estimate.high += change.newly_unresolved * whole.after;
+      result.verdict = verdict_on(
+          estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before),
+          options_.shares);
       result.share = 100 * std::max(whole.before > 0 ? estimate.before / whole.before : 0,
                                     whole.after > 0 ? estimate.after / whole.after : 0);
     }
@@ -61,11 +68,41 @@ class EventComparer {
       return std::tuple<Verdict, double, const Names&>(std::min(row.verdict, Verdict::Inconclusive), -size,
                                                        row.names);
     });
-    if (options_.fail_above) mark_failures(change, whole.before, options_);
+    if (options_.fail_above) {
+      mark_failures(change, whole.before, options_);
+      change.may_fail_unseen = would_fail_if_whole(change, whole.before, options_);
+    }
     return change;
   }
 
  private:
+  // A run that was cut short cost more than it shows, by any amount.
+  Verdict verdict_on(const Estimate& estimate, double margin, bool is_share) const {
+    const Verdict verdict = judge(estimate, margin);
+    const bool may_be_wrong =
+        (is_cut_short_[0] && verdict != Verdict::Faster) || (is_cut_short_[1] && verdict != Verdict::Slower);
+    return may_be_wrong && !is_share ? Verdict::Inconclusive : verdict;
+  }
+
+  // It must have grown both as a share and as a cost: the share alone grows whenever the rest gets faster.
+  double newly_unresolved() const {
+    std::array<double, 2> unresolved{};
+    std::array<double, 2> total{};
+    for (size_t index = 0; index < event_.runs.size(); ++index) {
+      const MatchedEvent::OfRun& run = event_.runs[index];
+      if (!run.unresolved_share) return 0;
+      const size_t side = index < base_runs_ ? 0 : 1;
+      const double part_of_mean =
+          static_cast<double>(run.sampling.total.period) /
+          static_cast<double>(side == 0 ? base_runs_ : event_.runs.size() - base_runs_);
+      total[side] += part_of_mean;
+      unresolved[side] += part_of_mean * *run.unresolved_share;
+    }
+    if (total[0] == 0 || total[1] == 0) return 0;
+    const double growth = unresolved[1] / total[1] - unresolved[0] / std::min(total[0], total[1]);
+    return growth >= profile::least_notable_share ? growth : 0;
+  }
+
   Cost kept_cost(const MatchedEvent::OfRun& run) const {
     if (!options_.children) return run.sampling.total - run.self[MatchedEvent::dropped];
     std::vector<uint32_t> is_kept = run.row_of;
@@ -90,6 +127,7 @@ class EventComparer {
 
   const MatchedEvent& event_;
   size_t base_runs_;
+  std::array<bool, 2> is_cut_short_;
   const Options& options_;
   double error_rate_;
   double min_effect_;
@@ -108,22 +146,50 @@ std::optional<std::string> caveat_on_runs(size_t base_runs, size_t new_runs) {
   return std::nullopt;
 }
 
+void refuse_unfounded_pass(const Comparison& comparison, const Matching& matching) {
+  constexpr double most_newly_unresolved = 0.05;
+  if (!comparison.options.fail_above || comparison.fails()) return;
+  if (!matching.lack_of_names.empty())
+    fail(
+        "--fail-above cannot judge functions, since {}; save each run with report --format json while its "
+        "binaries are there, or compare -s dso",
+        matching.lack_of_names);
+  for (const EventChange& event : comparison.events) {
+    if (event.may_fail_unseen)
+      fail(
+          "--fail-above cannot judge {}: it seems slower, but too many samples were lost or throttled to be "
+          "sure; lower perf record's -F",
+          event.name);
+    if (event.newly_unresolved >= most_newly_unresolved)
+      fail(
+          "--fail-above cannot judge {}: {:.0f}% more of the new side's samples lack names or callers; "
+          "perfsift report says why",
+          event.name, 100 * event.newly_unresolved);
+  }
+}
+
 }  // namespace
 
-bool Comparison::fails() const {
-  return std::ranges::any_of(events, [](const EventChange& event) {
-    return event.total.fails || std::ranges::any_of(event.rows, &RowChange::fails);
-  });
-}
+bool EventChange::fails() const { return total.fails || std::ranges::any_of(rows, &RowChange::fails); }
+
+bool Comparison::fails() const { return std::ranges::any_of(events, &EventChange::fails); }
 
 Comparison compare(const Matching& matching, const Options& options) {
   Comparison comparison{options, matching.run_names, matching.base_runs,
                         {},      matching.notes,     matching.warnings};
   const double error_rate = (1 - options.confidence / 100) / static_cast<double>(matching.events.size());
   for (const MatchedEvent& event : matching.events)
-    comparison.events.push_back(EventComparer(event, matching.base_runs, options, error_rate).compare());
+    comparison.events.push_back(EventComparer(event, matching, options, error_rate).compare());
   if (std::optional<std::string> caveat = caveat_on_runs(comparison.base_runs, comparison.new_runs()))
     comparison.notes.insert(comparison.notes.begin(), *std::move(caveat));
+  refuse_unfounded_pass(comparison, matching);
+  if (!options.shares && (matching.is_cut_short[0] || matching.is_cut_short[1]))
+    comparison.notes.emplace_back(
+        "A recording is damaged or cut short, so its side is never called the faster one.");
+  if (std::ranges::any_of(comparison.events,
+                          [](const EventChange& event) { return event.newly_unresolved > 0; }))
+    comparison.notes.emplace_back(
+        "More samples lack names or callers on the new side. Intervals allow for their being any row's.");
   if (options.shares)
     comparison.notes.emplace_back(
         "A row's change is relative to its own share, so from 20% to 22% is +10%. A new row's is in "

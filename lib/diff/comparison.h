@@ -20,11 +20,16 @@ struct RowChange {
 };
 
 struct EventChange {
+  bool fails() const;
+
   std::string name;
   std::string unit;  // of the total, and of the rows unless they are shares
   RowChange total;
   // Slower ones first, then faster ones, by the size of the change; then the rest by their cost.
   std::vector<RowChange> rows;
+  // How much more of the total is in samples without their names or callers on the new side, from 0 to 1.
+  double newly_unresolved = 0;
+  bool may_fail_unseen = false;  // see would_fail_if_whole()
 };
 
 struct Comparison {
@@ -39,6 +44,7 @@ struct Comparison {
   std::vector<std::string> warnings;
 };
 
+// Throws Error if --fail-above would pass, but might have failed without the gaps in the runs.
 Comparison compare(const Matching& matching, const Options& options);
 
 }  // namespace perfsift::diff

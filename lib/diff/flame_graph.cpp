@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/escape.h"
+#include "diff/stable_names.h"
 #include "diff/write.h"
 
 namespace perfsift::diff {
@@ -10,8 +11,9 @@ namespace {
 
 using exports::FlameGraph;
 
-std::optional<size_t> key_index(const Options& options, std::string_view name) {
-  const auto found = std::ranges::find(options.keys, name, &sort::Key::name);
+std::optional<size_t> code_key_index(const Options& options, sort::Kind kind) {
+  const auto found = std::ranges::find_if(
+      options.keys, [&](const sort::Key* key) { return key->kind == kind && key->part == sort::Part::Code; });
   return found != options.keys.end() ? std::optional(static_cast<size_t>(found - options.keys.begin()))
                                      : std::nullopt;
 }
@@ -19,17 +21,17 @@ std::optional<size_t> key_index(const Options& options, std::string_view name) {
 // Merges the runs into a tree of its own first, so that the page does not depend on the order of their rows.
 class FlameBuilder {
  public:
-  FlameBuilder(const Matching& matching, const MatchedEvent& event, const Options& options)
-      : matching_(matching), event_(event), options_(options) {
-    const std::optional<size_t> function = key_index(options, "sym");
-    const std::optional<size_t> binary = key_index(options, "dso");
+  FlameBuilder(const Matching& matching, const MatchedEvent& event, const Options& options, bool shortens)
+      : matching_(matching), event_(event), options_(options), shortens_(shortens) {
+    const std::optional<size_t> function = code_key_index(options, sort::Kind::Function);
+    const std::optional<size_t> binary = code_key_index(options, sort::Kind::Binary);
     if (!matching.has_stacks || !function || options.keys.size() > (binary ? 2 : 1)) {
       for (size_t run = 0; run < event.runs.size(); ++run) add_levels(run);
       return;
     }
     std::vector<Label> labels = {{}};
     for (const Names& names : std::span(event.rows).subspan(1))
-      labels.push_back({printable(names[*function]), binary ? printable(names[*binary]) : ""});
+      labels.push_back({shown(names, *function), binary ? printable(names[*binary]) : ""});
     for (size_t run = 0; run < event.runs.size(); ++run) add_stacks(run, labels);
   }
 
@@ -58,6 +60,10 @@ class FlameBuilder {
     std::map<Label, size_t> callees;
   };
 
+  std::string shown(const Names& names, size_t key) const {
+    return printable(shortens_ ? folded_name(options_.keys[key]->kind, names[key]) : names[key]);
+  }
+
   size_t callee(size_t caller, const Label& label) {
     const size_t node = nodes_[caller].callees.try_emplace(label, nodes_.size()).first->second;
     if (node == nodes_.size()) nodes_.push_back({std::vector<Cost>(event_.runs.size())});
@@ -80,7 +86,8 @@ class FlameBuilder {
       const Cost cost = event_.runs[run].self[row];
       if (cost.samples == 0) continue;
       size_t node = root;
-      for (const std::string& name : event_.rows[row]) node = callee(node, {printable(name)});
+      for (size_t key = 0; key < options_.keys.size(); ++key)
+        node = callee(node, {shown(event_.rows[row], key)});
       nodes_[node].own[run] += cost;
     }
   }
@@ -95,7 +102,7 @@ class FlameBuilder {
       const size_t runs = scales.size() < matching_.base_runs ? matching_.base_runs
                                                               : event_.runs.size() - matching_.base_runs;
       const double scale = options_.shares ? length_of(event_.runs.back()) / std::max(1.0, length_of(run))
-                                           : 1 + run.sampling.lost_per_kept;
+                                           : 1 + run.sampling.missing_per_kept();
       scales.push_back(scale / static_cast<double>(runs));
     }
     return scales;
@@ -104,16 +111,17 @@ class FlameBuilder {
   const Matching& matching_;
   const MatchedEvent& event_;
   const Options& options_;
+  bool shortens_;
   std::vector<Node> nodes_ = {{std::vector<Cost>(event_.runs.size())}};
 };
 
 }  // namespace
 
-void write_flame_graph(const Matching& matching, const Options& options, Output& output) {
+void write_flame_graph(const Matching& matching, const Options& options, const View& view, Output& output) {
   std::vector<FlameGraph> graphs;
   graphs.reserve(matching.events.size());
   for (const MatchedEvent& event : matching.events)
-    graphs.push_back(FlameBuilder(matching, event, options).graph());
+    graphs.push_back(FlameBuilder(matching, event, options, view.shorten).graph());
   const auto side_name = [&](size_t first, size_t count) {
     return count == 1 ? matching.run_names[first]
                       : fmt::format("{} and {} more", matching.run_names[first], count - 1);
@@ -121,7 +129,7 @@ void write_flame_graph(const Matching& matching, const Options& options, Output&
   exports::write_flame_page(
       printable(fmt::format("From {} to {}", side_name(0, matching.base_runs),
                             side_name(matching.base_runs, matching.run_names.size() - matching.base_runs))),
-      graphs, output);
+      graphs, exports::as_warnings(matching.warnings), output);
 }
 
 }  // namespace perfsift::diff

@@ -101,4 +101,16 @@ void mark_failures(EventChange& change, double whole, const Options& options) {
   }
 }
 
+bool would_fail_if_whole(EventChange change, double whole, const Options& options) {
+  const auto narrow = [&](RowChange& row) {
+    if (row.estimate.low == row.estimate.low_if_whole) return;
+    row.estimate.low = row.estimate.low_if_whole;
+    if (row.estimate.low > 0) row.verdict = Verdict::Slower;
+  };
+  narrow(change.total);
+  std::ranges::for_each(change.rows, narrow);
+  mark_failures(change, whole, options);
+  return change.fails();
+}
+
 }  // namespace perfsift::diff

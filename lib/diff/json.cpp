@@ -1,62 +1,78 @@
-#include "base/json.h"
+#include "base/json_writer.h"
 #include "diff/write.h"
 
 namespace perfsift::diff {
 namespace {
 
 // Ten digits are more than any measurement has, and hide the rounding of sums.
-std::string json_number(double number) { return fmt::format("{:.10g}", number); }
+void write_rounded(JsonWriter& json, std::optional<double> number) {
+  number ? json.value(JsonWriter::Raw{fmt::format("{:.10g}", *number)}) : json.value(std::nullopt);
+}
 
-std::string json_texts(std::span<const std::string> texts) { return json_array(texts, json_string); }
+void write_rounded_list(JsonWriter& json, std::span<const double> numbers) {
+  json.begin_array();
+  for (const double number : numbers) write_rounded(json, number);
+  json.end_array();
+}
 
-std::string change_members(const RowChange& row, size_t base_runs) {
+void write_change(JsonWriter& json, const RowChange& row, size_t base_runs) {
   static constexpr std::string_view presences[] = {"both", "new", "vanished"};
   const Estimate& estimate = row.estimate;
   const auto in_percent = [&](double change) {
-    return estimate.before > 0 ? json_number(100 * change / estimate.before) : "null";
+    return estimate.before > 0 ? std::optional(100 * change / estimate.before) : std::nullopt;
   };
-  return fmt::format(
-      R"("verdict":"{}","presence":"{}","fails":{},"excused":{},"base":{},"new":{},"change":{},"low":{},"high":{},)"
-      R"("change_percent":{},"low_percent":{},"high_percent":{},"base_runs":{},"new_runs":{})",
-      name_of(row.verdict), presences[static_cast<size_t>(row.presence)], row.fails, row.is_excused,
-      json_number(estimate.before), json_number(estimate.after), json_number(estimate.change()),
-      json_number(estimate.low), json_number(estimate.high), in_percent(estimate.change()),
-      in_percent(estimate.low), in_percent(estimate.high),
-      json_array(std::span(row.values).first(base_runs), json_number),
-      json_array(std::span(row.values).subspan(base_runs), json_number));
+  json.member("verdict", name_of(row.verdict))
+      .member("presence", presences[static_cast<size_t>(row.presence)])
+      .member("fails", row.fails)
+      .member("excused", row.is_excused);
+  write_rounded(json.key("base"), estimate.before);
+  write_rounded(json.key("new"), estimate.after);
+  write_rounded(json.key("change"), estimate.change());
+  write_rounded(json.key("low"), estimate.low);
+  write_rounded(json.key("high"), estimate.high);
+  write_rounded(json.key("change_percent"), in_percent(estimate.change()));
+  write_rounded(json.key("low_percent"), in_percent(estimate.low));
+  write_rounded(json.key("high_percent"), in_percent(estimate.high));
+  write_rounded_list(json.key("base_runs"), std::span(row.values).first(base_runs));
+  write_rounded_list(json.key("new_runs"), std::span(row.values).subspan(base_runs));
 }
 
-std::string event_json(const EventChange& event, const Comparison& comparison, const View& view) {
+void write_event_json(JsonWriter& json, const EventChange& event, const Comparison& comparison,
+                      const View& view) {
+  json.new_line().begin_object().member("name", event.name).member("unit", event.unit);
+  write_change(json.key("total").begin_object(), event.total, comparison.base_runs);
+  json.end_object().key("rows").begin_array();
   const ShownNames shown(event, comparison.options, view);
-  const auto row_json = [&](const RowChange& row) {
-    std::string text = "\n{";
+  for (const RowChange& row : event.rows) {
+    if (!view.shows(row)) continue;
+    json.new_line().begin_object();
     const Names names = shown.of(row);
     for (size_t key = 0; key < names.size(); ++key)
-      append_format(text, R"("{}":{},)", comparison.options.keys[key]->name, json_string(names[key]));
-    return text + change_members(row, comparison.base_runs) + '}';
-  };
-  std::vector<std::reference_wrapper<const RowChange>> rows(event.rows.begin(), event.rows.end());
-  std::erase_if(rows, [&](const RowChange& row) { return !view.shows(row); });
-  return fmt::format(
-      "\n"
-      R"({{"name":{},"unit":{},"total":{{{}}},"rows":{}}})",
-      json_string(event.name), json_string(event.unit), change_members(event.total, comparison.base_runs),
-      json_array(rows, row_json));
+      json.member(comparison.options.keys[key]->name, names[key]);
+    write_change(json, row, comparison.base_runs);
+    json.end_object();
+  }
+  json.end_array().end_object();
 }
 
-std::string code_json(const CodeChange& change) {
-  const auto line_json = [](const CodeLine& line) {
-    static constexpr std::string_view kinds[] = {"same", "removed", "added"};
-    return fmt::format(
-        "\n"
-        R"({{"kind":"{}","label":{},"text":{},"base":{},"new":{}}})",
-        kinds[static_cast<size_t>(line.kind)], line.label != 0 ? fmt::format(R"("L{}")", line.label) : "null",
-        json_string(line.text), json_number(line.before), json_number(line.after));
-  };
-  return fmt::format(
-      "\n"
-      R"({{"function":{},"unchanged":{},"instructions":{}}})",
-      json_string(change.function), change.is_unchanged(), json_array(change.lines, line_json));
+void write_code_json(JsonWriter& json, const CodeChange& change) {
+  static constexpr std::string_view kinds[] = {"same", "removed", "added"};
+  json.new_line()
+      .begin_object()
+      .member("function", change.function)
+      .member("unchanged", change.is_unchanged());
+  json.key("instructions").begin_array();
+  for (const CodeLine& line : change.lines) {
+    json.new_line()
+        .begin_object()
+        .member("kind", kinds[static_cast<size_t>(line.kind)])
+        .member("label", line.label != 0 ? std::optional(fmt::format("L{}", line.label)) : std::nullopt)
+        .member("text", line.text);
+    write_rounded(json.key("base"), line.before);
+    write_rounded(json.key("new"), line.after);
+    json.end_object();
+  }
+  json.end_array().end_object();
 }
 
 }  // namespace
@@ -64,18 +80,27 @@ std::string code_json(const CodeChange& change) {
 void write_json(const Comparison& comparison, const View& view, Output& output) {
   const Options& options = comparison.options;
   const std::span<const std::string> runs = comparison.run_names;
-  output.write(fmt::format(
-      R"({{"format":"perfsift-diff","version":1,"keys":{},"children":{},"shares":{},"confidence":{},"min_effect":{},)"
-      R"("fail_above":{},"failed":{},"base":{},"new":{},"notes":{},"warnings":{},"events":{},"code":{}}})"
-      "\n",
-      json_array(options.keys, [](const sort::Key* key) { return json_string(key->name); }), options.children,
-      options.shares, options.confidence, options.min_effect,
-      options.fail_above ? json_number(*options.fail_above) : "null", comparison.fails(),
-      json_texts(runs.first(comparison.base_runs)), json_texts(runs.subspan(comparison.base_runs)),
-      json_texts(comparison.notes), json_texts(comparison.warnings),
-      json_array(comparison.events,
-                 [&](const EventChange& event) { return event_json(event, comparison, view); }),
-      json_array(view.code, code_json)));
+  std::string text;
+  JsonWriter json(text);
+  json.begin_object().member("format", "perfsift-diff").member("version", 1).key("keys").begin_array();
+  for (const sort::Key* key : options.keys) json.value(key->name);
+  json.end_array()
+      .member("children", options.children)
+      .member("shares", options.shares)
+      .member("confidence", options.confidence)
+      .member("min_effect", options.min_effect);
+  write_rounded(json.key("fail_above"), options.fail_above);
+  json.member("failed", comparison.fails());
+  json.key("base").array(runs.first(comparison.base_runs));
+  json.key("new").array(runs.subspan(comparison.base_runs));
+  json.key("notes").array(comparison.notes);
+  json.key("warnings").array(comparison.warnings);
+  json.key("events").begin_array();
+  for (const EventChange& event : comparison.events) write_event_json(json, event, comparison, view);
+  json.end_array().key("code").begin_array();
+  for (const CodeChange& change : view.code) write_code_json(json, change);
+  json.end_array().end_object();
+  output.write(text += '\n');
 }
 
 }  // namespace perfsift::diff

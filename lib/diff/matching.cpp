@@ -20,27 +20,26 @@ class RowFilter {
       std::vector<std::string> names = profile::parse_name_list(filter.*list.typed);
       if (names.empty()) continue;
       for (std::string& name : names) {
-        if (list.key == "dso") name = stable_binary(base_name(name));
-        if (list.key == "sym") name = stable_function(name);
+        name = stable_name(list.kind, list.kind == sort::Kind::Binary ? base_name(name) : name);
         const auto renames = reconciled.new_names.find(std::string(list.key));
         if (renames != reconciled.new_names.end() && renames->second.contains(name))
           name = renames->second.at(name);
       }
-      lists_.emplace_back(list.key, std::move(names));
+      lists_.emplace_back(list, std::move(names));
     }
   }
 
   bool keeps(const Run& run, const RunRow& row) const {
     return std::ranges::all_of(lists_, [&](const auto& list) {
-      const std::string& name = row.names[*run.find_key(list.first)];
+      const std::string& name = row.names[*run.find_key(list.first.key)];
       return std::ranges::any_of(list.second, [&](const std::string& typed) {
-        return list.first == "sym" ? symbols::answers_to(name, typed) : name == typed;
+        return list.first.kind == sort::Kind::Function ? symbols::answers_to(name, typed) : name == typed;
       });
     });
   }
 
  private:
-  std::vector<std::pair<std::string_view, std::vector<std::string>>> lists_;
+  std::vector<std::pair<FilterList, std::vector<std::string>>> lists_;
 };
 
 // The kernel does not always say which event a lost sample was of, so all are taken to lose alike.
@@ -50,9 +49,25 @@ double lost_per_kept(const Run& run) {
 }
 
 Sampling sampling_of(const Run& run, const RunEvent& event) {
-  Sampling sampling{.lost_per_kept = lost_per_kept(run), .is_exact = event.is_exact()};
+  Sampling sampling{.lost_per_kept = lost_per_kept(run),
+                    .is_exact = event.is_exact(),
+                    .throttled_per_kept = static_cast<double>(event.throttled_samples) /
+                                          static_cast<double>(std::max<uint64_t>(event.sampled.samples, 1))};
   for (const RunRow& row : event.rows) sampling.total += row.self;
   return sampling;
+}
+
+std::optional<double> unresolved_share_of(const RunEvent& event, std::span<const size_t> columns,
+                                          bool children) {
+  if (!event.unresolved_samples) return std::nullopt;
+  // A broken stack takes nothing from a row's own cost, so without children only nameless rows count.
+  uint64_t nameless = 0;
+  for (const RunRow& row : event.rows)
+    if (std::ranges::any_of(columns, [&](size_t column) { return row.names[column].ends_with(unnamed); }))
+      nameless += row.self.samples;
+  return static_cast<double>(
+             std::min(*event.unresolved_samples, children ? event.sampled.samples : nameless)) /
+         static_cast<double>(std::max<uint64_t>(event.sampled.samples, 1));
 }
 
 MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> parts, const Options& options,
@@ -77,7 +92,9 @@ MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> pa
       return entry->second;
     };
     MatchedEvent::OfRun& part = matched.runs.emplace_back(MatchedEvent::OfRun{
-        .sampling = sampling_of(runs[index], *parts[index]), .stacks = std::move(parts[index]->stacks)});
+        .sampling = sampling_of(runs[index], *parts[index]),
+        .stacks = std::move(parts[index]->stacks),
+        .unresolved_share = unresolved_share_of(*parts[index], columns, options.children)});
     for (RunRow& row : parts[index]->rows) {
       part.row_of.push_back(filter.keeps(runs[index], row) ? number_of(row) : MatchedEvent::dropped);
       part.self.resize(matched.rows.size());
@@ -105,6 +122,49 @@ void note_circumstances(std::span<const Run> runs, std::vector<std::string>& not
         fmt::format("Up to {:.1f}% of a run's samples were lost. Costs are scaled up for them, and "
                     "intervals allow for their having been in any row.",
                     100 * most_lost / (1 + most_lost)));
+  const auto is_throttled = [](const Run& run) {
+    return std::ranges::any_of(run.events, [](const RunEvent& event) {
+      return event.throttled_samples > event.sampled.samples / 100;
+    });
+  };
+  if (std::ranges::any_of(runs, is_throttled))
+    notes.emplace_back(
+        "The kernel throttled the sampling. Costs are scaled up by an estimate of what it skipped, and "
+        "intervals allow for that being wrong.");
+}
+
+// Less the words that only give an amount, such as "12.5%".
+std::string without_amounts(std::string_view warning) {
+  std::string text;
+  for (const std::string_view word : split(warning, ' '))
+    if (word.find_first_not_of("0123456789.,%()") != std::string_view::npos) text.append(word).push_back(' ');
+  return text;
+}
+
+// Runs of one program mostly lack the same things, so each warning is given for the first run that has it.
+std::vector<std::string> warnings_of(std::span<const Run> runs) {
+  struct Warning {
+    std::string cause;
+    std::string text;
+    std::vector<std::string_view> runs;
+  };
+  std::vector<Warning> warnings;
+  for (const Run& run : runs) {
+    for (const std::string& text : run.provenance.warnings) {
+      const std::string cause = without_amounts(text);
+      auto known = std::ranges::find(warnings, cause, &Warning::cause);
+      if (known == warnings.end()) known = warnings.insert(known, {cause, text});
+      if (std::ranges::count(known->runs, run.name) == 0) known->runs.push_back(run.name);
+    }
+  }
+  std::vector<std::string> lines;
+  for (const auto& [cause, text, names] : warnings) {
+    std::string& line = lines.emplace_back(fmt::format("{}: {}", names[0], text));
+    if (names.size() > 1)
+      line += fmt::format(" (likewise in {})",
+                          names.size() == 2 ? std::string(names[1]) : counted(names.size() - 1, "more run"));
+  }
+  return lines;
 }
 
 // A run that counted twice would make its side look steadier than it is.
@@ -133,10 +193,11 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
   runs = without_repeats(std::move(runs), base_runs, matching);
   check_are_comparable(runs, options, matching.has_stacks);
   for (const Run& run : runs) {
+    matching.is_cut_short[matching.run_names.size() < matching.base_runs ? 0 : 1] |=
+        run.provenance.is_damaged;
     matching.run_names.push_back(run.name);
-    for (const std::string& warning : run.provenance.warnings)
-      matching.warnings.push_back(run.name + ": " + warning);
   }
+  matching.warnings = warnings_of(runs);
   const std::vector<std::vector<RunEvent*>> events = pair_events(runs, options);
   if (!options.old_symbol.empty())
     matching.notes.push_back(
@@ -144,6 +205,8 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
   const Reconciled reconciled = reconcile(runs, matching.base_runs, keys_to_read(options));
   matching.notes.insert(matching.notes.end(), reconciled.notes.begin(), reconciled.notes.end());
   note_circumstances(runs, matching.notes);
+  if (std::ranges::count(options.keys, sort::Kind::Function, &sort::Key::kind) > 0)
+    matching.lack_of_names = reconciled.lack_of_names;
 
   const RowFilter filter(options.filter, reconciled);
   for (const std::vector<RunEvent*>& parts : events)

@@ -16,6 +16,8 @@ struct MatchedEvent {
     std::vector<Cost> self;  // by row
     std::vector<report::StackFrame> stacks;
     std::vector<uint32_t> row_of;  // for the rows of `stacks`
+    // The part of the samples that may belong to other rows than they are in. Older baselines do not say.
+    std::optional<double> unresolved_share;
   };
 
   std::string name;
@@ -30,6 +32,8 @@ struct Matching {
   std::vector<size_t> run_indexes;  // among those given, of which repeats are left out
   size_t base_runs = 0;             // those come first
   bool has_stacks = false;
+  std::array<bool, 2> is_cut_short = {};  // a run of the base, of the new side
+  std::string lack_of_names;              // see Reconciled; only if the rows are functions
   std::vector<MatchedEvent> events;
   std::vector<std::string> notes;     // on how to read the result
   std::vector<std::string> warnings;  // what is incomplete in the inputs

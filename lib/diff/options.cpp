@@ -1,6 +1,6 @@
 #include "diff/options.h"
 
-#include "diff/reconcile.h"
+#include "diff/keys.h"
 
 namespace perfsift::diff {
 namespace {

@@ -33,11 +33,13 @@ struct Options {
 // The filters that apply to rows, each with the key whose values it lists.
 struct FilterList {
   std::string_view key;
+  sort::Kind kind;
   std::string profile::FilterOptions::*typed;
 };
-inline constexpr FilterList filter_lists[] = {{"comm", &profile::FilterOptions::comms},
-                                              {"dso", &profile::FilterOptions::dsos},
-                                              {"sym", &profile::FilterOptions::symbols}};
+inline constexpr FilterList filter_lists[] = {
+    {"comm", sort::Kind::Command, &profile::FilterOptions::comms},
+    {"dso", sort::Kind::Binary, &profile::FilterOptions::dsos},
+    {"sym", sort::Kind::Function, &profile::FilterOptions::symbols}};
 
 // The user's keys, and those that the filters need.
 std::vector<std::string> needed_keys(const Options& options);

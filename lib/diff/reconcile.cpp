@@ -1,3 +1,12 @@
+// Two things can differ between runs without the code having changed.
+//
+// A binary or a command may have been renamed. Only names that some run lacks are candidates. Taken in the
+// order of the runs, each joins an earlier name if they never meet in one run and either differ only in a
+// version or spend their time in the same functions, and if neither has a second such match.
+//
+// One side may lack a binary's symbols. Its functions would then look new on one side and vanished on the
+// other, so the side that has their names gives them up.
+
 #include "diff/reconcile.h"
 
 #include <fmt/core.h>
@@ -5,19 +14,13 @@
 #include <numeric>
 #include <set>
 
+#include "diff/keys.h"
 #include "diff/stable_names.h"
 #include "symbols/name_match.h"
 #include "symbols/names.h"
 
 namespace perfsift::diff {
 namespace {
-
-struct KeyPair {
-  std::string_view owner;
-  std::string_view function;
-};
-constexpr KeyPair binary_keys[] = {{"dso", "sym"}, {"dso_from", "symbol_from"}, {"dso_to", "symbol_to"}};
-constexpr KeyPair command_keys[] = {{"comm", "sym"}, {"pid", "sym"}, {"tid", "sym"}, {"tgid", "sym"}};
 
 bool all_have(std::span<const Run> runs, std::string_view key) {
   return std::ranges::all_of(runs, [&](const Run& run) { return run.find_key(key).has_value(); });
@@ -216,12 +219,14 @@ void for_each_function(std::span<Run> runs, size_t base_runs, KeyPair keys, Func
   }
 }
 
-void level_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled& result) {
+void drop_one_sided_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled& result) {
   if (!all_have(runs, keys.function)) return;
   const auto for_each_row = [&](FunctionVisitor visit) { for_each_function(runs, base_runs, keys, visit); };
 
   std::map<std::string_view, std::array<Functions, 2>> binaries;
-  for_each_row([&](size_t, std::string_view binary, const std::string& function, uint64_t samples) {
+  std::array<uint64_t, 2> all_samples{};
+  for_each_row([&](size_t side, std::string_view binary, const std::string& function, uint64_t samples) {
+    all_samples[side] += samples;
     if (samples > 0 && function == unnamed) binaries.try_emplace(binary);
   });
   for_each_row([&](size_t side, std::string_view binary, const std::string& function, uint64_t samples) {
@@ -237,10 +242,11 @@ void level_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled
     for (const size_t side : {0, 1}) {
       if (!sides[1 - side].has_names_that_are_lost_in(sides[side])) continue;
       poorer_sides[binary] = &sides[side];
-      if (sides[side].nameless >= 10)
-        result.notes.push_back(
-            fmt::format("The {} side lacks names for {}, so those functions are compared as one, {}.",
-                        side == 0 ? "base" : "new", binary, unnamed));
+      if (sides[side].nameless < 10) continue;
+      const std::string lack = fmt::format("{} side lacks names for {}", side == 0 ? "base" : "new", binary);
+      result.notes.push_back(
+          fmt::format("The {}, so those functions are compared as one, {}.", lack, unnamed));
+      if (100 * sides[side].nameless >= all_samples[side]) result.lack_of_names = "the " + lack;
     }
   }
   for_each_row([&](size_t, std::string_view binary, std::string& function, uint64_t) {
@@ -252,15 +258,12 @@ void level_names(std::span<Run> runs, size_t base_runs, KeyPair keys, Reconciled
 }  // namespace
 
 Reconciled reconcile(std::span<Run> runs, size_t base_runs, std::span<const std::string> keys) {
-  const auto is_wanted = [&](KeyPair pair) { return std::ranges::find(keys, pair.owner) != keys.end(); };
   Reconciled result;
-  for (const KeyPair pair : binary_keys) {
-    if (!is_wanted(pair)) continue;
+  for (const KeyPair pair : key_pairs()) {
+    if (std::ranges::count(keys, pair.owner) == 0) continue;
     undo_renames(runs, pair, result);
-    level_names(runs, base_runs, pair, result);
+    if (pair.owner_kind == sort::Kind::Binary) drop_one_sided_names(runs, base_runs, pair, result);
   }
-  for (const KeyPair pair : command_keys)
-    if (is_wanted(pair)) undo_renames(runs, pair, result);
   return result;
 }
 
@@ -268,12 +271,13 @@ std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_vie
                           std::string_view new_name) {
   const std::string before = stable_function(old_name);
   const std::string after = stable_function(new_name);
+  const KeyPair sampled_code = key_pairs().front();
   std::string whole_name = after;
-  for_each_function(runs, base_runs, binary_keys[0],
+  for_each_function(runs, base_runs, sampled_code,
                     [&](size_t side, std::string_view, const std::string& function, uint64_t) {
                       if (side == 1 && symbols::answers_to(function, after)) whole_name = function;
                     });
-  for_each_function(runs, base_runs, binary_keys[0],
+  for_each_function(runs, base_runs, sampled_code,
                     [&](size_t side, std::string_view, std::string& function, uint64_t) {
                       if (side == 1) return;
                       if (symbols::answers_to(function, before)) {
@@ -283,15 +287,6 @@ std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_vie
                       }
                     });
   return note_on_rename(old_name, new_name);
-}
-
-std::string_view companion_of(std::string_view key) {
-  for (const KeyPair keys : binary_keys) {
-    if (key == keys.owner) return keys.function;
-    if (key == keys.function) return keys.owner;
-  }
-  const auto* command = std::ranges::find(command_keys, key, &KeyPair::owner);
-  return command != std::end(command_keys) ? command->function : "";
 }
 
 }  // namespace perfsift::diff

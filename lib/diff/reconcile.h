@@ -12,6 +12,8 @@ struct Reconciled {
   // By key, the binaries and commands that took a later run's name.
   std::map<std::string, std::map<std::string, std::string>> new_names;
   std::vector<std::string> notes;
+  // "the new side lacks names for libz.so", if that hides functions which have a notable part of a run.
+  std::string lack_of_names;
 };
 
 // Finds binaries and commands that were renamed, and takes the names off functions of a binary that the
@@ -23,8 +25,5 @@ Reconciled reconcile(std::span<Run> runs, size_t base_runs, std::span<const std:
 // says so. Both are as the user typed them, and the runs have the key sym.
 std::string follow_rename(std::span<Run> runs, size_t base_runs, std::string_view old_name,
                           std::string_view new_name);
-
-// The key that says more about `key`'s values: sym for dso, and dso for sym. Empty if there is none.
-std::string_view companion_of(std::string_view key);
 
 }  // namespace perfsift::diff

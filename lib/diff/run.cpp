@@ -24,8 +24,8 @@ CostsByNames costs_by_keys(const Run& run, const RunEvent& event, std::span<cons
   return costs;
 }
 
-// That another run has just as many samples in each row, as Poisson counts. The largest row is left out,
-// since a steady program has the same total again and again.
+// The chance that another run has just as many samples in each row, as Poisson counts. The largest row is
+// left out, since a steady program has the same total again and again.
 double chance_of_repeating(const CostsByNames& costs) {
   double chance = 1;
   double least = 1;
@@ -47,9 +47,22 @@ std::optional<size_t> Run::find_key(std::string_view key) const {
 Run run_of(const report::Report& report, std::string name) {
   Run run{.name = std::move(name), .has_stacks = report.schema().lists_stacks()};
   for (const sort::Key* key : report.schema().keys) run.keys.emplace_back(key->name);
-  for (const report::EventSummary& summary : summarize_events(report)) {
+  run.provenance = provenance_of(report);
+  const std::vector<report::EventSummary> summaries = summarize_events(report);
+  // Throttling is counted for the whole recording, of which --time or --cpu may keep a part.
+  double kept_part = 0;
+  for (const report::EventSummary& summary : summaries)
+    kept_part += static_cast<double>(summary.sampled.samples);
+  kept_part =
+      std::min(1.0, kept_part / static_cast<double>(std::max<uint64_t>(run.provenance.recorded_samples, 1)));
+  for (const report::EventSummary& summary : summaries) {
     RunEvent& event = run.events.emplace_back(
         RunEvent{as_saved(summary.name), as_saved(summary.measures), summary.unit, summary.sampled});
+    event.throttled_samples =
+        static_cast<uint64_t>(kept_part * static_cast<double>(summary.throttled_samples));
+    event.unresolved_samples = 0;
+    for (const auto& [gap, samples] : summary.samples_by_gap)
+      if (counts_as_unresolved(name_of(gap))) *event.unresolved_samples += samples;
     if (summary.table == nullptr) continue;
     for (const report::RowId id : summary.table->rows()) {
       RunRow& row = event.rows.emplace_back(RunRow{.self = summary.table->self(id, 0)});
@@ -59,7 +72,6 @@ Run run_of(const report::Report& report, std::string name) {
     }
     if (run.has_stacks) event.stacks = list_stacks(*summary.table);
   }
-  run.provenance = provenance_of(report);
   return run;
 }
 

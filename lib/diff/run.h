@@ -28,7 +28,15 @@ struct RunEvent {
   Cost sampled;
   std::vector<RunRow> rows;
   std::vector<report::StackFrame> stacks;
+  uint64_t throttled_samples = 0;  // an estimate of how many `sampled` lacks
+  // Those that lack a name or a caller which they should have. Older baselines do not say.
+  std::optional<uint64_t> unresolved_samples;
 };
+
+// Code that was built without symbols has lost nothing, and is the same row in every run.
+inline bool counts_as_unresolved(std::string_view gap) {
+  return gap != name_of(profile::Gap::None) && gap != name_of(profile::Gap::NoSymbol);
+}
 
 // One execution of the workload, from its recording or from the baseline that was saved of it.
 struct Run {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "datatype/access.h"
+#include "diff/keys.h"
 #include "symbols/names.h"
 
 namespace perfsift::diff {
@@ -197,20 +198,6 @@ std::string stable_field(std::string_view text) {
   return stable_type(text);
 }
 
-using Stabilizer = std::string (*)(std::string_view);
-
-Stabilizer stabilizer_of(std::string_view key) {
-  if (is_one_of(key, {"sym", "parent", "symbol_from", "symbol_to"})) return stable_function;
-  if (key.starts_with("symoff") || is_one_of(key, {"addr_from", "addr_to", "symbol_daddr"}))
-    return stable_instruction;
-  if (key.starts_with("dso")) return stable_binary;
-  if (key.starts_with("srcline")) return stable_line;
-  if (is_one_of(key, {"pid", "tid", "tgid"})) return stable_task;
-  if (is_one_of(key, {"type", "typecln"})) return stable_type;
-  if (key == "typeoff") return stable_field;
-  return key == "comm" ? stable_command : nullptr;
-}
-
 }  // namespace
 
 std::string stable_function(std::string_view name) {
@@ -252,23 +239,37 @@ std::string without_version(std::string_view file_name) {
   return stem;
 }
 
-std::string folded_name(std::string_view key, const std::string& name) {
-  const Stabilizer kind = stabilizer_of(key);
-  if (kind == stable_type || kind == stable_field) return datatype::spell_type(name, true);
+std::string folded_name(sort::Kind kind, const std::string& name) {
+  using enum sort::Kind;
+  if (kind == Type || kind == Field) return datatype::spell_type(name, true);
   // Where there is no "file.c:12", a function stands in for the line.
-  const bool is_function = kind == stable_line
+  const bool is_function = kind == SourceLine
                                ? !consists_of(std::string_view(name).substr(name.rfind(':') + 1), digits) &&
                                      !name.ends_with(unnamed)
-                               : kind == stable_function || kind == stable_instruction;
+                               : kind == Function || kind == Instruction;
   return is_function ? symbols::shorten(name) : name;
+}
+
+std::string stable_name(sort::Kind kind, std::string_view name) {
+  switch (kind) {
+    case sort::Kind::Command: return stable_command(name);
+    case sort::Kind::Task: return stable_task(name);
+    case sort::Kind::Binary: return stable_binary(name);
+    case sort::Kind::Function: return stable_function(name);
+    case sort::Kind::Instruction: return stable_instruction(name);
+    case sort::Kind::SourceLine: return stable_line(name);
+    case sort::Kind::Path: return std::string(base_name(name));
+    case sort::Kind::Type: return stable_type(name);
+    case sort::Kind::Field: return stable_field(name);
+    default: return std::string(name);
+  }
 }
 
 void make_names_stable(Run& run) {
   for (size_t key = 0; key < run.keys.size(); ++key) {
-    const Stabilizer stabilize = stabilizer_of(run.keys[key]);
-    if (stabilize == nullptr) continue;
+    const sort::Kind kind = kind_of_key(run.keys[key]);
     for (RunEvent& event : run.events)
-      for (RunRow& row : event.rows) row.names[key] = stabilize(row.names[key]);
+      for (RunRow& row : event.rows) row.names[key] = stable_name(kind, row.names[key]);
   }
 }
 

@@ -20,10 +20,13 @@ std::string stable_binary(std::string_view name);
 // What two versions of a file have in common: "libfoo.so" of "libfoo-1.2.so.3", "bench" of "bench-1a2b3c4d".
 std::string without_version(std::string_view file_name);
 
-// `name`, a value of `key`, with the brackets of its function or type folded. Other values stay as they are.
-std::string folded_name(std::string_view key, const std::string& name);
+// `name`, a value of that kind, with the brackets of its function or type folded. Other values stay as they
+// are.
+std::string folded_name(sort::Kind kind, const std::string& name);
 
-// Applies the right one of the stable_ functions to each name.
+// Takes out of a value whatever differs between runs for values of its kind.
+std::string stable_name(sort::Kind kind, std::string_view name);
+// The same for all of a run.
 void make_names_stable(Run& run);
 
 }  // namespace perfsift::diff

@@ -75,12 +75,13 @@ Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) 
   // That takes the total as given, and so leaves next to no noise in it, or in a row that is most of it.
   const double variance =
       as_share ? binomial : std::max(binomial, std::min(by_counting, square(quiet_deviation * period)));
-  const double whole = 1 + run.lost_per_kept;
+  const double whole = 1 + run.missing_per_kept();
   const double scale = as_share ? 100 / total / whole : 1;
-  return {.value = period * whole * scale,
-          .sampling_variance = run.is_exact ? 0 : variance * square(whole * scale),
-          .may_be_less_by = period * run.lost_per_kept * scale,
-          .may_be_more_by = total * rest * run.lost_per_kept * scale};
+  return {
+      .value = period * whole * scale,
+      .sampling_variance = run.is_exact ? 0 : variance * square(whole * scale),
+      .may_be_less_by = period * run.missing_per_kept() * scale,
+      .may_be_more_by = (total * rest * run.missing_per_kept() + period * run.throttled_per_kept) * scale};
 }
 
 Estimate estimate_change(std::span<const Measurement> before, std::span<const Measurement> after,
@@ -91,7 +92,7 @@ Estimate estimate_change(std::span<const Measurement> before, std::span<const Me
   const double width = half_width(old_side, new_side, error_rate);
   const double low = change - width - new_side.mean.may_be_less_by - old_side.mean.may_be_more_by;
   const double high = change + width + new_side.mean.may_be_more_by + old_side.mean.may_be_less_by;
-  return {old_side.mean.value, new_side.mean.value, low, high};
+  return {old_side.mean.value, new_side.mean.value, low, high, change - width};
 }
 
 std::string_view name_of(Verdict verdict) {

@@ -13,16 +13,19 @@ namespace perfsift::diff {
 struct Measurement {
   double value = 0;
   double sampling_variance = 0;
-  // How far off `value` may be either way, since lost samples could have been anywhere.
+  // How far off `value` may be either way, since missing samples could have been anywhere.
   double may_be_less_by = 0;
   double may_be_more_by = 0;
 };
 
 // What a run's rows have in common.
 struct Sampling {
+  double missing_per_kept() const { return lost_per_kept + throttled_per_kept; }
+
   profile::Cost total;
   double lost_per_kept = 0;
-  bool is_exact = false;  // every event was recorded
+  bool is_exact = false;          // every event was recorded
+  double throttled_per_kept = 0;  // only an estimate, which may be half of the truth
 };
 
 // With `as_share`, in percent of the total.
@@ -36,6 +39,7 @@ struct Estimate {
   double after = 0;
   double low = 0;
   double high = 0;
+  double low_if_whole = 0;  // what `low` would be if missing samples were known to be like the rest
 };
 
 // With fewer runs in all, their variance says next to nothing.

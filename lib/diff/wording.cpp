@@ -70,7 +70,7 @@ Figures figures_of(const RowChange& row, const CostFormat& format) {
 
 // Threads are matched by name alone.
 std::string_view heading_of(const sort::Key& key) {
-  return key.heading.ends_with(":Command") ? "Command" : key.heading;
+  return key.kind == sort::Kind::Task ? "Command" : key.heading;
 }
 
 ShownNames::ShownNames(const EventChange& event, const Options& options, const View& view)
@@ -80,7 +80,7 @@ ShownNames::ShownNames(const EventChange& event, const Options& options, const V
     for (const RowChange& row : event.rows) {
       if (!view.shows(row)) continue;
       if (const auto [entry, is_new] = folded_[key].try_emplace(row.names[key]); is_new) {
-        entry->second = folded_name(options.keys[key]->name, row.names[key]);
+        entry->second = folded_name(options.keys[key]->kind, row.names[key]);
         ++uses[entry->second];
       }
     }

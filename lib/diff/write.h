@@ -12,6 +12,6 @@ void write_markdown(const Comparison& comparison, const View& view, Output& outp
 // docs/ci.md has the schema.
 void write_json(const Comparison& comparison, const View& view, Output& output);
 // The stacks if the rows are functions and all runs have stacks; else a level for each key.
-void write_flame_graph(const Matching& matching, const Options& options, Output& output);
+void write_flame_graph(const Matching& matching, const Options& options, const View& view, Output& output);
 
 }  // namespace perfsift::diff

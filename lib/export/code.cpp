@@ -78,6 +78,13 @@ std::vector<Function> describe(std::span<const FunctionKey> keys, profile::Namin
   return functions;
 }
 
+uint32_t start_line_of(const profile::Frame& frame, const profile::Profile& profile) {
+  if (!frame.source.function.empty()) return frame.source.declaration.line;
+  const std::vector<dwarf::SourceFrame> sources =
+      source_frames(profile[frame.location], profile.place(frame.location));
+  return sources.empty() ? 0 : sources.back().declaration.line;
+}
+
 // Sorts `functions` and merges those that the granularity does not tell apart. Returns where each went.
 std::vector<FunctionId> sort_and_merge(std::vector<Function>& functions, Granularity granularity) {
   const auto compare = [granularity](const Function& a, const Function& b) {
@@ -117,14 +124,21 @@ Code::Code(const profile::Profile& profile, Granularity granularity, profile::Na
 
   Interner<FunctionKey, FunctionId> keys;
   std::vector<FunctionId> key_ids;
+  std::vector<profile::FrameId> first_frames;  // by key
   key_ids.reserve(frames.size());
   for (size_t index = 0; index < frames.size(); ++index) {
     const FunctionKey key = key_of(table[frames[index]], lines.empty() ? "" : lines[index].file, profile);
     // Neighbours are mostly in one function, whose long name then needs no hashing.
     key_ids.push_back(index > 0 && keys[key_ids.back()] == key ? key_ids.back() : keys.intern(key));
+    if (key_ids.back().index() == first_frames.size()) first_frames.push_back(frames[index]);
   }
   naming.parameters = granularity == Granularity::Address;
   functions_ = describe(keys.values(), naming, workers);
+  if (granularity == Granularity::Address)
+    workers.for_each_spread(functions_.size(), [&](size_t index, unsigned) {
+      if (!functions_[index].raw_name.empty() && !functions_[index].file.empty())
+        functions_[index].start_line = start_line_of(table[first_frames[index]], profile);
+    });
   const std::vector<FunctionId> ids = sort_and_merge(functions_, granularity);
 
   if (granularity != Granularity::Address) {

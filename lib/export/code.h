@@ -28,6 +28,7 @@ struct Function {
   std::string_view binary;    // the short name
   std::string_view file;      // only with Granularity::Address
   CodeKind kind = CodeKind::User;
+  uint32_t start_line = 0;  // of its definition; only with Granularity::Address, and 0 if unknown
 };
 
 // A frame of a stack. All but `function` is filled only with Granularity::Address, where the sites of one

@@ -7,19 +7,18 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "base/json.h"
+#include "base/json_writer.h"
 
 namespace perfsift::exports {
 namespace {
 
 constexpr double nanoseconds_in_ms = 1e6;
 
-// By CodeKind. The grey one is the default, and must be there.
-constexpr std::string_view firefox_categories =
-    R"([{"name":"User","color":"yellow","subcategories":["Other"]},)"
-    R"({"name":"Kernel","color":"orange","subcategories":["Other"]},)"
-    R"({"name":"JIT","color":"green","subcategories":["Other"]},)"
-    R"({"name":"Other","color":"grey","subcategories":["Other"]}])";
+// By CodeKind, with their colours. The grey one is the default, and must be there.
+constexpr std::pair<std::string_view, std::string_view> firefox_categories[] = {
+    {"User", "yellow"}, {"Kernel", "orange"}, {"JIT", "green"}, {"Other", "grey"}};
+
+using RawJson = JsonWriter::Raw;
 
 using Index = Id<struct FirefoxRow>;
 using Libraries = Interner<const symbols::Binary*, Index>;
@@ -53,51 +52,54 @@ class Renumbering {
 
 // What the writers of all tracks have in common.
 struct Document {
+  void flush_if_full() {
+    constexpr size_t piece_size = 64 << 10;
+    if (text.size() < piece_size) return;
+    output.write(text);
+    text.clear();
+  }
+
   const Stacks& stacks;
   Output& output;
   uint64_t start_time = UINT64_MAX;
   Libraries libraries;
   Renumbering<CallId> calls{stacks.calls().size()};
   Renumbering<SiteId> sites{stacks.code().site_count()};
+  std::string text;
+  JsonWriter json{text};
 };
 
 // Writes one table.
 template <class Item>
 class FirefoxTable {
  public:
-  FirefoxTable(Output& output, std::string_view name, const std::vector<Item>& items)
-      : output_(output), items_(items) {
-    output_.write(fmt::format(R"(,"{}":{{"length":{})", name, items.size()));
+  FirefoxTable(Document& document, std::string_view name, const std::vector<Item>& items)
+      : document_(document), json_(document.json), items_(items) {
+    json_.key(name).begin_object().member("length", items.size());
   }
 
-  FirefoxTable& member(std::string_view name, std::string_view json) {
-    output_.write(fmt::format(R"(,"{}":)", name));
-    output_.write(json);
+  FirefoxTable& member(std::string_view name, std::string_view text) {
+    json_.member(name, text);
     return *this;
   }
   template <class ValueOf>
   FirefoxTable& column(std::string_view name, const ValueOf& value_of) {
-    member(name, "");
-    write_json_array(items_, value_of, [&](std::string_view piece) { output_.write(piece); });
-    return *this;
-  }
-  FirefoxTable& constant(std::string_view name, std::string_view json) {
-    member(name, "[");
-    const std::string item = std::string(json) + ',';
-    std::string run = item;
-    for (size_t left = items_.size() * item.size(); left > 1;) {
-      if (run.size() < 32 << 10) run += run;
-      const size_t size = std::min(run.size(), left - 1);  // the last comma stays out
-      output_.write(std::string_view(run).substr(0, size));
-      left -= size;
+    json_.key(name).begin_array();
+    for (const Item& item : items_) {
+      json_.value(value_of(item));
+      document_.flush_if_full();
     }
-    output_.write("]");
+    json_.end_array();
     return *this;
   }
-  void finish() { output_.write("}"); }
+  FirefoxTable& constant(std::string_view name, auto value) {
+    return column(name, [value](const Item&) { return value; });
+  }
+  void finish() { json_.end_object(); }
 
  private:
-  Output& output_;
+  Document& document_;
+  JsonWriter& json_;
   const std::vector<Item>& items_;
 };
 
@@ -133,7 +135,7 @@ class TrackWriter {
         document_(document),
         stacks_(document.stacks),
         code_(stacks_.code()),
-        output_(document.output) {}
+        json_(document.json) {}
 
   void write() {
     document_.calls.clear();
@@ -144,22 +146,19 @@ class TrackWriter {
     write_frames();
     write_functions();
     write_symbols_and_resources();
-    output_.write(R"(,"markers":{"length":0,"data":[],"name":[],"startTime":[],"endTime":[],"phase":[],)"
-                  R"("category":[]},"stringArray":)");
-    write_json_array(strings_.values(), json_string, [&](std::string_view piece) { output_.write(piece); });
-    output_.write("}");
+    json_.key("markers").begin_object().member("length", 0);
+    for (const std::string_view column : {"data", "name", "startTime", "endTime", "phase", "category"})
+      json_.key(column).begin_array().end_array();
+    json_.end_object().key("stringArray").array(strings_.values()).end_object();
   }
 
  private:
   using FunctionInBinary = std::pair<FunctionId, const symbols::Binary*>;
   using SymbolInBinary = std::pair<const symbols::Symbol*, FunctionInBinary>;
 
-  // Valid until the next call.
-  std::string_view milliseconds(const Sample& sample) {
+  JsonWriter::Fixed milliseconds(const Sample& sample) const {
     const uint64_t microseconds = sample.time / 1000 - document_.start_time / 1000;
-    number_.clear();
-    append_fixed(number_, static_cast<double>(microseconds) / 1000, 3);
-    return number_;
+    return {static_cast<double>(microseconds) / 1000, 3};
   }
   uint32_t string_index(std::string_view text) { return strings_.intern(text).index(); }
   const symbols::Binary* binary_of(SiteId site) const {
@@ -172,13 +171,19 @@ class TrackWriter {
     // The profiler wants one main thread in a process, and no id twice.
     const bool is_first_event = track_.series == &stacks_.series().front();
     const std::string event = stacks_.series().size() > 1 ? fmt::format(" ({})", track_.series->name) : "";
-    output_.write(fmt::format(
-        R"({{"name":{},"processName":{},"pid":"{}","tid":{},"isMainThread":{},"processType":"default",)"
-        R"("processStartupTime":0,"processShutdownTime":null,"registerTime":{},"unregisterTime":null,)"
-        R"("pausedRanges":[])",
-        json_string(thread.name + event), json_string(thread.process_name), thread.pid,
-        is_first_event ? fmt::to_string(thread.tid) : json_string(fmt::to_string(thread.tid) + event),
-        is_first_event && thread.pid == thread.tid, milliseconds(track_.samples.front())));
+    json_.begin_object()
+        .member("name", thread.name + event)
+        .member("processName", thread.process_name)
+        .member("pid", std::to_string(thread.pid))
+        .key("tid");
+    is_first_event ? json_.value(thread.tid) : json_.value(std::to_string(thread.tid) + event);
+    json_.member("isMainThread", is_first_event && thread.pid == thread.tid)
+        .member("processType", "default")
+        .member("processStartupTime", 0)
+        .member("processShutdownTime", std::nullopt)
+        .member("registerTime", milliseconds(track_.samples.front()))
+        .member("unregisterTime", std::nullopt);
+    json_.key("pausedRanges").begin_array().end_array();
   }
 
   // A stack's prefix must come before it.
@@ -194,10 +199,10 @@ class TrackWriter {
   void write_samples() {
     const Cost total = track_.series->total;
     const double mean_period = static_cast<double>(total.period) / static_cast<double>(total.samples);
-    FirefoxTable table(output_, "samples", track_.samples);
+    FirefoxTable table(document_, "samples", track_.samples);
     table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
         .column("time", [&](const Sample& sample) { return milliseconds(sample); })
-        .member("weightType", R"("samples")")
+        .member("weightType", "samples")
         .column("weight", [&](const Sample& sample) {
           number_.clear();
           append_fixed(number_,
@@ -205,7 +210,8 @@ class TrackWriter {
                                          : static_cast<double>(sample.cost.period) / mean_period,
                        6);
           number_.erase(number_.find_last_not_of('0') + 1);
-          return std::string_view(number_).substr(0, number_.size() - (number_.ends_with('.') ? 1 : 0));
+          if (number_.ends_with('.')) number_.pop_back();
+          return RawJson{number_};
         });
     // Without it, a thread looks busy while it sleeps between two samples.
     if (track_.series->is_time)
@@ -214,11 +220,11 @@ class TrackWriter {
   }
 
   void write_stacks() {
-    FirefoxTable(output_, "stackTable", document_.calls.used())
+    FirefoxTable(document_, "stackTable", document_.calls.used())
         .column("prefix", [&](CallId call) { return document_.calls.find(stacks_[call].caller); })
         .column("frame", [&](CallId call) { return document_.sites.intern(stacks_[call].site); })
         .column("category", [&](CallId call) { return static_cast<int>(stacks_.function_of(call).kind); })
-        .constant("subcategory", "0")
+        .constant("subcategory", 0)
         .finish();
   }
 
@@ -246,18 +252,18 @@ class TrackWriter {
     const auto function = [&](SiteId site) {
       return functions_.intern({code_[site].function, binary_of(site)}).index();
     };
-    FirefoxTable(output_, "frameTable", document_.sites.used())
+    FirefoxTable(document_, "frameTable", document_.sites.used())
         .column("address", address)
         .column("inlineDepth", [&](SiteId site) { return code_[site].inline_depth; })
         .column("category", [&](SiteId site) { return static_cast<int>(code_[code_[site].function].kind); })
-        .constant("subcategory", "0")
+        .constant("subcategory", 0)
         .column("func", function)
         .column("nativeSymbol", [&](SiteId site) { return symbol_index(site); })
-        .constant("innerWindowID", "0")
-        .constant("implementation", "null")
+        .constant("innerWindowID", 0)
+        .constant("implementation", std::nullopt)
         .column("line",
                 [&](SiteId site) { return code_[site].line != 0 ? Index(code_[site].line) : Index(); })
-        .constant("column", "null")
+        .constant("column", std::nullopt)
         .finish();
   }
 
@@ -269,15 +275,15 @@ class TrackWriter {
       const std::string_view path = code_[function.first].file;
       return path.empty() ? Index() : strings_.intern(path);
     };
-    FirefoxTable(output_, "funcTable", functions_.values())
+    FirefoxTable(document_, "funcTable", functions_.values())
         .column("name",
                 [&](const FunctionInBinary& function) { return string_index(code_[function.first].name); })
-        .constant("isJS", "false")
-        .constant("relevantForJS", "false")
+        .constant("isJS", false)
+        .constant("relevantForJS", false)
         .column("resource", resource)
         .column("fileName", file)
-        .constant("lineNumber", "null")
-        .constant("columnNumber", "null")
+        .constant("lineNumber", std::nullopt)
+        .constant("columnNumber", std::nullopt)
         .finish();
   }
 
@@ -285,7 +291,7 @@ class TrackWriter {
     const auto library = [&](const symbols::Binary* binary) {
       return document_.libraries.intern(binary).index();
     };
-    FirefoxTable(output_, "nativeSymbols", symbols_.values())
+    FirefoxTable(document_, "nativeSymbols", symbols_.values())
         .column("libIndex", [&](const SymbolInBinary& symbol) { return library(symbol.second.second); })
         .column("address",
                 [](const SymbolInBinary& symbol) {
@@ -295,11 +301,11 @@ class TrackWriter {
                 [&](const SymbolInBinary& symbol) { return string_index(code_[symbol.second.first].name); })
         .column("functionSize", [](const SymbolInBinary& symbol) { return symbol.first->size; })
         .finish();
-    constexpr std::string_view library_type = "1";
-    FirefoxTable(output_, "resourceTable", resources_.values())
+    constexpr int library_type = 1;
+    FirefoxTable(document_, "resourceTable", resources_.values())
         .column("lib", library)
         .column("name", [&](const symbols::Binary* binary) { return string_index(binary->short_name()); })
-        .constant("host", "null")
+        .constant("host", std::nullopt)
         .constant("type", library_type)
         .finish();
   }
@@ -308,7 +314,7 @@ class TrackWriter {
   Document& document_;
   const Stacks& stacks_;
   const Code& code_;
-  Output& output_;
+  JsonWriter& json_;
   std::string number_;
   std::vector<CallId> missing_;
   Interner<FunctionInBinary, Index> functions_;
@@ -327,12 +333,17 @@ std::string breakpad_id(const BuildId& id) {
   return fmt::format("{:02X}0", fmt::join(guid, ""));
 }
 
-std::string library_json(const symbols::Binary& binary, std::string_view arch) {
+void write_library(JsonWriter& json, const symbols::Binary& binary, std::string_view arch) {
   const BuildId id = binary.build_id();
-  return fmt::format(R"({{"arch":{0},"name":{1},"debugName":{1},"path":{2},"debugPath":{2},)"
-                     R"("breakpadId":"{3}","codeId":{4}}})",
-                     json_string(arch), json_string(binary.short_name()), json_string(binary.identity().path),
-                     breakpad_id(id), id.empty() ? "null" : json_string(id.hex()));
+  json.begin_object()
+      .member("arch", arch)
+      .member("name", binary.short_name())
+      .member("debugName", binary.short_name())
+      .member("path", binary.identity().path)
+      .member("debugPath", binary.identity().path)
+      .member("breakpadId", breakpad_id(id))
+      .member("codeId", id.empty() ? std::nullopt : std::optional(id.hex()))
+      .end_object();
 }
 
 // The time between two samples of a busy thread, in milliseconds.
@@ -349,16 +360,35 @@ double sampling_interval(std::span<const Track> tracks) {
   return static_cast<double>(*median) / nanoseconds_in_ms;
 }
 
-std::string meta_json(std::string_view title, const perfdata::Header& header, std::span<const Track> tracks) {
-  return fmt::format(
-      R"({{"version":29,"preprocessedProfileVersion":48,"product":{},"importedFrom":"perfsift",)"
-      R"("interval":{},"startTime":0,"processType":0,"stackwalk":1,"symbolicated":true,"markerSchema":[],)"
-      R"("usesOnlyOneStackType":true,"doesNotUseFrameImplementation":true,"sourceCodeIsNotOnSearchfox":true,)"
-      R"("sampleUnits":{{"time":"ms","eventDelay":"ms","threadCPUDelta":"\u00b5s"}},"categories":{},)"
-      R"("oscpu":{},"CPUName":{},"logicalCPUs":{},"arguments":{}}})",
-      json_string(title), sampling_interval(tracks), firefox_categories,
-      json_string("Linux " + header.os_release), json_string(header.cpu_description), header.cpus_online,
-      json_string(fmt::format("{}", fmt::join(header.command_line, " "))));
+void write_meta(JsonWriter& json, std::string_view title, const perfdata::Header& header,
+                std::span<const Track> tracks) {
+  json.begin_object()
+      .member("version", 29)
+      .member("preprocessedProfileVersion", 48)
+      .member("product", title)
+      .member("importedFrom", "perfsift")
+      .member("interval", sampling_interval(tracks))
+      .member("startTime", 0)
+      .member("processType", 0)
+      .member("stackwalk", 1)
+      .member("symbolicated", true);
+  json.key("markerSchema").begin_array().end_array();
+  json.member("usesOnlyOneStackType", true)
+      .member("doesNotUseFrameImplementation", true)
+      .member("sourceCodeIsNotOnSearchfox", true);
+  json.key("sampleUnits").begin_object().member("time", "ms").member("eventDelay", "ms");
+  json.member("threadCPUDelta", RawJson{R"("\u00b5s")"}).end_object();
+  json.key("categories").begin_array();
+  for (const auto& [name, colour] : firefox_categories) {
+    json.begin_object().member("name", name).member("color", colour);
+    json.key("subcategories").begin_array().value("Other").end_array().end_object();
+  }
+  json.end_array()
+      .member("oscpu", "Linux " + header.os_release)
+      .member("CPUName", header.cpu_description)
+      .member("logicalCPUs", header.cpus_online)
+      .member("arguments", fmt::format("{}", fmt::join(header.command_line, " ")))
+      .end_object();
 }
 
 }  // namespace
@@ -370,13 +400,14 @@ void write_firefox(std::string_view title, const Stacks& stacks, Output& output)
   for (const Track& track : tracks)
     document.start_time = std::min(document.start_time, track.samples.front().get().time);
 
-  output.write(fmt::format(R"({{"meta":{},"threads":[)", meta_json(title, header, tracks)));
-  for (const Track& track : tracks) {
-    if (&track != &tracks.front()) output.write(",");
-    TrackWriter(track, document).write();
-  }
-  const auto library = [&](const symbols::Binary* binary) { return library_json(*binary, header.arch); };
-  output.write(fmt::format("],\"libs\":{}}}\n", json_array(document.libraries.values(), library)));
+  JsonWriter& json = document.json;
+  write_meta(json.begin_object().key("meta"), title, header, tracks);
+  json.key("threads").begin_array();
+  for (const Track& track : tracks) TrackWriter(track, document).write();
+  json.end_array().key("libs").begin_array();
+  for (const symbols::Binary* binary : document.libraries.values()) write_library(json, *binary, header.arch);
+  json.end_array().end_object();
+  output.write(document.text += '\n');
 }
 
 }  // namespace perfsift::exports

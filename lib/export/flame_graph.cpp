@@ -1,6 +1,5 @@
 #include "export/flame_graph.h"
 
-#include "base/json.h"
 #include "export/flame_page.h"
 
 namespace perfsift::exports {
@@ -64,31 +63,44 @@ void FlameGraph::add(const Stacks& stacks, const Series& series) {
   }
 }
 
-std::string FlameGraph::json() const {
-  const auto costs = [&](Side side) {
-    const auto own = [side](const Node& box) { return box.own[static_cast<size_t>(side)]; };
-    return fmt::format(R"({{"periods":{},"samples":{}}})",
-                       json_array(boxes_, [&](const Node& box) { return own(box).period; }),
-                       json_array(boxes_, [&](const Node& box) { return own(box).samples; }));
+void FlameGraph::write(JsonWriter& json) const {
+  const auto write_column = [&](const auto& name, const auto& value_of) {
+    json.key(name).begin_array();
+    for (const Node& box : boxes_) json.value(value_of(box));
+    json.end_array();
   };
-  const auto label_json = [](const Label& label) {
-    return fmt::format("[{},{},{}]", json_string(label.name), json_string(label.binary),
-                       static_cast<int>(label.kind));
+  const auto write_costs = [&](const auto& name, Side side) {
+    json.key(name).begin_object();
+    write_column("periods", [side](const Node& box) { return box.own[static_cast<size_t>(side)].period; });
+    write_column("samples", [side](const Node& box) { return box.own[static_cast<size_t>(side)].samples; });
+    json.end_object();
   };
-  return fmt::format(
-      R"({{"title":{},"isTime":{},"labels":{},"callers":{},"labelOf":{},"after":{},"before":{}}})",
-      json_string(title_), is_time_, json_array(labels_.values(), label_json),
-      json_array(boxes_, [](const Node& box) { return box.caller.index(); }),
-      json_array(boxes_, [](const Node& box) { return box.label.index(); }), costs(Side::After),
-      compares_ ? costs(Side::Before) : "null");
+  json.begin_object().member("title", title_).member("isTime", is_time_).key("labels").begin_array();
+  for (const Label& label : labels_.values())
+    json.begin_array().value(label.name).value(label.binary).value(static_cast<int>(label.kind)).end_array();
+  json.end_array();
+  write_column("callers", [](const Node& box) { return box.caller.index(); });
+  write_column("labelOf", [](const Node& box) { return box.label.index(); });
+  write_costs("after", Side::After);
+  if (compares_) {
+    write_costs("before", Side::Before);
+  } else {
+    json.member("before", std::nullopt);
+  }
+  json.end_object();
 }
 
-void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs, Output& output) {
+void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs,
+                      std::span<const std::string> warnings, Output& output) {
+  std::string data;
+  JsonWriter json(data);
+  json.begin_object().member("title", title).key("warnings").array(warnings).key("graphs").begin_array();
+  for (const FlameGraph& graph : graphs) graph.write(json);
+  json.end_array().end_object();
+
   const size_t mark = flame_page().find(data_mark);
   output.write(flame_page().substr(0, mark));
-  write_in_script(fmt::format(R"({{"title":{},"graphs":{}}})", json_string(title),
-                              json_array(graphs, [](const FlameGraph& graph) { return graph.json(); })),
-                  output);
+  write_in_script(data, output);
   output.write(flame_page().substr(mark + data_mark.size()));
 }
 
@@ -96,7 +108,7 @@ void write_flame_page(std::string_view title, const Stacks& stacks, Output& outp
   std::vector<FlameGraph> graphs;
   for (const Series& series : stacks.series())
     graphs.emplace_back(series.name, series.is_time).add(stacks, series);
-  write_flame_page(title, graphs, output);
+  write_flame_page(title, graphs, stacks.warnings(), output);
 }
 
 }  // namespace perfsift::exports

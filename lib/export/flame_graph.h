@@ -5,6 +5,7 @@
 
 #include "base/child_index.h"
 #include "base/hash.h"
+#include "base/json_writer.h"
 #include "base/output.h"
 #include "export/stacks.h"
 
@@ -38,7 +39,7 @@ class FlameGraph {
   void add(const Stacks& stacks, const Series& series);
 
   // What the page reads.
-  std::string json() const;
+  void write(JsonWriter& json) const;
 
  private:
   using LabelId = Id<Label>;
@@ -64,8 +65,10 @@ class FlameGraph {
 
 size_t hash_value(const FlameGraph::Label& label);
 
-// One HTML page that needs no other file. It has a menu if there are several graphs.
-void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs, Output& output);
+// One HTML page that needs no other file. It has a menu if there are several graphs, and shows `warnings`
+// above them.
+void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs,
+                      std::span<const std::string> warnings, Output& output);
 // A graph for each event. `stacks` has Granularity::Function.
 void write_flame_page(std::string_view title, const Stacks& stacks, Output& output);
 

@@ -47,7 +47,7 @@ enum class MappingField : Tag {
 };
 enum class LocationField : Tag { Id = 1, MappingId, Address, Line };
 enum class LineField : Tag { FunctionId = 1, Line };
-enum class FunctionField : Tag { Id = 1, Name, SystemName, FileName };
+enum class FunctionField : Tag { Id = 1, Name, SystemName, FileName, StartLine };
 
 void write_gzipped(std::string_view bytes, Output& output) {
   constexpr int fastest = 1;
@@ -81,6 +81,8 @@ class PprofWriter {
     // Room that goes unused costs nothing, and growing would copy all.
     bytes_.reserve(16 * stacks_.calls().size() + 64 * code_.site_count());
     write_sample_types();
+    for (const std::string& warning : stacks_.warnings())
+      message_.add_uint32(ProfileField::Comment, string_id(warning));
     for (size_t index = 0; index < stacks_.series().size(); ++index)
       for (const Sample& sample : stacks_.series()[index].samples) write_sample(sample, index);
     write_code();
@@ -237,6 +239,7 @@ class PprofWriter {
     if (printable(function.raw_name) != function.name)
       message.add_uint32(FunctionField::SystemName, string_id(function.raw_name));
     message.add_uint32(FunctionField::FileName, string_id(function.file));
+    if (function.start_line != 0) message.add_uint32(FunctionField::StartLine, function.start_line);
   }
 
   const Stacks& stacks_;

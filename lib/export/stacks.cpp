@@ -17,7 +17,9 @@ namespace {
 using profile::Entry;
 using profile::Profile;
 
-// The place of each call when they are listed depth first, callees in the order of their sites.
+// The place of each call when they are listed depth first, callees in the order of their sites. It needs no
+// walk of the tree: a call's place is its caller's, plus one, plus the sizes of its earlier siblings'
+// subtrees. Callers come first in `calls`, so one pass backward gives the sizes and one forward the places.
 std::vector<CallId> depth_first_places(const std::vector<Call>& calls) {
   std::vector<uint32_t> sizes(calls.size(), 1);
   for (size_t index = calls.size(); index-- > 0;)
@@ -64,6 +66,13 @@ Stacks::Stacks(Profile profile, profile::Naming naming, Granularity granularity,
     : profile_(std::move(profile)), code_(profile_, granularity, naming, workers) {
   profile_.frames = {};
   collect_samples(granularity == Granularity::Address);
+}
+
+std::vector<std::string> Stacks::warnings() const { return as_warnings(profile_.gaps()); }
+
+std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
+  for (std::string& gap : gaps) gap = "Warning: " + printable(gap);
+  return gaps;
 }
 
 // Returns the thread of each attribute set.

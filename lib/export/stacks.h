@@ -47,6 +47,9 @@ struct Series {
   std::vector<Sample> samples;  // by thread, time and stack
 };
 
+// The lines that standard error gets, for a file that is read without it.
+std::vector<std::string> as_warnings(std::vector<std::string> gaps);
+
 // A profile as symbolized stacks, which every export is written from. All its tables are in order of
 // value, and so the same in every run.
 class Stacks {
@@ -56,6 +59,8 @@ class Stacks {
 
   // Less its frames, stacks and entries.
   const profile::Profile& profile() const { return profile_; }
+  // Those of the profile, as as_warnings() gives them.
+  std::vector<std::string> warnings() const;
   const Code& code() const { return code_; }
   const std::vector<Series>& series() const { return series_; }
   // A call comes after its caller.

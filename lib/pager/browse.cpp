@@ -13,29 +13,31 @@ void add_needs(query::Plan& plan) {
 }
 
 bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
-                   bool in_colour) {
-  const std::unique_ptr<Terminal> terminal = report.tables().empty() ? nullptr : Terminal::open(in_colour);
+                   const Display& display) {
+  const std::unique_ptr<Terminal> terminal =
+      report.tables().empty() ? nullptr : Terminal::open(display.in_colour);
   if (!terminal) return false;
   Annotator annotator(report.profile(), std::move(setup));
   ReportView::Shared shared{report, text, annotator};
-  Pager(*terminal).run(std::make_unique<ReportView>(shared));
+  Pager(*terminal, display.warnings).run(std::make_unique<ReportView>(shared));
   return true;
 }
 
 bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
-                        AnnotatorSetup setup, bool in_colour) {
-  const std::unique_ptr<Terminal> terminal = subjects.empty() ? nullptr : Terminal::open(in_colour);
+                        AnnotatorSetup setup, const Display& display) {
+  const std::unique_ptr<Terminal> terminal = subjects.empty() ? nullptr : Terminal::open(display.in_colour);
   if (!terminal) return false;
   Annotator annotator(profile, std::move(setup));
-  Pager(*terminal).run(
-      std::make_unique<AnnotationView>(annotator, std::vector(subjects.begin(), subjects.end())));
+  Pager(*terminal, display.warnings)
+      .run(std::make_unique<AnnotationView>(annotator, std::vector(subjects.begin(), subjects.end())));
   return true;
 }
 
-bool browse_rows(std::string name, std::span<const Row> rows, bool in_colour) {
-  const std::unique_ptr<Terminal> terminal = rows.empty() ? nullptr : Terminal::open(in_colour);
+bool browse_rows(std::string name, std::span<const Row> rows, const Display& display) {
+  const std::unique_ptr<Terminal> terminal = rows.empty() ? nullptr : Terminal::open(display.in_colour);
   if (!terminal) return false;
-  Pager(*terminal).run(std::make_unique<TextView>(std::move(name), std::vector(rows.begin(), rows.end())));
+  Pager(*terminal, display.warnings)
+      .run(std::make_unique<TextView>(std::move(name), std::vector(rows.begin(), rows.end())));
   return true;
 }
 

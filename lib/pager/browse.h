@@ -8,13 +8,18 @@
 
 namespace perfsift::pager {
 
+struct Display {
+  bool in_colour = false;
+  std::vector<std::string> warnings;  // on what is shown
+};
+
 // What the pager needs of a report's profile, besides what the report does.
 void add_needs(query::Plan& plan);
 
 bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
-                   bool in_colour);
+                   const Display& display);
 bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
-                        AnnotatorSetup setup, bool in_colour);
-bool browse_rows(std::string name, std::span<const Row> rows, bool in_colour);
+                        AnnotatorSetup setup, const Display& display);
+bool browse_rows(std::string name, std::span<const Row> rows, const Display& display);
 
 }  // namespace perfsift::pager

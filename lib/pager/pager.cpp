@@ -55,6 +55,7 @@ std::vector<Binding> Pager::bindings() {
                          {"Escape Backspace", "Go back", [this] { go_back(); }},
                          {"q", "Close this view", [this] { views_.size() == 1 ? quit() : go_back(); }},
                          {"Q", "Quit", [this] { quit(); }},
+                         {"w", "List the warnings", [this] { show_warnings(); }},
                          {"h ?", "List the keys", [this] { show_help(); }}});
   return all;
 }
@@ -100,13 +101,26 @@ void Pager::show_help() {
   open(std::make_unique<TextView>("Keys", std::move(rows)));
 }
 
+void Pager::show_warnings() {
+  if (warnings_.empty()) fail("there are no warnings");
+  constexpr size_t least_width = 20;
+  std::vector<Row> rows;
+  for (const std::string& warning : warnings_) {
+    if (!rows.empty()) rows.emplace_back();
+    for (const std::string& line : wrap(warning, std::max(terminal_.size().columns, least_width)))
+      rows.emplace_back(line);
+  }
+  open(std::make_unique<TextView>("Warnings", std::move(rows)));
+}
+
 Row Pager::status_line(size_t width) const {
   if (typed_) {
     const Row prompt("/" + *typed_ + "_");
     return slice(prompt, prompt.width() - std::min(prompt.width(), width), width);
   }
   if (!message_.empty()) return slice(Row(message_), 0, width);
-  constexpr std::string_view hint = "  h: help";
+  const std::string hint =
+      (warnings_.empty() ? "" : "  w: " + counted(warnings_.size(), "warning")) + "  h: help";
   const size_t room = width - std::min(width, hint.size());
   return slice(slice(Row(views_.back()->status()), 0, room).pad_to(room).add(hint), 0, width);
 }

@@ -8,7 +8,9 @@ namespace perfsift::pager {
 // A stack of views, of which the top one has the screen and the keys.
 class Pager {
  public:
-  explicit Pager(Terminal& terminal) : terminal_(terminal) {}
+  // The status line counts the `warnings`, and a key lists them.
+  Pager(Terminal& terminal, std::span<const std::string> warnings)
+      : terminal_(terminal), warnings_(warnings) {}
 
   // Returns when the user quits.
   void run(std::unique_ptr<View> first);
@@ -24,10 +26,12 @@ class Pager {
   void type(const std::string& key);
   void find(bool forward);
   void show_help();
+  void show_warnings();
   void draw();
   Row status_line(size_t width) const;
 
   Terminal& terminal_;
+  std::span<const std::string> warnings_;
   std::vector<std::unique_ptr<View>> views_;
   std::unique_ptr<View> closed_;      // one of its own keys may still be at work
   std::optional<std::string> typed_;  // at the search prompt

@@ -9,6 +9,17 @@
 
 namespace perfsift::script {
 
+namespace {
+
+// perf2bolt asks this of every recording, and gives up if the answer is an error that it does not know.
+bool asks_for_absent_accesses(const Options& options, const perfdata::Header& header) {
+  return options.fields == std::vector<std::string>{"pid,event,addr,ip"} &&
+         std::ranges::none_of(header.events,
+                              [](const perfdata::Event& event) { return event.has(perfdata::field::addr); });
+}
+
+}  // namespace
+
 void write_header(const perfdata::Header& header, Output& output) {
   for (const std::string& line : header.describe()) output.write(printable(line) + "\n");
 }
@@ -17,6 +28,8 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
                                       const Workers& workers, Output& output) {
   profile::Session& session = *inputs.sessions[0];
   const perfdata::Header& header = session.header();
+  if (asks_for_absent_accesses(options, header))
+    return {inputs.name() + ": no sample has a data address, so none is printed; use perf record -d"};
   std::vector<Fields> fields = choose_fields(options.fields, header.events, options.call_chains,
                                              options.as_json ? Fields{Field::Pid, Field::Period} : Fields(),
                                              perfdata::display_name(session.path()));

@@ -38,10 +38,10 @@ Writer::Writer(const Setup& setup)
     : setup_(setup), resolver_(setup.session), speller_(setup.filters.plan.naming) {
   std::vector<Fields> distinct;
   for (const Fields fields : setup.fields) {
-    memos_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
-    if (memos_of_event_.back() == distinct.size()) distinct.push_back(fields);
+    cache_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
+    if (cache_of_event_.back() == distinct.size()) distinct.push_back(fields);
   }
-  all_memos_.resize(distinct.size());
+  caches_.resize(distinct.size());
 }
 
 void Writer::warm_up(const profile::Slice& slice) {
@@ -57,7 +57,7 @@ void Writer::write(const profile::Slice& slice, std::string& out) {
 
 void Writer::write_records(const profile::Slice& slice, std::string& out) {
   if (texts_.size() > most_text_blocks) {
-    all_memos_.assign(all_memos_.size(), {});
+    caches_.assign(caches_.size(), {});
     by_address_.clear();
     texts_.clear();
   }
@@ -70,7 +70,7 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
         !selector_.select(shows_chain(fields_, ref.event), !is_warming_up_))
       continue;
     has_written_samples_ = true;
-    memos_ = &all_memos_[memos_of_event_[ref.event.index()]];
+    cache_ = &caches_[cache_of_event_[ref.event.index()]];
     write_sample(fields_, out);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
@@ -138,7 +138,7 @@ Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Field
 
 std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAddress address,
                                         Position position) {
-  std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
+  std::vector<std::string_view>& cached = (*cache_)[static_cast<size_t>(position)];
   const auto format = [&] {
     scratch_.clear();
     write_site(site_at(location, address, fields_, position), fields_, position, scratch_);
@@ -149,12 +149,12 @@ std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAdd
   const bool shows_runtime_address = setup_.addresses == AddressKind::Runtime ||
                                      (setup_.addresses == AddressKind::Elf && !find_place(where).address);
   if (shows_runtime_address && !fixed_address(where)) {
-    const auto [entry, is_new] = by_address_.try_emplace({&memos, location.index(), address.value});
+    const auto [entry, is_new] = by_address_.try_emplace({&cached, location.index(), address.value});
     if (is_new) entry->second = format();
     return entry->second;
   }
-  if (location.index() >= memos.size()) memos.resize(resolver_.locations().size());
-  return memos[location.index()] = format();
+  if (location.index() >= cached.size()) cached.resize(resolver_.locations().size());
+  return cached[location.index()] = format();
 }
 
 std::string_view Writer::remember(std::string_view text) {

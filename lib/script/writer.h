@@ -38,7 +38,10 @@ struct Site {
   std::optional<FileOffset> file_offset() const;
 };
 
-// Turns slices into text, in a format that a subclass gives. Keep one for each thread.
+// Turns slices of a recording into text, in a format that a subclass gives. Keep one for each thread.
+//
+// Most of the output is frames, and a recording has few distinct ones. So a frame is symbolized and formatted
+// when it is first met, its text is cached under its location, and each later sample only copies that.
 class Writer {
  public:
   explicit Writer(const Setup& setup);
@@ -51,10 +54,10 @@ class Writer {
   bool has_written_samples() const { return has_written_samples_; }
 
  protected:
-  // Where a site's text goes. It depends on nothing else but the fields, so it is made once.
+  // An address is laid out differently on the sample's own line and in its call chain.
   enum class Position : uint8_t { Sampled, InChain };
 
-  // For text that the samples of one thread and event share.
+  // A direct-mapped cache holds the start of a line, which the samples of one thread and event share.
   static constexpr size_t slot_count = 256;
   static size_t slot_of(const perfdata::Sample& sample) {
     return (static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % slot_count;
@@ -69,12 +72,12 @@ class Writer {
 
   std::string_view site_text(LocatedAddress where, Position position) {
     const auto [location, address] = where;
-    const std::vector<std::string_view>& memos = (*memos_)[static_cast<size_t>(position)];
-    if (location.index() < memos.size() && memos[location.index()].data() != nullptr) [[likely]]
-      return memos[location.index()];
+    const std::vector<std::string_view>& cached = (*cache_)[static_cast<size_t>(position)];
+    if (location.index() < cached.size() && cached[location.index()].data() != nullptr) [[likely]]
+      return cached[location.index()];
     return make_site_text(location, address, position);
   }
-  // Without a position, it is the address of data or of a branch.
+  // `position` is left out for the address of data or of a branch, which no stack filter touches.
   Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
                std::optional<Position> position = {});
   // What write_trace() makes of the sample's. Valid until the next call.
@@ -87,7 +90,7 @@ class Writer {
   profile::Speller& speller() { return speller_; }
 
  private:
-  using Memos = std::array<std::vector<std::string_view>, 2>;  // by position and location
+  using TextCache = std::array<std::vector<std::string_view>, 2>;  // by position and location
 
   void write_records(const profile::Slice& slice, std::string& out);
 
@@ -102,9 +105,9 @@ class Writer {
   bool has_written_samples_ = false;
   bool is_warming_up_ = false;
   Fields fields_;
-  std::vector<size_t> memos_of_event_;  // events with the same fields share theirs
-  std::vector<Memos> all_memos_;
-  Memos* memos_ = nullptr;
+  std::vector<size_t> cache_of_event_;  // events with the same fields share one
+  std::vector<TextCache> caches_;
+  TextCache* cache_ = nullptr;
   // Run-time addresses differ between processes, so those texts go by address too.
   HashMap<std::tuple<const void*, uint32_t, uint64_t>, std::string_view> by_address_;
   std::deque<std::string> texts_;

@@ -19,9 +19,10 @@ class Baseline : public test::Sandbox {
     run(fmt::format("perfsift report --symfs $FIXTURES/s390x/symfs -i {} --format json -o saved {}",
                     recording, options));
   }
-  // Without the lines that name the inputs.
+  // Without the parts that name the inputs.
   std::string diff_of(const std::string& arguments) const {
-    return run("perfsift diff --symfs $FIXTURES/s390x/symfs --format json " + arguments + " | tail -n +2");
+    return run("perfsift diff --symfs $FIXTURES/s390x/symfs --format json " + arguments +
+               R"( | tail -n +2 | sed 's/"warnings":.*"graphs"//')");
   }
   void expect_refusal(const std::string& arguments, const std::string& message) const {
     EXPECT_THAT(refusal("perfsift diff " + arguments), testing::HasSubstr(message));
@@ -56,6 +57,25 @@ TEST_F(Baseline, HasTheChildrenCostsOfReport) {
 TEST_F(Baseline, OfVersionOneStaysReadable) {
   EXPECT_EQ(diff_of("$FIXTURES/baselines/v1-flat.json flat"), diff_of("flat flat"));
   EXPECT_EQ(diff_of("--children $FIXTURES/baselines/v1-nested-stacks.json a"), diff_of("--children a a"));
+}
+
+// Each of its rows has two members called id: the system call's number, and the row's own.
+TEST_F(Baseline, OfVersionOneKeepsAFieldThatHasAMembersName) {
+  for (const char* options : {"-s id", "-s field.id --children"})
+    EXPECT_THAT(diff_of(fmt::format("{0} {0} {1}", "$FIXTURES/baselines/v1-field-id.json", options)),
+                testing::ContainsRegex(R"("field.id":"110"[^}]*"base":200,)"))
+        << options;
+}
+
+TEST_F(Baseline, WithAFieldThatHasAMembersNameMatchesItsRecording) {
+  REQUIRE_PERF();
+  if (attempt("$PERF record -q -g -e raw_syscalls:sys_enter -o calls true").status != 0)
+    GTEST_SKIP() << "perf cannot record tracepoints here";
+  run("perfsift report -i calls -s id --format json -o saved");
+  const std::string expected = diff_of("-s id calls calls");
+  ASSERT_THAT(expected, testing::HasSubstr(R"({"field.id":")"));
+  EXPECT_EQ(diff_of("-s id saved calls"), expected);
+  EXPECT_THAT(run("perfsift report -i calls -s id --format csv | head -1"), testing::HasSubstr("field.id"));
 }
 
 TEST_F(Baseline, ReadsTheSameAfterOtherToolsHaveHandledIt) {

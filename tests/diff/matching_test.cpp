@@ -2,6 +2,7 @@
 
 #include "diff/alignment.h"
 #include "diff/code.h"
+#include "diff/keys.h"
 #include "diff/runs.h"
 #include "diff/stable_names.h"
 
@@ -12,7 +13,8 @@ using NamePairs = std::initializer_list<std::pair<std::string_view, std::string_
 
 std::vector<std::string> row_names(const Spending& before, const Spending& after) {
   std::vector<std::string> names;
-  for (const auto& [name, row] : rows_by_name(compare_runs(steady_runs(before), steady_runs(after))))
+  for (const auto& [name, row] :
+       rows_by_name(compare_runs(steady_runs(before), steady_runs(after), options_without_gate())))
     names.push_back(name);
   return names;
 }
@@ -108,7 +110,7 @@ TEST(FoldedNames, AreOnlyThoseOfFunctionsAndTypes) {
            {"srcline", "f(int)", "f(…)"},
            {"srcfile", "a (copy).c", "a (copy).c"},
            {"dso", "a (deleted)", "a (deleted)"}})
-    EXPECT_EQ(folded_name(key, name), folded);
+    EXPECT_EQ(folded_name(kind_of_key(key), name), folded);
 }
 
 TEST(StableNames, VersionsOfAFileHaveOneStem) {
@@ -159,10 +161,10 @@ TEST(Matching, StrippingOneSideChangesNothing) {
                              {"app", "0x0000000000001100", 500},
                              {"app", "0x0000000000001230", 200},
                              {"libc.so.6", "f", 90}};
+
   for (const auto& [before, after] : {std::pair{named, stripped}, {stripped, named}}) {
-    EXPECT_THAT(row_names(before, after),
-                testing::ElementsAre("app [unnamed]", "app exported", "libc.so.6 f"));
-    const Comparison comparison = compare_runs(steady_runs(before), steady_runs(after));
+    const Comparison comparison =
+        compare_runs(steady_runs(before), steady_runs(after), options_without_gate());
     EXPECT_THAT(changes_of(comparison), testing::IsEmpty());
     EXPECT_THAT(comparison.notes, testing::Contains(testing::HasSubstr("lacks names for app")));
   }

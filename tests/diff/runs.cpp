@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/json.h"
+#include "base/json_writer.h"
 #include "diff/stable_names.h"
 
 namespace perfsift::diff {
@@ -32,23 +32,30 @@ std::vector<Run> steady_runs(const Spending& spending, uint64_t lost) {
 
 std::string made_up_baseline(const Spending& spending) {
   const Cost total = made_up_run(spending).events[0].sampled;
-  const auto row = [](const Spent& spent) {
-    return fmt::format(R"({{"dso":{},"sym":{},"samples":{},"period":{}}})", json_string(spent.binary),
-                       json_string(spent.function), spent.samples, spent.samples * made_up_period);
-  };
+  std::string rows;
+  JsonWriter json(rows);
+  for (const Spent& spent : spending)
+    json.begin_object()
+        .member("dso", spent.binary)
+        .member("sym", spent.function)
+        .member("samples", spent.samples)
+        .member("period", spent.samples * made_up_period)
+        .end_object();
   return fmt::format(
       R"({{"format":"perfsift-report","version":1,"keys":["dso","sym"],"hierarchy":false,"children":false,)"
       R"("percent_limit":0,"filters":[],"settings":{{}},"recordings":1,"recorded_samples":{0},)"
       R"("lost_samples":0,"damaged":false,"arch":"","cpu":"",)"
       R"("warnings":[],"events":[{{"name":"cpu-clock","measures":"cpu-clock","unit":"nanoseconds",)"
-      R"("samples":{0},"period":{1},"total":{1},"rows":{2}}}]}})",
-      total.samples, total.period, json_array(spending, row));
+      R"("samples":{0},"period":{1},"total":{1},"rows":[{2}]}}]}})",
+      total.samples, total.period, rows);
 }
 
 Options usual_options() {
   static const sort::Keys keys;
   return {.keys = {keys.find("dso"), keys.find("sym")}, .fail_above = 5};
 }
+
+Options options_without_gate() { return {.keys = usual_options().keys}; }
 
 Comparison compare_runs(std::vector<Run> before, std::vector<Run> after, const Options& options) {
   const size_t base_runs = before.size();

@@ -26,6 +26,7 @@ std::string made_up_baseline(const Spending& spending);
 
 // By dso and sym, with --fail-above 5%.
 Options usual_options();
+Options options_without_gate();
 Comparison compare_runs(std::vector<Run> before, std::vector<Run> after,
                         const Options& options = usual_options());
 // Of the first event, by "binary function".

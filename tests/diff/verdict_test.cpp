@@ -99,8 +99,8 @@ TEST(Verdict, ALoneRunBorrowsTheVarianceOfTheOtherSide) {
 }
 
 TEST(Verdict, LostSamplesAreNoSpeedUpAndBlameNoRow) {
-  const Comparison comparison =
-      compare_runs(steady_runs(program_with({{"app", "sum", 1000}}), 1000), steady_runs(program));
+  const Comparison comparison = compare_runs(steady_runs(program_with({{"app", "sum", 1000}}), 1000),
+                                             steady_runs(program), options_without_gate());
   EXPECT_NEAR(comparison.events[0].total.estimate.change(), 0, 1);
   EXPECT_THAT(changes_of(comparison), IsEmpty());
   EXPECT_THAT(comparison.notes, Contains(HasSubstr("25.0% of a run's samples were lost")));

@@ -28,7 +28,7 @@ class FlamePage : public Exported {
 
   void write_page(std::span<const FlameGraph> graphs) const {
     Output output(path("page.html"));
-    exports::write_flame_page("<b>title</b>", graphs, output);
+    exports::write_flame_page("<b>title</b>", graphs, {}, output);
     output.finish();
   }
 };
@@ -94,6 +94,15 @@ TEST_F(FlamePage, ShowsARecordingWithOddNamesAsText) {
   EXPECT_EQ(states.at(1)["name"], odd_main);
   EXPECT_EQ(states[1]["boxes"][odd_mid]["isMatch"], true);
   EXPECT_TRUE(states[1]["boxes"].contains("my prog"));
+}
+
+TEST_F(FlamePage, HasTheWarningsOfItsRecordings) {
+  run("cp $FIXTURES/demo/perf.data .");
+  for (const std::string command : {"perfsift report", "perfsift diff perf.data perf.data"}) {
+    EXPECT_THAT(run(command + " --format flamegraph"),
+                HasSubstr(R"("warnings":["Warning: perf.data: 100.0% of the samples have no names)"));
+    EXPECT_THAT(run(command + " --format flamegraph --symfs $FIXTURES/demo"), HasSubstr(R"("warnings":[])"));
+  }
 }
 
 }  // namespace

@@ -90,5 +90,22 @@ TEST_F(Pprof, KeepsOddNames) {
   EXPECT_TRUE(own.contains(odd_main) && own.contains(odd_mid));
 }
 
+TEST_F(Pprof, HasTheLineWhereEachFunctionStarts) {
+  REQUIRE_TOOL("go");
+  const std::string raw = pprof("-i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo", "-raw");
+  for (const char* function : {"find_account", "checksum", "main", "random_number"}) {
+    const std::string line = run(fmt::format(
+        "grep -nE '^[a-zA-Z].* {}\\(' $FIXTURES/demo/opt/demo/ledger.c | cut -d: -f1 | tr -d '\\n'",
+        function));
+    EXPECT_THAT(raw, ContainsRegex(fmt::format(" {} [^\n]* s={}[(\n]", function, line)));
+  }
+}
+
+TEST_F(Pprof, HasTheWarningsAsComments) {
+  REQUIRE_TOOL("go");
+  EXPECT_THAT(pprof("-i $FIXTURES/demo/perf.data", "-comments"),
+              ContainsRegex("Warning: .*no names.*ledger"));
+}
+
 }  // namespace
 }  // namespace perfsift::test

@@ -139,5 +139,21 @@ TEST_F(NoTerminal, GetsTheText) {
   }
 }
 
+TEST_F(PagerTerminal, CountsTheWarningsAndListsThem) {
+  start("perfsift report --tui -i $FIXTURES/demo/perf.data", 400, 30);
+  wait_for("w: 1 warning");
+  press("w");
+  wait_for("of the samples have no names");
+}
+
+TEST_F(PagerTerminal, ShowsWhatTheDrillDownOptionsLeave) {
+  const std::string arguments =
+      "-i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo --focus audit --hide checksum "
+      "--where comm=ledger -e cpu-clock --no-children -g none";
+  start("perfsift report --tui " + arguments, 100, 30);
+  wait_for_report(arguments);
+  EXPECT_FALSE(wait_for("audit").has("checksum"));
+}
+
 }  // namespace
 }  // namespace perfsift::test

@@ -137,5 +137,13 @@ TEST_F(Script, ChangesReadAsPerfPrintsThem) {
   EXPECT_EQ(rows("perfsift" + arguments), expected);
 }
 
+TEST_F(Script, AnswersWhatPerf2boltAsks) {
+  EXPECT_THAT(rows("perfsift script -F pid,event,ip"), Contains("1 faults: 555010"));
+  EXPECT_THAT(run("perfsift script --show-mmap-events --no-itrace"), HasSubstr("/opt/test"));
+  const test::Outcome accesses = attempt("perfsift script -F pid,event,addr,ip");
+  EXPECT_EQ(std::tie(accesses.status, accesses.out), std::tuple(0, ""));
+  EXPECT_THAT(accesses.err, HasSubstr("no sample has a data address"));
+}
+
 }  // namespace
 }  // namespace perfsift
