@@ -71,15 +71,20 @@ class SubjectMap {
 // For each location, whether it is in the function that `caller` names, a clone of it or an inlined copy.
 std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, const std::string& caller) {
   std::vector<bool> is_caller(map.subjects.size());
-  for (const size_t index : match_subjects(map.subjects, caller)) is_caller[index] = true;
-  NameTest is_meant(caller);
+  if (parse_address(caller))
+    for (const size_t index : match_subjects(map.subjects, caller)) is_caller[index] = true;
+  profile::CodeFilter filter = profile::CodeFilter::of_function(caller);
+  filter.prefer_whole_matches_among(functions_in_stacks(profile));
+  profile::CodeMatcher matcher(filter);
   const profile::FrameTable& frames = profile.frames;
-  const auto is_meant_frame = [&](profile::FrameId frame) { return is_meant(frames[frame].source.function); };
+  const auto is_meant_frame = [&](profile::FrameId frame) {
+    return matcher.is_named(function_of(frames[frame], profile));
+  };
   std::vector<bool> found(profile.locations.size());
   for (size_t index = 0; index < found.size(); ++index) {
     const SubjectId subject = map[LocationId(index)];
     found[index] =
-        (subject && (is_caller[subject.index()] || is_meant(map.subjects[subject.index()].raw_name))) ||
+        (subject && is_caller[subject.index()]) || is_meant_frame(profile::FrameTable::whole(LocationId(index))) ||
         std::ranges::any_of(frames.in_stack(LocationId(index)), is_meant_frame);
   }
   if (std::ranges::count(found, true) == 0) fail_no_function(caller, "in the call chains", map.subjects);

@@ -10,6 +10,7 @@
 #include "annotate/cost_table.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "profile/homonyms.h"
 
 namespace perfsift::annotate {
 namespace {
@@ -238,9 +239,19 @@ class Renderer::Page {
   }
 
   void add_position(Row& row, dwarf::SourceLine position) {
-    scratch_.assign(options_.naming.full_paths ? position.file : base_name(position.file));
+    // Its name must differ from those of this listing's other files, and of the other listings' own.
+    scratch_.assign(std::ranges::max(speller_.file_name(position.file), file_labels()[position.file], {},
+                                     &std::string_view::size));
     append_decimal(scratch_ += ':', position.line);
     row.add(scratch_, Style::Faint);
+  }
+
+  const profile::FileLabels& file_labels() {
+    if (file_labels_) return *file_labels_;
+    profile::ShownCode shown;
+    for (size_t index = 0; index < code_.size(); ++index)
+      if (const dwarf::SourceSpan* span = listing_.source(index)) shown.add_file(span->innermost.position.file);
+    return file_labels_.emplace(shown.files);
   }
 
   void add_source(Row& row, const dwarf::SourceSpan& span) {
@@ -271,6 +282,7 @@ class Renderer::Page {
   const disasm::Function& code_;
   ListingSink sink_;
   CostTable costs_;
+  std::optional<profile::FileLabels> file_labels_;
   size_t label_width_ = 0;
   size_t bytes_width_ = 0;
   std::optional<size_t> marked_;

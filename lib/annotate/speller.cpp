@@ -81,6 +81,7 @@ const Spelling& Speller::spell(const Listing& listing, size_t index) {
 
 std::string Speller::name_of(const Subject& subject) {
   if (subject.raw_name.empty()) return symbols::name_by_address(subject.extent.start.value);
+  if (!options_.stable) return std::string(names_.spell(subject.function()));
   std::string name;
   append_name(name, subject.raw_name);
   return name;

@@ -25,6 +25,7 @@ class Speller {
   std::string name_of(const Subject& subject);
   // Short, since it is repeated on line after line. `raw_name` must live as long as this does.
   const std::string& inlined_name(std::string_view raw_name);
+  std::string_view file_name(std::string_view path) const { return names_.file(path); }
   void append_label(std::string& out, const Listing& listing, size_t index) const;
 
  private:

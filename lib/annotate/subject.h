@@ -44,6 +44,7 @@ struct Subject {
   // The function that holds `address`, or a window around it; nothing if it is not in the binary's code.
   static std::optional<Subject> around(const symbols::Binary& binary, ElfAddress address);
 
+  profile::FunctionUse function() const { return {binary, raw_name, extent.start}; }
   Costs total(size_t column) const { return column < totals.size() ? totals[column] : Costs(); }
 };
 

@@ -65,7 +65,7 @@ struct Candidates {
 Candidates own_functions(std::span<const Subject> subjects) {
   Candidates candidates;
   for (size_t index = 0; index < subjects.size(); ++index)
-    candidates.add(index, {subjects[index].binary, subjects[index].raw_name, subjects[index].extent.start});
+    candidates.add(index, subjects[index].function());
   return candidates;
 }
 
@@ -112,12 +112,6 @@ std::vector<size_t> match_name(std::span<const Subject> subjects, std::string_vi
 std::optional<ElfAddress> parse_address(std::string_view typed) {
   const auto number = typed.starts_with("0x") ? parse_integer<uint64_t>(typed.substr(2), 16) : std::nullopt;
   return number ? std::optional(ElfAddress(*number)) : std::nullopt;
-}
-
-bool NameTest::operator()(std::string_view raw_name) {
-  const auto [verdict, is_new] = verdicts_.try_emplace(raw_name);
-  if (is_new) verdict->second = matcher_.best_match(raw_name) == symbols::NameMatch::Whole;
-  return verdict->second;
 }
 
 std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::string_view typed) {

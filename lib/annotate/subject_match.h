@@ -16,18 +16,6 @@ std::vector<size_t> match_subjects(std::span<const Subject> subjects, std::strin
 // The same, but if the name fits inlined code better, those that have a cost in that code.
 std::vector<size_t> match_subjects_or_hosts(std::span<const Subject> subjects, std::string_view typed);
 
-// Tells whether `typed` matches a function's name whole.
-class NameTest {
- public:
-  explicit NameTest(std::string_view typed) : matcher_({std::string(typed)}) {}
-
-  bool operator()(std::string_view raw_name);
-
- private:
-  symbols::NameMatcher matcher_;
-  HashMap<std::string_view, bool> verdicts_;
-};
-
 // Throws Error: there is no function `typed` `where`, and these of `subjects` come nearest.
 [[noreturn]] void fail_no_function(std::string_view typed, std::string_view where,
                                    std::span<const Subject> subjects);

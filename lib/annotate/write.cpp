@@ -5,14 +5,28 @@
 #include "annotate/json.h"
 #include "annotate/renderer.h"
 #include "base/ordered_writer.h"
+#include "profile/homonyms.h"
 
 namespace perfsift::annotate {
 namespace {
 
+profile::Naming naming_for(std::span<const Subject> subjects, const Options& options, const Workers& workers) {
+  if (options.stable || subjects.size() < 2) return options.naming;
+  profile::ShownCode shown{.reads_debug_info = options.source};
+  for (const Subject& subject : subjects) shown.add_function(subject.function(), options.naming);
+  std::vector<std::string_view> files(options.source || options.line_summary ? subjects.size() : 0);
+  workers.for_each_spread(files.size(), [&](size_t index, unsigned) {
+    files[index] = profile::source_line({subjects[index].binary}, {subjects[index].extent.start}).file;
+  });
+  for (const std::string_view file : files) shown.add_file(file);
+  return told_apart(options.naming, shown, workers);
+}
+
 // Each thread has one Formatter, which `append` uses to put a listing into text.
 template <class Formatter, class Append>
-void write_listings(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
+void write_listings(const Workspace& workspace, std::span<const Subject> subjects, Options options,
                     const Workers& workers, Output& output, const Append& append) {
+  options.naming = naming_for(subjects, options, workers);
   PerWorker<Formatter> formatters(workers);
   OrderedWriter writer(output);
   workers.for_each(subjects.size(), [&](size_t index, unsigned worker) {

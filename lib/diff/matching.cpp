@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "diff/comparable.h"
+#include "diff/labels.h"
 #include "diff/reconcile.h"
 #include "diff/stable_names.h"
 #include "profile/name_list.h"
@@ -13,9 +14,29 @@
 namespace perfsift::diff {
 namespace {
 
+// The rows' functions that the typed names select, by the rule of symbols/name_match.h.
+std::vector<std::string> functions_named(std::span<const std::string> typed, std::span<const Run> runs) {
+  HashSet<std::string_view> functions;
+  for (const Run& run : runs)
+    for (const RunEvent& event : run.events)
+      for (const RunRow& row : event.rows) functions.insert(row.names[*run.find_key("sym")]);
+  std::vector<std::string> named;
+  for (const std::string& name : typed) {
+    const size_t first = named.size();
+    symbols::NameMatch best = symbols::NameMatch::TrailingPart;
+    for (const std::string_view function : functions) {
+      const symbols::NameMatch match = symbols::match_shown_name(function, name);
+      if (match > best) named.resize(first);
+      best = std::max(best, match);
+      if (match == best) named.emplace_back(function);
+    }
+  }
+  return named;
+}
+
 class RowFilter {
  public:
-  RowFilter(const profile::FilterOptions& filter, const Reconciled& reconciled) {
+  RowFilter(const profile::FilterOptions& filter, const Reconciled& reconciled, std::span<const Run> runs) {
     for (const FilterList& list : filter_lists) {
       std::vector<std::string> names = profile::parse_name_list(filter.*list.typed);
       if (names.empty()) continue;
@@ -25,16 +46,15 @@ class RowFilter {
         if (renames != reconciled.new_names.end() && renames->second.contains(name))
           name = renames->second.at(name);
       }
+      if (list.kind == sort::Kind::Function) names = functions_named(names, runs);
+      std::ranges::sort(names);
       lists_.emplace_back(list, std::move(names));
     }
   }
 
   bool keeps(const Run& run, const RunRow& row) const {
     return std::ranges::all_of(lists_, [&](const auto& list) {
-      const std::string& name = row.names[*run.find_key(list.first.key)];
-      return std::ranges::any_of(list.second, [&](const std::string& typed) {
-        return list.first.kind == sort::Kind::Function ? symbols::answers_to(name, typed) : name == typed;
-      });
+      return std::ranges::binary_search(list.second, row.names[*run.find_key(list.first.key)]);
     });
   }
 
@@ -190,6 +210,7 @@ std::vector<Run> without_repeats(std::vector<Run> runs, size_t base_runs, Matchi
 
 Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) {
   Matching matching{.has_stacks = std::ranges::all_of(runs, &Run::has_stacks)};
+  drop_unshared_labels(runs);
   runs = without_repeats(std::move(runs), base_runs, matching);
   check_are_comparable(runs, options, matching.has_stacks);
   for (const Run& run : runs) {
@@ -208,7 +229,7 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
   if (std::ranges::count(options.keys, sort::Kind::Function, &sort::Key::kind) > 0)
     matching.lack_of_names = reconciled.lack_of_names;
 
-  const RowFilter filter(options.filter, reconciled);
+  const RowFilter filter(options.filter, reconciled, runs);
   for (const std::vector<RunEvent*>& parts : events)
     matching.events.push_back(match_rows(runs, parts, options, filter));
   if (!options.allows_no_rows &&

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "datatype/access.h"
 #include "diff/keys.h"
+#include "symbols/name_match.h"
 #include "symbols/names.h"
 
 namespace perfsift::diff {
@@ -202,6 +203,8 @@ std::string stable_field(std::string_view text) {
 
 std::string stable_function(std::string_view name) {
   if (is_address(name)) return std::string(unnamed);
+  if (const auto [function, file] = symbols::split_file_label(name); !file.empty())
+    return stable_function(function).append(name.substr(function.size()));
   if (std::optional<std::string> script = stable_javascript(name)) return *std::move(script);
   std::string stable = symbols::demangle(name);
   const bool is_stub = stable.ends_with("@plt");

@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "profile/homonyms.h"
 
 namespace perfsift::exports {
 namespace {
@@ -18,21 +19,15 @@ using symbols::BinaryKind;
 
 // All that a function's description depends on, so that each is described once.
 struct FunctionKey {
-  const symbols::Binary* binary = nullptr;
-  std::string_view raw_name;
+  profile::FunctionUse function;  // without a name, its start may be known all the same
   std::string_view file;
-  std::optional<ElfAddress> nameless_start;
   CodeKind kind = CodeKind::User;
   bool is_cut_mark = false;
 
   bool operator==(const FunctionKey&) const = default;
 };
 
-size_t hash_value(const FunctionKey& key) {
-  const uint64_t place =
-      hash_mix(reinterpret_cast<uintptr_t>(key.binary), key.nameless_start.value_or(ElfAddress()).value);
-  return hash_mix(place + key.file.size(), Hash<std::string_view>()(key.raw_name));
-}
+size_t hash_value(const FunctionKey& key) { return hash_mix(key.file.size(), hash_value(key.function)); }
 
 CodeKind kind_of(const Location& location) {
   if (location.mode == CpuMode::Kernel || location.mode == CpuMode::GuestKernel) return CodeKind::Kernel;
@@ -43,37 +38,47 @@ CodeKind kind_of(const Location& location) {
 FunctionKey key_of(const profile::Frame& frame, std::string_view file, const profile::Profile& profile) {
   const Location& location = profile[frame.location];
   const profile::Place& place = profile.place(frame.location);
-  FunctionKey key{.binary = location.binary,
+  FunctionKey key{.function = frame.function(location, place),
                   .file = file,
                   .kind = kind_of(location),
                   .is_cut_mark = location.role == Location::Role::CutMark};
-  if (frame.is_inlined) {
-    key.raw_name = frame.source.function;
-  } else if (has_name(place)) {
-    key.raw_name = place.symbol->raw_name;
-  } else if (place.symbol != nullptr) {
-    key.nameless_start = place.symbol->start;
-  }
+  if (!frame.is_inlined && !has_name(place)) key.function.raw_name = {};
   return key;
 }
 
 std::string label_of_nameless(const FunctionKey& key) {
   if (key.is_cut_mark) return std::string(profile::cut_mark_label);
-  std::string_view binary = base_name(binary_path(Location{key.binary}));
+  std::string_view binary = base_name(binary_path(Location{key.function.binary}));
   if (binary.starts_with('[') && binary.ends_with(']')) binary = binary.substr(1, binary.size() - 2);
-  return key.nameless_start ? fmt::format("[{}+{:#x}]", binary, key.nameless_start->value)
+  return key.function.start ? fmt::format("[{}+{:#x}]", binary, key.function.start->value)
                             : fmt::format("[{}]", binary);
 }
 
-std::vector<Function> describe(std::span<const FunctionKey> keys, profile::Naming naming,
+Function describe(const FunctionKey& key, profile::Speller& speller) {
+  const profile::FunctionUse& function = key.function;
+  return {printable(function.raw_name.empty() ? label_of_nameless(key) : speller.function(function)),
+          function.raw_name, binary_name(Location{function.binary}), key.file, key.kind};
+}
+
+std::vector<Function> describe(std::span<const FunctionKey> keys, const profile::Naming& naming,
                                const Workers& workers) {
-  std::vector<profile::Speller> spellers(workers.count(), profile::Speller(naming));
+  PerWorker<profile::Speller> spellers(workers);
   std::vector<Function> functions(keys.size());
   workers.for_each_spread(keys.size(), [&](size_t index, unsigned worker) {
-    const FunctionKey& key = keys[index];
-    functions[index] = {key.raw_name.empty() ? printable(label_of_nameless(key))
-                                             : printable(spellers[worker].spell(key.raw_name)),
-                        key.raw_name, binary_name(Location{key.binary}), key.file, key.kind};
+    functions[index] = describe(keys[index], spellers.get(worker, naming));
+  });
+
+  // Only the few that came out alike need a closer look.
+  const std::vector<std::vector<uint32_t>> alike = profile::groups_of_equals(
+      keys.size(), [&](size_t index) { return Hash<std::string_view>()(functions[index].name); }, workers);
+  profile::ShownCode shown{.reads_debug_info = true};
+  for (const std::vector<uint32_t>& group : alike)
+    for (const uint32_t index : group) shown.add_function(keys[index].function, naming);
+  const profile::Naming closer = told_apart(naming, shown, workers);
+  spellers = PerWorker<profile::Speller>(workers);
+  workers.for_each_spread(alike.size(), [&](size_t group, unsigned worker) {
+    for (const uint32_t index : alike[group])
+      functions[index].name = describe(keys[index], spellers.get(worker, closer)).name;
   });
   return functions;
 }

@@ -13,7 +13,7 @@ using SiteId = Id<struct Site>;
 
 // What tells two frames apart.
 enum class Granularity : uint8_t {
-  Name,      // without parameters, so overloads are one
+  Name,      // with parameters only where overloads need them
   Function,  // that name, the binary and the kind
   Address,
 };

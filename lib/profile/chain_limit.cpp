@@ -1,9 +1,20 @@
 #include "profile/chain_limit.h"
 
 #include "perfdata/reader.h"
+#include "profile/gap_counter.h"
 #include "profile/time_ranges.h"
 
 namespace perfsift::profile {
+
+bool may_be_root(const Location& location) {
+  if (location.mode != CpuMode::User || location.binary == nullptr ||
+      location.binary->identity().kind != symbols::BinaryKind::File)
+    return false;
+  const Place place = find_place(location);
+  if (has_name(place)) return place.symbol->raw_name == "main" || starts_thread(place);
+  return std::ranges::any_of(std::array{"libc.so", "libc-2.", "libpthread", "ld-musl"},
+                             [&](const char* library) { return binary_name(location).starts_with(library); });
+}
 
 std::optional<size_t> find_chain_limit(const std::string& path) {
   if (!can_be_read_again(path)) return std::nullopt;

@@ -1,20 +1,33 @@
 #include "profile/code_filter.h"
 
 #include <algorithm>
-#include <filesystem>
 
-#include "symbols/twins.h"
+#include "profile/homonyms.h"
+#include "profile/profile.h"
 
 namespace perfsift::profile {
-namespace {
 
-// `end` is the file's name, perhaps with some of its folders.
-bool path_ends_with(std::string_view path, std::string_view end) {
-  const std::string normal = "/" + std::filesystem::path(path).lexically_normal().string();
-  return normal.ends_with("/" + std::string(end));
+std::vector<FunctionUse> sampled_functions(const Profile& profile) {
+  std::vector<bool> is_sampled(profile.locations.size());
+  for (const Entry& entry : profile.entries) is_sampled[entry.location.index()] = true;
+  std::vector<FunctionUse> functions;
+  for (size_t index = 0; index < is_sampled.size(); ++index) {
+    if (!is_sampled[index] || profile.places[index].symbol == nullptr) continue;
+    const FunctionUse function = FunctionUse::of(profile.locations[index], profile.places[index]);
+    if (functions.empty() || functions.back() != function) functions.push_back(function);
+  }
+  return functions;
 }
 
-}  // namespace
+std::vector<FunctionUse> functions_in_stacks(const Profile& profile) {
+  std::vector<FunctionUse> functions;
+  for (size_t index = 0; index < profile.frames.size(); ++index) {
+    const FunctionUse function = function_of(profile.frames[FrameId(index)], profile);
+    if (!function.raw_name.empty() && (functions.empty() || functions.back() != function))
+      functions.push_back(function);
+  }
+  return functions;
+}
 
 CodeFilter::CodeFilter(const FilterOptions& options)
     : dsos_(parse_name_list(options.dsos)),
@@ -73,10 +86,8 @@ std::vector<CodeMatcher::Match> CodeMatcher::matches_of(const FunctionUse& funct
   }
   std::vector<Match> matches = known->second;
   std::erase_if(matches, [&](const Match& match) {
-    if (names.file_of(match.name).empty()) return false;
-    const auto [file, is_new] = files_.try_emplace(function, function.file);
-    if (is_new && function.start) file->second = symbols::source_file_of(*function.binary, *function.start);
-    return !path_ends_with(file->second, names.file_of(match.name));
+    const std::string_view file = names.file_of(match.name);
+    return !file.empty() && !is_defined_in(function, file);
   });
   if (!function.start || std::ranges::any_of(matches, &Match::is_whole)) return matches;
 

@@ -12,6 +12,12 @@
 
 namespace perfsift::profile {
 
+struct Profile;
+
+// Those that samples fell in, and those of the frames of stacks. They may repeat.
+std::vector<FunctionUse> sampled_functions(const Profile& profile);
+std::vector<FunctionUse> functions_in_stacks(const Profile& profile);
+
 // Selects code by binary and function. symbols/name_match.h has the rule for names.
 class CodeFilter {
  public:
@@ -48,9 +54,6 @@ class CodeMatcher {
 
   bool keeps(const Location& location, const Place& place);
   bool keeps_inlined(const Location& location, const dwarf::SourceFrame& frame);
-  bool keeps_inlined(const Location& location, std::string_view raw_name) {
-    return keeps_inlined(location, dwarf::SourceFrame{raw_name, {}});
-  }
   // Whether one of the filter's symbols names the function.
   bool is_named(const FunctionUse& function);
 
@@ -69,7 +72,6 @@ class CodeMatcher {
   HashMap<std::string_view, std::vector<Match>> matches_by_name_;
   HashMap<const symbols::Binary*, std::vector<symbols::NameMatcher::Alias>> aliases_;
   HashMap<const symbols::Binary*, std::vector<bool>> whole_matches_;
-  HashMap<FunctionUse, std::string_view> files_;
 };
 
 }  // namespace perfsift::profile

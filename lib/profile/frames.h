@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/workers.h"
-#include "profile/location.h"
+#include "profile/speller.h"
 
 namespace perfsift::profile {
 
@@ -24,6 +24,10 @@ struct Frame {
   std::string_view raw_name(const Place& place) const {
     if (is_inlined) return source.function;
     return place.symbol != nullptr ? place.symbol->raw_name : "";
+  }
+
+  FunctionUse function(const Location& where, const Place& place) const {
+    return is_inlined ? FunctionUse::of(where, source) : FunctionUse::of(where, place);
   }
 
   LocationId location;

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <set>
 
+#include "base/radix_sort.h"
 #include "base/text.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 #include "symbols/qualified_name.h"
 #include "symbols/twins.h"
@@ -13,22 +14,10 @@
 namespace perfsift::profile {
 namespace {
 
-// The indexes of items that share their key with another, in groups.
-template <class Key>
-std::vector<std::vector<size_t>> groups_of_equals(std::span<const Key> keys) {
-  HashMap<Key, size_t> first;
-  std::map<size_t, std::vector<size_t>> by_first;
-  for (size_t index = 0; index < keys.size(); ++index)
-    if (const auto [entry, is_new] = first.try_emplace(keys[index], index); !is_new)
-      by_first.try_emplace(entry->second, 1, entry->second).first->second.push_back(index);
-  std::vector<std::vector<size_t>> groups;
-  groups.reserve(by_first.size());
-  for (auto& [index, group] : by_first) groups.push_back(std::move(group));
-  return groups;
-}
+uint64_t hash_of_text(std::string_view text) { return Hash<std::string_view>()(text); }
 
 template <class Item>
-std::vector<Item> distinct(std::span<const Item> items) {
+std::vector<Item> distinct_items(std::span<const Item> items) {
   HashSet<Item> seen;
   std::vector<Item> kept;
   for (size_t index = 0; index < items.size(); ++index)
@@ -49,12 +38,22 @@ std::string_view end_of_path(std::string_view path, size_t folders) {
   return folders > 0 || slash == std::string_view::npos ? path : path.substr(slash + 1);
 }
 
+// Units reach one file by different ways, such as "a/../x.h" and "b/../x.h".
+std::string normal_path(std::string_view path) { return std::filesystem::path(path).lexically_normal(); }
+
+// One header may be installed in several places.
+std::string_view without_header_folder(std::string_view path) {
+  return base_name(path).find(".h") != std::string_view::npos ? base_name(path) : path;
+}
+
+bool drops_parts_of_names(const Naming& naming) {
+  return naming.demangle && (naming.shorten || !naming.parameters);
+}
+
 // What another unit cannot link to: in C++, a static function or one in an anonymous namespace.
 bool may_have_namesakes(const FunctionUse& function) {
   const std::string_view name = function.raw_name;
-  if (function.binary == nullptr || name.empty() ||
-      function.binary->identity().kind == symbols::BinaryKind::Jit)
-    return false;
+  if (function.binary == nullptr || name.empty() || function.is_jit_code()) return false;
   if (!name.starts_with("_Z")) return !name.starts_with("_R");
   for (size_t at = name.find('L'); at != std::string_view::npos && at + 1 < name.size();
        at = name.find('L', at + 1))
@@ -74,17 +73,64 @@ std::vector<std::string> least_unfolded(const std::vector<std::string>& whole) {
   return whole;
 }
 
+// The symbol table names each unit without its folder, so it does not tell a/util.c from b/util.c.
+bool has_units_of_one_name(std::span<const std::string_view> units) {
+  std::set<std::string_view> seen;
+  return std::ranges::any_of(units,
+                             [&](std::string_view unit) { return !unit.empty() && !seen.insert(unit).second; });
+}
+
 }  // namespace
 
+void ShownCode::add_function(const FunctionUse& function, const Naming& naming) {
+  if (function.raw_name.empty() || (!functions.empty() && functions.back() == function)) return;
+  if (drops_parts_of_names(naming) || may_have_namesakes(function)) functions.push_back(function);
+}
+
+void ShownCode::add_file(std::string_view path) {
+  if (!path.empty() && (files.empty() || files.back() != path)) files.push_back(path);
+}
+
+void ShownCode::add(const ShownCode& more) {
+  functions.insert(functions.end(), more.functions.begin(), more.functions.end());
+  files.insert(files.end(), more.files.begin(), more.files.end());
+}
+
+Naming told_apart(Naming naming, const ShownCode& shown, const Workers& workers) {
+  naming.homonyms = shown.functions.size() > 1 ? std::make_shared<Homonyms>(shown, naming, workers) : nullptr;
+  naming.file_labels =
+      shown.files.size() > 1 && !naming.full_paths ? std::make_shared<FileLabels>(shown.files) : nullptr;
+  return naming;
+}
+
+std::vector<std::vector<uint32_t>> groups_of_equals(size_t count, FunctionRef<uint64_t(size_t)> hash_of,
+                                                    const Workers& workers) {
+  using Hashed = std::pair<uint64_t, uint32_t>;
+  std::vector<Hashed> items(count);
+  workers.at_most(count / 256 + 1).for_each_spread(count, [&](size_t index, unsigned) {
+    items[index] = {hash_of(index), static_cast<uint32_t>(index)};
+  });
+  if (count < 4096)
+    std::ranges::sort(items);
+  else
+    radix_sort(items, std::mem_fn(&Hashed::first), workers);
+  std::vector<std::vector<uint32_t>> groups;
+  for (size_t index = 1; index < count; ++index) {
+    if (items[index].first != items[index - 1].first) continue;
+    if (groups.empty() || groups.back().back() != items[index - 1].second)
+      groups.push_back({items[index - 1].second});
+    groups.back().push_back(items[index].second);
+  }
+  return groups;
+}
+
 FileLabels::FileLabels(std::span<const std::string_view> paths) {
-  const std::vector<std::string_view> files = distinct(paths);
-  std::vector<std::string_view> names(files.size());
-  std::ranges::transform(files, names.begin(), base_name);
-  for (const std::vector<size_t>& group : groups_of_equals<std::string_view>(names)) {
-    // Units reach one header by different ways, such as "a/../x.h" and "b/../x.h".
+  const std::vector<std::string_view> files = distinct_items(paths);
+  for (const std::vector<uint32_t>& group :
+       groups_of_equals(files.size(), [&](size_t index) { return hash_of_text(base_name(files[index])); })) {
     std::vector<std::string> normal;
     normal.reserve(group.size());
-    for (const size_t index : group) normal.push_back(std::filesystem::path(files[index]).lexically_normal());
+    for (const size_t index : group) normal.push_back(normal_path(files[index]));
     const size_t wanted = count_distinct(normal);
     std::vector<std::string> labels(group.size());
     for (size_t folders = 0; folders == 0 || count_distinct(labels) < wanted; ++folders)
@@ -95,82 +141,97 @@ FileLabels::FileLabels(std::span<const std::string_view> paths) {
 }
 
 std::string_view FileLabels::operator[](std::string_view path) const {
-  const auto found = longer_.find(path);
+  const auto found = longer_.empty() ? longer_.end() : longer_.find(path);
   return found != longer_.end() ? found->second : base_name(path);
 }
 
-Homonyms::Homonyms(std::span<const FunctionUse> functions, const Naming& naming, const Workers& workers) {
-  std::vector<FunctionUse> uses = distinct(functions);
-  if (naming.demangle && (naming.shorten || !naming.parameters)) unfold_equal_names(uses, naming, workers);
+Homonyms::Homonyms(const ShownCode& shown, const Naming& naming, const Workers& workers) {
+  const std::vector<FunctionUse>& uses = shown.functions;
+  if (drops_parts_of_names(naming)) unfold_equal_names(uses, naming, workers);
 
-  std::erase_if(uses, std::not_fn(may_have_namesakes));
-  std::vector<FunctionUse> names;
-  names.reserve(uses.size());
-  for (const FunctionUse& use : uses) names.push_back({use.binary, use.raw_name});
-  for (const std::vector<size_t>& group : groups_of_equals<FunctionUse>(names)) {
+  const auto hash_of_name = [&](size_t index) {
+    return hash_value(FunctionUse{uses[index].binary, uses[index].raw_name});
+  };
+  for (const std::vector<uint32_t>& group : groups_of_equals(uses.size(), hash_of_name, workers)) {
+    if (!may_have_namesakes(uses[group[0]])) continue;
     std::vector<FunctionUse> namesakes;
     namesakes.reserve(group.size());
     for (const size_t index : group) namesakes.push_back(uses[index]);
-    label_with_files(namesakes);
+    namesakes = distinct_items<FunctionUse>(namesakes);
+    if (namesakes.size() > 1) label_with_files(namesakes, shown.reads_debug_info);
   }
 }
 
 void Homonyms::unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming,
                                   const Workers& workers) {
-  std::vector<std::string_view> raw_names(functions.size());
-  std::ranges::transform(functions, raw_names.begin(), &FunctionUse::raw_name);
-  raw_names = distinct<std::string_view>(raw_names);
-  std::vector<std::string> spelt(raw_names.size());
-  workers.for_each_spread(
-      spelt.size(), [&](size_t index, unsigned) { spelt[index] = spell_alone(raw_names[index], naming); });
-
-  const std::vector<std::string_view> texts(spelt.begin(), spelt.end());
-  const std::vector<std::vector<size_t>> groups = groups_of_equals<std::string_view>(texts);
+  const auto hash_of_spelling = [&](size_t index) {
+    return hash_of_text(symbols::jit_method_name(spell_alone(functions[index].raw_name, naming)));
+  };
+  const std::vector<std::vector<uint32_t>> groups =
+      groups_of_equals(functions.size(), hash_of_spelling, workers);
+  std::vector<std::vector<std::string>> unfolded(groups.size());
   workers.for_each_spread(groups.size(), [&](size_t number, unsigned) {
     std::vector<std::string> names;
     for (const size_t index : groups[number]) {
-      std::string& name = names.emplace_back(symbols::demangle(raw_names[index]));
+      std::string& name =
+          names.emplace_back(symbols::jit_method_name(symbols::demangle(functions[index].raw_name)));
       // Without parameters, a function's clones are one, and no return type is shown.
       if (!naming.parameters)
         name = std::string(
             symbols::without_clone_suffixes(name).substr(symbols::QualifiedName(name).prefix.size()));
     }
-    if (count_distinct(names) == 1) return;
-    if (naming.shorten) names = least_unfolded(names);
-    for (size_t member = 0; member < names.size(); ++member)
-      spelt[groups[number][member]] = std::move(names[member]);
+    if (count_distinct(names) > 1) unfolded[number] = naming.shorten ? least_unfolded(names) : names;
   });
-  // All are kept, to save the spellers the same work.
-  for (size_t index = 0; index < spelt.size(); ++index)
-    spellings_.emplace(raw_names[index], std::move(spelt[index]));
+  for (size_t number = 0; number < groups.size(); ++number)
+    for (size_t member = 0; member < unfolded[number].size(); ++member)
+      spellings_.emplace(functions[groups[number][member]].raw_name, std::move(unfolded[number][member]));
 }
 
 // Only functions that are known to come from different files are different: each unit has its own copy of a
 // header's static function.
-void Homonyms::label_with_files(std::span<const FunctionUse> namesakes) {
+void Homonyms::label_with_files(std::span<const FunctionUse> namesakes, bool reads_debug_info) {
   std::vector<std::string_view> paths;
-  for (const FunctionUse& use : namesakes) {
-    const std::string_view path = use.start ? symbols::source_file_of(*use.binary, *use.start) : use.file;
-    // One header may be installed in several places.
-    const bool is_header = base_name(path).find(".h") != std::string_view::npos;
-    paths.push_back(is_header ? base_name(path) : path);
+  for (const FunctionUse& use : namesakes) paths.push_back(use.start ? use.binary->unit_of(*use.start) : "");
+  if (reads_debug_info || has_units_of_one_name(paths)) {
+    for (size_t index = 0; index < paths.size(); ++index) {
+      const FunctionUse& use = namesakes[index];
+      paths[index] =
+          without_header_folder(use.start ? symbols::source_file_of(*use.binary, *use.start) : use.file);
+    }
   }
   const FileLabels labels(paths);
   std::set<std::string_view> known;
-  for (const std::string_view path : paths)
-    if (!path.empty()) known.insert(labels[path]);
+  // The one that other units can link to is in no unit's part of the symbol table, and keeps the plain name.
+  for (size_t index = 0; index < paths.size(); ++index)
+    if (!paths[index].empty() || namesakes[index].start) known.insert(labels[paths[index]]);
   if (known.size() < 2) return;
   for (size_t index = 0; index < namesakes.size(); ++index) files_[namesakes[index]] = labels[paths[index]];
 }
 
 const std::string* Homonyms::spelling_of(std::string_view raw_name) const {
-  const auto found = spellings_.find(raw_name);
+  const auto found = spellings_.empty() ? spellings_.end() : spellings_.find(raw_name);
   return found != spellings_.end() ? &found->second : nullptr;
 }
 
 std::string_view Homonyms::file_of(const FunctionUse& function) const {
   const auto found = files_.empty() ? files_.end() : files_.find(function);
   return found != files_.end() ? std::string_view(found->second) : "";
+}
+
+bool is_defined_in(const FunctionUse& function, std::string_view file) {
+  const auto ends_in_file = [&](std::string_view path) {
+    const std::string normal = normal_path(path);
+    return normal == file || normal.ends_with("/" + std::string(file));
+  };
+  if (!function.start) return ends_in_file(function.file);
+  return ends_in_file(function.binary->unit_of(*function.start)) ||
+         ends_in_file(symbols::source_file_of(*function.binary, *function.start));
+}
+
+uint64_t namesake_number(const FunctionUse& inlined) {
+  if (!may_have_namesakes(inlined)) return 0;
+  const std::string_view path = without_header_folder(inlined.file);
+  return path.find("./") == std::string_view::npos ? hash_of_text(path) : hash_of_text(normal_path(path));
 }
 
 }  // namespace perfsift::profile

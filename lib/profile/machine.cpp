@@ -47,9 +47,10 @@ const isa::Arch* Machine::arch() const {
 void Machine::apply(std::span<const Change> changes, Moment oldest_needed) {
   oldest_needed_ = oldest_needed;
   forget_dead_processes();
-  for (const auto& [path, id] :
-       std::span(header_.build_ids).subspan(std::exchange(build_ids_listed_, header_.build_ids.size())))
-    binaries_.evidence().list_build_id(path, id);
+  for (; build_ids_listed_ < header_.build_ids.size(); ++build_ids_listed_) {
+    const auto& [path, id] = header_.build_ids[build_ids_listed_];
+    binaries_.evidence().list_build_id(build_ids_listed_, path, id);
+  }
   if (header_.has_injected_build_ids) binaries_.evidence().note_injected_build_ids();
   for (const Change& change : changes) {
     std::visit(

@@ -117,4 +117,8 @@ inline dwarf::SourceLine line_of(const Frame& frame, const Profile& profile) {
   return frame.line(profile[frame.location], profile.place(frame.location));
 }
 
+inline FunctionUse function_of(const Frame& frame, const Profile& profile) {
+  return frame.function(profile[frame.location], profile.place(frame.location));
+}
+
 }  // namespace perfsift::profile

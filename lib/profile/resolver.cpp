@@ -116,10 +116,11 @@ bool Resolver::is_cut_at_limit() {
   const Location outermost = (*this)[locate(frames_.back())];
   // A frame pointer that points at itself, outside all code, fills the chain too.
   if (count > 1 && frames_[count - 1] == frames_[count - 2] && outermost.binary == nullptr) return false;
-  if (sampler_->max_stack == 0 && count != session_.chain_limit().value_or(count)) return false;
-  return outermost.mode != CpuMode::User || outermost.binary == nullptr ||
-         outermost.binary->identity().kind != symbols::BinaryKind::File ||
-         !starts_thread(find_place(outermost));
+  // Beyond a thread's first function, a frame pointer may lead to a frame or two of nonsense.
+  constexpr size_t outer_frames = 3;
+  for (const FrameAddress frame : std::span(frames_).last(std::min(count, outer_frames)))
+    if (may_be_root((*this)[locate(frame)])) return false;
+  return sampler_->max_stack != 0 || count == session_.chain_limit().value_or(count);
 }
 
 // The branch stack holds the calls that have not returned. Of the chain's user frames only the first is

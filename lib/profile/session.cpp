@@ -22,9 +22,17 @@ symbols::SearchOptions with_own_kallsyms(symbols::SearchOptions search, const st
 Session::Session(const std::string& path, symbols::SearchOptions search)
     : path_(path),
       reader_(path),
-      binaries_(with_own_kallsyms(std::move(search), path),
-                {header().hostname, header().os_release, header().arch}),
-      machine_(header(), binaries_) {}
+      binaries_(std::make_shared<symbols::BinarySet>(
+          with_own_kallsyms(std::move(search), path),
+          symbols::RecordedHost{header().hostname, header().os_release, header().arch})),
+      machine_(header(), *binaries_) {}
+
+Session::Session(std::shared_ptr<symbols::BinarySet> binaries, const std::string& path)
+    : path_(path), reader_(path), binaries_(std::move(binaries)), machine_(header(), *binaries_) {}
+
+std::shared_ptr<Session> Session::read_again() const {
+  return std::shared_ptr<Session>(new Session(binaries_, path_));
+}
 
 Session::~Session() = default;
 

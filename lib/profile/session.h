@@ -41,11 +41,14 @@ class Session {
   Session(const std::string& path, symbols::SearchOptions search);
   ~Session();
 
+  // A second reading of the file, with the same binaries. The two must not be replayed at the same time.
+  std::shared_ptr<Session> read_again() const;
+
   const std::string& path() const { return path_; }
   const perfdata::Header& header() const { return reader_.header(); }
   const perfdata::Reader& reader() const { return reader_; }
   const Machine& machine() const { return machine_; }
-  const symbols::BinarySet& binaries() const { return binaries_; }
+  const symbols::BinarySet& binaries() const { return *binaries_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
   // See find_chain_limit().
@@ -58,11 +61,13 @@ class Session {
  private:
   class Replay;
 
+  Session(std::shared_ptr<symbols::BinarySet> binaries, const std::string& path);
+
   void preload_kernel(const Workers& workers);
 
   std::string path_;
   perfdata::Reader reader_;
-  symbols::BinarySet binaries_;
+  std::shared_ptr<symbols::BinarySet> binaries_;
   Machine machine_;
   std::atomic<bool> is_loading_kernel_ = false;
   Lazy<std::optional<size_t>> chain_limit_;

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "profile/homonyms.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 
 namespace perfsift::profile {
@@ -29,14 +30,18 @@ std::string_view Speller::spell(std::string_view raw_name) {
   return is_new ? spelt_.emplace_back(spell_alone(raw_name, naming_)) : spelt_[index->second];
 }
 
-std::string_view Speller::file_of(const FunctionUse& function) const {
-  return naming_.homonyms != nullptr ? naming_.homonyms->file_of(function) : "";
+std::string_view Speller::spell(const FunctionUse& use) {
+  const std::string_view file = naming_.homonyms != nullptr ? naming_.homonyms->file_of(use) : "";
+  if (file.empty()) return spell(use.raw_name);
+  // A function has a label of its own, whose place in memory can stand for it.
+  const auto [index, is_new] = indexes_.try_emplace({file.data(), file.size()}, spelt_.size());
+  if (!is_new) return spelt_[index->second];
+  std::string& name = spelt_.emplace_back();
+  return name = fmt::format("{} [{}]", spell(use.raw_name), file);
 }
 
 std::string Speller::function(const FunctionUse& use) {
-  std::string name(spell(use.raw_name));
-  if (const std::string_view file = file_of(use); !file.empty()) name.append(" [").append(file).append("]");
-  return name;
+  return use.is_jit_code() ? symbols::jit_method_name(spell(use.raw_name)) : std::string(spell(use));
 }
 
 std::string Speller::function(const Location& location, const Place& place) {
@@ -44,8 +49,9 @@ std::string Speller::function(const Location& location, const Place& place) {
 }
 
 std::string Speller::function_and_offset(const Location& location, const Place& place) {
-  std::string text = function(location, place);
-  if (place.symbol != nullptr) append_hex(text.append("+0x"), place.symbol_offset);
+  if (place.symbol == nullptr) return nameless_label(location);
+  std::string text(spell(FunctionUse::of(location, place)));
+  append_hex(text.append("+0x"), place.symbol_offset);
   return text;
 }
 

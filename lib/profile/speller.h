@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <string>
 
 #include "base/hash.h"
@@ -21,6 +22,7 @@ struct FunctionUse {
   static FunctionUse of(const Location& location, const dwarf::SourceFrame& inlined) {
     return {location.binary, inlined.function, std::nullopt, inlined.declaration.file};
   }
+  bool is_jit_code() const { return profile::is_jit_code({binary}); }
   bool operator==(const FunctionUse&) const = default;
 
   const symbols::Binary* binary = nullptr;
@@ -35,9 +37,9 @@ struct Naming {
   bool full_paths = false;  // of source files
   bool shorten = false;     // fold template arguments and parameter lists
   bool parameters = true;
-  // What else the report shows, so that no two things get one name. They must outlive the spellers.
-  const Homonyms* homonyms = nullptr;
-  const FileLabels* file_labels = nullptr;
+  // Set by told_apart(), so that no two things get one name.
+  std::shared_ptr<const Homonyms> homonyms = {};
+  std::shared_ptr<const FileLabels> file_labels = {};
 };
 
 // Without regard to homonyms.
@@ -46,15 +48,15 @@ std::string spell_alone(std::string_view raw_name, const Naming& naming);
 // Spells function names, each once. Keep one for each thread.
 class Speller {
  public:
-  explicit Speller(Naming naming = {}) : naming_(naming) {}
+  explicit Speller(Naming naming = {}) : naming_(std::move(naming)) {}
 
   const Naming& naming() const { return naming_; }
   // `raw_name` belongs to a binary. The result lives as long as the speller.
   std::string_view spell(std::string_view raw_name);
-  // "helper", or "helper [a.c]" if file_of() gives a file.
+  // The same, or "helper [a.c]" where it takes that to tell the function from another of its name.
+  std::string_view spell(const FunctionUse& use);
+  // The same for a row that has all of a JIT's compilations of the method, and so names no tier.
   std::string function(const FunctionUse& use);
-  // Empty unless it takes that to tell the function from another of its name.
-  std::string_view file_of(const FunctionUse& function) const;
   // The symbol's name, or else nameless_label().
   std::string function(const Location& location, const Place& place);
   // "symbol+0x12", or else nameless_label().

@@ -28,8 +28,9 @@ void keep_samples_with_parents(profile::Profile& profile) {
       [&](const Entry& entry) { return entry.stack && profile.parents[entry.stack.index()]; });
 }
 
-void keep_samples_in_code(profile::Profile& profile, const profile::CodeFilter& filter, bool needs_names,
+void keep_samples_in_code(profile::Profile& profile, profile::CodeFilter filter, bool needs_names,
                           const Workers& workers) {
+  if (!filter.symbols().empty()) filter.prefer_whole_matches_among(sampled_functions(profile));
   PerWorker<profile::CodeMatcher> matchers(workers);
   std::vector<uint8_t> is_kept(profile.locations.size());
   workers.for_each_spread(is_kept.size(), [&](size_t index, unsigned worker) {

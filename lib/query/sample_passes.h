@@ -9,7 +9,7 @@ namespace perfsift::query {
 void keep_samples_with_parents(profile::Profile& profile);
 
 // By where they fell. Their callers may be anywhere.
-void keep_samples_in_code(profile::Profile& profile, const profile::CodeFilter& filter, bool needs_names,
+void keep_samples_in_code(profile::Profile& profile, profile::CodeFilter filter, bool needs_names,
                           const Workers& workers);
 
 void keep_samples_where(profile::Profile& profile, const sort::Condition& condition, profile::Naming naming,

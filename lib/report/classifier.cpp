@@ -20,10 +20,10 @@ sort::Value describe_call_site(const sort::Subject& s) {
 }
 
 const sort::Key& label_key(GraphOptions::Label label) {
-  static constexpr sort::Key by_function{.describe = sort::describe_function,
+  static constexpr sort::Key by_function{.kind = sort::Kind::Function, .describe = sort::describe_function,
                                          .identify = sort::identify_function};
-  static constexpr sort::Key by_address{.describe = describe_call_site<true>};
-  static constexpr sort::Key by_line{.describe = describe_call_site<false>};
+  static constexpr sort::Key by_address{.kind = sort::Kind::Function, .describe = describe_call_site<true>, .needs = {.debug_info = true}};
+  static constexpr sort::Key by_line{.kind = sort::Kind::Function, .describe = describe_call_site<false>, .needs = {.debug_info = true}};
   if (label == GraphOptions::Label::Function) return by_function;
   return label == GraphOptions::Label::Address ? by_address : by_line;
 }
@@ -52,7 +52,8 @@ void Classifier::keep_only_binary(std::string_view name) {
 
 void Classifier::choose_rows(const Workers& workers) {
   const Options& options = schema_.options;
-  const profile::CodeFilter focus({.symbols = options.focus_name});
+  profile::CodeFilter focus({.symbols = options.focus_name});
+  if (!focus.keeps_all()) focus.prefer_whole_matches_among(functions_in_stacks(profile_));
   PerWorker<profile::CodeMatcher> matchers(workers);
   PerWorker<profile::Speller> spellers(workers);
   const profile::Naming naming{.demangle = schema_.plan.naming.demangle};
@@ -68,7 +69,7 @@ void Classifier::choose_rows(const Workers& workers) {
       return;
     profile::CodeMatcher& matcher = matchers.get(worker, focus);
     has_row_[index] =
-        (frame.is_inlined ? matcher.keeps_inlined(location, name) : matcher.keeps(location, place)) ? 1 : 0;
+        (frame.is_inlined ? matcher.keeps_inlined(location, frame.source) : matcher.keeps(location, place)) ? 1 : 0;
   });
 }
 

@@ -161,10 +161,22 @@ void Report::spell_shown_values() {
       for (size_t row = 0; row < table.size(); ++row)
         if (key <= table.level_of(RowId(row))) is_shown[key][table.value_id(RowId(row), key).index()] = true;
   });
-  if (schema_.graphs &&
-      std::ranges::any_of(tables_, [](const Table& table) { return !table.stacks().empty(); }))
-    classifier_.labels().spell(std::vector(classifier_.labels().size(), true), workers_);
-  for (size_t key = 0; key < is_shown.size(); ++key) classifier_.column(key).spell(is_shown[key], workers_);
+  const bool has_graphs =
+      schema_.graphs && std::ranges::any_of(tables_, [](const Table& table) { return !table.stacks().empty(); });
+  const std::vector<bool> all_labels(has_graphs ? classifier_.labels().size() : 0, true);
+
+  const query::Plan& plan = schema_.plan;
+  profile::ShownCode code{.reads_debug_info =
+                              plan.needs.debug_info || (plan.needs.inlined_frames && plan.inline_frames)};
+  if (has_graphs) classifier_.labels().list_code(all_labels, code, workers_);
+  for (size_t key = 0; key < is_shown.size(); ++key)
+    if (const sort::Column& column = classifier_.column(key); !has_graphs || &column != &classifier_.labels())
+      column.list_code(is_shown[key], code, workers_);
+  const profile::Naming naming = told_apart(plan.naming, std::exchange(code, {}), workers_);
+
+  if (has_graphs) classifier_.labels().spell(all_labels, naming, workers_);
+  for (size_t key = 0; key < is_shown.size(); ++key)
+    classifier_.column(key).spell(is_shown[key], naming, workers_);
 }
 
 void Report::check_focus() const {

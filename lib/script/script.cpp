@@ -5,6 +5,7 @@
 #include "base/ordered_writer.h"
 #include "perfdata/open.h"
 #include "profile/gap_text.h"
+#include "script/look_ahead.h"
 #include "script/writer.h"
 
 namespace perfsift::script {
@@ -37,12 +38,16 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   for (const Fields of_event : fields) all.add(of_event);
   const bool names_code = all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
   const bool suits_runtime = options.map_events || all.has(Field::BranchStack) || !names_code;
-  const Setup setup{session,
+  Setup setup{session,
                     options,
                     std::move(fields),
                     options.addresses.value_or(suits_runtime ? AddressKind::Runtime : AddressKind::Offset),
                     Filters(plan, inputs),
                     all.has(Field::Sym)};
+  Foresight foresight = look_ahead(session, plan, all.has(Field::Sym), all.has(Field::SrcLine),
+                                   options.call_chains && all.has(Field::Ip), workers);
+  setup.naming = std::move(foresight.naming);
+  setup.filters.code = std::move(foresight.code);
 
   if (options.header && !options.as_json) write_header(header, output);
 

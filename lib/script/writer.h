@@ -18,6 +18,7 @@ struct Setup {
   AddressKind addresses;
   Filters filters;
   bool shows_names;
+  profile::Naming naming = {};
 };
 
 // One function at an address: the symbol, or one that was inlined there.

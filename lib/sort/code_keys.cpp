@@ -1,6 +1,8 @@
 // The code that ran.
 #include "base/text.h"
+#include "profile/homonyms.h"
 #include "sort/key_tables.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 
 namespace perfsift::sort {
@@ -19,7 +21,7 @@ Identity identify_instruction(const Subject& s) {
 
 Value source_file(const Subject& s) {
   const std::string_view path = s.line().file;
-  return {std::string(path.empty() ? "[unknown]" : base_name(path))};
+  return {std::string(path.empty() ? "[unknown]" : s.speller.file(path))};
 }
 
 std::string_view folder_of_line(const Subject& s) {
@@ -94,16 +96,19 @@ Identity identify_binary(const Subject& s) { return {.name = binary_name(s.locat
 Value describe_function(const Subject& s) {
   const profile::CpuMode mode = s.location().mode;
   if (s.frame.is_inlined)
-    return {.text = std::string(s.speller.spell(s.frame.source.function)), .mode = mode, .is_inlined = true};
+    return {.text = s.speller.function(s.function()), .mode = mode, .is_inlined = true};
   // Addresses sort far quicker as numbers.
   return {s.speller.function(s.location(), s.place),
           s.place.symbol == nullptr ? nameless_address(s.location()) + 1 : 0, mode};
 }
 
-// Two static functions with one name are two rows.
+// Two static functions with one name are two rows, and all of a JIT's compilations of a method are one.
 Identity identify_function(const Subject& s) {
-  if (s.frame.is_inlined) return {s.location().binary, UINT64_MAX, s.frame.source.function};
-  return s.place.symbol != nullptr ? Identity{s.place.symbol} : identify_instruction(s);
+  if (s.frame.is_inlined) return {s.location().binary, namesake_number(s.function()), s.frame.source.function};
+  if (s.place.symbol == nullptr) return identify_instruction(s);
+  if (!has_name(s.place) || !is_jit_code(s.location())) return {s.place.symbol};
+  const symbols::JitMethod method = symbols::jit_method_of(s.place.symbol->raw_name);
+  return {.number = method.tag.size(), .name = method.rest};
 }
 
 Value describe_line(const Subject& s) { return {s.speller.source_label(s.location(), s.place, s.line())}; }

@@ -34,6 +34,9 @@ Column::Column(const Key& key, const profile::Profile& profile, bool for_callers
       profile_(&profile),
       attribute_(key.part == Part::Attribute ? profile.values_of(key.attribute) : nullptr),
       naming_(naming) {
+  // A value that is known by its text is known by all of it.
+  naming.shorten = false;
+  naming.full_paths = true;
   std::vector<uint32_t> frames;
   if (attribute_ == nullptr) frames = frames_in_use(profile, for_callers || key.part == Part::Parent);
   if (key.part == Part::Parent) frames.push_back(static_cast<uint32_t>(profile.frames.size()));
@@ -87,7 +90,37 @@ std::vector<uint8_t> Column::select(FunctionRef<bool(const Subject&, unsigned)> 
   return is_selected;
 }
 
-void Column::spell(const std::vector<bool>& is_wanted, const Workers& workers) {
+void Column::list_code(const std::vector<bool>& is_wanted, profile::ShownCode& shown,
+                       const Workers& workers) const {
+  const Kind kind = key_->kind;
+  const bool names_functions = kind == Kind::Function || kind == Kind::Instruction;
+  const bool names_files = kind == Kind::SourceLine || kind == Kind::Path || (names_functions && key_->needs.debug_info);
+  if ((!names_functions && !names_files) || (attribute_ != nullptr && attribute_->locations.empty())) return;
+  PerWorker<profile::ShownCode> parts(workers);
+  workers.at_most(size() / 1024 + 1).for_each_range(size(), [&](size_t begin, size_t end, unsigned worker) {
+    profile::Speller unused;
+    profile::ShownCode& part = parts.get(worker);
+    for (size_t value = begin; value < end; ++value) {
+      if (!is_wanted[value]) continue;
+      const Subject subject = subject_at(firsts_[value], unused);
+      if (subject.where == nullptr) continue;
+      const std::string_view file = names_files ? subject.line().file : "";
+      part.add_file(file);
+      if (names_functions || (kind == Kind::SourceLine && file.empty()))
+        part.add_function(subject.function(), naming_);
+    }
+  });
+  parts.for_each([&](const profile::ShownCode& part) { shown.add(part); });
+}
+
+void Column::unfold_equal_types(const Workers& workers) {
+  profile::Speller whole({.demangle = naming_.demangle});
+  const auto hash_of = [&](size_t slot) { return Hash<std::string_view>()(texts_[slot].text); };
+  for (const std::vector<uint32_t>& group : profile::groups_of_equals(texts_.size(), hash_of, workers))
+    for (const uint32_t slot : group) texts_[slot] = key_->describe(subject_at(subjects_[slot], whole));
+}
+
+void Column::spell(const std::vector<bool>& is_wanted, const profile::Naming& naming, const Workers& workers) {
   const size_t known = subjects_.size();
   for (size_t value = 0; value < is_wanted.size(); ++value) {
     if (!is_wanted[value]) continue;
@@ -101,8 +134,9 @@ void Column::spell(const std::vector<bool>& is_wanted, const Workers& workers) {
   PerWorker<profile::Speller> spellers(workers);
   workers.for_each_spread(subjects_.size() - known, [&](size_t index, unsigned worker) {
     texts_[known + index] =
-        key_->describe(subject_at(subjects_[known + index], spellers.get(worker, naming_)));
+        key_->describe(subject_at(subjects_[known + index], spellers.get(worker, naming)));
   });
+  if (naming.shorten && (key_->kind == Kind::Type || key_->kind == Kind::Field)) unfold_equal_types(workers);
   // Frames are in the same order in every run, and an attribute's values are not.
   ranks_ = rank_values(texts_, attribute_ != nullptr ? std::span<const uint32_t>() : subjects_, workers);
 }

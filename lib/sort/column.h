@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "profile/homonyms.h"
 #include "sort/key.h"
 
 namespace perfsift::sort {
@@ -42,8 +43,10 @@ class Column {
   std::vector<uint8_t> select(FunctionRef<bool(const Subject&, unsigned worker)> test,
                               const Workers& workers) const;
 
-  // Gives their texts to the values that `is_wanted` marks, besides those that have them.
-  void spell(const std::vector<bool>& is_wanted, const Workers& workers);
+  // Adds the functions and files that the values which `is_wanted` marks will name.
+  void list_code(const std::vector<bool>& is_wanted, profile::ShownCode& shown, const Workers& workers) const;
+  // Gives their texts to those values, besides the ones that have them.
+  void spell(const std::vector<bool>& is_wanted, const profile::Naming& naming, const Workers& workers);
 
   // These two are for a value that has its text.
   const Value& operator[](ValueId id) const { return texts_[slots_[id.index()]]; }
@@ -52,6 +55,8 @@ class Column {
 
  private:
   Subject subject_at(uint32_t index, profile::Speller& speller) const;
+
+  void unfold_equal_types(const Workers& workers);
 
   const Key* key_;
   const profile::Profile* profile_;

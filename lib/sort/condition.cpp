@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/homonyms.h"
 #include "symbols/name_match.h"
 
 namespace perfsift::sort {
@@ -21,6 +22,14 @@ std::string_view without_trailing_zeros(std::string_view decimal) {
 bool is_path_or_its_end(std::string_view path, std::string_view typed) {
   return path.ends_with(typed) &&
          (path.size() == typed.size() || path[path.size() - typed.size() - 1] == '/');
+}
+
+bool is_function(const Subject& subject, std::string_view shown, std::string_view typed) {
+  const auto [name, file] = symbols::split_file_label(typed);
+  if (subject.where == nullptr) return false;
+  const std::string_view raw_name = subject.function().raw_name;
+  return (symbols::answers_to(shown, name) || raw_name == name) &&
+         (file.empty() || is_defined_in(subject.function(), file));
 }
 
 }  // namespace
@@ -49,8 +58,8 @@ bool Condition::equals(const Subject& subject, const std::string& text) const {
     case Kind::Task: return number ? *number == subject.number : wanted_ == subject.text;
     case Kind::Time: return without_trailing_zeros(text) == without_trailing_zeros(wanted_);
     case Kind::Binary: return binary_path(subject.location()) == wanted_;
-    case Kind::Function: return symbols::answers_to(text, wanted_);
-    case Kind::Instruction: return symbols::answers_to(text.substr(0, text.rfind("+0x")), wanted_);
+    case Kind::Function: return is_function(subject, text, wanted_);
+    case Kind::Instruction: return is_function(subject, text.substr(0, text.rfind("+0x")), wanted_);
     case Kind::SourceLine:
       return is_path_or_its_end(fmt::format("{}:{}", subject.line().file, subject.line().line), wanted_);
     case Kind::Path:

@@ -53,6 +53,7 @@ struct Needs {
 struct Subject {
   const profile::Location& location() const { return *where; }
   dwarf::SourceLine line() const { return frame.line(*where, place); }
+  profile::FunctionUse function() const { return frame.function(*where, place); }
 
   profile::Speller& speller;
   std::string_view argument;                  // the 2 of namespace:2

@@ -244,6 +244,11 @@ std::span<const Symbol> Binary::functions() const {
   return state_->lazy_functions.get([&] { return names ? names->functions() : std::vector<Symbol>(); });
 }
 
+std::string_view Binary::unit_of(ElfAddress start) const {
+  const NameSource* names = state_->in_use().names();
+  return names ? names->unit_of(start) : "";
+}
+
 bool Binary::lists_jit_code(RuntimeAddress address) const {
   const JitMap* map = state_->located().jit_map;
   return map && map->find(ElfAddress(address.value));

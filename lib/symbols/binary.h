@@ -136,6 +136,10 @@ class Binary {
   // Every code symbol in address order, recovered ones too. These are copies of what symbol_at() gives.
   std::span<const Symbol> functions() const;
 
+  // The source file, mostly without its folder, that the symbol table lists the static function at `start`
+  // under; empty if there is none.
+  std::string_view unit_of(ElfAddress start) const;
+
   // Whether it has a JIT map with a line for `address`.
   bool lists_jit_code(RuntimeAddress address) const;
   // Null unless it has a JIT map in which addresses were reused.

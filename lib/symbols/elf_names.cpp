@@ -88,6 +88,7 @@ class ElfNames final : public NameSource {
     return all;
   }
 
+  std::string_view unit_of(ElfAddress start) const override { return code().unit_of(start); }
   void preload(const std::stop_token&) const override { code(); }
 
  private:

@@ -42,8 +42,10 @@ void Evidence::describe(const RecordingDates& dates, std::function<Survey()> tak
   take_survey_ = std::move(take_survey);
 }
 
-void Evidence::list_build_id(const std::string& path, const BuildId& id) {
+void Evidence::list_build_id(size_t number, const std::string& path, const BuildId& id) {
   const std::scoped_lock lock(mutex_);
+  if (number < build_id_count_) return;
+  ++build_id_count_;
   build_ids_[path].push_back(id);
 }
 

@@ -54,7 +54,8 @@ class Evidence {
  public:
   // `take_survey` is null for a pipe. Call this before any binary is used.
   void describe(const RecordingDates& dates, std::function<Survey()> take_survey);
-  void list_build_id(const std::string& path, const BuildId& id);
+  // `number` counts those of the recording, so that a second reading adds none.
+  void list_build_id(size_t number, const std::string& path, const BuildId& id);
   // `perf inject` read them, perhaps long after the recording.
   void note_injected_build_ids() { has_injected_build_ids_ = true; }
   void note(const BinaryIdentity& binary);
@@ -84,6 +85,7 @@ class Evidence {
 
   mutable std::mutex mutex_;
   HashMap<std::string, std::vector<BuildId>> build_ids_;
+  size_t build_id_count_ = 0;
   HashMap<std::string, std::vector<FileAtPath>> files_so_far_;
   HashMap<int32_t, uint64_t> last_jit_start_;  // by pid
 };

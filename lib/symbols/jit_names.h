@@ -9,6 +9,13 @@ namespace perfsift::symbols {
 // or .NET's, as in "int32 [App] Sums::Sum()[OptimizedTier1]".
 std::string jit_method_name(std::string_view name);
 
+// The same in two pieces, which takes no memory.
+struct JitMethod {
+  std::string_view tag;  // "JS:"; mostly empty
+  std::string_view rest;
+};
+JitMethod jit_method_of(std::string_view name);
+
 // Whether `perf inject --jit` wrote this file, for one piece of code: "jitted-PID-NUMBER.so".
 bool is_jitted_file(std::string_view path);
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "elf/symbols.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 
 namespace perfsift::symbols {
@@ -122,14 +123,8 @@ std::vector<ElfAddress> addresses_of_alias(const Binary& binary, std::string_vie
 NameMatcher::NameMatcher(std::vector<std::string> typed) : typed_(std::move(typed)) {
   patterns_.reserve(typed_.size());
   for (size_t index = 0; index < typed_.size(); ++index) {
-    std::string_view name = typed_[index];
-    by_text_.try_emplace(name, index);
-    std::string_view file;
-    if (const size_t open = name.rfind(" [");
-        open != std::string_view::npos && name.ends_with(']') && !name.substr(open).starts_with(" [clone ")) {
-      file = name.substr(open + 2, name.size() - open - 3);
-      name = name.substr(0, open);
-    }
+    by_text_.try_emplace(typed_[index], index);
+    const auto [name, file] = split_file_label(typed_[index]);
     Pattern& pattern = patterns_.emplace_back(Pattern{QualifiedName(name), file, {}});
     const std::string_view last = pattern.name.parts.back().identifier;
     pattern.needle = unmangled_letters(last);
@@ -164,6 +159,7 @@ void NameMatcher::for_each_match(std::string_view name, FunctionRef<void(size_t,
   };
   const std::string demangled = demangle(name);
   visit_matches(demangled);
+  if (const std::string method = jit_method_name(demangled); method != demangled) visit_matches(method);
   // The number that OCaml adds to a name is no part of its source.
   if (const size_t number = demangled.rfind('_'); name.starts_with("caml") && demangled != name &&
                                                   number != std::string::npos &&
@@ -195,8 +191,24 @@ std::vector<NameMatcher::Alias> NameMatcher::aliases_in(const Binary& binary) co
   return aliases;
 }
 
+FileLabelled split_file_label(std::string_view text) {
+  const size_t open = text.ends_with(']') ? text.rfind(" [") : std::string_view::npos;
+  if (open == std::string_view::npos) return {text, {}};
+  const std::string_view file = text.substr(open + 2, text.size() - open - 3);
+  const bool is_file = !file.empty() && !file.starts_with("clone ") && file.find(']') == std::string_view::npos;
+  return is_file ? FileLabelled{text.substr(0, open), file} : FileLabelled{text, {}};
+}
+
+NameMatch match_shown_name(std::string_view name, std::string_view typed) {
+  if (name == typed) return NameMatch::Whole;
+  const FileLabelled shown = split_file_label(name);
+  const FileLabelled wanted = split_file_label(typed);
+  if (!wanted.file.empty() && wanted.file != shown.file) return NameMatch::None;
+  return match_name(QualifiedName(shown.name), QualifiedName(wanted.name));
+}
+
 bool answers_to(std::string_view name, std::string_view typed) {
-  return name == typed || match_name(QualifiedName(name), QualifiedName(typed)) == NameMatch::Whole;
+  return match_shown_name(name, typed) == NameMatch::Whole;
 }
 
 }  // namespace perfsift::symbols

@@ -61,7 +61,16 @@ class NameMatcher {
   HashMap<std::string_view, std::vector<size_t>> by_last_identifier_;
 };
 
-// Whether `typed` matches the demangled `name` whole.
+// The two parts of "helper [a.c]". Any other name comes back whole, without a file.
+struct FileLabelled {
+  std::string_view name;
+  std::string_view file;
+};
+FileLabelled split_file_label(std::string_view text);
+
+// How `typed` matches a name as a report shows it.
+NameMatch match_shown_name(std::string_view name, std::string_view typed);
+// Whether it does so whole.
 bool answers_to(std::string_view name, std::string_view typed);
 
 }  // namespace perfsift::symbols

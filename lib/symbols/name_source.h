@@ -14,6 +14,8 @@ class NameSource {
   virtual std::optional<Symbol> find(ElfAddress address) const = 0;
   // In address order.
   virtual std::vector<Symbol> functions() const = 0;
+  // See Binary::unit_of().
+  virtual std::string_view unit_of(ElfAddress) const { return {}; }
   virtual void preload(const std::stop_token&) const {}
 };
 

@@ -9,7 +9,7 @@ namespace {
 bool opens_list(std::string_view name, size_t at) {
   const std::string_view before = name.substr(0, at);
   const std::string_view rest = name.substr(at);
-  if (before.empty()) return false;
+  if (before.empty() || rest.starts_with("</")) return false;
   if (before.ends_with("::") && rest.starts_with('<'))
     return before != "py::" && !rest.starts_with("<impl ") && !rest.ends_with("init>");
   if (before.ends_with("operator< ") || before.ends_with("operator<< ") || before.ends_with("decltype "))

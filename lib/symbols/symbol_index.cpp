@@ -153,6 +153,21 @@ std::string_view SymbolIndex::ifunc_resolved_by(ElfAddress resolver) const {
   return best ? best->name : best_alias(group - groups_.begin()).name;
 }
 
+// Each object's local symbols follow an entry with the name of its source.
+std::string_view SymbolIndex::unit_of(ElfAddress start) const {
+  const auto group = std::ranges::lower_bound(groups_, start, {}, &Group::start);
+  if (group == groups_.end() || group->start != start) return {};
+  const elf::SymbolTable& table = tables_.front();
+  const size_t number = entries_[group->first_entry].number;
+  // A linker may make a hidden symbol local, and put it after any object's.
+  if (number >= std::min(table.first_global(), table.size()) ||
+      table.without_name(number).visibility != STV_DEFAULT)
+    return {};
+  for (size_t index = number; index-- > 0;)
+    if (table.without_name(index).type == STT_FILE) return table[index].name;
+  return {};
+}
+
 ElfAddress SymbolIndex::next_start(ElfAddress address) const {
   const auto above = std::ranges::upper_bound(groups_, address, {}, &Group::start);
   return above == groups_.end() ? ElfAddress(UINT64_MAX) : above->start;

@@ -23,6 +23,8 @@ class SymbolIndex {
   std::vector<Symbol> all(EndOfUnsized end_of_unsized) const;
   // Empty if no symbol starts there.
   std::string_view ifunc_resolved_by(ElfAddress resolver) const;
+  // See Binary::unit_of().
+  std::string_view unit_of(ElfAddress start) const;
   // The first start of a symbol above `address`, or the highest address.
   ElfAddress next_start(ElfAddress address) const;
 

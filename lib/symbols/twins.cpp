@@ -1,11 +1,8 @@
 #include "symbols/twins.h"
 
-#include <elf.h>
-
 #include <algorithm>
 
 #include "dwarf/debug_info.h"
-#include "elf/symbols.h"
 #include "symbols/names.h"
 #include "symbols/qualified_name.h"
 
@@ -69,18 +66,7 @@ std::string_view source_file_of(const Binary& binary, ElfAddress start) {
     const std::vector<dwarf::SourceFrame> frames = debug_info->frames_at(start);
     if (!frames.empty() && !frames.back().declaration.file.empty()) return frames.back().declaration.file;
   }
-  for (const elf::File* file : {binary.debug_file(), binary.image()}) {
-    if (file == nullptr) continue;
-    // Each object's local symbols follow an entry with the name of its source.
-    const elf::SymbolTable table(*file, file->find_section_of_type(SHT_SYMTAB));
-    std::optional<size_t> source;
-    for (size_t index = 0; index < std::min(table.first_global(), table.size()); ++index) {
-      const elf::Symbol symbol = table.without_name(index);
-      if (symbol.type == STT_FILE) source = index;
-      if (symbol.type == STT_FUNC && symbol.address == start && source) return table[*source].name;
-    }
-  }
-  return {};
+  return binary.unit_of(start);
 }
 
 }  // namespace perfsift::symbols

@@ -14,7 +14,7 @@ namespace perfsift::symbols {
 bool is_folded_twin(const Binary& binary, const Symbol& symbol, std::string_view described);
 
 // The source file of the function that starts there, from debug information or else from the symbol table's
-// file entries; empty if unknown. It may cost a pass over that table.
+// file entries; empty if unknown.
 std::string_view source_file_of(const Binary& binary, ElfAddress start);
 
 }  // namespace perfsift::symbols
