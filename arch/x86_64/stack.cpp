@@ -25,8 +25,13 @@ constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x48\xc7\xc0\x0f\x00\
 // xor %ebp,%ebp in both encodings.
 constexpr std::string_view frame_pointer_resets[] = {"\x31\xed", "\x33\xed"};
 
+std::optional<int32_t> direct_call_distance(Bytes code) {
+  if (code.size() < 5 || code.last(5)[0] != 0xe8) return std::nullopt;
+  return load<int32_t>(code.last(4).data(), std::endian::little);
+}
+
 bool ends_in_call(Bytes code) {
-  if (code.size() >= 5 && code.last(5)[0] == 0xe8) return true;
+  if (direct_call_distance(code)) return true;
   for (size_t size = 2; size <= 7 && size <= code.size(); ++size) {
     const Bytes call = code.last(size);
     if (call[0] == 0xff && (call[1] & 0x38) == 0x10 && 1 + modrm_size(call.subspan(1)) == size) return true;
@@ -45,6 +50,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .chain = isa::FrameChain::RecordOnTop,
       .signal_returns = signal_returns,
       .ends_in_call = ends_in_call,
+      .direct_call_distance = direct_call_distance,
       .frame_pointer_resets = frame_pointer_resets,
   };
   return convention;

@@ -50,6 +50,8 @@ struct StackConvention {
 
   // Whether `code`, the bytes up to some address, may end in a call instruction.
   bool (*ends_in_call)(Bytes code) = nullptr;
+  // If that is a direct call, how far its target is from its end. Null where there is a link register.
+  std::optional<int32_t> (*direct_call_distance)(Bytes code) = nullptr;
 
   // The instructions that zero the frame pointer, which is how the ABI marks a thread's first frame.
   std::span<const std::string_view> frame_pointer_resets;

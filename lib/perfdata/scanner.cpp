@@ -128,6 +128,10 @@ std::vector<std::string> Scanner::damage() const {
   }
   if (has_ended_ && damage.empty())
     if (auto finding = early_end_.finding(recording_, queue_.latest())) damage.push_back(*std::move(finding));
+  if (misplaced_records_ > 0)
+    damage.push_back(fmt::format(
+        "{} records came too late to be put in order, and may have wrong names; record with a smaller -m",
+        misplaced_records_));
   return damage;
 }
 
@@ -141,7 +145,10 @@ bool Scanner::scan_rounds(size_t work) {
     bytes_in_round_ += record.size();
     if (recording_.is_live && stream.is_drained()) break;
   }
-  if (bytes_in_round_ + queue_.own_bytes() > most_bytes_in_a_round) queue_.advance(queue_.latest());
+  if (bytes_in_round_ + queue_.own_bytes() > most_bytes_in_a_round) {
+    queue_.advance(queue_.latest());
+    has_given_up_order_ = true;
+  }
   return true;
 }
 
@@ -302,6 +309,8 @@ void Scanner::handle_throttling(const Record& record) {
 
 inline uint64_t Scanner::place(uint64_t time) {
   last_time_ = std::max(last_time_, time);
+  if (has_given_up_order_ && time != 0 && time < queue_.horizon()) [[unlikely]]
+    ++misplaced_records_;
   return queue_.place(time);
 }
 

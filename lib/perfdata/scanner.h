@@ -69,6 +69,8 @@ class Scanner {
   HashMap<std::pair<uint64_t, int32_t>, uint64_t> counter_values_;  // by id and tid
   uint64_t latest_of_last_round_ = 0;
   uint64_t bytes_in_round_ = 0;
+  bool has_given_up_order_ = false;
+  uint64_t misplaced_records_ = 0;  // since then
   uint64_t last_time_ = 0;
   std::vector<StreamProgress> progress_;
 };

@@ -105,9 +105,9 @@ void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(cons
   });
 }
 
-void count_gaps(Profile& profile, std::span<const size_t> entries_by_source,
+void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, size_t max_stack,
                 FunctionRef<bool(const Location&)> has_place, const Workers& workers) {
-  GapCounter gaps;
+  GapCounter gaps(max_stack);
   for (size_t index = 0; index < profile.locations.size(); ++index)
     gaps.learn(LocationId(index), profile.locations[index],
                has_place(profile.locations[index]) ? &profile.places[index] : nullptr);
@@ -179,7 +179,7 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
   };
   whole.places.resize(whole.locations.size());
   if (options.symbolize != Symbolize::Nothing) find_places(whole, workers, wants_place);
-  count_gaps(whole, entries_by_source, wants_place, workers);
+  count_gaps(whole, entries_by_source, options.max_stack, wants_place, workers);
   unite_cut_marks(whole);
   return whole;
 }

@@ -46,7 +46,7 @@ bool starts_thread(const Place& place) {
 void GapCounter::learn(LocationId id, const Location& location, const Place* place) {
   const CodeGap gap{gap_at(location, place), location.binary};
   if (!last_ || gaps_[last_] != gap) last_ = gaps_.intern(gap);
-  Traits traits{last_};
+  Traits traits{.own = last_, .is_in_process = location.mode == CpuMode::User};
   if (location.role == Location::Role::CutMark) {
     traits.shape = static_cast<Gap>(location.offset.value);
   } else if (location.role == Location::Role::ReturnAddress && location.mode == CpuMode::User &&
@@ -58,6 +58,10 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
     traits.is_unnamed_caller = gap.gap != Gap::None && gap.gap != Gap::NoSymbol;
     traits.is_outermost_of_note = location.mode == CpuMode::User && place != nullptr && has_name(*place) &&
                                   (place->symbol->raw_name == "main" || starts_thread(*place));
+    // The dynamic loader starts a process, and has no frame pointers however the program was built.
+    traits.needs_caller = has_whole_stacks_ && location.mode == CpuMode::User &&
+                          location.role == Location::Role::Exact && place != nullptr && has_name(*place) &&
+                          !traits.is_outermost_of_note && !binary_name(location).starts_with("ld-");
   }
   while (id.index() >= locations_.size()) locations_.emplace_back();
   locations_[id.index()] = traits;

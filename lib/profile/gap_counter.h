@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <array>
+#include <utility>
 #include "base/hash.h"
 #include "profile/coverage.h"
 #include "profile/location.h"
@@ -15,6 +16,7 @@ using CodeGapId = Id<CodeGap>;
 struct StackGaps {
   CodeGapId unnamed;
   Gap shape = Gap::None;
+  bool has_frames = false;
 };
 
 // Samples by their gaps, under the ids of a GapCounter.
@@ -47,6 +49,9 @@ class GapTally {
 // The one rule for whether a sample is whole.
 class GapCounter {
  public:
+  // `max_stack` is the user's limit, whose cuts are no gaps.
+  explicit GapCounter(size_t max_stack) : has_whole_stacks_(max_stack == SIZE_MAX) {}
+
   bool knows(LocationId id) const { return id.index() < locations_.size() && locations_[id.index()].own; }
 
   // It must know a location to be asked about it. `place` is null where the output has no names.
@@ -56,8 +61,13 @@ class GapCounter {
 
   StackGaps with_callee(StackGaps outer, LocationId callee) const {
     const Traits& traits = locations_[callee.index()];
+    if (!std::exchange(outer.has_frames, true)) {
+      if (traits.needs_caller) outer.shape = Gap::NoCallers;
+    } else if (outer.shape == Gap::NoCallers && traits.is_in_process) {
+      outer.shape = Gap::None;
+    }
     // Whatever a frame pointer leads to beyond main, or a thread's first function, is no loss.
-    if (traits.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {};
+    if (traits.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {.has_frames = true};
     if (!outer.unnamed && traits.is_unnamed_caller) outer.unnamed = traits.own;
     if (outer.shape == Gap::None) outer.shape = traits.shape;
     return outer;
@@ -72,8 +82,11 @@ class GapCounter {
     Gap shape = Gap::None;
     bool is_unnamed_caller = false;
     bool is_outermost_of_note = false;
+    bool is_in_process = false;
+    bool needs_caller = false;  // a stack that has no other frame in the process is not whole
   };
 
+  bool has_whole_stacks_;
   Interner<CodeGap, CodeGapId> gaps_;
   CodeGapId last_;
   std::vector<Traits> locations_;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
 #include "perfdata/open.h"
 #include "profile/session.h"
 
@@ -32,7 +34,7 @@ struct Share {
 
 bool is_of_kernel(const Binary& binary) {
   const BinaryKind kind = binary.identity().kind;
-  return kind == BinaryKind::Kernel || kind == BinaryKind::Module || kind == BinaryKind::Vdso;
+  return kind == BinaryKind::Kernel || kind == BinaryKind::Module;
 }
 
 class GapWriter {
@@ -128,6 +130,8 @@ class GapWriter {
              needs_debug_info ? "build with -g or install the debug packages"
                               : "keep the symbols when you build, or install the debug packages");
     describe(&is_of_kernel, "install the kernel's debug package, or name its vmlinux with -k");
+    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::Vdso; },
+             "install the kernel's debug package, which has the vDSO's debug file");
     describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::Jit; },
              "a JIT map has only names, so record with -k mono, have the runtime write a jitdump, and run "
              "perf inject --jit");
@@ -148,21 +152,28 @@ class GapWriter {
   }
 
   void describe_stacks() {
-    constexpr std::pair<Gap, std::string_view> causes[] = {
+    const isa::Arch* arch = session_.arch();
+    const std::string build = arch != nullptr && arch->stack_convention().chain == isa::FrameChain::BackChain
+                                  ? "build with -mbackchain"
+                                  : "build with -fno-omit-frame-pointer";
+    const std::string build_and_record = build + " and record with -g";
+    const std::string copy_or_build = arch != nullptr ? "record with --call-graph dwarf, or " + build : build;
+    constexpr uint32_t largest_copy = 65528;
+    const bool has_largest_copies = std::ranges::any_of(
+        session_.header().events, [](const auto& event) { return event.stack_copy_size >= largest_copy; });
+    const std::pair<Gap, std::string> causes[] = {
         {Gap::CallerInNoCode,
-         "have callers that lie in no code, as happens without frame pointers; record with "
-         "--call-graph dwarf, or build with -fno-omit-frame-pointer"},
-        {Gap::StackCopy,
-         "were cut at the end of the stack copy; record with a larger one, up to --call-graph dwarf,65528"},
-        {Gap::UnreadableStack,
-         "were cut where the kernel could not copy the stack; build with "
-         "-fno-omit-frame-pointer and record with -g"},
+         "have callers that lie in no code, as happens without frame pointers; " + copy_or_build},
+        {Gap::NoCallers, "have no callers, as happens without frame pointers; " + copy_or_build},
+        {Gap::StackCopy, "were cut at the end of the stack copy; " +
+                             (has_largest_copies ? "none can be larger, so " + build_and_record
+                                                 : "record with a larger one, up to --call-graph dwarf,65528")},
+        {Gap::UnreadableStack, "were cut where the kernel could not copy the stack; " + build_and_record},
         {Gap::NoRules,
          "were cut in code without unwind rules; supply its binary if that is missing, or build it "
          "with unwind tables or frame pointers"},
         {Gap::NoUnwinder,
-         "were cut because perfsift cannot unwind that kind of machine code; build with "
-         "-fno-omit-frame-pointer and record with -g"},
+         "were cut because perfsift cannot unwind that kind of machine code; " + build_and_record},
         {Gap::ChainLimit,
          "were cut at the kernel's limit of frames; raise kernel.perf_event_max_stack and record "
          "with --call-graph fp,FRAMES"}};

@@ -85,7 +85,7 @@ class Selector {
   std::vector<LocatedAddress> stack_;
   std::vector<std::optional<bool>> is_kept_;  // by location
   std::vector<std::optional<profile::LocationVerdict>> verdicts_;
-  profile::GapCounter gaps_;
+  profile::GapCounter gaps_{filters_.plan.max_stack};
   profile::GapTally tally_;
 };
 

@@ -48,7 +48,10 @@ void JitMap::find_overlaps() {
     const size_t number = by_start_[index].line;
     const Symbol& line = lines_[number];
     const Symbol& earlier = lines_[furthest];
-    if (number != furthest && line.start < earlier.end()) overlaps[number] = overlaps[furthest] = true;
+    if (number != furthest && line.start < earlier.end()) {
+      overlaps[number] = overlaps[furthest] = true;
+      has_replaced_methods_ |= jit_method_of(line.raw_name) != jit_method_of(earlier.raw_name);
+    }
     if (line.end() >= earlier.end()) furthest = number;
     if (index % lines_in_block == 0) {
       block_ends_.emplace_back();
@@ -87,12 +90,15 @@ std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
   };
   Symbol symbol = lines_[holders[index_of(which.newest)]];
   std::vector<std::string> names;
+  bool is_certain = true;
   for (size_t index = index_of(which.oldest);
-       index <= index_of(which.newest) && names.size() <= most_joint_names; ++index)
-    if (std::string name = jit_method_name(lines_[holders[index]].raw_name);
-        std::ranges::count(names, name) == 0)
+       index <= index_of(which.newest) && names.size() <= most_joint_names; ++index) {
+    const std::string_view raw_name = lines_[holders[index]].raw_name;
+    is_certain = is_certain && raw_name == symbol.raw_name;
+    if (std::string name = jit_method_name(raw_name); std::ranges::count(names, name) == 0)
       names.push_back(std::move(name));
-  if (names.size() <= 1) return symbol;
+  }
+  if (is_certain) return symbol;
   if (names.size() > most_joint_names) names.back() = "...";
   const std::scoped_lock lock(mutex_);
   symbol.raw_name = *joint_names_.insert(fmt::format("{}", fmt::join(names, " | "))).first;

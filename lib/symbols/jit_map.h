@@ -25,6 +25,8 @@ class JitMap final : public NameSource {
   std::vector<size_t> lines_in(ElfAddress start, ElfAddress end) const;
   // Those that overlap another line.
   const std::vector<size_t>& overlapping_lines() const { return overlapping_lines_; }
+  // Whether some of those are of different methods, and not only of different compilations.
+  bool has_replaced_methods() const { return has_replaced_methods_; }
 
  private:
   // From `start`, up to the next piece or its own end, `line` is the last that holds an address.
@@ -43,6 +45,7 @@ class JitMap final : public NameSource {
   std::vector<ElfAddress> block_ends_;  // the highest end in each block of those
   std::vector<ElfAddress> reaches_;     // likewise, in it and all before it
   std::vector<size_t> overlapping_lines_;
+  bool has_replaced_methods_ = false;
   std::vector<Piece> pieces_;  // empty where no lines overlap
   mutable std::mutex mutex_;
   mutable std::set<std::string> joint_names_;

@@ -13,6 +13,8 @@ std::string jit_method_name(std::string_view name);
 struct JitMethod {
   std::string_view tag;  // "JS:"; mostly empty
   std::string_view rest;
+
+  bool operator==(const JitMethod&) const = default;
 };
 JitMethod jit_method_of(std::string_view name);
 

@@ -60,7 +60,8 @@ std::unique_ptr<JitMap> read_jit_map(const std::string& path, bool trust_any_own
 std::unique_ptr<JitHistory> trace_history(const JitMap& map, const std::string& path,
                                           const BinaryIdentity& binary, const Evidence& evidence) {
   if (map.overlapping_lines().empty()) return nullptr;
-  const Survey* survey = evidence.survey();
+  // Which tier of one method ran is not worth a second reading of the recording.
+  const Survey* survey = map.has_replaced_methods() ? evidence.survey() : nullptr;
   if (!survey || survey->last_time == 0) return std::make_unique<JitHistory>(map, nullptr);
   if (const auto status = status_of(path);
       binary.time == 0 && status && evidence.is_before(status->modified, survey->first_time))

@@ -59,6 +59,14 @@ bool follows_frame_pointer_reset(const elf::File& image, const elf::Segment& seg
   });
 }
 
+// Enough for any call whose last byte is at `address`; empty if the file lacks it.
+Bytes code_up_to(const elf::File& image, const elf::Segment& segment, ElfAddress address) {
+  constexpr uint64_t longest_call = 8;
+  const size_t size = std::min(address - segment.address + 1, longest_call);
+  const Bytes code = image.bytes_at(address + 1 - size);
+  return code.size() >= size ? code.first(size) : Bytes();
+}
+
 }  // namespace
 
 RuleCache::RuleCache(const isa::Arch& arch)
@@ -83,11 +91,9 @@ Rule RuleCache::make_rule(CodePlace place) {
   if (!segment || image->machine() != machine_ || image->address_size() != 8) return not_code;
 
   Rule rule = rule_in_code(*place.binary, *address);
-  constexpr uint64_t longest_call = 8;
-  const size_t size = std::min(*address - segment->address + 1, longest_call);
-  const Bytes code = image->bytes_at(*address + 1 - size);
-  if (rule.kind != Rule::Kind::SignalFrame && code.size() >= size)
-    rule.may_end_call = convention_.ends_in_call(code.first(size));
+  if (const Bytes code = code_up_to(*image, *segment, *address);
+      rule.kind != Rule::Kind::SignalFrame && !code.empty())
+    rule.may_end_call = convention_.ends_in_call(code);
   rule.follows_frame_pointer_reset =
       rule.is_guess() && follows_frame_pointer_reset(*image, *segment, *address, convention_);
   return rule;
@@ -101,6 +107,26 @@ bool RuleCache::precedes_fiber_exit(CodePlace place) {
   const auto address = place.binary->elf_address(place.offset + 1);
   const symbols::Symbol* symbol = address ? place.binary->symbol_at(*address) : nullptr;
   return entry->second = symbol && (symbol->start == *address || symbol->raw_name.ends_with("make_fcontext"));
+}
+
+RuleCache::Call RuleCache::call_at(CodePlace place) {
+  if (!place.binary || place.binary->identity().kind != symbols::BinaryKind::File) return {};
+  const auto [entry, added] = calls_.try_emplace(Key{place.binary, place.offset});
+  Call& call = entry->second;
+  if (!added) return call;
+  const elf::File* image = place.binary->image();
+  const auto address = image ? place.binary->elf_address(place.offset) : std::nullopt;
+  const elf::Segment* segment = address ? image->code_segment_at(*address) : nullptr;
+  if (!segment) return call;
+  // A call from another binary leads to a stub with the same name.
+  const auto name_at = [&](ElfAddress inside) {
+    const symbols::Symbol* symbol = place.binary->symbol_at(inside);
+    return symbol ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : std::string_view();
+  };
+  call.caller = name_at(*address);
+  if (const auto distance = convention_.direct_call_distance(code_up_to(*image, *segment, *address)))
+    call.callee = name_at(*address + 1 + static_cast<uint64_t>(int64_t{*distance}));
+  return call;
 }
 
 Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) {

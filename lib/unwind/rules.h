@@ -69,6 +69,13 @@ class RuleCache {
   // `place` is the byte before a return address that no call precedes. Whether that address is one that the
   // creator of a fiber put on its new stack, for the first function to return to.
   bool precedes_fiber_exit(CodePlace place);
+  // The name of the function that holds `place`, and of the one that a direct call which ends there leads to.
+  // Each is empty if the code or its symbol is not at hand.
+  struct Call {
+    std::string_view caller;
+    std::string_view callee;
+  };
+  Call call_at(CodePlace place);
   // For a function that has just been called.
   const Rule& entry_rule() const { return entry_rule_; }
 
@@ -99,6 +106,7 @@ class RuleCache {
   Rule chained_rule_;
   HashMap<Key, Rule> rules_;
   HashMap<Key, bool> fiber_exits_;
+  HashMap<Key, Call> calls_;
   HashMap<std::pair<Key, uint32_t>, RegisterRule> other_registers_;
   HashMap<const symbols::Binary*, std::unique_ptr<dwarf::CallFrames>> call_frames_;
   std::vector<std::vector<dwarf::Operation>> expressions_;

@@ -187,7 +187,34 @@ class Unwinder::Walk {
       rule_ = state_.rules.entry_rule();
       // It may have moved the stack pointer all the same, unless that is the chain.
       if (convention_.chain != isa::FrameChain::BackChain) rule_.stack_pointer = {};
+    } else if (const std::optional<int32_t> offset = find_pushed_return_address(level)) {
+      rule_ = state_.rules.entry_rule();
+      rule_.cfa.offset += *offset;
     }
+  }
+
+  // Where a function without a frame has its return address, above the registers that it has saved. Only
+  // the end of a direct call of this very function counts, and only if the frame pointer leads to none.
+  std::optional<int32_t> find_pushed_return_address(size_t level) {
+    Frame& frame = frames_[level];
+    const std::string_view name = state_.rules.call_at(frame.place).caller;
+    if (name.empty() || !frame.stack_pointer) return std::nullopt;
+    const auto calls_it = [&](Word word) {
+      // Each look-up is remembered, so what is plainly data gets none.
+      constexpr uint64_t lowest_code = 64 << 10;
+      constexpr uint64_t end_of_user_space = uint64_t{1} << 47;
+      return word && *word >= lowest_code && *word < end_of_user_space &&
+             state_.rules.call_at(locate_call(*word).second).callee == name;
+    };
+    frame.cfa = find_cfa(level);
+    if (calls_it(value_of(rule_.return_address, level))) return std::nullopt;
+    constexpr int32_t most_saved_bytes = 128;
+    for (int32_t offset = 0; offset < most_saved_bytes; offset += 8) {
+      const Word slot = frame.stack_pointer.plus(offset);
+      if (slot == frame.frame_pointer) break;
+      if (calls_it(read(slot))) return offset;
+    }
+    return std::nullopt;
   }
 
   // A function with a frame has the link register in that frame, or has since made a call of its own.

@@ -52,6 +52,26 @@ TEST_F(Roots, AreToldByEvidence) {
   EXPECT_EQ(returning_to("in_bare").ending, NoRules) << "a register may be zero by chance";
 }
 
+TEST_F(Roots, AFunctionWithoutRulesOrAFrameKeepsItsCaller) {
+  for (const char* tool : {"clang", "ld.lld"}) REQUIRE_TOOL(tool);
+  Process process(EM_X86_64);
+  assemble(process, "x86_64", std::string(x86_roots) + R"(
+  function leaf
+  push %rbx
+in_leaf: pop %rbx; ret
+  function outer
+  .cfi_startproc; .cfi_undefined rip; call body
+after_other: call leaf
+after_leaf: ret; .cfi_endproc
+)");
+  const auto with_stack = [&](const std::vector<uint64_t>& stack) {
+    return process.unwind({{"IP", at["in_leaf"]}, {"SP", stack_start}, {"BP", 0}}, stack);
+  };
+  EXPECT_EQ(with_stack({at["after_other"], at["after_leaf"], 0, 0}),
+            (Unwound{{at["in_leaf"], at["after_leaf"] - 1}, unwind::Ending::Complete}));
+  EXPECT_EQ(with_stack({0, at["after_other"], 0, 0}), (Unwound{{at["in_leaf"]}, unwind::Ending::NoRules}));
+}
+
 TEST_F(Roots, AFiberOfMakecontextIsWhole) {
   REQUIRE_PERF();
   write("fiber.c", R"(
