@@ -83,9 +83,9 @@ std::vector<bool> locations_in(const Profile& profile, const SubjectMap& map, co
   std::vector<bool> found(profile.locations.size());
   for (size_t index = 0; index < found.size(); ++index) {
     const SubjectId subject = map[LocationId(index)];
-    found[index] =
-        (subject && is_caller[subject.index()]) || is_meant_frame(profile::FrameTable::whole(LocationId(index))) ||
-        std::ranges::any_of(frames.in_stack(LocationId(index)), is_meant_frame);
+    found[index] = (subject && is_caller[subject.index()]) ||
+                   is_meant_frame(profile::FrameTable::whole(LocationId(index))) ||
+                   std::ranges::any_of(frames.in_stack(LocationId(index)), is_meant_frame);
   }
   if (std::ranges::count(found, true) == 0) fail_no_function(caller, "in the call chains", map.subjects);
   return found;

@@ -250,7 +250,8 @@ class Renderer::Page {
     if (file_labels_) return *file_labels_;
     profile::ShownCode shown;
     for (size_t index = 0; index < code_.size(); ++index)
-      if (const dwarf::SourceSpan* span = listing_.source(index)) shown.add_file(span->innermost.position.file);
+      if (const dwarf::SourceSpan* span = listing_.source(index))
+        shown.add_file(span->innermost.position.file);
     return file_labels_.emplace(shown.files);
   }
 

@@ -64,8 +64,7 @@ struct Candidates {
 
 Candidates own_functions(std::span<const Subject> subjects) {
   Candidates candidates;
-  for (size_t index = 0; index < subjects.size(); ++index)
-    candidates.add(index, subjects[index].function());
+  for (size_t index = 0; index < subjects.size(); ++index) candidates.add(index, subjects[index].function());
   return candidates;
 }
 

@@ -10,7 +10,8 @@
 namespace perfsift::annotate {
 namespace {
 
-profile::Naming naming_for(std::span<const Subject> subjects, const Options& options, const Workers& workers) {
+profile::Naming naming_for(std::span<const Subject> subjects, const Options& options,
+                           const Workers& workers) {
   if (options.stable || subjects.size() < 2) return options.naming;
   profile::ShownCode shown{.reads_debug_info = options.source};
   for (const Subject& subject : subjects) shown.add_function(subject.function(), options.naming);

@@ -51,8 +51,8 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
     traits.shape = static_cast<Gap>(location.offset.value);
   } else if (location.role == Location::Role::ReturnAddress && location.mode == CpuMode::User &&
              is_in_no_code(location)) {
-    // Some runtimes end their chains with a null return address.
-    if (location.offset != FileOffset()) traits.shape = Gap::CallerInNoCode;
+    traits.is_null = location.offset == FileOffset();
+    traits.shape = Gap::CallerInNoCode;
   } else {
     // A caller in a stripped library is known by its bounds, and is in nearly every stack.
     traits.is_unnamed_caller = gap.gap != Gap::None && gap.gap != Gap::NoSymbol;

@@ -61,6 +61,7 @@ class GapCounter {
 
   StackGaps with_callee(StackGaps outer, LocationId callee) const {
     const Traits& traits = locations_[callee.index()];
+    if (traits.is_null) return outer;
     if (!std::exchange(outer.has_frames, true)) {
       if (traits.needs_caller) outer.shape = Gap::NoCallers;
     } else if (outer.shape == Gap::NoCallers && traits.is_in_process) {
@@ -83,6 +84,7 @@ class GapCounter {
     bool is_unnamed_caller = false;
     bool is_outermost_of_note = false;
     bool is_in_process = false;
+    bool is_null = false;       // some runtimes end their chains with a return address of 0
     bool needs_caller = false;  // a stack that has no other frame in the process is not whole
   };
 

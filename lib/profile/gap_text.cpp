@@ -165,9 +165,10 @@ class GapWriter {
         {Gap::CallerInNoCode,
          "have callers that lie in no code, as happens without frame pointers; " + copy_or_build},
         {Gap::NoCallers, "have no callers, as happens without frame pointers; " + copy_or_build},
-        {Gap::StackCopy, "were cut at the end of the stack copy; " +
-                             (has_largest_copies ? "none can be larger, so " + build_and_record
-                                                 : "record with a larger one, up to --call-graph dwarf,65528")},
+        {Gap::StackCopy,
+         "were cut at the end of the stack copy; " +
+             (has_largest_copies ? "none can be larger, so " + build_and_record
+                                 : "record with a larger one, up to --call-graph dwarf,65528")},
         {Gap::UnreadableStack, "were cut where the kernel could not copy the stack; " + build_and_record},
         {Gap::NoRules,
          "were cut in code without unwind rules; supply its binary if that is missing, or build it "

@@ -76,8 +76,8 @@ std::vector<std::string> least_unfolded(const std::vector<std::string>& whole) {
 // The symbol table names each unit without its folder, so it does not tell a/util.c from b/util.c.
 bool has_units_of_one_name(std::span<const std::string_view> units) {
   std::set<std::string_view> seen;
-  return std::ranges::any_of(units,
-                             [&](std::string_view unit) { return !unit.empty() && !seen.insert(unit).second; });
+  return std::ranges::any_of(
+      units, [&](std::string_view unit) { return !unit.empty() && !seen.insert(unit).second; });
 }
 
 }  // namespace

@@ -115,7 +115,9 @@ MappedBinary identify_kernel_map(const perfdata::Mmap& map, const perfdata::Head
   // The name ends in a symbol, and the offset is that symbol's address.
   identity.kind = BinaryKind::Kernel;
   if (map.path.starts_with(kernel_path)) identity.anchor = map.path.substr(kernel_path.size());
-  identity.load_address = RuntimeAddress(map.offset.value);
+  // `perf inject --mmap2-buildids` drops both, but its map still starts at that symbol.
+  const bool is_injected = map.path == kernel_path && map.offset == FileOffset() && !map.build_id.empty();
+  identity.load_address = is_injected ? map.start : RuntimeAddress(map.offset.value);
   mapping.offset = FileOffset(map.start - identity.load_address);
   if (map.size != 0 && !identity.anchor.empty()) identity.size = mapping.end - identity.load_address;
   // With kptr_restrict, perf learns no address at all.

@@ -20,10 +20,12 @@ sort::Value describe_call_site(const sort::Subject& s) {
 }
 
 const sort::Key& label_key(GraphOptions::Label label) {
-  static constexpr sort::Key by_function{.kind = sort::Kind::Function, .describe = sort::describe_function,
-                                         .identify = sort::identify_function};
-  static constexpr sort::Key by_address{.kind = sort::Kind::Function, .describe = describe_call_site<true>, .needs = {.debug_info = true}};
-  static constexpr sort::Key by_line{.kind = sort::Kind::Function, .describe = describe_call_site<false>, .needs = {.debug_info = true}};
+  static constexpr sort::Key by_function{
+      .kind = sort::Kind::Function, .describe = sort::describe_function, .identify = sort::identify_function};
+  static constexpr sort::Key by_address{
+      .kind = sort::Kind::Function, .describe = describe_call_site<true>, .needs = {.debug_info = true}};
+  static constexpr sort::Key by_line{
+      .kind = sort::Kind::Function, .describe = describe_call_site<false>, .needs = {.debug_info = true}};
   if (label == GraphOptions::Label::Function) return by_function;
   return label == GraphOptions::Label::Address ? by_address : by_line;
 }
@@ -69,7 +71,9 @@ void Classifier::choose_rows(const Workers& workers) {
       return;
     profile::CodeMatcher& matcher = matchers.get(worker, focus);
     has_row_[index] =
-        (frame.is_inlined ? matcher.keeps_inlined(location, frame.source) : matcher.keeps(location, place)) ? 1 : 0;
+        (frame.is_inlined ? matcher.keeps_inlined(location, frame.source) : matcher.keeps(location, place))
+            ? 1
+            : 0;
   });
 }
 

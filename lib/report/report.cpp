@@ -161,8 +161,9 @@ void Report::spell_shown_values() {
       for (size_t row = 0; row < table.size(); ++row)
         if (key <= table.level_of(RowId(row))) is_shown[key][table.value_id(RowId(row), key).index()] = true;
   });
-  const bool has_graphs =
-      schema_.graphs && std::ranges::any_of(tables_, [](const Table& table) { return !table.stacks().empty(); });
+  const bool has_graphs = schema_.graphs && std::ranges::any_of(tables_, [](const Table& table) {
+                            return !table.stacks().empty();
+                          });
   const std::vector<bool> all_labels(has_graphs ? classifier_.labels().size() : 0, true);
 
   const query::Plan& plan = schema_.plan;

@@ -39,11 +39,11 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   const bool names_code = all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
   const bool suits_runtime = options.map_events || all.has(Field::BranchStack) || !names_code;
   Setup setup{session,
-                    options,
-                    std::move(fields),
-                    options.addresses.value_or(suits_runtime ? AddressKind::Runtime : AddressKind::Offset),
-                    Filters(plan, inputs),
-                    all.has(Field::Sym)};
+              options,
+              std::move(fields),
+              options.addresses.value_or(suits_runtime ? AddressKind::Runtime : AddressKind::Offset),
+              Filters(plan, inputs),
+              all.has(Field::Sym)};
   Foresight foresight = look_ahead(session, plan, all.has(Field::Sym), all.has(Field::SrcLine),
                                    options.call_chains && all.has(Field::Ip), workers);
   setup.naming = std::move(foresight.naming);

@@ -34,8 +34,7 @@ std::optional<FileOffset> Site::file_offset() const {
   return fixed_address(location) ? std::nullopt : std::optional(location.offset);
 }
 
-Writer::Writer(const Setup& setup)
-    : setup_(setup), resolver_(setup.session), speller_(setup.naming) {
+Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), speller_(setup.naming) {
   std::vector<Fields> distinct;
   for (const Fields fields : setup.fields) {
     cache_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
@@ -129,7 +128,8 @@ Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Field
                : std::vector<profile::Frame>(1);
   for (const profile::Frame& frame : frames | std::views::reverse) {
     std::string_view function = where.role == Location::Role::CutMark ? profile::cut_mark_label : "";
-    if (frame.is_inlined || has_name(site.place)) function = speller_.spell(frame.function(where, site.place));
+    if (frame.is_inlined || has_name(site.place))
+      function = speller_.spell(frame.function(where, site.place));
     site.frames.push_back({function, frame.is_inlined,
                            fields.has(Field::SrcLine) ? frame.line(where, site.place) : dwarf::SourceLine()});
   }

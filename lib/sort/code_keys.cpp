@@ -95,8 +95,7 @@ Identity identify_binary(const Subject& s) { return {.name = binary_name(s.locat
 
 Value describe_function(const Subject& s) {
   const profile::CpuMode mode = s.location().mode;
-  if (s.frame.is_inlined)
-    return {.text = s.speller.function(s.function()), .mode = mode, .is_inlined = true};
+  if (s.frame.is_inlined) return {.text = s.speller.function(s.function()), .mode = mode, .is_inlined = true};
   // Addresses sort far quicker as numbers.
   return {s.speller.function(s.location(), s.place),
           s.place.symbol == nullptr ? nameless_address(s.location()) + 1 : 0, mode};
@@ -104,7 +103,8 @@ Value describe_function(const Subject& s) {
 
 // Two static functions with one name are two rows, and all of a JIT's compilations of a method are one.
 Identity identify_function(const Subject& s) {
-  if (s.frame.is_inlined) return {s.location().binary, namesake_number(s.function()), s.frame.source.function};
+  if (s.frame.is_inlined)
+    return {s.location().binary, namesake_number(s.function()), s.frame.source.function};
   if (s.place.symbol == nullptr) return identify_instruction(s);
   if (!has_name(s.place) || !is_jit_code(s.location())) return {s.place.symbol};
   const symbols::JitMethod method = symbols::jit_method_of(s.place.symbol->raw_name);

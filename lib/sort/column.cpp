@@ -94,7 +94,8 @@ void Column::list_code(const std::vector<bool>& is_wanted, profile::ShownCode& s
                        const Workers& workers) const {
   const Kind kind = key_->kind;
   const bool names_functions = kind == Kind::Function || kind == Kind::Instruction;
-  const bool names_files = kind == Kind::SourceLine || kind == Kind::Path || (names_functions && key_->needs.debug_info);
+  const bool names_files =
+      kind == Kind::SourceLine || kind == Kind::Path || (names_functions && key_->needs.debug_info);
   if ((!names_functions && !names_files) || (attribute_ != nullptr && attribute_->locations.empty())) return;
   PerWorker<profile::ShownCode> parts(workers);
   workers.at_most(size() / 1024 + 1).for_each_range(size(), [&](size_t begin, size_t end, unsigned worker) {
@@ -120,7 +121,8 @@ void Column::unfold_equal_types(const Workers& workers) {
     for (const uint32_t slot : group) texts_[slot] = key_->describe(subject_at(subjects_[slot], whole));
 }
 
-void Column::spell(const std::vector<bool>& is_wanted, const profile::Naming& naming, const Workers& workers) {
+void Column::spell(const std::vector<bool>& is_wanted, const profile::Naming& naming,
+                   const Workers& workers) {
   const size_t known = subjects_.size();
   for (size_t value = 0; value < is_wanted.size(); ++value) {
     if (!is_wanted[value]) continue;

@@ -195,7 +195,8 @@ FileLabelled split_file_label(std::string_view text) {
   const size_t open = text.ends_with(']') ? text.rfind(" [") : std::string_view::npos;
   if (open == std::string_view::npos) return {text, {}};
   const std::string_view file = text.substr(open + 2, text.size() - open - 3);
-  const bool is_file = !file.empty() && !file.starts_with("clone ") && file.find(']') == std::string_view::npos;
+  const bool is_file =
+      !file.empty() && !file.starts_with("clone ") && file.find(']') == std::string_view::npos;
   return is_file ? FileLabelled{text.substr(0, open), file} : FileLabelled{text, {}};
 }
 

@@ -80,8 +80,8 @@ TEST_F(Namesakes, OverloadsKeepTheParametersThatTellThemApart) {
   EXPECT_THAT(rows("perfsift report --format folded -g count"),
               UnorderedElementsAre("app;main;add(int) 4", "app;main;add(double) 3", "app;Tree::put;alone 2",
                                    "app;main;Tree::put 1"));
-  for (const char* view :
-       {"report -s symoff", "report -s dso", "report -s dso -g caller,function,address", "script", "annotate"})
+  for (const char* view : {"report -s symoff", "report -s dso", "report -s dso -g caller,function,address",
+                           "script", "annotate"})
     EXPECT_THAT(run(fmt::format("perfsift {} --short-names", view)),
                 AllOf(HasSubstr("add(int)"), HasSubstr("add(double)"), HasSubstr("alone(…)")))
         << view;
@@ -107,7 +107,8 @@ TEST_F(Namesakes, SourceFilesKeepTheFoldersThatTellThemApart) {
   EXPECT_THAT(table("-F sample,srcline"), ElementsAre("3 a/util.c:1", "1 b/util.c:1"));
   EXPECT_THAT(table("-F sample,sym"), ElementsAre("3 [.] helper [a/util.c]", "1 [.] helper [b/util.c]"));
   for (const char* view : {"script -F ip,srcline", "annotate", "report -s dso -g caller,function,srcline"})
-    EXPECT_THAT(run(fmt::format("perfsift {}", view)), AllOf(HasSubstr(" a/util.c:1"), HasSubstr(" b/util.c:1")))
+    EXPECT_THAT(run(fmt::format("perfsift {}", view)),
+                AllOf(HasSubstr(" a/util.c:1"), HasSubstr(" b/util.c:1")))
         << view;
 }
 
@@ -158,14 +159,17 @@ TEST_F(Namesakes, AllCompilationsOfAMethodAreOneRow) {
   write("tmp/perf-1.map",
         "400000 100 JS:~sum /a.js:3:1\n400100 100 JS:*sum /a.js:3:1\n400200 100 JS:*sum /a.js:3:1\n"
         "400300 100 JS:*sum /b.js:3:1\n"
-        "400400 100 int32 [App] S::Add(int32)[QuickJitted]\n400500 100 int32 [App] S::Add(int32)[OptimizedTier1]\n");
+        "400400 100 int32 [App] S::Add(int32)[QuickJitted]\n400500 100 int32 [App] "
+        "S::Add(int32)[OptimizedTier1]\n");
   made.name(1, "node");
   made.map(1, "//anon");
   for (uint64_t piece = 0; piece < 6; ++piece) made.hit(1, MadeRecording::base + piece * 0x100);
   save();
-  EXPECT_THAT(table("--symfs . -F sample,sym"),
-              ElementsAre("3 [.] JS:sum /a.js:3:1", "2 [.] int32 [App] S::Add(int32)", "1 [.] JS:sum /b.js:3:1"));
-  EXPECT_THAT(rows("perfsift report --symfs . --format folded -g count"), Contains("node;JS:sum /a.js:3:1 3"));
+  EXPECT_THAT(
+      table("--symfs . -F sample,sym"),
+      ElementsAre("3 [.] JS:sum /a.js:3:1", "2 [.] int32 [App] S::Add(int32)", "1 [.] JS:sum /b.js:3:1"));
+  EXPECT_THAT(rows("perfsift report --symfs . --format folded -g count"),
+              Contains("node;JS:sum /a.js:3:1 3"));
   EXPECT_THAT(table("--symfs . -F sample,comm -S 'JS:sum /a.js:3:1'"), ElementsAre("3 node"));
   EXPECT_THAT(table("--symfs . -F sample,comm -S sum"), ElementsAre("4 node"));
 }

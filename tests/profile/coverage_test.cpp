@@ -66,11 +66,10 @@ TEST_F(SampleCoverage, EachSampleIsWholeOrCountsUnderOneReason) {
     uint64_t ip;
     std::vector<uint64_t> callers;
   };
-  const std::vector<Kind> whole = {{"whole", in_hot, {in_mid, in_main}},
-                                   {"whole", in_main, {}},
-                                   {"whole", listed_jit, {in_main}},
-                                   {"whole", in_hot, {in_main, nowhere}},
-                                   {"whole", in_hot, recursion(126, {in_main})}};
+  const std::vector<Kind> whole = {
+      {"whole", in_hot, {in_mid, in_main}},  {"whole", in_main, {}},
+      {"whole", in_hot, {in_mid, 0}},        {"whole", listed_jit, {in_main}},
+      {"whole", in_hot, {in_main, nowhere}}, {"whole", in_hot, recursion(126, {in_main})}};
   const std::vector<Kind> flawed = {{"unusable_binary", gone, {in_main}},
                                     {"unusable_binary", in_hot, {gone + 1, in_main}},
                                     {"unusable_binary", gone, {nowhere}},
@@ -80,6 +79,7 @@ TEST_F(SampleCoverage, EachSampleIsWholeOrCountsUnderOneReason) {
                                     {"unmapped", nowhere, {in_main}},
                                     {"caller_in_no_code", in_hot, {in_mid, nowhere}},
                                     {"no_callers", in_hot, {}},
+                                    {"no_callers", in_hot, {0}},
                                     {"chain_limit", in_hot, recursion(126)}};
   for (unsigned seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
@@ -134,10 +134,10 @@ TEST_F(SampleCoverage, TheDeepestChainIsWholeIfItReachesARoot) {
 
 TEST_F(SampleCoverage, AdviceSuitsTheRecordedMachine) {
   constexpr uint64_t arch_feature = 6;
-  for (const auto& [arch, advice] :
-       {std::pair<std::string, std::string>{"x86_64", "; record with --call-graph dwarf, or build with -fno-"},
-        {"s390x", "or build with -mbackchain"},
-        {"riscv64", "; build with -fno-"}}) {
+  for (const auto& [arch, advice] : {std::pair<std::string, std::string>{
+                                         "x86_64", "; record with --call-graph dwarf, or build with -fno-"},
+                                     {"s390x", "or build with -mbackchain"},
+                                     {"riscv64", "; build with -fno-"}}) {
     MadeRecording made;
     made.add_feature(arch_feature, made.pack(uint32_t{12}) + arch + std::string(12 - arch.size(), '\0'));
     start(made);

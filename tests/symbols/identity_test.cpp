@@ -228,6 +228,19 @@ TEST_F(FileIdentity, AVdsoGoesByItsProcesssProgramAndNotByItsAddress) {
   EXPECT_THAT(functions("--symfs ."), ElementsAre("native", "compatible"));
 }
 
+TEST_F(FileIdentity, InjectMayDropTheKernelsAnchor) {
+  constexpr uint64_t text = 0xffff'ffff'8100'0000;
+  write("kallsyms", "ffffffff9a000000 T _text\nffffffff9a000100 T schedule\nffffffff9a001000 T _etext\n");
+  made.mmap2(made.next(1), {.start = text,
+                            .size = 0x1000,
+                            .path = "[kernel.kallsyms]",
+                            .build_id = std::string(20, 'k'),
+                            .mode = perfdata::CpuMode::Kernel});
+  made.sample(made.next(1), {.ip = text + 0x108, .mode = perfdata::CpuMode::Kernel});
+  save();
+  EXPECT_THAT(run("perfsift report --kallsyms kallsyms"), HasSubstr("[k] schedule"));
+}
+
 // The same, with what perf really writes.
 class InjectedRecordings : public Sandbox {};
 

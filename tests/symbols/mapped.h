@@ -23,7 +23,7 @@ class Mapped : public Scripted {
   // Of perf.data: the function of each sample, and what `report` says on stderr.
   Lines functions(const std::string& options = "") const;
   std::string warnings(const std::string& options = "") const {
-    return attempt("perfsift report " + options).err;
+    return attempt("perfsift report --no-children -g none " + options).err;
   }
 
   MadeRecording made;
