@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "diff/keys.h"
 #include "symbols/name_match.h"
 
 namespace perfsift::diff {
@@ -40,9 +41,13 @@ Labelled split_line(std::string_view text) {
 }
 
 LabelSplitter splitter_of(std::string_view key) {
-  if (key == "srcfile") return split_path;
-  if (key.starts_with("srcline")) return split_line;
-  return key.starts_with("sym") || key.starts_with("addr_") || key == "parent" ? split_function : nullptr;
+  switch (kind_of_key(key)) {
+    case sort::Kind::Function:
+    case sort::Kind::Instruction: return split_function;
+    case sort::Kind::SourceLine: return split_line;
+    case sort::Kind::Path: return key == "srcfile" ? split_path : nullptr;  // a folder is always whole
+    default: return nullptr;
+  }
 }
 
 void drop_in_key(std::span<Run> runs, const std::string& key, LabelSplitter split_value) {

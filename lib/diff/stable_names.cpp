@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "datatype/access.h"
 #include "diff/keys.h"
+#include "symbols/jit_names.h"
 #include "symbols/name_match.h"
 #include "symbols/names.h"
 
@@ -206,7 +207,7 @@ std::string stable_function(std::string_view name) {
   if (const auto [function, file] = symbols::split_file_label(name); !file.empty())
     return stable_function(function).append(name.substr(function.size()));
   if (std::optional<std::string> script = stable_javascript(name)) return *std::move(script);
-  std::string stable = symbols::demangle(name);
+  std::string stable = symbols::jit_method_name(symbols::demangle(name));
   const bool is_stub = stable.ends_with("@plt");
   if (const size_t at = stable.find('@');
       at != nowhere && at > 0 && stable.find_first_of(" /:", at) == nowhere)

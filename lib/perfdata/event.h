@@ -51,6 +51,7 @@ struct Event {
   bool is_precise() const;
   bool excludes_user() const { return flags.get(4) != 0; }
   bool excludes_kernel() const { return flags.get(5) != 0; }
+  bool excludes_user_frames() const { return flags.get(22) != 0; }  // from its recorded chains
   bool inherits() const { return flags.get(1) != 0; }
   // Records other than samples end in the sample's identifying fields.
   bool stamps_all_records() const { return flags.get(18) != 0; }

@@ -129,7 +129,7 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
     });
     tallies.for_each([&](const GapTally& tally) {
       gaps.add_to(profile.sources[source].coverage, tally,
-                  [&](EventId event) -> const std::string& { return profile[event].event.name; });
+                  [&](EventId event) -> const perfdata::Event& { return profile[event].event; });
     });
   }
 }

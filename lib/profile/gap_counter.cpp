@@ -68,15 +68,17 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
 }
 
 void GapCounter::add_to(Coverage& coverage, const GapTally& tally,
-                        FunctionRef<const std::string&(EventId)> name_of) const {
+                        FunctionRef<const perfdata::Event&(EventId)> event_of) const {
   const auto add = [&](GapTally::Key key, uint64_t samples) {
     if (samples == 0) return;
     const EventId id(key.first >> 32);
     const CodeGapId unnamed(key.second >> 8);
     EventCoverage& event = coverage.events[id];
-    event.name = name_of(id);
-    event.samples_by_gaps[{gaps_[CodeGapId(key.first)], unnamed ? gaps_[unnamed] : CodeGap(),
-                           static_cast<Gap>(key.second & 0xff)}] += samples;
+    event.name = event_of(id).name;
+    auto shape = static_cast<Gap>(key.second & 0xff);
+    if (shape == Gap::NoCallers && event_of(id).excludes_user_frames()) shape = Gap::None;
+    event.samples_by_gaps[{gaps_[CodeGapId(key.first)], unnamed ? gaps_[unnamed] : CodeGap(), shape}] +=
+        samples;
   };
   for (const auto& [key, samples] : tally.recent_) add(key, samples);
   for (const auto& [key, samples] : tally.earlier_) add(key, samples);

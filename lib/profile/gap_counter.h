@@ -75,7 +75,7 @@ class GapCounter {
   }
 
   void add_to(Coverage& coverage, const GapTally& tally,
-              FunctionRef<const std::string&(EventId)> name_of) const;
+              FunctionRef<const perfdata::Event&(EventId)> event_of) const;
 
  private:
   struct Traits {

@@ -161,7 +161,7 @@ bool Selector::meets(const sort::Condition& condition) {
 
 void Selector::add_gaps_to(profile::Coverage& coverage, const perfdata::Header& header) const {
   gaps_.add_to(coverage, tally_,
-               [&](perfdata::EventId event) -> const std::string& { return header[event].name; });
+               [&](perfdata::EventId event) -> const perfdata::Event& { return header[event]; });
   coverage.damaged_samples += resolver_.damaged_samples();
 }
 
