@@ -45,7 +45,7 @@ LabelSplitter splitter_of(std::string_view key) {
     case sort::Kind::Function:
     case sort::Kind::Instruction: return split_function;
     case sort::Kind::SourceLine: return split_line;
-    case sort::Kind::Path: return key == "srcfile" ? split_path : nullptr;  // a folder is always whole
+    case sort::Kind::Path: return split_path;
     default: return nullptr;
   }
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "datatype/access.h"
 #include "diff/keys.h"
+#include "profile/homonyms.h"
 #include "symbols/jit_names.h"
 #include "symbols/name_match.h"
 #include "symbols/names.h"
@@ -200,6 +201,17 @@ std::string stable_field(std::string_view text) {
   return stable_type(text);
 }
 
+// Two builds may lie in different folders, so a path keeps only what tells it from the run's others.
+void shorten_paths(Run& run, size_t key) {
+  std::vector<std::string> paths;
+  for (const RunEvent& event : run.events)
+    for (const RunRow& row : event.rows) paths.push_back(row.names[key]);
+  const profile::FileLabels labels(std::vector<std::string_view>(paths.begin(), paths.end()));
+  auto path = paths.begin();
+  for (RunEvent& event : run.events)
+    for (RunRow& row : event.rows) row.names[key] = labels[*path++];
+}
+
 }  // namespace
 
 std::string stable_function(std::string_view name) {
@@ -262,7 +274,6 @@ std::string stable_name(sort::Kind kind, std::string_view name) {
     case sort::Kind::Function: return stable_function(name);
     case sort::Kind::Instruction: return stable_instruction(name);
     case sort::Kind::SourceLine: return stable_line(name);
-    case sort::Kind::Path: return std::string(base_name(name));
     case sort::Kind::Type: return stable_type(name);
     case sort::Kind::Field: return stable_field(name);
     default: return std::string(name);
@@ -272,6 +283,7 @@ std::string stable_name(sort::Kind kind, std::string_view name) {
 void make_names_stable(Run& run) {
   for (size_t key = 0; key < run.keys.size(); ++key) {
     const sort::Kind kind = kind_of_key(run.keys[key]);
+    if (kind == sort::Kind::Path) shorten_paths(run, key);
     for (RunEvent& event : run.events)
       for (RunRow& row : event.rows) row.names[key] = stable_name(kind, row.names[key]);
   }
