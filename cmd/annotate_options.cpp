@@ -1,4 +1,6 @@
 #include "annotate_options.h"
+
+#include "measure_options.h"
 #include "base/suggest.h"
 
 namespace perfsift::cmd {
@@ -161,7 +163,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
           "finds app::sum(int). Code without symbols goes by the name that report gives it, or by any "
           "address in it, written with 0x. A function needs no samples of its own.",
       .groups = {annotate_subject_options(arguments), annotate_cost_options(arguments),
-                 annotate_type_options(arguments), annotate_source_options(arguments),
+                 measure_options(arguments.input, Aspect::Samples), annotate_type_options(arguments), annotate_source_options(arguments),
                  annotate_layout_options(arguments), arguments.input.filter_options(),
                  arguments.input.stack_options(), arguments.input.symbol_options()},
       .topics = {{"Stable text",

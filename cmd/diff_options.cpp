@@ -1,4 +1,6 @@
 #include "diff_options.h"
+
+#include "measure_options.h"
 #include "base/suggest.h"
 #include "diff/keys.h"
 
@@ -145,7 +147,7 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
               "Give five runs a side, taken in turns: only the differences between runs of one version tell "
               "how much of a change is noise.",
           .groups = {diff_subject_options(arguments, keys),
-                     diff_verdict_options(arguments.options, arguments.input.given), std::move(filters),
+                     diff_verdict_options(arguments.options, arguments.input.given), measure_options(arguments.input, Aspect::Selection), std::move(filters),
                      arguments.input.stack_options(), diff_output_options(arguments), std::move(reading)},
           .topics =
               {{"Reading the result",

@@ -85,7 +85,8 @@ OptionGroup Input::filter_options() {
        sampling(text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus)),
        sampling(
            text("--time", "RANGES",
-                "Only START,STOP in seconds, where either may be left out and blanks part several ranges. Or "
+                "Only START,STOP in seconds, where +3.7 counts from the start, "
+"either may be left out and blanks part several ranges. Or "
                 "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
                 plan.filter.times)),
        selecting(
@@ -123,11 +124,14 @@ OptionGroup Input::stack_options() {
 Option Input::metric_option() {
   std::vector<std::pair<std::string, const profile::Metric*>> choices = {{"period", nullptr}};
   for (const profile::Metric& metric : profile::metrics()) choices.emplace_back(metric.name, &metric);
-  return given.on(
-      Aspect::Samples,
-      choice("--metric", "NAME",
+  Option option = choice("--metric", "NAME",
              "What a sample costs: period (the default), or a metric of report's -F, such as loads.",
-             plan.cost, choices));
+             plan.cost, choices);
+  option.set = [this, set = std::move(option.set)](const std::string& typed) {
+    if (plan.stage() != nullptr) fail("--metric does not go with --{}", plan.cost->name);
+    set(typed);
+  };
+  return given.on(Aspect::Samples, std::move(option));
 }
 
 Option Input::symbols_option() {

@@ -1,5 +1,7 @@
 #include "report_options.h"
 
+#include "measure_options.h"
+
 #include "base/file.h"
 #include "profile/time_ranges.h"
 
@@ -233,7 +235,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
       .description =
           "Sums up the samples by any sort keys, and prints the rows in the layout of perf report --stdio, "
           "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
-      .groups = {row_options(arguments, keys), graph_options(arguments), std::move(filters),
+      .groups = {row_options(arguments, keys), graph_options(arguments), measure_options(arguments.input, Aspect::Samples), std::move(filters),
                  arguments.input.stack_options(), output_options(arguments),
                  arguments.input.symbol_options()},
       .topics = {key_topic(keys)},
@@ -251,7 +253,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =
           "-D --dump-raw-trace -M -T --threads --addr2line --addr2line-style --asm-raw --branch-history "
-          "--disable-order --group-sort-idx --ignore-callees --itrace --latency --mmaps --ns --objdump "
+          "--disable-order --group-sort-idx --ignore-callees --itrace --mmaps --ns --objdump "
           "--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
           "--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr --switch-on "
           "--switch-off --tasks --total-cycles --unwind-style"};

@@ -47,6 +47,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .ends_in_call = ends_in_call,
       .frame_pointer_resets = frame_pointer_resets,
       .address_widths = user_address_widths,
+      .system_call_argument = 0,
   };
   return convention;
 }

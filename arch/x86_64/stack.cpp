@@ -52,6 +52,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .ends_in_call = ends_in_call,
       .direct_call_distance = direct_call_distance,
       .frame_pointer_resets = frame_pointer_resets,
+      .system_call_argument = 5,
   };
   return convention;
 }

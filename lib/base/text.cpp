@@ -78,6 +78,15 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string duration_text(uint64_t nanoseconds) {
+  if (nanoseconds < 1000) return fmt::format("{} ns", nanoseconds);
+  constexpr std::string_view units[] = {"us", "ms", "s"};
+  double amount = static_cast<double>(nanoseconds) / 1000;
+  size_t unit = 0;
+  for (; amount >= 999.9995 && unit + 1 < std::size(units); ++unit) amount /= 1000;
+  return fmt::format("{:.3f} {}", amount, units[unit]);
+}
+
 std::string percent_text(double percent) {
   std::string text;
   append_fixed(text, percent, 2);

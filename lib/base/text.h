@@ -44,5 +44,7 @@ std::string page_size_text(uint64_t size);
 std::string counted(uint64_t count, std::string_view noun);
 // "12.34%", rounded as printf would.
 std::string percent_text(double percent);
+// "1.500 s", "12.345 ms", "980 ns".
+std::string duration_text(uint64_t nanoseconds);
 
 }  // namespace perfsift

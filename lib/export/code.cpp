@@ -22,7 +22,7 @@ struct FunctionKey {
   profile::FunctionUse function;  // without a name, its start may be known all the same
   std::string_view file;
   CodeKind kind = CodeKind::User;
-  bool is_cut_mark = false;
+  std::string_view mark;
 
   bool operator==(const FunctionKey&) const = default;
 };
@@ -41,13 +41,13 @@ FunctionKey key_of(const profile::Frame& frame, std::string_view file, const pro
   FunctionKey key{.function = frame.function(location, place),
                   .file = file,
                   .kind = kind_of(location),
-                  .is_cut_mark = location.role == Location::Role::CutMark};
+                  .mark = mark_label(location)};
   if (!frame.is_inlined && !has_name(place)) key.function.raw_name = {};
   return key;
 }
 
 std::string label_of_nameless(const FunctionKey& key) {
-  if (key.is_cut_mark) return std::string(profile::cut_mark_label);
+  if (!key.mark.empty()) return std::string(key.mark);
   std::string_view binary = base_name(binary_path(Location{key.function.binary}));
   if (binary.starts_with('[') && binary.ends_with(']')) binary = binary.substr(1, binary.size() - 2);
   return key.function.start ? fmt::format("[{}+{:#x}]", binary, key.function.start->value)

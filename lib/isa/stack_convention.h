@@ -60,6 +60,9 @@ struct StackConvention {
   // A recording does not say which one its kernel used.
   std::span<const unsigned> address_widths;
 
+  // perf's number for the register that holds a system call's first argument for as long as the call lasts.
+  std::optional<unsigned> system_call_argument;
+
   std::string_view register_name(unsigned perf_number) const {
     const bool known = perf_number < registers.size() && !registers[perf_number].name.empty();
     return known ? registers[perf_number].name : "unknown";

@@ -60,6 +60,7 @@ std::string unmodified_name(const Event& event) {
     case EventType::Cache: return cache_event_name(event.config);
     case EventType::Raw: return fmt::format("raw {:#x}", event.config);
     case EventType::Breakpoint: return fmt::format("mem:{:#x}", event.breakpoint_address);
+    case EventType::Derived: return event.name;
   }
   if (!event.pmu.empty()) return fmt::format("{}/config={:#x}/", event.pmu, event.config);
   return fmt::format("pmu{}/config={:#x}/", static_cast<uint32_t>(event.type), event.config);

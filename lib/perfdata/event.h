@@ -11,7 +11,8 @@ namespace perfsift::perfdata {
 using EventId = Id<struct Event>;
 constexpr size_t most_events = UINT16_MAX;
 
-enum class EventType : uint32_t { Hardware, Software, Tracepoint, Cache, Raw, Breakpoint };
+// Derived is no type of the kernel's: such an event's samples are worked out from the recorded ones.
+enum class EventType : uint32_t { Hardware, Software, Tracepoint, Cache, Raw, Breakpoint, Derived = UINT32_MAX };
 
 // Where the fields of fixed size are in the body of a sample; `absent` for those it lacks.
 struct SampleLayout {
@@ -36,13 +37,18 @@ struct Event {
   // The branch stack holds the calls that have not returned (--call-graph lbr).
   bool has_branch_call_stack() const;
   bool has_call_chains() const {
-    return has(field::callchain) || has_stack_copies() || has_branch_call_stack();
+    return has(field::callchain) || has_stack_copies() || has_branch_call_stack() || is_off_cpu_time();
   }
   bool has_branches() const { return has(field::branch_stack) && !has_branch_call_stack(); }
   // It exists only to carry maps and task changes.
   bool is_dummy() const;
   // A BPF program or perf itself writes its samples.
   bool is_bpf_output() const;
+  // Of perf record --off-cpu: a sample is a wait, and its period is that wait's length in nanoseconds.
+  bool is_off_cpu_time() const { return type == EventType::Software && name == "offcpu-time"; }
+  bool records_context_switches() const { return flags.get(26) != 0; }
+  // It follows a command that perf started, and not a running process or whole CPUs.
+  bool starts_at_exec() const { return flags.get(12) != 0; }
   // period_or_frequency is samples a second.
   bool has_frequency() const { return flags.get(10) != 0; }
   // Its period is in nanoseconds.

@@ -60,6 +60,19 @@ Bytes read_stack(ByteReader& reader) {
   return copy.empty() ? copy : copy.first(std::min<uint64_t>(reader.u64(), copy.size()));
 }
 
+// Since perf 6.15, the sample's own fields are those of the BPF program that wrote it.
+void decode_off_cpu_raw(Sample& sample, std::endian order) {
+  ByteReader reader(sample.raw, order, "a sample");
+  sample.pid = reader.read<int32_t>();
+  sample.tid = reader.read<int32_t>();
+  sample.period = reader.u64();
+  sample.callchain = read_words(reader, reader.u64());
+  sample.cgroup = reader.u64();
+  sample.ip = RuntimeAddress(sample.callchain.size() > 1 ? sample.callchain[1] : 0);  // after the marker
+  sample.misc = static_cast<uint16_t>(CpuMode::User);
+  sample.raw = {};
+}
+
 void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
   if (event.has(field::read)) sample.counters = read_counters(reader, event);
   if (event.has(field::callchain)) sample.callchain = read_words(reader, reader.u64());
@@ -83,6 +96,7 @@ void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
   if (event.has(field::cgroup)) sample.cgroup = reader.u64();
   if (event.has(field::data_page_size)) sample.data_page_size = reader.u64();
   if (event.has(field::code_page_size)) sample.code_page_size = reader.u64();
+  if (event.has(field::raw) && event.is_off_cpu_time()) decode_off_cpu_raw(sample, reader.order());
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ struct Moment {
   static constexpr Moment never() { return {UINT64_MAX, UINT64_MAX}; }
 };
 
+// perf record --off-cpu sums up the short waits, and adds them after the end with made-up times from here on.
+constexpr uint64_t appended_time = UINT64_MAX << 32;
+
 // A sample that has been found but not decoded.
 struct SampleRef {
   Moment moment;

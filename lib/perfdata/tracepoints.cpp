@@ -156,6 +156,11 @@ std::vector<std::string> Tracepoints::field_names(uint64_t id) const {
   return names;
 }
 
+const TraceField* Tracepoints::find_field(uint64_t id, std::string_view field_name) const {
+  const auto found = state_->by_id.find(id);
+  return found != state_->by_id.end() ? found->second.format.find(field_name) : nullptr;
+}
+
 std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view field_name, Bytes raw) {
   const auto found = state_->by_id.find(id);
   const TraceField* field = found != state_->by_id.end() ? found->second.format.find(field_name) : nullptr;

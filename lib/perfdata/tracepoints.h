@@ -11,6 +11,8 @@
 
 namespace perfsift::perfdata {
 
+struct TraceField;
+
 // The formats of a recording's tracepoints. Not safe to share between threads.
 class Tracepoints {
  public:
@@ -31,6 +33,8 @@ class Tracepoints {
   // in hex if the format is unknown.
   std::string format(uint64_t id, Bytes raw);
   std::vector<std::string> field_names(uint64_t id) const;
+  // Null if there is none. It lives as long as this, and threads may share it.
+  const TraceField* find_field(uint64_t id, std::string_view field_name) const;
   // A number is spelt as in format(), if that has "NAME=VALUE". Empty if the tracepoint has no such field.
   std::optional<std::string> field(uint64_t id, std::string_view field_name, Bytes raw);
 

@@ -27,7 +27,12 @@ struct SampleView {
 
 // What a recording must hold for an attribute or a metric.
 struct Requirement {
+  // A sample field that perf does not have, and the samples of an ordered stage do.
+  static constexpr uint64_t stage = uint64_t{1} << 63;
+
   bool is_met_by(std::span<const perfdata::Event> events) const;
+  // What follows "needs" in a message.
+  std::string describe() const;
 
   uint64_t sample_fields = 0;      // some event must have one of them
   std::string_view record_option;  // which makes perf record add it
@@ -39,7 +44,7 @@ struct NamedNumber {
 };
 
 // Something that tells samples apart besides their event and their code. It has one of three readers,
-// which are called from several threads at once.
+// which are called from several threads at once, or none if only an ordered stage knows its value.
 struct Attribute {
   uint64_t read_number(const SampleView& view, uint64_t time_quantum) const {
     const uint64_t value = number(view);

@@ -5,6 +5,7 @@
 #include "profile/entry_builder.h"
 #include "profile/gap_counter.h"
 #include "profile/merge.h"
+#include "profile/ordered_stage.h"
 #include "profile/stack_interner.h"
 
 namespace perfsift::profile {
@@ -51,14 +52,14 @@ class Collector {
 
 // One profile for each thread that took part.
 std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
+  const ReplayOptions replay{.wants_symbols = options.symbolize != Symbolize::Nothing,
+                  .preloads_kernel = options.symbolize == Symbolize::All,
+                  .on_progress = options.on_progress};
+  if (options.has_stage()) return collect_in_order(session, options, replay, workers);
   const SampleFilter filter(options.filter, session.header(), session.path());
   std::vector<std::unique_ptr<Collector>> collectors(workers.count());
   collectors[0] = std::make_unique<Collector>(session, options, filter);
-  session.replay(workers,
-                 {.wants_symbols = options.symbolize != Symbolize::Nothing,
-                  .preloads_kernel = options.symbolize == Symbolize::All,
-                  .on_progress = options.on_progress},
-                 [&](const Slice& slice, unsigned worker) {
+  session.replay(workers, replay, [&](const Slice& slice, unsigned worker) {
                    if (!collectors[worker])
                      collectors[worker] = std::make_unique<Collector>(session, options, filter);
                    collectors[worker]->add(slice);
@@ -168,6 +169,7 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
     for (Profile& part : parts_by_session[index]) {
       coverage.damaged_samples += part.sources[0].coverage.damaged_samples;
       entries_by_source[index] += part.entries.size();
+      std::ranges::move(part.warnings, std::back_inserter(whole.warnings));
       parts.push_back(std::move(part));
     }
   }

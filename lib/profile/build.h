@@ -18,6 +18,7 @@ enum class Symbolize : uint8_t { Nothing, OutsideKernel, All };
 struct BuildOptions {
   // Each branch of a sample then counts 1, in place of the sample.
   bool counts_branches() const;
+  bool has_stage() const { return cost != nullptr && cost->stage != nullptr; }
 
   std::vector<Attribute> attributes;
   const Metric* cost = nullptr;        // null for the period

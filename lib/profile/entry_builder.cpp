@@ -11,7 +11,7 @@ uint64_t amount_of(const Metric& metric, const SampleView& view, uint64_t whole)
 std::string_view unit_of(const perfdata::Event& event, const BuildOptions& options) {
   if (options.counts_branches()) return "branches";
   if (options.cost != nullptr && !options.cost->unit.empty()) return options.cost->unit;
-  return event.is_timer() ? nanoseconds : "events";
+  return event.is_timer() || event.is_off_cpu_time() ? nanoseconds : "events";
 }
 
 }  // namespace
@@ -50,10 +50,10 @@ EntryBuilder::EntryBuilder(const Session& session, const BuildOptions& options)
       fresh, matches);
 }
 
-[[gnu::always_inline]] inline void EntryBuilder::add_cost(const SampleView& view, LocationId location,
+[[gnu::always_inline]] inline size_t EntryBuilder::add_cost(const SampleView& view, LocationId location,
                                                           StackId stack, Cost cost) {
   events_[view.sample.event.index()].total += cost;
-  if (!location) return;
+  if (!location) return 0;
   bool is_as_last = static_cast<bool>(last_set_);
   uint32_t* last = last_values_.data();
   for (AttributeInterner& attribute : attributes_) {
@@ -71,6 +71,7 @@ EntryBuilder::EntryBuilder(const Session& session, const BuildOptions& options)
   entries_[index].cost += cost;
   for (size_t metric = 0; metric < sums_.size(); ++metric)
     sums_[metric][index] += amount_of(*options_.metrics[metric], view, cost.period);
+  return index;
 }
 
 void EntryBuilder::add(const SampleView& view, LocationId location, StackId stack) {
@@ -82,6 +83,10 @@ void EntryBuilder::add(const SampleView& view, LocationId location, StackId stac
   }
   add_cost(view, location, stack,
            {options_.cost != nullptr ? amount_of(*options_.cost, view, period) : period, 1});
+}
+
+uint32_t EntryBuilder::add_prototype(const SampleView& view, LocationId location, StackId stack) {
+  return static_cast<uint32_t>(add_cost(view, location, stack, {1, 1}));
 }
 
 void EntryBuilder::add_branches(SampleView view, LocationId location) {

@@ -13,6 +13,8 @@ class EntryBuilder {
 
   // Without a location, the sample counts only toward its event's total.
   void add(const SampleView& view, LocationId location, StackId stack);
+  // The same at a cost of 1. Returns the index of its entry.
+  uint32_t add_prototype(const SampleView& view, LocationId location, StackId stack);
 
   // Once the whole recording has been read: a profile with only events, attributes, entries and sums.
   Profile finish();
@@ -20,7 +22,7 @@ class EntryBuilder {
  private:
   using EntryId = Id<Entry>;
 
-  void add_cost(const SampleView& view, LocationId location, StackId stack, Cost cost);
+  size_t add_cost(const SampleView& view, LocationId location, StackId stack, Cost cost);
   void add_branches(SampleView view, LocationId location);
   EntryId find_or_add(const Entry& entry);
 

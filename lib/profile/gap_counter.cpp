@@ -10,7 +10,7 @@ bool is_in_no_code(const Location& location) {
 }
 
 Gap gap_at(const Location& location, const Place* place) {
-  if (location.role == Location::Role::CutMark) return Gap::None;
+  if (!mark_label(location).empty()) return Gap::None;
   if (is_in_no_code(location))
     return location.mode == CpuMode::Kernel || location.mode == CpuMode::User ? Gap::Unmapped : Gap::Guest;
   if (place == nullptr || has_name(*place)) return Gap::None;

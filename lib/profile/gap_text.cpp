@@ -66,7 +66,7 @@ class GapWriter {
       say("about {} are missing because the kernel throttled the event; lower perf record's -F, or raise "
           "kernel.perf_event_max_sample_rate",
           of(throttled, "samples"));
-    if (std::ranges::all_of(statistics_.events, [](const auto& event) { return event.samples == 0; }))
+    if (coverage_.events.empty() && std::ranges::all_of(statistics_.events, [](const auto& event) { return event.samples == 0; }))
       say("it has no samples");
     if (statistics_.trace_bytes > 0)
       say("{} bytes of hardware trace were skipped; perf inject --itrace turns them into samples",

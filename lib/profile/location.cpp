@@ -114,8 +114,13 @@ uint64_t nameless_address(const Location& location) {
   return fixed_address(location).value_or(RuntimeAddress(location.offset.value)).value;
 }
 
+std::string_view mark_label(const Location& location) {
+  if (location.role == Location::Role::CutMark) return cut_mark_label;
+  return location.role == Location::Role::NoStack ? "[no stack]" : "";
+}
+
 std::string nameless_label(const Location& location) {
-  if (location.role == Location::Role::CutMark) return std::string(cut_mark_label);
+  if (const std::string_view mark = mark_label(location); !mark.empty()) return std::string(mark);
   return symbols::name_by_address(nameless_address(location));
 }
 

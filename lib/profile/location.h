@@ -19,6 +19,7 @@ struct Location {
     Exact,
     ReturnAddress,  // it stands for the call that ends just before it
     CutMark,        // no place: the outermost frame of a stack that was cut short
+    NoStack,        // no place: the only frame of time that no sample speaks for
     // Only where samples were moved to the instruction before:
     Returned,  // a call, whose callee had just returned
     Entered,   // the sampled instruction, since the one before is not known
@@ -77,7 +78,9 @@ std::optional<RuntimeAddress> fixed_address(const Location& location);
 // Its fixed address, or else its offset: what stands for a location that has no symbol.
 uint64_t nameless_address(const Location& location);
 constexpr std::string_view cut_mark_label = "[truncated]";
-// That number as 0x0000000000001234, or cut_mark_label.
+// What a location that is no place is called; empty for all others.
+std::string_view mark_label(const Location& location);
+// That label, or the number as 0x0000000000001234.
 std::string nameless_label(const Location& location);
 
 }  // namespace perfsift::profile

@@ -234,6 +234,8 @@ void Machine::exit(const perfdata::TaskEdge& edge, Moment moment) {
 }
 
 void Machine::forget_dead_processes() {
+  // perf record --off-cpu adds samples of any process after the end.
+  if (std::ranges::any_of(header_.events, &perfdata::Event::is_off_cpu_time)) return;
   // A process is still sampled after its exit record, while the kernel frees its memory.
   constexpr uint64_t grace = 10'000'000'000;
   for (; !exits_.empty() && exits_.front().first + grace < oldest_needed_.time; exits_.pop_front()) {

@@ -4,6 +4,8 @@
 
 namespace perfsift::profile {
 
+struct StageDefinition;
+
 // A figure of each sample that can be summed. One metric is a profile's cost, and others may go beside it.
 struct Metric {
   bool is_part_of_cost() const { return includes != nullptr; }
@@ -16,6 +18,9 @@ struct Metric {
   Requirement requirement;
   // For a part of the cost, in place of `measure`: whether the sample belongs to it.
   bool (*includes)(const SampleView&) = nullptr;
+  // For a cost that lies between samples, in place of `measure`: see ordered_stage.h.
+  const StageDefinition* stage = nullptr;
+  bool is_time = false;  // it measures when the sample was taken
 };
 
 // Those that --metric, -F and -s know.

@@ -47,8 +47,17 @@ Resolver::Resolver(const Session& session)
 }
 Resolver::~Resolver() = default;
 
-void Resolver::find_task(CachedTask& cached, const Slice& slice) const {
-  cached = {sample_.pid, slice.machine_version, sample_.tid,
+void Resolver::visit_thread(const perfdata::Stamp& stamp, Moment moment, size_t machine_version) {
+  sampler_ = nullptr;
+  sample_ = {stamp};
+  sample_.event = perfdata::EventId(0);
+  made_up_ref_.moment = moment;
+  ref_ = &made_up_ref_;
+  choose_task(machine_version);
+}
+
+void Resolver::find_task(CachedTask& cached, size_t machine_version) const {
+  cached = {sample_.pid, machine_version, sample_.tid,
             session_.machine().state_at(sample_.pid, sample_.tid, ref_->moment)};
 }
 
@@ -79,6 +88,11 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
     frames_.emplace_back(RuntimeAddress(static_cast<uint64_t>(cut)), LayoutId(), CpuMode::User,
                          Role::CutMark);
   }
+  return frames_;
+}
+
+std::span<const FrameAddress> Resolver::recorded_stack() {
+  add_recorded_frames();
   return frames_;
 }
 

@@ -67,13 +67,11 @@ class Resolver {
       return false;
     }
     ref_ = &ref;
-    CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
-    if (cached.machine_version != slice.machine_version || cached.tid != sample_.tid ||
-        cached.pid != sample_.pid || !cached.state.valid.contains(ref.moment)) [[unlikely]]
-      find_task(cached, slice);
-    task_ = &cached.state;
+    choose_task(slice.machine_version);
     return true;
   }
+  // The same for a sample that has nothing but `stamp`.
+  void visit_thread(const perfdata::Stamp& stamp, Moment moment, size_t machine_version);
   const perfdata::Sample& sample() const { return sample_; }
   const TaskState& task() const { return *task_; }
   // What a thread of the sample's process was called at that moment.
@@ -90,6 +88,8 @@ class Resolver {
   // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
   // address. Empty if none were recorded.
   std::span<const FrameAddress> stack(size_t max_depth);
+  // Only the frames of the call chain, which need no unwinding.
+  std::span<const FrameAddress> recorded_stack();
   LocationId locate(const FrameAddress& frame) {
     CachedLocation& cached = cache_[frame.hash() >> (64 - cache_bits)];
     if (cached.frame != frame) [[unlikely]]
@@ -100,7 +100,7 @@ class Resolver {
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
   bool has_trace() const {
-    return sampler_->type == perfdata::EventType::Tracepoint && &header_[sample_.event] == sampler_;
+    return sampler_ != nullptr && sampler_->type == perfdata::EventType::Tracepoint && &header_[sample_.event] == sampler_;
   }
   // The fields of a tracepoint; empty for another event.
   std::string trace_text();
@@ -130,7 +130,14 @@ class Resolver {
                              Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
-  void find_task(CachedTask& cached, const Slice& slice) const;
+  void choose_task(size_t machine_version) {
+    CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
+    if (cached.machine_version != machine_version || cached.tid != sample_.tid || cached.pid != sample_.pid ||
+        !cached.state.valid.contains(ref_->moment)) [[unlikely]]
+      find_task(cached, machine_version);
+    task_ = &cached.state;
+  }
+  void find_task(CachedTask& cached, size_t machine_version) const;
   Location find(FrameAddress frame) const;
   perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
   Gap add_recorded_frames();
@@ -145,6 +152,7 @@ class Resolver {
   const perfdata::Event* sampler_ = nullptr;
   perfdata::Sample sample_;
   const perfdata::SampleRef* ref_ = nullptr;
+  perfdata::SampleRef made_up_ref_;
   const TaskState* task_ = nullptr;
   std::array<CachedTask, 64> tasks_;
 

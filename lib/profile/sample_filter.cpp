@@ -74,7 +74,7 @@ SampleFilter::SampleFilter(const FilterOptions& options, const perfdata::Header&
   if (options.times.empty()) return;
   require(perfdata::field::time, "--time needs each sample's time; record with -T");
   for (const perfdata::TimeSpan& span :
-       parse_time_ranges(options.times, [&] { return sampled_span(header, path); }))
+       parse_time_ranges(options.times, [&] { return sampled_span(header, path); }, [&] { return recorded_start(path); }))
     times_.emplace_back(span.first, span.last);
 }
 
@@ -83,8 +83,10 @@ bool SampleFilter::keeps_task(int32_t pid, int32_t tid, std::string_view comm) c
          (comms_.empty() || lists(comms_, comm));
 }
 
+bool SampleFilter::keeps_cpu(int32_t cpu) const { return allows(cpus_, static_cast<uint64_t>(cpu)); }
+
 bool SampleFilter::is_in_ranges(const perfdata::Stamp& stamp) const {
-  return allows(times_, stamp.time) && allows(cpus_, static_cast<uint64_t>(stamp.cpu));
+  return allows(times_, stamp.time) && keeps_cpu(stamp.cpu);
 }
 
 }  // namespace perfsift::profile

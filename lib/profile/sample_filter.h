@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 #include "perfdata/header.h"
@@ -27,6 +28,9 @@ class SampleFilter {
   bool keeps_time_and_cpu(const perfdata::Stamp& stamp) const {
     return (times_.empty() && cpus_.empty()) || is_in_ranges(stamp);
   }
+  bool keeps_cpu(int32_t cpu) const;
+  // Both ends are in each. Empty if all times are kept.
+  std::span<const std::pair<uint64_t, uint64_t>> times() const { return times_; }
   bool keeps_every_task() const { return comms_.empty() && pids_.empty() && tids_.empty(); }
   bool keeps_task(int32_t pid, int32_t tid, std::string_view comm) const;
 

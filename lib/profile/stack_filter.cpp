@@ -59,7 +59,7 @@ StackFilter::Matches StackFilter::match_path(std::string_view path) {
 StackFilter::Matches StackFilter::match_function(const Location& location, const Place& place,
                                                  const Frame& frame) {
   const std::string_view raw_name = frame.raw_name(place);
-  if (raw_name.empty()) return location.role == Location::Role::CutMark ? match_path(cut_mark_label) : 0;
+  if (raw_name.empty()) return mark_label(location).empty() ? 0 : match_path(mark_label(location));
   const auto [known, is_new] = by_raw_name_.try_emplace(raw_name);
   if (!is_new) return known->second;
   const std::string_view whole = whole_names_.spell(raw_name);

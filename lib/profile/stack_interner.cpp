@@ -3,8 +3,7 @@
 namespace perfsift::profile {
 
 // Samples that follow each other share most of their outer frames, which then need no lookup.
-StackId StackInterner::intern(Resolver& resolver, size_t max_depth) {
-  const std::span<const FrameAddress> frames = resolver.stack(max_depth);
+StackId StackInterner::intern(Resolver& resolver, std::span<const FrameAddress> frames) {
   const auto from_outside = [&](size_t depth) -> const FrameAddress& {
     return frames[frames.size() - 1 - depth];
   };

@@ -10,7 +10,8 @@ namespace perfsift::profile {
 class StackInterner {
  public:
   // The innermost frame of the sample that `resolver` has in hand; none if it has no stack.
-  StackId intern(Resolver& resolver, size_t max_depth);
+  StackId intern(Resolver& resolver, size_t max_depth) { return intern(resolver, resolver.stack(max_depth)); }
+  StackId intern(Resolver& resolver, std::span<const FrameAddress> frames);
 
   std::vector<StackNode> nodes() && {
     callees_ = ChildIndex<StackId>();

@@ -12,6 +12,8 @@ uint64_t packed(Id<Tag> id, int32_t tid) {
 
 }  // namespace
 
+uint64_t task_number(TaskId task, int32_t tid) { return packed(task, tid); }
+
 // A thread without a name is called by its id.
 uint64_t read_command(const SampleView& view) {
   return packed(view.task.name, view.task.name ? 0 : view.sample.tid);

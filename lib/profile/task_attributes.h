@@ -4,7 +4,11 @@
 
 namespace perfsift::profile {
 
+using TaskId = Id<struct Task>;
+
 namespace task_readers {
+// A thread as identify_task() takes it.
+uint64_t task_number(TaskId task, int32_t tid);
 uint64_t read_command(const SampleView& view);
 uint64_t read_thread(const SampleView& view);
 uint64_t read_process(const SampleView& view);

@@ -22,11 +22,17 @@ std::optional<uint64_t> parse_fixed(std::string_view text, size_t digits) {
   return parse_integer<uint64_t>(std::string(text.substr(0, point)) + fraction);
 }
 
-std::optional<TimeSpan> parse_seconds(std::string_view range) {
+std::optional<uint64_t> parse_time(std::string_view text, uint64_t start) {
+  if (!text.starts_with('+')) return parse_fixed(text, 9);
+  const std::optional<uint64_t> offset = parse_fixed(text.substr(1), 9);
+  return offset && *offset <= UINT64_MAX - start ? std::optional(start + *offset) : std::nullopt;
+}
+
+std::optional<TimeSpan> parse_seconds(std::string_view range, uint64_t start) {
   const size_t comma = range.find(',');
   if (comma == std::string_view::npos) return std::nullopt;
-  const auto first = comma == 0 ? 0 : parse_fixed(range.substr(0, comma), 9);
-  const auto last = comma + 1 == range.size() ? UINT64_MAX : parse_fixed(range.substr(comma + 1), 9);
+  const auto first = comma == 0 ? 0 : parse_time(range.substr(0, comma), start);
+  const auto last = comma + 1 == range.size() ? UINT64_MAX : parse_time(range.substr(comma + 1), start);
   if (!first || !last || *first > *last) return std::nullopt;
   return TimeSpan{*first, *last};
 }
@@ -56,16 +62,40 @@ std::optional<TimeSpan> parse_percentages(std::string_view range, TimeSpan whole
   return TimeSpan{time_at(*from), time_at(*to) - (*to < all ? 1 : 0)};
 }
 
+enum class Scan : uint8_t { Samples, AllRecords, FirstRecord };
+
+TimeSpan scan_times(const std::string& path, Scan scan) {
+  if (!can_be_read_again(path))
+    fail("{}: a pipe does not say how long it is, or when it starts; give --time in seconds",
+         perfdata::display_name(path));
+  TimeSpan span{UINT64_MAX, 0};
+  const auto add = [&](uint64_t time) {
+    if (time < perfdata::appended_time) span = {std::min(span.first, time), std::max(span.last, time)};
+  };
+  perfdata::Reader reader(path);
+  for (perfdata::Batch batch; reader.next(batch);) {
+    for (const perfdata::SortedRun& run : batch.runs) {
+      add(run.start.time);
+      add(run.last_time);
+    }
+    for (const perfdata::Change& change : batch.changes)
+      if (scan != Scan::Samples && change.stamp.time != 0) add(change.stamp.time);
+    if (scan == Scan::FirstRecord && span.first <= span.last) break;
+  }
+  return {std::min(span.first, span.last), span.last};
+}
+
 }  // namespace
 
-std::vector<TimeSpan> parse_time_ranges(std::string_view text, FunctionRef<TimeSpan()> whole) {
+std::vector<TimeSpan> parse_time_ranges(std::string_view text, FunctionRef<TimeSpan()> whole, FunctionRef<uint64_t()> start) {
   const bool in_percent = text.find('%') != std::string_view::npos;
   const TimeSpan span = in_percent ? whole() : TimeSpan();
+  const uint64_t origin = !in_percent && text.find('+') != std::string_view::npos ? start() : 0;
   std::vector<TimeSpan> spans;
   for (const std::string_view range : split(text, in_percent ? ',' : ' ')) {
-    const std::optional<TimeSpan> parsed = in_percent ? parse_percentages(range, span) : parse_seconds(range);
+    const std::optional<TimeSpan> parsed = in_percent ? parse_percentages(range, span) : parse_seconds(range, origin);
     if (!parsed)
-      fail("--time: cannot use '{}'; give START,STOP in seconds, or a share such as 10%/2 or 0%-10%", range);
+      fail("--time: cannot use '{}'; give START,STOP in seconds, +START,+STOP from the start, or a share such as 10%/2 or 0%-10%", range);
     spans.push_back(*parsed);
   }
   return spans;
@@ -86,15 +116,12 @@ bool can_be_read_again(const std::string& path) {
 }
 
 TimeSpan sampled_span(const perfdata::Header& header, const std::string& path) {
-  if (header.sample_times) return *header.sample_times;
-  if (!can_be_read_again(path))
-    fail("{}: a pipe does not say how long it is; give --time in seconds", perfdata::display_name(path));
-  TimeSpan span{UINT64_MAX, 0};
-  perfdata::Reader reader(path);
-  for (perfdata::Batch batch; reader.next(batch);)
-    for (const auto& run : batch.runs)
-      span = {std::min(span.first, run.start.time), std::max(span.last, run.last_time)};
-  return {std::min(span.first, span.last), span.last};
+  if (header.sample_times && header.sample_times->last < perfdata::appended_time) return *header.sample_times;
+  return scan_times(path, Scan::Samples);
 }
+
+TimeSpan recorded_span(const std::string& path) { return scan_times(path, Scan::AllRecords); }
+
+uint64_t recorded_start(const std::string& path) { return scan_times(path, Scan::FirstRecord).first; }
 
 }  // namespace perfsift::profile

@@ -20,8 +20,7 @@ void check(const Plan& plan, const Inputs& inputs) {
   if (plan.cost != nullptr) metrics.push_back(plan.cost);
   for (const profile::Metric* metric : metrics)
     if (!metric->requirement.is_met_by(inputs.events))
-      fail("{}: '{}' needs a recording made with perf record {}", inputs.name(), metric->name,
-           metric->requirement.record_option);
+      fail("{}: '{}' needs {}", inputs.name(), metric->name, metric->requirement.describe());
   if (plan.needs.parents && std::ranges::none_of(inputs.events, &perfdata::Event::has_call_chains))
     fail("{}: it has no call chains; record with -g or --call-graph dwarf", inputs.name());
   if (plan.needs.data_types && plan.filter.rewrites_stacks())
@@ -97,6 +96,7 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
 }  // namespace
 
 Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
+  inputs.add_stage_event(plan);
   const std::vector<Pass> passes = choose_passes(plan, inputs);
   check(plan, inputs);
   using profile::Symbolize;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "perfdata/open.h"
+#include "profile/ordered_stage.h"
 
 namespace perfsift::query {
 
@@ -14,6 +15,11 @@ Inputs::Inputs(std::vector<std::shared_ptr<profile::Session>> opened) : sessions
 }
 
 std::string Inputs::name() const { return perfdata::display_name(sessions[0]->path()); }
+
+void Inputs::add_stage_event(const Plan& plan) {
+  if (plan.stage() != nullptr && events.back().type != perfdata::EventType::Derived)
+    events.push_back(stage_event(*plan.cost, events));
+}
 
 bool has_samples(const profile::Session& session) {
   return std::ranges::any_of(session.reader().statistics().events,

@@ -7,12 +7,16 @@
 
 namespace perfsift::query {
 
+struct Plan;
+
 // The recordings to load, which are still unread, and the keys that they can be asked for.
 struct Inputs {
   explicit Inputs(std::vector<std::shared_ptr<profile::Session>> opened);
 
   // For messages.
   std::string name() const;
+  // If the plan's cost has an ordered stage, so that the keys of its samples can be asked for.
+  void add_stage_event(const Plan& plan);
 
   std::vector<std::shared_ptr<profile::Session>> sessions;
   std::vector<perfdata::Event> events;  // of all
@@ -33,6 +37,8 @@ struct Plan {
 
   // The options that leave out samples or frames.
   std::vector<std::string> filters() const;
+  // Null unless the cost has an ordered stage.
+  const profile::StageDefinition* stage() const { return cost != nullptr ? cost->stage : nullptr; }
 
   // What the user chose, in any command.
   profile::FilterOptions filter;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/ordered_stage.h"
 
 namespace perfsift::report {
 namespace {
@@ -21,6 +22,7 @@ class SchemaMaker {
 
   Schema make() {
     const Options& options = schema_.options;
+    inputs_.add_stage_event(plan_);
     const bool fields_alone = !options.fields.empty() && !options.fields.starts_with('+');
     const bool adds_keys = options.sort.starts_with('+');
     std::vector<Field> sorted;
@@ -63,8 +65,17 @@ class SchemaMaker {
                                              plan_.cost == nullptr && !plan_.filter.filters_stacks());
   }
 
+  bool has_stage_keys() const {
+    const Options& options = schema_.options;
+    return plan_.stage() != nullptr && !plan_.stage()->default_keys.empty() &&
+           (options.sort.empty() || options.sort.starts_with('+'));
+  }
+
   std::string_view default_keys() const {
     if (schema_.options.focus != Focus::None) return "dso,sym";
+    if (has_stage_keys())
+      return any_event(&Event::has_call_chains) ? plan_.stage()->default_keys
+                                                : plan_.stage()->default_keys_without_stacks;
     if (is_branch_view()) return "comm,dso_from,symbol_from,symbol_to,cycles";
     if (schema_.options.memory) return "weight,mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked,blocked";
     const auto has_fields = [](const Event& event) {
@@ -104,6 +115,7 @@ class SchemaMaker {
   void settle_modes() {
     const Options& options = schema_.options;
 
+    if (options.memory && plan_.stage() != nullptr) fail("--mem-mode does not go with --{}", plan_.cost->name);
     if (options.focus_depth && options.focus == Focus::None) fail("--depth is for --callers and --callees");
     if (options.branches == true && !any_event(&Event::has_branches))
       fail("{}: -b needs a recording made with perf record -b", inputs_.name());
@@ -120,7 +132,7 @@ class SchemaMaker {
     // A caller touches no data of the sample's, so such keys make no sense for it.
     const bool is_about_sample = std::ranges::any_of(schema_.keys, &sort::Key::is_about_sampled_instruction);
     schema_.children = has_chains && (options.focus != Focus::None ||
-                                      options.children.value_or(!options.memory && !is_about_sample));
+                                      options.children.value_or(!options.memory && !is_about_sample && !has_stage_keys()));
     schema_.graphs = has_chains && options.graph.mode != GraphOptions::Mode::None;
     const bool callers_first =
         options.focus == Focus::Callees || (options.focus == Focus::None && schema_.children);
@@ -136,7 +148,7 @@ class SchemaMaker {
       figures.insert(figures.end(),
                      {profile::find_metric("overhead_sys"), profile::find_metric("overhead_us")});
     if (schema_.options.show_samples) figures.emplace_back(CostColumn::Samples);
-    if (schema_.options.show_period) figures.emplace_back(CostColumn::Period);
+    if (schema_.options.show_period || plan_.stage() != nullptr) figures.emplace_back(CostColumn::Period);
     return figures;
   }
 

@@ -7,6 +7,7 @@
 #include "report/excerpts.h"
 #include "report/graph_text.h"
 #include "report/row_writer.h"
+#include "waits/sources.h"
 
 namespace perfsift::report {
 namespace {
@@ -72,13 +73,14 @@ void TableText::choose_columns() {
   for (const Field& field : schema.columns) {
     if (const Figure* figure = std::get_if<Figure>(&field)) {
       const FigureInfo info = info_of(*figure);
-      const std::string heading(
-          *figure == Figure(CostColumn::Self) && schema.shows(CostColumn::Children) ? "Self" : info.heading);
+      const bool is_duration = *figure == Figure(CostColumn::Period) && schema.plan.stage() != nullptr;
+      std::string heading(is_duration ? "Duration" : info.heading);
+      if (*figure == Figure(CostColumn::Self) && schema.shows(CostColumn::Children)) heading = "Self";
       const size_t width = (info.is_share ? share_width : count_width) * table_.events().size();
       columns_.push_back({.field = field,
                           .heading = heading,
                           .width = std::max(heading.size(), width),
-                          .is_share = info.is_share});
+                          .is_share = info.is_share, .is_duration = is_duration});
     } else if (const sort::Key* key = schema.keys[std::get<size_t>(field)];
                !schema.options.hierarchy && !(hides_fixed && is_fixed(key))) {
       columns_.push_back({field, std::string(key->heading), key->heading.size()});
@@ -112,10 +114,14 @@ void TableText::write_titles(RowSink sink) const {
     say(fmt::format("{}: {}", key == "sym" ? "symbol" : key, value));
   say(fmt::format("Samples: {} of {}", rounded_count(sampled.samples),
                   title_of(profile, table_, schema.options.grouping)));
-  say(fmt::format("Event count (approx.): {}", sampled.period));
+  say(schema.plan.stage() != nullptr
+          ? fmt::format("{}: {}", schema.plan.cost->heading, duration_text(total.period))
+          : fmt::format("Event count (approx.): {}", sampled.period));
+  if (std::ranges::any_of(table_.events(), [&](profile::EventId id) { return waits::counts_switches(profile[id].event); }))
+    say("This counts switches. For the time that they took, give --off-cpu or --wall.");
   if (schema.counts_branches()) say(fmt::format("Branches: {}", total.samples));
   if (schema.options.memory) say(fmt::format("Total weight : {}", total.period));
-  if (!schema.options.memory && schema.plan.cost != nullptr)
+  if (!schema.options.memory && schema.plan.cost != nullptr && schema.plan.stage() == nullptr)
     say(fmt::format("Total of {}: {}", schema.plan.cost->name, total.period));
   if (schema.options.focus != Focus::None)
     say(schema.options.focus == Focus::Callers ? "Under each function, its callers and theirs"
@@ -177,7 +183,7 @@ void TableText::add_figure(Row& line, RowId row, const Column& column) const {
   for (size_t event = 0; event < events; ++event) {
     const uint64_t amount = table_.figure(row, event, figure);
     const double percent = percent_of(Cost{amount}, table_.total(event));
-    const std::string text = !column.is_share ? fmt::to_string(amount) : percent_text(percent);
+    const std::string text = column.is_share ? percent_text(percent) : column.is_duration ? duration_text(amount) : fmt::to_string(amount);
     if (options_.separator.empty())
       line.add_blanks(std::max(column.width / events, text.size()) - text.size());
     if (event > 0) line.add(options_.separator);

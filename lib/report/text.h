@@ -40,6 +40,7 @@ class TableText {
     size_t width = 0;
     bool clips = false;
     bool is_share = false;
+    bool is_duration = false;
   };
 
   void choose_columns();

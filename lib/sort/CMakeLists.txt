@@ -1,1 +1,1 @@
-perfsift_library(sort USES datatype profile)
+perfsift_library(sort USES datatype profile waits)

@@ -15,7 +15,7 @@ Value instruction(const Subject& s) {
 // The owner keeps a return address apart from the start of the next function, and a cut mark from address 0.
 Identity identify_instruction(const Subject& s) {
   if (s.place.symbol != nullptr) return {s.place.symbol, s.place.symbol_offset};
-  if (s.location().role == profile::Location::Role::CutMark) return {s.where};
+  if (!mark_label(s.location()).empty()) return {s.where};
   return {s.location().binary, s.location().offset.value};
 }
 

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view keys_only_perf_has =
     "abort cache cgroup_id dcacheline dso_size dtlb in_tx ipc_lbr ipc_null latency latency_children "
     "local_p_stage_cyc "
-    "local_retire_lat memory p_stage_cyc parallelism retire_lat simd symbol_iaddr trace_fields transaction "
+    "local_retire_lat memory p_stage_cyc retire_lat simd symbol_iaddr trace_fields transaction "
     "weight1 "
     "weight2 weight3";
 
@@ -63,7 +63,7 @@ void Value::add_to(Row& line) const {
 
 Keys::Keys() {
   for (const std::span<const Key> table :
-       {task_keys(), code_keys(), type_keys(), branch_keys(), access_keys()})
+       {task_keys(), code_keys(), type_keys(), branch_keys(), access_keys(), wait_keys()})
     keys_.insert(keys_.end(), table.begin(), table.end());
   add(attribute_key("trace", "Trace output", "A tracepoint's fields.", Kind::Text,
                     {.name = "trace", .trace_text = read_trace}, describe_text, identify_text));
@@ -118,8 +118,7 @@ const Key& Keys::get(std::string_view name, std::span<const perfdata::Event> eve
                      std::string_view input_name, std::span<const std::string_view> other_names) {
   if (const Key* key = find_or_make(name)) {
     if (const profile::Requirement& requirement = key->attribute.requirement; !requirement.is_met_by(events))
-      fail("{}: the key '{}' needs a recording made with perf record {}", input_name, key->name,
-           requirement.record_option);
+      fail("{}: the key '{}' needs {}", input_name, key->name, requirement.describe());
     return *key;
   }
   refuse_if_only_perf_has("sort key", name, keys_only_perf_has);

@@ -10,6 +10,7 @@ std::span<const Key> code_keys();
 std::span<const Key> branch_keys();
 std::span<const Key> access_keys();
 std::span<const Key> type_keys();
+std::span<const Key> wait_keys();
 
 // For any subject with a location.
 Value describe_binary(const Subject& s);

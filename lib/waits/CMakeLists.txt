@@ -1,0 +1,1 @@
+perfsift_library(waits USES profile)

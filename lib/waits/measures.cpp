@@ -1,0 +1,182 @@
+#include "waits/measures.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "perfdata/open.h"
+#include "waits/attributes.h"
+#include "waits/critical_path.h"
+#include "waits/record_options.h"
+
+namespace perfsift::waits {
+namespace {
+
+enum class Measure : uint8_t { OffCpu, Wall, Latency, CriticalPath };
+
+class WaitStage final : public profile::OrderedStage {
+ public:
+  WaitStage(Measure measure, const profile::StageContext& context)
+      : measure_(measure),
+        context_(context),
+        sources_(context.session.header(), context.filter),
+        readers_(context.worker_count),
+        tracker_(sources_,
+                 {.emits_running = measure != Measure::OffCpu,
+                  .emits_waiting = measure != Measure::Latency,
+                  .trusts_periods = !sources_.has_switches() || (measure == Measure::Latency && sources_.has_timer),
+                  .locates_locks = wants(Value::Lock)},
+                 context.output, [this](const Stretch& stretch) { take(stretch); }) {
+    check_recording();
+  }
+
+  Step read(const profile::Slice& slice, profile::PrototypeTable& prototypes, unsigned worker) override {
+    if (!readers_[worker])
+      readers_[worker] = std::make_unique<ThreadEventReader>(
+          context_.session, sources_,
+          ThreadEventReader::Wants{measure_ != Measure::OffCpu, measure_ != Measure::Latency}, prototypes);
+    return [this, events = readers_[worker]->read(slice)] {
+      for (const ThreadEvent& event : events) tracker_.follow(event);
+    };
+  }
+
+  void finish() override {
+    const perfdata::Statistics statistics = context_.session.reader().statistics();
+    tracker_.finish(statistics.lost_by_events > statistics.lost_in_buffers);
+    report_doubts(statistics.lost_samples());
+    if (measure_ != Measure::CriticalPath) return;
+    path_.settle(tracker_.threads(), job());
+    for (const perfdata::TimeSpan& span : context_.output.chosen_times())
+      path_.walk(span, [&](const Stretch& stretch) { add(stretch); });
+  }
+
+ private:
+  bool wants(Value value) const { return context_.output.wants(static_cast<size_t>(value)); }
+  std::string option() const { return fmt::format("--{}", context_.options.cost->name); }
+
+  [[noreturn]] void refuse(std::string_view what, std::string_view lack) const {
+    fail("{}: {} needs {}; {}", perfdata::display_name(context_.session.path()), what, lack, record_advice());
+  }
+
+  void check_recording() const {
+    using Role = Source::Role;
+    const bool is_summed = measure_ == Measure::OffCpu || measure_ == Measure::Wall;
+    if (!sources_.has_switches() && !(is_summed && sources_.has(Role::OffCpuTime)))
+      refuse(option(), "the times of context switches");
+    const auto is_timed = [](const perfdata::Event& event) {
+      return event.has(perfdata::field::time) && event.stamps_all_records();
+    };
+    if (sources_.has_switches() && !std::ranges::all_of(context_.session.header().events, is_timed))
+      refuse(option(), "a time on every record");
+    if (measure_ == Measure::Wall && !sources_.has_switches() && !sources_.has_timer)
+      refuse(option(), "context switches, or a timer such as cpu-clock beside the off-CPU samples");
+    if (measure_ == Measure::Latency && !sources_.has(Role::Running))
+      refuse(option(), "samples of a timer or of cycles");
+    if (measure_ == Measure::CriticalPath && !sources_.has(Role::Waking)) refuse(option(), "wake-ups");
+    if (wants(Value::Waker) && !sources_.has(Role::Waking)) refuse("the key 'waker'", "wake-ups");
+    if (wants(Value::Parallelism) && !sources_.has_switches())
+      refuse("the key 'parallelism'", "the times of context switches");
+    if ((wants(Value::Lock) || wants(Value::LockAddress)) && !sources_.has_lock_addresses)
+      refuse("a lock's address", "stacks at the switches, with registers or with syscalls:sys_enter_futex");
+    const std::string& tids = context_.options.filter.tids;
+    if (measure_ == Measure::CriticalPath && !tids.empty() && !parse_integer<int32_t>(tids))
+      fail("--critical-path ends in one thread, and --tid has '{}'", tids);
+  }
+
+  void take(const Stretch& stretch) {
+    if (measure_ == Measure::CriticalPath) {
+      path_.add(stretch);
+    } else if (measure_ == Measure::Latency) {
+      context_.output.add_sample(stretch.prototype, stretch.until,
+                                 (stretch.until - stretch.from) / stretch.parallelism,
+                                 values_of(stretch, UINT64_MAX));
+    } else if (stretch.until == perfdata::appended_time && cares_for_times()) {
+      untimed_ += stretch.until - stretch.from;
+    } else {
+      add(stretch);
+    }
+  }
+
+  void add(const Stretch& stretch) {
+    context_.output.add_stretch(stretch.prototype, stretch.from, stretch.until,
+                                values_of(stretch, context_.options.time_quantum));
+  }
+
+  bool cares_for_times() const {
+    const profile::BuildOptions& options = context_.options;
+    return !options.filter.times.empty() || !options.sums_samples ||
+           std::ranges::any_of(options.attributes, &profile::Attribute::is_time);
+  }
+
+  void report_doubts(uint64_t lost_records) const {
+    const Tracker::Doubts& doubts = tracker_.doubts();
+    if (lost_records == 0 && 4 * doubts.unannounced_switches > doubts.switches)
+      refuse(option(), "switch records, or sched_switch on whole CPUs");
+    const double unknown =
+        static_cast<double>(doubts.unknown_time) / static_cast<double>(std::max<uint64_t>(doubts.all_time, 1));
+    if (lost_records > 0) {
+      context_.output.warn(fmt::format(
+          "{} lost while recording, so {} of the threads' time has the state unknown; raise perf record's -m",
+          counted(lost_records, "record"), percent_text(100 * unknown)));
+    } else if (unknown >= profile::least_notable_share) {
+      context_.output.warn(fmt::format("some switches are missing, so {} of the threads' time has the state unknown",
+                                       percent_text(100 * unknown)));
+    }
+    if (untimed_ > 0)
+      context_.output.warn(fmt::format(
+          "{} of waits were left out, since perf record --off-cpu does not say when they were; lower its "
+          "--off-cpu-thresh",
+          duration_text(untimed_)));
+  }
+
+  ThreadId job() const {
+    const std::string& tid = context_.options.filter.tids;
+    const ThreadId thread = tid.empty() ? tracker_.command() : tracker_.find(*parse_integer<int32_t>(tid));
+    const std::string name = perfdata::display_name(context_.session.path());
+    if (!thread && !tid.empty()) fail("{}: no thread {} ran in it", name, tid);
+    if (!thread) fail("{}: it holds no command that perf started; choose the path's last thread with --tid", name);
+    return thread;
+  }
+
+  const Measure measure_;
+  const profile::StageContext context_;
+  const Sources sources_;
+  std::vector<std::unique_ptr<ThreadEventReader>> readers_;  // by worker
+  Tracker tracker_;
+  CriticalPath path_;
+  uint64_t untimed_ = 0;
+};
+
+template <Measure measure>
+constexpr profile::StageDefinition stage_of{
+    .make = [](const profile::StageContext& context) -> std::unique_ptr<profile::OrderedStage> {
+      return std::make_unique<WaitStage>(measure, context);
+    },
+    .attribute_names = attribute_names,
+    .sample_fields = perfdata::field::addr,
+    .takes_tid_option = measure == Measure::CriticalPath,
+    .default_keys = measure == Measure::Latency ? "" : "comm,state,wait,sym",
+    .default_keys_without_stacks = measure == Measure::Latency ? "" : "comm,state"};
+
+template <Measure measure>
+constexpr profile::Metric metric_of(std::string_view name, std::string_view heading, std::string_view help) {
+  return {.name = name, .heading = heading, .help = help, .unit = profile::nanoseconds, .stage = &stage_of<measure>};
+}
+
+constexpr profile::Metric measure_table[] = {
+    metric_of<Measure::OffCpu>("off-cpu", "Time off the CPU",
+                               "A stack costs the time for which its thread was not running."),
+    metric_of<Measure::Wall>("wall", "Wall-clock time of all threads",
+                             "A stack costs that time, and its running time."),
+    metric_of<Measure::Latency>("latency", "Running time by parallelism",
+                                "A stack costs its running time divided by the threads that ran then."),
+    metric_of<Measure::CriticalPath>(
+        "critical-path", "Elapsed time",
+        "A stack costs the time that it added to the duration of the recorded command, or of the thread and "
+        "interval that --tid and --time choose.")};
+
+}  // namespace
+
+std::span<const profile::Metric> measures() { return measure_table; }
+
+const profile::Metric& wall_measure() { return measure_table[static_cast<size_t>(Measure::Wall)]; }
+
+}  // namespace perfsift::waits

@@ -1,0 +1,153 @@
+#include "waits/thread_events.h"
+
+#include <bit>
+
+#include "isa/arch.h"
+#include "isa/stack_convention.h"
+#include "profile/task_attributes.h"
+
+namespace perfsift::waits {
+namespace {
+
+using perfdata::RecordType;
+using EventKind = ThreadEvent::Kind;
+
+// Every tracepoint's data start with a type, these flags, a count, and the id of the running thread.
+constexpr size_t trace_flags_at = 2;
+constexpr size_t trace_tid_at = 4;
+constexpr size_t trace_header_size = 8;
+constexpr uint8_t in_hard_interrupt = 0x08 | 0x40;
+constexpr uint8_t in_soft_interrupt = 0x10;
+
+// Linux 4.14 renumbered some of these bits. The tests here hold on both sides of that.
+State state_after(uint64_t previous_state) {
+  constexpr uint64_t any_wait = 0xff;
+  constexpr uint64_t uninterruptible = 0x02;
+  constexpr uint64_t ended = 0x30;
+  constexpr uint64_t only_idle = 0x400;
+  if ((previous_state & any_wait) == 0) return State::Runnable;
+  if ((previous_state & ended) != 0) return State::Unknown;
+  return (previous_state & (uninterruptible | only_idle)) == uninterruptible ? State::Disk : State::Sleeping;
+}
+
+}  // namespace
+
+ThreadEventReader::ThreadEventReader(const profile::Session& session, const Sources& sources, Wants wants,
+                                     profile::PrototypeTable& prototypes)
+    : session_(session),
+      sources_(sources),
+      wants_(wants),
+      order_(session.header().byte_order),
+      prototypes_(prototypes),
+      resolver_(prototypes.resolver()),
+      clues_(resolver_) {}
+
+std::vector<ThreadEvent> ThreadEventReader::read(const profile::Slice& slice) {
+  std::vector<ThreadEvent> events;
+  events.reserve(slice.samples.size() + slice.changes.size());
+  auto change = slice.changes.begin();
+  for (const perfdata::SampleRef& ref : slice.samples) {
+    const Source& source = sources_[ref.event];
+    if (!is_wanted(source) || !resolver_.visit(ref, slice)) continue;
+    for (; change != slice.changes.end() && change->moment < ref.moment; ++change) read_change(*change, events);
+    read_sample(source, events.emplace_back(ThreadEvent{.moment = ref.moment}));
+  }
+  for (; change != slice.changes.end(); ++change) read_change(*change, events);
+  return events;
+}
+
+bool ThreadEventReader::is_wanted(const Source& source) const {
+  if (source.role == Source::Role::Running) return true;
+  if (source.role == Source::Role::Switch) return wants_.waiting_stacks || sources_.follows_cpus;
+  return source.role != Source::Role::None && wants_.waiting_stacks;
+}
+
+void ThreadEventReader::read_change(const perfdata::Change& change, std::vector<ThreadEvent>& events) const {
+  namespace misc = perfdata::misc;
+  const auto [pid, tid] = task_of(change);
+  ThreadEvent event{.moment = change.moment, .pid = pid, .tid = tid, .cpu = change.stamp.cpu};
+  const auto has = [&](uint16_t flag) { return (change.stamp.misc & flag) != 0; };
+  // Without a time, perf has made it up to describe what was there before the recording.
+  const bool is_made_up = change.stamp.time == 0;
+  if (std::holds_alternative<perfdata::ContextSwitch>(change.what)) {
+    event.kind = has(misc::switch_out) ? EventKind::SwitchOut : EventKind::SwitchIn;
+    event.state = has(misc::switch_preempt) ? State::Runnable : State::Sleeping;
+  } else if (const auto* comm = std::get_if<perfdata::Comm>(&change.what)) {
+    if (is_made_up && comm->name != "perf-exec") return;
+    event.kind = is_made_up ? EventKind::Launch : has(misc::comm_exec) ? EventKind::Exec : EventKind::Rename;
+  } else if (const auto* edge = std::get_if<perfdata::TaskEdge>(&change.what); edge != nullptr && !is_made_up) {
+    const bool is_fork = change.type == RecordType::Fork;
+    event.kind = is_fork ? EventKind::Fork : EventKind::Exit;
+    event.other = is_fork ? edge->parent_tid : edge->parent_pid;
+    event.number =
+        profile::task_readers::task_number(session_.machine().state_at(pid, tid, change.moment).task, tid);
+  } else if (change.type == RecordType::Lost) {
+    event.kind = EventKind::Loss;
+  } else {
+    return;
+  }
+  events.push_back(event);
+}
+
+void ThreadEventReader::read_sample(const Source& source, ThreadEvent& event) {
+  const perfdata::Sample& sample = resolver_.sample();
+  event.pid = sample.pid;
+  event.tid = event.kernel_tid = sample.tid;
+  event.cpu = sample.cpu;
+  event.number = sample.period;
+  if (source.subject != nullptr) {
+    event.number = source.subject->number_in(sample.raw, order_).value_or(0);
+    event.other = static_cast<int32_t>(event.number);
+    if (sample.raw.size() >= trace_header_size) event.kernel_tid = load<int32_t>(&sample.raw[trace_tid_at], order_);
+  }
+  switch (source.role) {
+    case Source::Role::Switch: read_switch(source, event); break;
+    case Source::Role::Waking: read_waking(event); break;
+    case Source::Role::Futex: event.kind = EventKind::Futex; break;
+    case Source::Role::OffCpuTime:
+      event.kind = EventKind::OffCpuTime;
+      event.wait = clues_.at_switch().wait;
+      event.prototype = prototypes_.of_sample();
+      break;
+    default:
+      if (wants_.running_stacks && sample.tid != 0) event.prototype = prototypes_.of_sample();
+  }
+}
+
+void ThreadEventReader::read_switch(const Source& source, ThreadEvent& event) {
+  const perfdata::Sample& sample = resolver_.sample();
+  event.kind = EventKind::Leaving;
+  event.number = 0;
+  if (source.state != nullptr)
+    if (const std::optional<uint64_t> state = source.state->number_in(sample.raw, order_))
+      event.state = state_after(*state);
+  if (!source.gives_stack || !wants_.waiting_stacks || sample.tid <= 0) return;
+  const StackClues::AtSwitch clues = clues_.at_switch();
+  event.wait = clues.wait;
+  event.prototype = prototypes_.of_sample(clues.scheduler_frames);
+  event.has_prototype = true;
+  if (clues.wait == Wait::Futex) event.number = system_call_argument();
+}
+
+void ThreadEventReader::read_waking(ThreadEvent& event) {
+  const perfdata::Sample& sample = resolver_.sample();
+  event.kind = EventKind::Waking;
+  event.number = profile::task_readers::read_thread(resolver_.view());
+  const uint8_t flags = sample.raw.size() >= trace_header_size ? sample.raw[trace_flags_at] : 0;
+  if ((flags & (in_hard_interrupt | in_soft_interrupt)) != 0) event.waker = clues_.in_interrupt();
+  if (event.waker == Waker::Kind::Thread && ((flags & in_hard_interrupt) != 0 || event.kernel_tid == 0))
+    event.waker = Waker::Kind::Interrupt;
+}
+
+uint64_t ThreadEventReader::system_call_argument() const {
+  const perfdata::Sample& sample = resolver_.sample();
+  constexpr uint64_t abi_64 = 2;
+  const isa::Arch* arch = sample.user_registers.abi == abi_64 ? session_.arch() : nullptr;
+  if (arch == nullptr || !arch->stack_convention().system_call_argument) return 0;
+  const uint64_t bit = uint64_t{1} << *arch->stack_convention().system_call_argument;
+  const uint64_t mask = session_.header()[sample.event].user_register_mask;
+  const auto index = static_cast<size_t>(std::popcount(mask & (bit - 1)));
+  return (mask & bit) != 0 && index < sample.user_registers.values.size() ? sample.user_registers.values[index] : 0;
+}
+
+}  // namespace perfsift::waits
