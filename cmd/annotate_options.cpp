@@ -1,7 +1,7 @@
 #include "annotate_options.h"
 
-#include "measure_options.h"
 #include "base/suggest.h"
+#include "measure_options.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -163,9 +163,10 @@ Manual describe_annotate(AnnotateArguments& arguments) {
           "finds app::sum(int). Code without symbols goes by the name that report gives it, or by any "
           "address in it, written with 0x. A function needs no samples of its own.",
       .groups = {annotate_subject_options(arguments), annotate_cost_options(arguments),
-                 measure_options(arguments.input, Aspect::Samples), annotate_type_options(arguments), annotate_source_options(arguments),
-                 annotate_layout_options(arguments), arguments.input.filter_options(),
-                 arguments.input.stack_options(), arguments.input.symbol_options()},
+                 measure_options(arguments.input, Aspect::Samples), annotate_type_options(arguments),
+                 annotate_source_options(arguments), annotate_layout_options(arguments),
+                 arguments.input.filter_options(), arguments.input.stack_options(),
+                 arguments.input.symbol_options()},
       .topics = {{"Stable text",
                   "With --stable there are no costs, addresses, paths, source or padding, labels are "
                   "numbered in order, and functions are sorted by name. Without a SYMBOL it covers every "

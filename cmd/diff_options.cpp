@@ -1,8 +1,8 @@
 #include "diff_options.h"
 
-#include "measure_options.h"
 #include "base/suggest.h"
 #include "diff/keys.h"
+#include "measure_options.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -147,7 +147,8 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
               "Give five runs a side, taken in turns: only the differences between runs of one version tell "
               "how much of a change is noise.",
           .groups = {diff_subject_options(arguments, keys),
-                     diff_verdict_options(arguments.options, arguments.input.given), measure_options(arguments.input, Aspect::Selection), std::move(filters),
+                     diff_verdict_options(arguments.options, arguments.input.given),
+                     measure_options(arguments.input, Aspect::Selection), std::move(filters),
                      arguments.input.stack_options(), diff_output_options(arguments), std::move(reading)},
           .topics =
               {{"Reading the result",

@@ -83,12 +83,11 @@ OptionGroup Input::filter_options() {
        sampling(text("--pid", "LIST", "Only these processes.", plan.filter.pids)),
        sampling(text("--tid", "LIST", "Only these threads.", plan.filter.tids)),
        sampling(text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus)),
-       sampling(
-           text("--time", "RANGES",
-                "Only START,STOP in seconds, where +3.7 counts from the start, "
-"either may be left out and blanks part several ranges. Or "
-                "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
-                plan.filter.times)),
+       sampling(text("--time", "RANGES",
+                     "Only START,STOP in seconds, where +3.7 counts from the start, "
+                     "either may be left out and blanks part several ranges. Or "
+                     "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
+                     plan.filter.times)),
        selecting(
            {"-e,--event", "NAME", "Only this event. Repeat it, or use commas, for several.", add_events}),
        sampling({"--where", "CONDITION",
@@ -124,7 +123,8 @@ OptionGroup Input::stack_options() {
 Option Input::metric_option() {
   std::vector<std::pair<std::string, const profile::Metric*>> choices = {{"period", nullptr}};
   for (const profile::Metric& metric : profile::metrics()) choices.emplace_back(metric.name, &metric);
-  Option option = choice("--metric", "NAME",
+  Option option =
+      choice("--metric", "NAME",
              "What a sample costs: period (the default), or a metric of report's -F, such as loads.",
              plan.cost, choices);
   option.set = [this, set = std::move(option.set)](const std::string& typed) {

@@ -14,6 +14,7 @@
 #include "parser.h"
 #include "perf_commands.h"
 #include "program.h"
+#include "record.h"
 #include "terminal.h"
 
 namespace perfsift::cmd {
@@ -67,6 +68,11 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   const std::vector<std::string> all_words(argv + std::min(argc, 1), argv + argc);
   const CommandLine line(all_words);
   const std::string name = line.words.empty() ? "" : line.words[0];
+  if (name == "record") {
+    std::vector<std::string> words(all_words.begin(), all_words.end() - std::ssize(line.words));
+    std::ranges::move(expand_wall_option(line.words), std::back_inserter(words));
+    become_perf(words, name);
+  }
   std::vector<std::string> names;
   for (const std::string_view known : split(commands_of_perf, ' '))
     if (names.emplace_back(known) == name) become_perf(all_words, name);

@@ -25,7 +25,8 @@ Manual program_manual() {
           "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
           "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
           "to the perf on the PATH. So a link named perf that leads to perfsift can stand in for perf, if "
-          "the real one is later on the PATH.\n\n"
+          "the real one is later on the PATH. record takes one option more, --wall, which adds the events "
+          "that report --wall and its kin need, as far as you are allowed to record them.\n\n"
           "Results go to standard output, and warnings to standard error.",
       .topics = {{"Commands", "", commands},
                  {"Environment",
@@ -38,6 +39,8 @@ Manual program_manual() {
                   "0 on success, 1 when diff --fail-above finds a regression, 2 on any error."}},
       .examples = {
           {"Record a program and see where its time went", "perfsift record -g ./app && perfsift report"},
+          {"See what a build waits for",
+           "perfsift record --wall make -j8 && perfsift report --critical-path"},
           {"See a command's options", "perfsift report --help"},
           {"Print the version", "perfsift --version"}}};
 }

@@ -12,6 +12,7 @@
 #include "report/json.h"
 #include "report/statistics.h"
 #include "report/text.h"
+#include "report/timeline.h"
 #include "report_options.h"
 
 namespace perfsift::cmd {
@@ -31,6 +32,10 @@ OutputForm form_of(const ReportArguments& arguments) {
   using enum Aspect;
   if (arguments.header_only) return {"--header-only", {Recording, Header, Colour}};
   if (arguments.statistics) return {"--stats, which counts all records", {Recording, Header, Colour}};
+  if (arguments.timeline) {
+    if (arguments.format != ReportFormat::Text) fail("--timeline draws text, and takes no other --format");
+    return {"--timeline", {Recording, Header, Samples, Selection, Colour}};
+  }
   const auto form = [](std::string name, std::vector<Aspect> aspects) {
     aspects.insert(aspects.end(), {Recording, Samples, Selection, Names, TimeSteps});
     return OutputForm{std::move(name), std::move(aspects)};
@@ -67,6 +72,9 @@ class ReportCommand final : public Command {
       input.finish(*output, {});
     } else if (arguments_.statistics) {
       input.finish(*output, print_statistics(sessions, print));
+    } else if (arguments_.timeline) {
+      draw_timeline(print);
+      input.finish(*output, profile_.gaps());
     } else if (const auto format = export_format(arguments_.format)) {
       export_stacks(*format, *output);
       input.finish(*output, stacks_->profile().gaps());
@@ -110,6 +118,14 @@ class ReportCommand final : public Command {
                         std::back_inserter(gaps));
     }
     return gaps;
+  }
+
+  void draw_timeline(RowSink print) {
+    query::Plan plan = arguments_.input.plan;
+    const report::Timeline timeline(plan, *inputs_);
+    profile_ = load(plan);
+    arguments_.input.progress.clear();
+    timeline.write(profile_, arguments_.text.quiet, print);
   }
 
   void export_stacks(exports::Format format, Output& output) {

@@ -228,6 +228,11 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                                arguments.options.symbol_part = typed;
                                given.note(Aspect::Rows, "the symbol filter '" + typed + "'");
                              }});
+  OptionGroup measures = measure_options(arguments.input, Aspect::Samples);
+  measures.options.push_back(given.on(
+      Aspect::Samples,
+      flag("--timeline", "In place of a table, draw what each thread did when, and list the longest stalls.",
+           arguments.timeline)));
   return {
       .name = "report",
       .summary = "show where the samples of a recording fell",
@@ -235,8 +240,8 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
       .description =
           "Sums up the samples by any sort keys, and prints the rows in the layout of perf report --stdio, "
           "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
-      .groups = {row_options(arguments, keys), graph_options(arguments), measure_options(arguments.input, Aspect::Samples), std::move(filters),
-                 arguments.input.stack_options(), output_options(arguments),
+      .groups = {row_options(arguments, keys), graph_options(arguments), std::move(measures),
+                 std::move(filters), arguments.input.stack_options(), output_options(arguments),
                  arguments.input.symbol_options()},
       .topics = {key_topic(keys)},
       .examples = {{"The hottest functions, without call graphs",
@@ -249,6 +254,8 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"What runs under one function, with the C library's cost given to its callers",
                     "perfsift report --focus find_account --hide libc"},
                    {"One command's costs by source folder", "perfsift report --where comm=ledger -s srcdir"},
+                   {"Where threads waited, and who woke them",
+                    "perfsift record --wall ./app && perfsift report --off-cpu -s comm,wait,waker"},
                    {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =

@@ -19,6 +19,7 @@ struct ReportArguments {
   bool header = false;
   bool header_only = false;
   bool statistics = false;
+  bool timeline = false;
   bool type_statistics = false;
 };
 

@@ -14,7 +14,9 @@ using ThreadId = Id<struct Thread>;
 
 // Where each entry is one sample, its sum is that sample's time.
 inline constexpr profile::Metric sample_time{
-    .name = "time", .measure = [](const profile::SampleView& view) { return view.sample.time; }, .is_time = true};
+    .name = "time",
+    .measure = [](const profile::SampleView& view) { return view.sample.time; },
+    .is_time = true};
 
 // A frame and, through `caller`, those outside it.
 struct Call {

@@ -12,7 +12,15 @@ using EventId = Id<struct Event>;
 constexpr size_t most_events = UINT16_MAX;
 
 // Derived is no type of the kernel's: such an event's samples are worked out from the recorded ones.
-enum class EventType : uint32_t { Hardware, Software, Tracepoint, Cache, Raw, Breakpoint, Derived = UINT32_MAX };
+enum class EventType : uint32_t {
+  Hardware,
+  Software,
+  Tracepoint,
+  Cache,
+  Raw,
+  Breakpoint,
+  Derived = UINT32_MAX
+};
 
 // Where the fields of fixed size are in the body of a sample; `absent` for those it lacks.
 struct SampleLayout {

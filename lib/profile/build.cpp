@@ -53,17 +53,16 @@ class Collector {
 // One profile for each thread that took part.
 std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
   const ReplayOptions replay{.wants_symbols = options.symbolize != Symbolize::Nothing,
-                  .preloads_kernel = options.symbolize == Symbolize::All,
-                  .on_progress = options.on_progress};
+                             .preloads_kernel = options.symbolize == Symbolize::All,
+                             .on_progress = options.on_progress};
   if (options.has_stage()) return collect_in_order(session, options, replay, workers);
   const SampleFilter filter(options.filter, session.header(), session.path());
   std::vector<std::unique_ptr<Collector>> collectors(workers.count());
   collectors[0] = std::make_unique<Collector>(session, options, filter);
   session.replay(workers, replay, [&](const Slice& slice, unsigned worker) {
-                   if (!collectors[worker])
-                     collectors[worker] = std::make_unique<Collector>(session, options, filter);
-                   collectors[worker]->add(slice);
-                 });
+    if (!collectors[worker]) collectors[worker] = std::make_unique<Collector>(session, options, filter);
+    collectors[worker]->add(slice);
+  });
   std::erase(collectors, nullptr);
   std::vector<Profile> parts(collectors.size());
   workers.for_each(parts.size(), [&](size_t index, unsigned) {
@@ -118,6 +117,8 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
     by_stack.push_back(gaps.with_callee(caller ? by_stack[caller.index()] : StackGaps(), location));
 
   std::span<const Entry> rest = profile.entries;
+  // A stage's samples are not alike: one may be most of the time.
+  const bool is_by_time = profile.events[0].event.type == perfdata::EventType::Derived;
   for (size_t source = 0; source < profile.sources.size(); ++source) {
     const std::span<const Entry> entries = rest.first(entries_by_source[source]);
     rest = rest.subspan(entries.size());
@@ -126,7 +127,8 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
       GapTally& tally = tallies.get(worker);
       for (const Entry& entry : entries.subspan(begin, end - begin))
         tally.add(entry.event, gaps.of(entry.location),
-                  entry.stack ? by_stack[entry.stack.index()] : StackGaps(), entry.cost.samples);
+                  entry.stack ? by_stack[entry.stack.index()] : StackGaps(),
+                  is_by_time ? entry.cost.period : entry.cost.samples);
     });
     tallies.for_each([&](const GapTally& tally) {
       gaps.add_to(profile.sources[source].coverage, tally,

@@ -64,7 +64,7 @@ struct EventCoverage {
 };
 
 // How much of a recording could be resolved. Every sample that the filters by event, time, CPU and task
-// keep is in it once.
+// keep is in it once. An ordered stage's samples count as many times as they have nanoseconds.
 struct Coverage {
   // Forgets the samples that fell in the binaries that `keeps` rejects; it may get null.
   void keep_samples_in(FunctionRef<bool(const symbols::Binary*)> keeps);

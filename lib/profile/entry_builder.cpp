@@ -51,7 +51,7 @@ EntryBuilder::EntryBuilder(const Session& session, const BuildOptions& options)
 }
 
 [[gnu::always_inline]] inline size_t EntryBuilder::add_cost(const SampleView& view, LocationId location,
-                                                          StackId stack, Cost cost) {
+                                                            StackId stack, Cost cost) {
   events_[view.sample.event.index()].total += cost;
   if (!location) return 0;
   bool is_as_last = static_cast<bool>(last_set_);

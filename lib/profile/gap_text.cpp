@@ -66,7 +66,8 @@ class GapWriter {
       say("about {} are missing because the kernel throttled the event; lower perf record's -F, or raise "
           "kernel.perf_event_max_sample_rate",
           of(throttled, "samples"));
-    if (coverage_.events.empty() && std::ranges::all_of(statistics_.events, [](const auto& event) { return event.samples == 0; }))
+    if (coverage_.events.empty() &&
+        std::ranges::all_of(statistics_.events, [](const auto& event) { return event.samples == 0; }))
       say("it has no samples");
     if (statistics_.trace_bytes > 0)
       say("{} bytes of hardware trace were skipped; perf inject --itrace turns them into samples",
@@ -192,11 +193,16 @@ class GapWriter {
     lines.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
+  bool is_recorded(std::string_view event) const {
+    return std::ranges::count(session_.header().events, event, &perfdata::Event::name) > 0;
+  }
+
   // "12.5% of the samples of cycles".
   std::string of(const Share& part, std::string_view noun) const {
     return fmt::format("{} of the {}{}{}",
                        part.fraction < 0.0005 ? "under 0.1%" : fmt::format("{:.1f}%", 100 * part.fraction),
-                       noun, has_several_events_ ? " of " : "", has_several_events_ ? part.event : "");
+                       noun, is_recorded(part.event) ? (has_several_events_ ? " of " : "") : ", by time,",
+                       has_several_events_ && is_recorded(part.event) ? part.event : "");
   }
 
   Share share(FunctionRef<bool(const SampleGaps&)> is_meant) const {

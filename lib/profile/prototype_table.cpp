@@ -14,11 +14,13 @@ std::optional<Prototype> PrototypeTable::filtered_out() const {
 
 Prototype PrototypeTable::of_sample(size_t skipped) {
   if (const std::optional<Prototype> left_out = filtered_out()) return *left_out;
+  if (!options_.stacks && options_.symbolize == Symbolize::Nothing) skipped = 0;  // no one will see it
   std::span<const FrameAddress> frames;
   if (options_.stacks) {
     frames = resolver_.stack(std::max(options_.max_stack, options_.max_stack + skipped));
   } else if (skipped > 0) {
     frames = resolver_.recorded_stack();
+    if (frames.size() <= skipped) frames = resolver_.stack(skipped + 1);
   }
   if (skipped >= frames.size()) skipped = 0;
   const LocationId location = skipped > 0 ? resolver_.locate(frames[skipped]) : resolver_.locate_sample();

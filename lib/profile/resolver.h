@@ -100,7 +100,8 @@ class Resolver {
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
   bool has_trace() const {
-    return sampler_ != nullptr && sampler_->type == perfdata::EventType::Tracepoint && &header_[sample_.event] == sampler_;
+    return sampler_ != nullptr && sampler_->type == perfdata::EventType::Tracepoint &&
+           &header_[sample_.event] == sampler_;
   }
   // The fields of a tracepoint; empty for another event.
   std::string trace_text();

@@ -73,8 +73,8 @@ SampleFilter::SampleFilter(const FilterOptions& options, const perfdata::Header&
     require(perfdata::field::cpu, "--cpu needs each sample's CPU; record with --sample-cpu");
   if (options.times.empty()) return;
   require(perfdata::field::time, "--time needs each sample's time; record with -T");
-  for (const perfdata::TimeSpan& span :
-       parse_time_ranges(options.times, [&] { return sampled_span(header, path); }, [&] { return recorded_start(path); }))
+  for (const perfdata::TimeSpan& span : parse_time_ranges(
+           options.times, [&] { return sampled_span(header, path); }, [&] { return recorded_start(path); }))
     times_.emplace_back(span.first, span.last);
 }
 

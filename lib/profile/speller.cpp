@@ -62,8 +62,7 @@ std::string_view Speller::file(std::string_view path) const {
 
 std::string Speller::source_label(const Location& location, const Place& place, dwarf::SourceLine line) {
   if (!line.file.empty()) return fmt::format("{}:{}", file(line.file), line.line);
-  if (!mark_label(location).empty() || has_name(place))
-    return function_and_offset(location, place);
+  if (!mark_label(location).empty() || has_name(place)) return function_and_offset(location, place);
   return fmt::format("{}[{:x}]", binary_name(location), nameless_address(location));
 }
 

@@ -35,7 +35,9 @@ StageOutput::StageOutput(const Session& session, const BuildOptions& options, co
   addresses_.intern({.mode = CpuMode::User});
 }
 
-bool StageOutput::wants(size_t value) const { return std::ranges::count(columns_, value, &Column::value) > 0; }
+bool StageOutput::wants(size_t value) const {
+  return std::ranges::count(columns_, value, &Column::value) > 0;
+}
 
 Prototype StageOutput::prototype_without_stack(const perfdata::Stamp& thread, perfdata::Moment moment) {
   own_table_.resolver().visit_thread(thread, moment, machine_version_);
@@ -102,7 +104,8 @@ void StageOutput::warn(std::string_view text) {
 
 void StageOutput::replace_entries(std::span<Profile> parts) {
   index_ = {};
-  const Adjacency by_table(parts.size(), rows_.size(), [&](size_t row) { return rows_[row].prototype.table; });
+  const Adjacency by_table(parts.size(), rows_.size(),
+                           [&](size_t row) { return rows_[row].prototype.table; });
   for (uint32_t table = 0; table < parts.size(); ++table) {
     if (parts[table].sources.empty()) continue;
     parts[table].events = {{stage_event(*options_.cost, session_.header().events), std::string(nanoseconds)}};
@@ -115,7 +118,9 @@ void StageOutput::replace_entries(std::span<Profile> parts) {
 // Each entry gets a set of attributes to itself.
 void StageOutput::fill(Profile& part, std::span<const uint32_t> rows) const {
   const std::vector<Entry> prototypes = std::exchange(part.entries, {});
-  const auto prototype_of = [&](uint32_t row) -> const Entry& { return prototypes[rows_[row].prototype.entry]; };
+  const auto prototype_of = [&](uint32_t row) -> const Entry& {
+    return prototypes[rows_[row].prototype.entry];
+  };
   part.entries.reserve(rows.size());
   for (const uint32_t row : rows)
     part.entries.push_back({EventId(0), AttributeSetId(part.entries.size()), prototype_of(row).location,
@@ -126,7 +131,8 @@ void StageOutput::fill(Profile& part, std::span<const uint32_t> rows) const {
     const std::vector<uint32_t> by_old_set = std::exchange(values.by_set, {});
     for (const uint32_t row : rows) values.by_set.push_back(by_old_set[prototype_of(row).attributes.index()]);
   }
-  for (size_t column = 0; column < columns_.size(); ++column) part.attributes.push_back(values_of(column, rows));
+  for (size_t column = 0; column < columns_.size(); ++column)
+    part.attributes.push_back(values_of(column, rows));
 
   // A prototype is in a part of the cost, or it is not.
   for (MetricSums& metric : part.metrics) {

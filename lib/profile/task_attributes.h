@@ -12,6 +12,7 @@ uint64_t task_number(TaskId task, int32_t tid);
 uint64_t read_command(const SampleView& view);
 uint64_t read_thread(const SampleView& view);
 uint64_t read_process(const SampleView& view);
+inline uint64_t read_time(const SampleView& view) { return view.sample.time; }
 NamedNumber identify_command(uint64_t number, const Session& session);
 NamedNumber identify_task(uint64_t number, const Session& session);
 }  // namespace task_readers
@@ -25,5 +26,10 @@ constexpr Attribute thread_attribute{
     .name = "tid", .number = task_readers::read_thread, .identify = task_readers::identify_task};
 constexpr Attribute process_attribute{
     .name = "tgid", .number = task_readers::read_process, .identify = task_readers::identify_task};
+
+constexpr Attribute time_attribute{.name = "time",
+                                   .number = task_readers::read_time,
+                                   .requirement = {perfdata::field::time, "-T"},
+                                   .is_time = true};
 
 }  // namespace perfsift::profile

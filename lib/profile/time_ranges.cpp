@@ -87,15 +87,20 @@ TimeSpan scan_times(const std::string& path, Scan scan) {
 
 }  // namespace
 
-std::vector<TimeSpan> parse_time_ranges(std::string_view text, FunctionRef<TimeSpan()> whole, FunctionRef<uint64_t()> start) {
+std::vector<TimeSpan> parse_time_ranges(std::string_view text, FunctionRef<TimeSpan()> whole,
+                                        FunctionRef<uint64_t()> start) {
   const bool in_percent = text.find('%') != std::string_view::npos;
   const TimeSpan span = in_percent ? whole() : TimeSpan();
   const uint64_t origin = !in_percent && text.find('+') != std::string_view::npos ? start() : 0;
   std::vector<TimeSpan> spans;
   for (const std::string_view range : split(text, in_percent ? ',' : ' ')) {
-    const std::optional<TimeSpan> parsed = in_percent ? parse_percentages(range, span) : parse_seconds(range, origin);
+    const std::optional<TimeSpan> parsed =
+        in_percent ? parse_percentages(range, span) : parse_seconds(range, origin);
     if (!parsed)
-      fail("--time: cannot use '{}'; give START,STOP in seconds, +START,+STOP from the start, or a share such as 10%/2 or 0%-10%", range);
+      fail(
+          "--time: cannot use '{}'; give START,STOP in seconds, +START,+STOP from the start, or a share such "
+          "as 10%/2 or 0%-10%",
+          range);
     spans.push_back(*parsed);
   }
   return spans;

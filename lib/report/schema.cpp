@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/ordered_stage.h"
+#include "report/empty_steps.h"
 
 namespace perfsift::report {
 namespace {
@@ -53,6 +54,10 @@ class SchemaMaker {
     if (schema_.graphs || options.focus != Focus::None ||
         (schema_.children && std::ranges::any_of(schema_.keys, names_frames)))
       plan_.needs |= {.symbols = true, .inlined_frames = true};
+    if (schema_.shows_empty_steps())
+      plan_.passes.emplace_back([quantum = plan_.time_quantum](profile::Profile& profile, const Workers&) {
+        add_empty_steps(profile, quantum);
+      });
     return std::move(schema_);
   }
 
@@ -115,7 +120,8 @@ class SchemaMaker {
   void settle_modes() {
     const Options& options = schema_.options;
 
-    if (options.memory && plan_.stage() != nullptr) fail("--mem-mode does not go with --{}", plan_.cost->name);
+    if (options.memory && plan_.stage() != nullptr)
+      fail("--mem-mode does not go with --{}", plan_.cost->name);
     if (options.focus_depth && options.focus == Focus::None) fail("--depth is for --callers and --callees");
     if (options.branches == true && !any_event(&Event::has_branches))
       fail("{}: -b needs a recording made with perf record -b", inputs_.name());
@@ -131,8 +137,9 @@ class SchemaMaker {
     const bool has_chains = any_event(&Event::has_call_chains) && !schema_.counts_branches();
     // A caller touches no data of the sample's, so such keys make no sense for it.
     const bool is_about_sample = std::ranges::any_of(schema_.keys, &sort::Key::is_about_sampled_instruction);
-    schema_.children = has_chains && (options.focus != Focus::None ||
-                                      options.children.value_or(!options.memory && !is_about_sample && !has_stage_keys()));
+    schema_.children =
+        has_chains && (options.focus != Focus::None ||
+                       options.children.value_or(!options.memory && !is_about_sample && !has_stage_keys()));
     schema_.graphs = has_chains && options.graph.mode != GraphOptions::Mode::None;
     const bool callers_first =
         options.focus == Focus::Callees || (options.focus == Focus::None && schema_.children);
@@ -196,6 +203,13 @@ FigureInfo info_of(Figure figure) {
 }
 
 bool Schema::shows(Figure figure) const { return std::ranges::find(columns, Field(figure)) != columns.end(); }
+
+// What lies between two ranges of --time is not empty, but left out.
+bool Schema::shows_empty_steps() const {
+  const std::string& times = plan.filter.times;
+  const bool has_one_range = split(times, times.find('%') != std::string::npos ? ',' : ' ').size() <= 1;
+  return keys.size() == 1 && keys[0]->kind == sort::Kind::Time && has_one_range;
+}
 
 bool Schema::counts_branches() const {
   return std::ranges::any_of(plan.attributes, &profile::Attribute::is_of_branch);

@@ -30,6 +30,8 @@ using Field = std::variant<Figure, size_t>;
 struct Schema {
   bool shows(Figure figure) const;
   bool counts_branches() const;
+  // Whether a step of time without samples has a row too.
+  bool shows_empty_steps() const;
 
   // What a branch must cost to be in the graph of a row. A fractal graph has a threshold at each branching
   // instead.

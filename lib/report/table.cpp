@@ -18,12 +18,14 @@ void Table::add(Shard shard) {
     return schema_.children ? shard.costs[event][row].children : shard.costs[event][row].self;
   };
   const double limit = schema_.options.percent_limit.value_or(0);
+  const bool shows_empty = schema_.shows_empty_steps();
   std::vector<RowId> shown;
   bool has_graphs = false;
   for (size_t row = 0; row < shard.rows.size(); ++row) {
     for (size_t event = 0; event < events_.size(); ++event) {
       const Cost cost = inclusive_in_shard(row, event);
-      if (cost.samples == 0 || (limit > 0 && percent_of(cost, totals_[event]) < limit)) continue;
+      if ((cost.samples == 0 && !shows_empty) || (limit > 0 && percent_of(cost, totals_[event]) < limit))
+        continue;
       shown.emplace_back(row);
       has_graphs = has_graphs || schema_.may_have_graph(inclusive_in_shard(row, 0), totals_[0]);
       break;

@@ -80,7 +80,8 @@ void TableText::choose_columns() {
       columns_.push_back({.field = field,
                           .heading = heading,
                           .width = std::max(heading.size(), width),
-                          .is_share = info.is_share, .is_duration = is_duration});
+                          .is_share = info.is_share,
+                          .is_duration = is_duration});
     } else if (const sort::Key* key = schema.keys[std::get<size_t>(field)];
                !schema.options.hierarchy && !(hides_fixed && is_fixed(key))) {
       columns_.push_back({field, std::string(key->heading), key->heading.size()});
@@ -117,7 +118,8 @@ void TableText::write_titles(RowSink sink) const {
   say(schema.plan.stage() != nullptr
           ? fmt::format("{}: {}", schema.plan.cost->heading, duration_text(total.period))
           : fmt::format("Event count (approx.): {}", sampled.period));
-  if (std::ranges::any_of(table_.events(), [&](profile::EventId id) { return waits::counts_switches(profile[id].event); }))
+  if (std::ranges::any_of(table_.events(),
+                          [&](profile::EventId id) { return waits::counts_switches(profile[id].event); }))
     say("This counts switches. For the time that they took, give --off-cpu or --wall.");
   if (schema.counts_branches()) say(fmt::format("Branches: {}", total.samples));
   if (schema.options.memory) say(fmt::format("Total weight : {}", total.period));
@@ -183,7 +185,9 @@ void TableText::add_figure(Row& line, RowId row, const Column& column) const {
   for (size_t event = 0; event < events; ++event) {
     const uint64_t amount = table_.figure(row, event, figure);
     const double percent = percent_of(Cost{amount}, table_.total(event));
-    const std::string text = column.is_share ? percent_text(percent) : column.is_duration ? duration_text(amount) : fmt::to_string(amount);
+    const std::string text = column.is_share      ? percent_text(percent)
+                             : column.is_duration ? duration_text(amount)
+                                                  : fmt::to_string(amount);
     if (options_.separator.empty())
       line.add_blanks(std::max(column.width / events, text.size()) - text.size());
     if (event > 0) line.add(options_.separator);

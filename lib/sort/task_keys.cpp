@@ -52,11 +52,6 @@ Value time_slice(const Subject& s) {
   return {fmt::format("{}.{:06}", time / 1'000'000'000, time % 1'000'000'000 / 1000), time};
 }
 
-constexpr profile::Attribute time_attribute{.name = "time",
-                                            .number = [](const SampleView& view) { return view.sample.time; },
-                                            .requirement = {field::time, "-T"},
-                                            .is_time = true};
-
 constexpr profile::Attribute cgroup_attribute{
     .name = "cgroup",
     .number = [](const SampleView& view) { return view.sample.cgroup; },
@@ -84,8 +79,8 @@ constexpr Key task_table[] = {
         {field::cpu, "--sample-cpu"}, three_digits),
     number_key("socket", "Socket", "That CPU's socket; -01 where the recording does not say.", read_socket,
                {field::cpu, "--sample-cpu"}, three_digits),
-    attribute_key("time", "Time", "The time, in steps of --time-quantum.", Kind::Time, time_attribute,
-                  time_slice, identify_number),
+    attribute_key("time", "Time", "The time, in steps of --time-quantum.", Kind::Time,
+                  profile::time_attribute, time_slice, identify_number),
     attribute_key("cgroup", "Cgroup", "The control group.", Kind::Text, cgroup_attribute, describe_text,
                   identify_text),
 };

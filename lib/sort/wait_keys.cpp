@@ -16,13 +16,17 @@ Value waker(const Subject& s) {
 constexpr Key wait_table[] = {
     attribute_key("state", "State", "With --wall and its kin: running, runnable, sleeping, disk or unknown.",
                   Kind::Text, waits::state_attribute, in_listed_order),
-    attribute_key("wait", "Wait",
-                  "What a thread waited for: lock, timer, pipe, socket, poll, child, disk, page fault or unknown.",
-                  Kind::Text, waits::wait_attribute, in_listed_order),
+    attribute_key(
+        "wait", "Wait",
+        "What a thread waited for: lock, timer, pipe, socket, poll, child, disk, page fault or unknown.",
+        Kind::Text, waits::wait_attribute, in_listed_order),
     attribute_key("waker", "Waker", "The thread that ended the wait, or [timer] or [interrupt].", Kind::Task,
                   waits::waker_attribute, waker),
-    attribute_key("parallelism", "Parallelism", "The number of recorded threads that were running.", Kind::Number,
-                  waits::parallelism_attribute, [](const Subject& s) { return Value{std::to_string(s.number), s.number}; }),
+    attribute_key("parallelism", "Parallelism", "The number of recorded threads that were running.",
+                  Kind::Number, waits::parallelism_attribute,
+                  [](const Subject& s) {
+                    return Value{std::to_string(s.number), s.number};
+                  }),
 };
 
 }  // namespace

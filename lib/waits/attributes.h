@@ -23,7 +23,8 @@ profile::NamedNumber identify_wait(uint64_t number, const profile::Session& sess
 // The number is a thread's id, or 0 where the name is that of no thread.
 profile::NamedNumber identify_waker(uint64_t number, const profile::Session& session);
 
-constexpr profile::Attribute attribute_of(Value value, decltype(profile::Attribute::identify) identify = nullptr) {
+constexpr profile::Attribute attribute_of(Value value,
+                                          decltype(profile::Attribute::identify) identify = nullptr) {
   return {.name = attribute_names[static_cast<size_t>(value)],
           .requirement = {profile::Requirement::stage},
           .identify = identify};

@@ -22,7 +22,8 @@ bool CriticalPath::Activity::operator==(const Activity& other) const {
 
 size_t CriticalPath::Activity::hash() const {
   const uint64_t small = uint64_t{stretch.parallelism} << 8 | static_cast<uint8_t>(stretch.state);
-  return hash_mix(hash_mix(hash_mix(small, stretch.prototype.packed()), stretch.waker.task), stretch.lock.value);
+  return hash_mix(hash_mix(hash_mix(small, stretch.prototype.packed()), stretch.waker.task),
+                  stretch.lock.value);
 }
 
 void CriticalPath::add(const Stretch& stretch) {

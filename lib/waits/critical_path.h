@@ -5,7 +5,8 @@
 // moment is on the path once, so its stretches add up to the elapsed time.
 //
 // A waker that is no part of the job, such as a server or a thread of the kernel, has a past that has nothing
-// to do with it. The path follows such a thread only while the job was waiting, and then goes back to the job.
+// to do with it. The path follows such a thread only while the job was waiting, and then goes back to the
+// job.
 #pragma once
 
 #include "base/function_ref.h"

@@ -22,7 +22,8 @@ class WaitStage final : public profile::OrderedStage {
         tracker_(sources_,
                  {.emits_running = measure != Measure::OffCpu,
                   .emits_waiting = measure != Measure::Latency,
-                  .trusts_periods = !sources_.has_switches() || (measure == Measure::Latency && sources_.has_timer),
+                  .trusts_periods =
+                      !sources_.has_switches() || (measure == Measure::Latency && sources_.has_timer),
                   .locates_locks = wants(Value::Lock)},
                  context.output, [this](const Stretch& stretch) { take(stretch); }) {
     check_recording();
@@ -110,15 +111,16 @@ class WaitStage final : public profile::OrderedStage {
     const Tracker::Doubts& doubts = tracker_.doubts();
     if (lost_records == 0 && 4 * doubts.unannounced_switches > doubts.switches)
       refuse(option(), "switch records, or sched_switch on whole CPUs");
-    const double unknown =
-        static_cast<double>(doubts.unknown_time) / static_cast<double>(std::max<uint64_t>(doubts.all_time, 1));
+    const double unknown = static_cast<double>(doubts.unknown_time) /
+                           static_cast<double>(std::max<uint64_t>(doubts.all_time, 1));
     if (lost_records > 0) {
       context_.output.warn(fmt::format(
           "{} lost while recording, so {} of the threads' time has the state unknown; raise perf record's -m",
           counted(lost_records, "record"), percent_text(100 * unknown)));
     } else if (unknown >= profile::least_notable_share) {
-      context_.output.warn(fmt::format("some switches are missing, so {} of the threads' time has the state unknown",
-                                       percent_text(100 * unknown)));
+      context_.output.warn(
+          fmt::format("some switches are missing, so {} of the threads' time has the state unknown",
+                      percent_text(100 * unknown)));
     }
     if (untimed_ > 0)
       context_.output.warn(fmt::format(
@@ -132,7 +134,8 @@ class WaitStage final : public profile::OrderedStage {
     const ThreadId thread = tid.empty() ? tracker_.command() : tracker_.find(*parse_integer<int32_t>(tid));
     const std::string name = perfdata::display_name(context_.session.path());
     if (!thread && !tid.empty()) fail("{}: no thread {} ran in it", name, tid);
-    if (!thread) fail("{}: it holds no command that perf started; choose the path's last thread with --tid", name);
+    if (!thread)
+      fail("{}: it holds no command that perf started; choose the path's last thread with --tid", name);
     return thread;
   }
 
@@ -158,7 +161,11 @@ constexpr profile::StageDefinition stage_of{
 
 template <Measure measure>
 constexpr profile::Metric metric_of(std::string_view name, std::string_view heading, std::string_view help) {
-  return {.name = name, .heading = heading, .help = help, .unit = profile::nanoseconds, .stage = &stage_of<measure>};
+  return {.name = name,
+          .heading = heading,
+          .help = help,
+          .unit = profile::nanoseconds,
+          .stage = &stage_of<measure>};
 }
 
 constexpr profile::Metric measure_table[] = {

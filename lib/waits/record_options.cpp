@@ -7,16 +7,16 @@ namespace perfsift::waits {
 
 std::vector<std::string> RecordOptions::words() const {
   std::vector<std::string> words = {"--switch-events", "--sample-cpu", "-e",
-                                    with_frequency ? "cpu-clock/freq=999/" : "cpu-clock"};
+                                    fmt::format("cpu-clock/freq={}/", frequency)};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   // Only the kernel's frames of a wake-up are read, so it needs no copy of the stack.
   if (access == Access::Tracepoints)
-    add({"-e", "sched:sched_switch/period=1/", "-e", "sched:sched_waking/period=1,call-graph=fp/"});
+    add({"-e", "sched:sched_switch", "-e", "sched:sched_waking/call-graph=fp/"});
   if (access == Access::Kernel) add({"-e", "context-switches/period=1/"});
   // The maps of data, which -d adds, name the locks that are variables.
   if (access != Access::UserSpace) add({"-d"});
-  if (with_call_graph) add({"--call-graph", "dwarf"});
-  if (with_buffer_size) add({"-m", "32M"});
+  if (!call_graph.empty()) add({"--call-graph", call_graph});
+  if (!buffer_size.empty()) add({"-m", buffer_size});
   return words;
 }
 

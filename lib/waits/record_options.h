@@ -8,15 +8,15 @@ namespace perfsift::waits {
 // What the kernel lets a user record, from the most to the least.
 enum class Access : uint8_t { Tracepoints, Kernel, UserSpace };
 
-// The options of perf record that serve the measures best. Where the user chooses the call graphs, the
-// frequency or the buffer size, those are left out.
+// The options of perf record that serve the measures best.
 struct RecordOptions {
   std::vector<std::string> words() const;
 
   Access access = Access::Tracepoints;
-  bool with_call_graph = true;
-  bool with_frequency = true;
-  bool with_buffer_size = true;
+  std::string frequency = "999";  // of the timer alone: every switch must be sampled
+  // Each is left out if it is empty.
+  std::string call_graph = "dwarf";
+  std::string buffer_size = "32M";
 };
 
 // How to make a recording that serves every measure, for a message.

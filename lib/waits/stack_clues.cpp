@@ -27,18 +27,21 @@ constexpr Functions<Wait> kernel_waits[] = {
     {Wait::Pipe, "pipe_read pipe_write pipe_wait* anon_pipe_* fifo_pipe_* fifo_open wait_for_partner"},
     {Wait::Socket,
      "sk_wait_data sk_stream_wait_* skb_wait_for_more_packets sock_alloc_send_pskb sock_read_iter "
-     "sock_write_iter sock_recvmsg sock_sendmsg inet_csk_accept inet_stream_connect unix_stream_* unix_dgram_* "
+     "sock_write_iter sock_recvmsg sock_sendmsg inet_csk_accept inet_stream_connect unix_stream_* "
+     "unix_dgram_* "
      "unix_accept unix_wait_for_peer tcp_recvmsg* tcp_sendmsg* sys_recv* sys_send* sys_accept* sys_connect*"},
     {Wait::Poll, "do_poll do_sys_poll do_select core_sys_select ep_poll do_epoll_wait poll_schedule_timeout"},
     {Wait::Child, "do_wait kernel_wait4 kernel_waitid wait_for_vfork_done kernel_clone do_fork"},
     {Wait::Disk,
-     "io_schedule* bit_wait_io folio_wait_* wait_on_page_* wait_on_buffer submit_bio_wait blk_* jbd2_* xlog_* "
+     "io_schedule* bit_wait_io folio_wait_* wait_on_page_* wait_on_buffer submit_bio_wait blk_* jbd2_* "
+     "xlog_* "
      "balance_dirty_pages* wb_wait_for_completion vfs_fsync* do_fsync ext4_sync_file ksys_sync"},
     {Wait::PageFault, "handle_mm_fault do_page_fault exc_page_fault do_user_addr_fault"}};
 
 // The C library's, for stacks that have no kernel frames. Its read() and write() could be anything.
 constexpr Functions<Wait> library_waits[] = {
-    {Wait::Futex, "futex_wait futex_abstimed_wait* lll_lock_wait* pthread_mutex_* pthread_cond_* pthread_rwlock_*"},
+    {Wait::Futex,
+     "futex_wait futex_abstimed_wait* lll_lock_wait* pthread_mutex_* pthread_cond_* pthread_rwlock_*"},
     {Wait::Timer, "nanosleep clock_nanosleep usleep sleep"},
     {Wait::Socket, "accept accept4 connect recv recvfrom recvmsg send sendto sendmsg"},
     {Wait::Poll, "poll ppoll select pselect epoll_wait epoll_pwait*"},
@@ -48,7 +51,9 @@ constexpr Functions<Wait> library_waits[] = {
 constexpr Functions<FrameRole> kernel_roles[] = {
     {FrameRole::Scheduler,
      "schedule schedule_* preempt_schedule* cond_resched* context_switch finish_task_switch perf_trace_* "
-     "traceiter_sched_switch perf_event_task_sched_out"},
+     "traceiter_sched_switch perf_event_task_sched_out io_schedule* wait_woken futex_do_wait irqentry_exit* "
+     "raw_irqentry_exit* dynamic_irqentry_exit* exit_to_user_mode* syscall_exit_to_user_mode* asm_sysvec_* "
+     "sysvec_* asm_common_interrupt common_interrupt"},
     {FrameRole::TimerExpiry, "hrtimer_wakeup hrtimer_run_queues call_timer_fn process_timeout run_timers"},
     {FrameRole::LocalDelivery, "process_backlog"},
     {FrameRole::Transmission, "dev_queue_xmit ip_finish_output2 ip6_finish_output2"},
@@ -78,8 +83,8 @@ StackClues::Clue read_clue(const profile::Location& location) {
   if (!has_name(place)) return {.is_known = true};
   const std::string_view name = bare_name(place.symbol->raw_name);
   if (location.mode == CpuMode::Kernel)
-    return {meaning_of(name, kernel_waits, Wait::Unknown), meaning_of(name, kernel_roles, FrameRole::None), true,
-            true};
+    return {meaning_of(name, kernel_waits, Wait::Unknown), meaning_of(name, kernel_roles, FrameRole::None),
+            true, true};
   return {meaning_of(name, library_waits, Wait::Unknown), FrameRole::None, true, true};
 }
 

@@ -13,7 +13,7 @@ class StackClues {
  public:
   struct AtSwitch {
     Wait wait = Wait::Unknown;
-    size_t scheduler_frames = 0;  // the innermost ones, which every switch has
+    size_t scheduler_frames = 0;  // the innermost ones, which say how it switched and not why
   };
 
   explicit StackClues(profile::Resolver& resolver) : resolver_(resolver) {}

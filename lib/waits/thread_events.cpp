@@ -49,7 +49,8 @@ std::vector<ThreadEvent> ThreadEventReader::read(const profile::Slice& slice) {
   for (const perfdata::SampleRef& ref : slice.samples) {
     const Source& source = sources_[ref.event];
     if (!is_wanted(source) || !resolver_.visit(ref, slice)) continue;
-    for (; change != slice.changes.end() && change->moment < ref.moment; ++change) read_change(*change, events);
+    for (; change != slice.changes.end() && change->moment < ref.moment; ++change)
+      read_change(*change, events);
     read_sample(source, events.emplace_back(ThreadEvent{.moment = ref.moment}));
   }
   for (; change != slice.changes.end(); ++change) read_change(*change, events);
@@ -75,7 +76,8 @@ void ThreadEventReader::read_change(const perfdata::Change& change, std::vector<
   } else if (const auto* comm = std::get_if<perfdata::Comm>(&change.what)) {
     if (is_made_up && comm->name != "perf-exec") return;
     event.kind = is_made_up ? EventKind::Launch : has(misc::comm_exec) ? EventKind::Exec : EventKind::Rename;
-  } else if (const auto* edge = std::get_if<perfdata::TaskEdge>(&change.what); edge != nullptr && !is_made_up) {
+  } else if (const auto* edge = std::get_if<perfdata::TaskEdge>(&change.what);
+             edge != nullptr && !is_made_up) {
     const bool is_fork = change.type == RecordType::Fork;
     event.kind = is_fork ? EventKind::Fork : EventKind::Exit;
     event.other = is_fork ? edge->parent_tid : edge->parent_pid;
@@ -98,7 +100,8 @@ void ThreadEventReader::read_sample(const Source& source, ThreadEvent& event) {
   if (source.subject != nullptr) {
     event.number = source.subject->number_in(sample.raw, order_).value_or(0);
     event.other = static_cast<int32_t>(event.number);
-    if (sample.raw.size() >= trace_header_size) event.kernel_tid = load<int32_t>(&sample.raw[trace_tid_at], order_);
+    if (sample.raw.size() >= trace_header_size)
+      event.kernel_tid = load<int32_t>(&sample.raw[trace_tid_at], order_);
   }
   switch (source.role) {
     case Source::Role::Switch: read_switch(source, event); break;
@@ -147,7 +150,9 @@ uint64_t ThreadEventReader::system_call_argument() const {
   const uint64_t bit = uint64_t{1} << *arch->stack_convention().system_call_argument;
   const uint64_t mask = session_.header()[sample.event].user_register_mask;
   const auto index = static_cast<size_t>(std::popcount(mask & (bit - 1)));
-  return (mask & bit) != 0 && index < sample.user_registers.values.size() ? sample.user_registers.values[index] : 0;
+  return (mask & bit) != 0 && index < sample.user_registers.values.size()
+             ? sample.user_registers.values[index]
+             : 0;
 }
 
 }  // namespace perfsift::waits

@@ -12,9 +12,9 @@ namespace perfsift::waits {
 // One thing that a record says about a thread, in a form that is the same for all kinds of recording.
 struct ThreadEvent {
   enum class Kind : uint8_t {
-    Sample,      // it is running; `number` is the period
-    Leaving,     // it is about to be switched out for `other`; `number` is a lock's address, or 0
-    SwitchOut,   // to `state`
+    Sample,     // it is running; `number` is the period
+    Leaving,    // it is about to be switched out for `other`; `number` is a lock's address, or 0
+    SwitchOut,  // to `state`
     SwitchIn,
     Waking,      // it wakes `other`; `number` is its own task_number()
     Futex,       // `number` is the address

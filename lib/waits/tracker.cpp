@@ -115,7 +115,8 @@ void Tracker::on_leaving(const ThreadEvent& event) {
     if (event.has_prototype) {
       reason.prototype = event.prototype;
       reason.wait = event.wait;
-      if (event.wait == Wait::Futex) reason.lock = event.number != 0 ? RuntimeAddress(event.number) : thread->last_futex;
+      if (event.wait == Wait::Futex)
+        reason.lock = event.number != 0 ? RuntimeAddress(event.number) : thread->last_futex;
     }
     // The record of its last switch may be without its id.
     if (sources_.follows_cpus || event.state == State::Unknown) switch_out(*thread, State::Sleeping);
@@ -209,7 +210,8 @@ void Tracker::on_exec(Thread& thread) {
   release_running(thread, 0);
   moment_ = moment;
   thread.without_stack.reset();
-  if (!command_ && (thread.tid == launched_tid_ || (launched_tid_ == 0 && !thread.parent))) command_ = id_of(thread);
+  if (!command_ && (thread.tid == launched_tid_ || (launched_tid_ == 0 && !thread.parent)))
+    command_ = id_of(thread);
 }
 
 // Since the last record of that CPU, any thread may have run on it, unless it was running on another.
@@ -248,7 +250,8 @@ void Tracker::explain_waking(Thread& thread) {
   if (!sources_.has(Source::Role::Waking) || thread.in_doubt_since != Thread::never ||
       thread.reason.wait == Wait::Timer)
     return;
-  if (thread.since - thread.early_waking_time < longest_way_to_sleep && now() - thread.since < longest_delay) {
+  if (thread.since - thread.early_waking_time < longest_way_to_sleep &&
+      now() - thread.since < longest_delay) {
     change_state(thread, State::Runnable, thread.since, thread.early_waker);
   } else if (const ThreadId exited = exit_that_woke(thread)) {
     const Thread& waker = (*this)[exited];

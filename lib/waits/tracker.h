@@ -98,7 +98,9 @@ class Tracker {
   };
 
   Thread& operator[](ThreadId id) { return threads_[id.index()]; }
-  ThreadId id_of(const Thread& thread) const { return ThreadId(static_cast<size_t>(&thread - threads_.data())); }
+  ThreadId id_of(const Thread& thread) const {
+    return ThreadId(static_cast<size_t>(&thread - threads_.data()));
+  }
   uint64_t now() const { return moment_.time; }
   perfdata::Stamp stamp_of(const Thread& thread) const;
   int32_t tid_of(int32_t kernel_tid) const;

@@ -87,8 +87,9 @@ TEST_F(ReportTable, HierarchyIndentsEachLevel) {
 
 TEST_F(ReportTable, KeysAndFieldsGoInAnyOrder) {
   EXPECT_THAT(report("-s cpu,pid"), ElementsAre("50.00% 000 1:one", "40.00% 001 2:two", "10.00% 001 1:one"));
-  EXPECT_THAT(report("-s time,overhead"),
-              ElementsAre("50.00% 1.000000", "10.00% 1.100000", "30.00% 1.200000", "10.00% 2.000000"));
+  EXPECT_THAT(report("-s time,overhead --time-quantum 250ms"),
+              ElementsAre("90.00% 1.000000", "0.00% 1.250000", "0.00% 1.500000", "0.00% 1.750000",
+                          "10.00% 2.000000"));
   EXPECT_THAT(report("-s time --time-quantum 1s"), ElementsAre("90.00% 1.000000", "10.00% 2.000000"));
   EXPECT_THAT(report("-F period,comm"), ElementsAre("60 one", "40 two"));
   EXPECT_THAT(report("-F sample -s dso"), ElementsAre("3 [kernel.kallsyms]", "1 [unknown]"));

@@ -1,0 +1,139 @@
+#include "record.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "perf_commands.h"
+#include "terminal.h"
+#include "waits/record_options.h"
+
+namespace perfsift::cmd {
+namespace {
+
+using Words = std::vector<std::string>;
+using waits::Access;
+
+// Those whose value may be the next word, which is then not the command.
+constexpr std::string_view record_options_with_values =
+    "-e --event -F --freq -c --count -m --mmap-pages -o --output -p --pid -t --tid -u --uid -C --cpu -G "
+    "--cgroup -D --delay -k --clockid -r --realtime -j --branch-filter --call-graph --filter --max-size "
+    "--control --synth --vmlinux --affinity";
+
+// The user's line, less what is no longer perf's to see.
+struct RecordLine {
+  explicit RecordLine(std::span<const std::string> words) {
+    const std::vector<std::string_view> with_values = split(record_options_with_values, ' ');
+    size_t index = 1;
+    for (; index < words.size() && words[index].starts_with('-') && words[index] != "--"; ++index) {
+      const std::string& word = words[index];
+      const size_t name_size = word.starts_with("--") ? std::min(word.find('='), word.size()) : 2;
+      const std::string name = word.substr(0, name_size);
+      const bool takes_next =
+          word == name && std::ranges::count(with_values, name) > 0 && index + 1 < words.size();
+      if (name == "-F" || name == "--freq") {
+        options.frequency = takes_next
+                                ? words[++index]
+                                : word.substr(std::min(word.find_first_not_of('=', name_size), word.size()));
+      } else if (word == "--wall") {
+        has_wall = true;
+      } else {
+        kept.push_back(word);
+        if (takes_next) kept.push_back(words[++index]);
+      }
+      if (name == "-g" || name == "--call-graph") options.call_graph.clear();
+      if (name == "-m" || name == "--mmap-pages") options.buffer_size.clear();
+      has_count = has_count || name == "-c" || name == "--count";
+    }
+    kept.insert(kept.end(), words.begin() + static_cast<ptrdiff_t>(index), words.end());
+  }
+
+  bool has_wall = false;
+  bool has_count = false;
+  waits::RecordOptions options;
+  Words kept;
+};
+
+// What a user may record depends on capabilities, two sysctls, a limit, tracefs and security modules. Only
+// trying it tells for sure.
+bool can_record(const std::string& perf, const Words& options) {
+  Words words = {"perf", "record", "-N", "-B", "--no-bpf-event", "-o", "/dev/null"};
+  words.insert(words.end(), options.begin(), options.end());
+  words.emplace_back("true");
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  pid_t child = 0;
+  const bool has_started =
+      posix_spawn(&child, perf.c_str(), &actions, nullptr, arguments.data(), environ) == 0;
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  return has_started && waitpid(child, &status, 0) == child && status == 0;
+}
+
+void fit_to_user(waits::RecordOptions& options, const std::string& perf) {
+  // With :k, perf does not fall back on user space by itself.
+  if (!can_record(perf, {"-e", "sched:sched_switch", "-e", "cpu-clock:k"}))
+    options.access = can_record(perf, {"-e", "context-switches:k"}) ? Access::Kernel : Access::UserSpace;
+  if (options.buffer_size.empty()) return;
+  // Each CPU has a buffer, which stays in memory.
+  constexpr long most_megabytes = 1024;
+  const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+  for (const long megabytes : {32, 8, 2}) {
+    options.buffer_size = fmt::format("{}M", megabytes);
+    if (megabytes * cpus <= most_megabytes && can_record(perf, {"-e", "dummy:u", "-m", options.buffer_size}))
+      return;
+  }
+  options.buffer_size.clear();
+}
+
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("-_./:,=+@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+Words expand_wall_option(std::span<const std::string> words) {
+  RecordLine line(words);
+  const std::optional<std::string> perf = line.has_wall ? find_real_perf(words) : std::nullopt;
+  if (!perf) return {words.begin(), words.end()};
+  if (line.has_count)
+    fail("record --wall needs every switch, which -c would thin out; give the timer's rate with -F");
+  if (parse_integer<uint32_t>(line.options.frequency).value_or(0) == 0)
+    fail("record --wall: -F needs a number of samples a second, not '{}'", line.options.frequency);
+
+  fit_to_user(line.options, *perf);
+  Words expanded = line.options.words();
+  expanded.insert(expanded.begin(), "record");
+  expanded.insert(expanded.end(), line.kept.begin(), line.kept.end());
+  Words shown;
+  std::ranges::transform(expanded, std::back_inserter(shown), quoted_for_shell);
+  say(fmt::format("perf {}", fmt::join(shown, " ")));
+  if (line.options.access == Access::Kernel)
+    say("you may not record tracepoints, so there will be no waker and no --critical-path; run as root for "
+        "those");
+  if (line.options.access == Access::UserSpace)
+    say("you may not record the kernel, so waits will have no stacks; run as root, or lower "
+        "kernel.perf_event_paranoid to 1");
+  return expanded;
+}
+
+}  // namespace perfsift::cmd
