@@ -38,7 +38,7 @@ class IdIndex {
   // The id that `matches` accepts. If there is none, `fresh` becomes it.
   IdType find_or_add(uint64_t hash, IdType fresh, const auto& matches) {
     if (2 * count_ >= slots_.size()) grow();
-    const auto kept = static_cast<uint32_t>(hash_mix(0, hash) >> 32);
+    const uint32_t kept = kept_part(hash);
     Slot& slot = find(kept, matches);
     if (!slot.id) {
       slot = {kept, fresh};
@@ -47,15 +47,21 @@ class IdIndex {
     return slot.id;
   }
 
+  // Lookups in a large index wait for memory. Those that were announced wait at the same time.
+  void prefetch(uint64_t hash) const { __builtin_prefetch(slots_.data() + home_of(kept_part(hash))); }
+
  private:
   struct Slot {
     uint32_t hash = 0;
     IdType id;
   };
 
+  static uint32_t kept_part(uint64_t hash) { return static_cast<uint32_t>(hash_mix(0, hash) >> 32); }
+  size_t home_of(uint32_t hash) const { return uint64_t{hash} * slots_.size() >> 32; }
+
   // The slot with a matching id, or else the free one where it belongs.
   Slot& find(uint32_t hash, const auto& matches) {
-    for (size_t place = uint64_t{hash} * slots_.size() >> 32;; place = (place + 1) & (slots_.size() - 1))
+    for (size_t place = home_of(hash);; place = (place + 1) & (slots_.size() - 1))
       if (Slot& slot = slots_[place]; !slot.id || (slot.hash == hash && matches(slot.id))) return slot;
   }
 
@@ -74,6 +80,8 @@ class Interner {
  public:
   IdType intern(const Value& value) { return add(value); }
   IdType intern(Value&& value) { return add(std::move(value)); }
+
+  void prefetch(const Value& value) const { index_.prefetch(Hash<Value>()(value)); }
 
   const Value& operator[](IdType id) const { return values_[id.index()]; }
   size_t size() const { return values_.size(); }

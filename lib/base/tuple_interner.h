@@ -8,20 +8,20 @@
 namespace perfsift {
 
 // An Interner for tuples of numbers whose width is known only at run time.
-template <class IdType>
+template <class IdType, class Number = uint32_t>
 class TupleInterner {
  public:
   explicit TupleInterner(size_t width) : width_(width) {}
 
-  IdType intern(std::span<const uint32_t> tuple) {
+  IdType intern(std::span<const Number> tuple) {
     uint64_t hash = 0;
-    for (const uint32_t number : tuple) hash = hash_mix(hash, number);
+    for (const Number number : tuple) hash = hash_mix(hash, number);
     const IdType id = index_.find_or_add(hash, IdType(size_), [&](IdType known) {
-      const uint32_t* stored = numbers_.data() + known.index() * width_;
-      return std::ranges::all_of(tuple, [&](uint32_t number) { return number == *stored++; });
+      const Number* stored = numbers_.data() + known.index() * width_;
+      return std::ranges::all_of(tuple, [&](Number number) { return number == *stored++; });
     });
     if (id.index() < size_) return id;
-    for (const uint32_t number : tuple) numbers_.push_back(number);
+    for (const Number number : tuple) numbers_.push_back(number);
     ++size_;
     return id;
   }
@@ -29,7 +29,7 @@ class TupleInterner {
   size_t size() const { return size_; }
 
   // The tuples, one after another.
-  std::vector<uint32_t> numbers() && {
+  std::vector<Number> numbers() && {
     index_ = {};
     return std::move(numbers_);
   }
@@ -38,7 +38,7 @@ class TupleInterner {
   size_t width_;
   size_t size_ = 0;
   IdIndex<IdType> index_;
-  std::vector<uint32_t> numbers_;
+  std::vector<Number> numbers_;
 };
 
 }  // namespace perfsift

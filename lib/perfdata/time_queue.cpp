@@ -37,7 +37,7 @@ void TimeQueue::push_lone_sample(Bytes record, const Block& block, uint64_t time
 void TimeQueue::push_change(Change change, uint64_t time) {
   close_run();
   change.moment = {time, sequence_++};
-  push_in_order(changes_, std::move(change), &Change::moment);
+  push_in_order(changes_, {change.moment, std::make_unique<Change>(std::move(change))}, &PendingChange::moment);
 }
 
 void TimeQueue::advance(uint64_t time) {
@@ -84,7 +84,7 @@ void TimeQueue::take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<vo
   for (const uint32_t number : reaching) begun_.push_back(batch.runs[number]);
   batch.changes.clear();
   while (!changes_.empty() && changes_.front().moment < taken_until_)
-    batch.changes.push_back(pop_earliest(changes_, &Change::moment));
+    batch.changes.push_back(std::move(*pop_earliest(changes_, &PendingChange::moment).change));
 }
 
 void TimeQueue::open_run(Bytes record, const Block& block, uint64_t time) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <vector>
+#include <memory>
 
 #include "perfdata/batch.h"
 
@@ -49,6 +50,12 @@ class TimeQueue {
   void take(uint64_t time, BatchSize size, Batch& batch, FunctionRef<void(SortedRun&)> prepare);
 
  private:
+  // A heap moves its items often, and a change is large.
+  struct PendingChange {
+    Moment moment;
+    std::unique_ptr<Change> change;
+  };
+
   static constexpr uint32_t run_work = 8 << 10;
 
   void open_run(Bytes record, const Block& block, uint64_t time);
@@ -58,7 +65,7 @@ class TimeQueue {
   SortedRun open_;
   std::vector<SortedRun> waiting_;  // a heap, by start
   std::vector<SortedRun> begun_;    // partly taken
-  std::vector<Change> changes_;     // a heap, by moment
+  std::vector<PendingChange> changes_;     // a heap, by moment
   Moment taken_until_;
   uint64_t sequence_ = 1;
   uint64_t horizon_ = 0;

@@ -91,7 +91,10 @@ Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, 
 void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(const Location&)> is_wanted) {
   std::vector<std::pair<size_t, size_t>> runs;
   for (size_t index = 0; index < profile.locations.size(); ++index) {
-    if (index == 0 || profile.locations[index].binary != profile.locations[index - 1].binary)
+    // A JIT's names are many and take no lock, so threads share them.
+    const Binary* binary = profile.locations[index].binary;
+    if (index == 0 || binary != profile.locations[index - 1].binary ||
+        (index % (32 << 10) == 0 && binary != nullptr && binary->identity().kind == symbols::BinaryKind::Jit))
       runs.emplace_back(index, index);
     ++runs.back().second;
   }

@@ -1,5 +1,6 @@
 #include "profile/gap_counter.h"
 
+
 #include <algorithm>
 
 namespace perfsift::profile {
@@ -39,8 +40,13 @@ bool starts_thread(const Place& place) {
   if (place.symbol == nullptr) return false;
   const std::string_view name = place.symbol->raw_name;
   return std::ranges::any_of(names, [&](std::string_view known) {
-    return name.starts_with(known) && (name.size() == known.size() || name[known.size()] == '@');
+    return name.starts_with(known[0]) && name.starts_with(known) && (name.size() == known.size() || name[known.size()] == '@');
   });
+}
+
+void GapTally::replace(Recent& recent, Key key) {
+  if (recent.samples > 0) earlier_[recent.key] += recent.samples;
+  recent = {key};
 }
 
 void GapCounter::learn(LocationId id, const Location& location, const Place* place) {
@@ -63,6 +69,7 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
                           location.role == Location::Role::Exact && place != nullptr && has_name(*place) &&
                           !traits.is_outermost_of_note && !binary_name(location).starts_with("ld-");
   }
+  traits.is_ordinary = traits.shape == Gap::None && !traits.is_unnamed_caller && !traits.is_outermost_of_note;
   while (id.index() >= locations_.size()) locations_.emplace_back();
   locations_[id.index()] = traits;
 }

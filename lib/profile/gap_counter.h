@@ -22,14 +22,12 @@ struct StackGaps {
 // Samples by their gaps, under the ids of a GapCounter.
 class GapTally {
  public:
-  void add(EventId event, CodeGapId own, StackGaps stack, uint64_t samples) {
+  [[gnu::always_inline]] void add(EventId event, CodeGapId own, StackGaps stack, uint64_t samples) {
     const Key key{pair_of(event, own),
                   uint64_t{stack.unnamed.index()} << 8 | static_cast<uint8_t>(stack.shape)};
     Recent& recent = recent_[own.index() % recent_.size()];
-    if (recent.key != key) {
-      if (recent.samples > 0) earlier_[recent.key] += recent.samples;
-      recent = {key};
-    }
+    if (recent.key != key) [[unlikely]]
+      replace(recent, key);
     recent.samples += samples;
   }
 
@@ -41,6 +39,8 @@ class GapTally {
     Key key;
     uint64_t samples = 0;
   };
+
+  void replace(Recent& recent, Key key);
 
   std::array<Recent, 16> recent_;
   HashMap<Key, uint64_t> earlier_;
@@ -60,7 +60,9 @@ class GapCounter {
   CodeGapId of(LocationId location) const { return locations_[location.index()].own; }
 
   StackGaps with_callee(StackGaps outer, LocationId callee) const {
-    const Traits& traits = locations_[callee.index()];
+    const Traits traits = locations_[callee.index()];
+    if (traits.is_ordinary && outer.has_frames && outer.shape != Gap::NoCallers) [[likely]]
+      return outer;
     if (traits.is_null) return outer;
     if (!std::exchange(outer.has_frames, true)) {
       if (traits.needs_caller) outer.shape = Gap::NoCallers;
@@ -78,14 +80,16 @@ class GapCounter {
               FunctionRef<const perfdata::Event&(EventId)> event_of) const;
 
  private:
+  // In one word, since script reads it for every frame.
   struct Traits {
     CodeGapId own;
     Gap shape = Gap::None;
-    bool is_unnamed_caller = false;
-    bool is_outermost_of_note = false;
-    bool is_in_process = false;
-    bool is_null = false;       // some runtimes end their chains with a return address of 0
-    bool needs_caller = false;  // a stack that has no other frame in the process is not whole
+    bool is_unnamed_caller : 1 = false;
+    bool is_outermost_of_note : 1 = false;
+    bool is_in_process : 1 = false;
+    bool is_null : 1 = false;       // some runtimes end their chains with a return address of 0
+    bool needs_caller : 1 = false;  // a stack that has no other frame in the process is not whole
+    bool is_ordinary : 1 = false;   // in the middle of a stack it changes nothing
   };
 
   bool has_whole_stacks_;

@@ -178,6 +178,21 @@ void Resolver::add_link_register() {
     frames_.insert(second, frame_address(*caller, CpuMode::User, Role::ReturnAddress));
 }
 
+void Resolver::locate(std::span<const FrameAddress> frames, LocationId* locations) {
+  uncached_.clear();
+  for (size_t index = 0; index < frames.size(); ++index) {
+    if (const CachedLocation& cached = cache_slot(frames[index]); cached.frame == frames[index]) [[likely]] {
+      locations[index] = cached.location;
+    } else {
+      locations_.prefetch(uncached_.emplace_back(index, find(frames[index])).second);
+    }
+  }
+  for (const auto& [index, location] : uncached_) {
+    locations[index] = locations_.intern(location);
+    cache_slot(frames[index]) = {frames[index], locations[index]};
+  }
+}
+
 Location Resolver::find_anywhere(RuntimeAddress address) const {
   const Location in_process = find(frame_address(address, CpuMode::User));
   if (in_process.binary != nullptr) return in_process;

@@ -91,11 +91,13 @@ class Resolver {
   // Only the frames of the call chain, which need no unwinding.
   std::span<const FrameAddress> recorded_stack();
   LocationId locate(const FrameAddress& frame) {
-    CachedLocation& cached = cache_[frame.hash() >> (64 - cache_bits)];
+    CachedLocation& cached = cache_slot(frame);
     if (cached.frame != frame) [[unlikely]]
       cached = {frame, locations_.intern(find(frame))};
     return cached.location;
   }
+  // The same for several frames, which is quicker where there are too many locations for the cache.
+  void locate(std::span<const FrameAddress> frames, LocationId* locations);
   // For a branch or data address, which may be the thread's or the kernel's.
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
@@ -131,6 +133,7 @@ class Resolver {
                              Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
+  CachedLocation& cache_slot(const FrameAddress& frame) { return cache_[frame.hash() >> (64 - cache_bits)]; }
   void choose_task(size_t machine_version) {
     CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
     if (cached.machine_version != machine_version || cached.tid != sample_.tid || cached.pid != sample_.pid ||
@@ -159,6 +162,7 @@ class Resolver {
 
   Interner<Location, LocationId> locations_;
   std::vector<CachedLocation> cache_;
+  std::vector<std::pair<size_t, Location>> uncached_;
   uint64_t damaged_samples_ = 0;
 
   std::vector<FrameAddress> frames_;

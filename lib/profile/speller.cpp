@@ -26,6 +26,7 @@ std::string_view Speller::spell(std::string_view raw_name) {
   if (!naming_.demangle) return raw_name;
   if (naming_.homonyms != nullptr)
     if (const std::string* name = naming_.homonyms->spelling_of(raw_name)) return *name;
+  if (!naming_.shorten && naming_.parameters && !symbols::may_be_mangled(raw_name)) return raw_name;
   const auto [index, is_new] = indexes_.try_emplace({raw_name.data(), raw_name.size()}, spelt_.size());
   return is_new ? spelt_.emplace_back(spell_alone(raw_name, naming_)) : spelt_[index->second];
 }

@@ -68,9 +68,14 @@ class CallTree::Builder {
     origin_.frame = frame;
     const RowId row = schema_.children && classifier_.has_row(frame) ? rows_.leaf_of(origin_) : RowId();
     const sort::ValueId label = schema_.graphs ? classifier_.labels().of(origin_) : sort::ValueId();
-    const auto [kind, is_new] = kind_numbers_.try_emplace(pair_of(row, label), kinds_.size());
-    if (is_new) kinds_.emplace_back(row, label);
-    return memo.result = kind->second;
+    const auto fresh = static_cast<uint32_t>(kinds_.size());
+    // Most rows have one label, and so need no hashing.
+    while (row && row.index() >= first_kinds_.size()) first_kinds_.push_back(UINT32_MAX);
+    uint32_t kind = row ? first_kinds_[row.index()] = std::min(first_kinds_[row.index()], fresh) : UINT32_MAX;
+    if (!row || (kind != fresh && kinds_[kind].second != label))
+      kind = kind_numbers_.try_emplace(pair_of(row, label), fresh).first->second;
+    if (kind == fresh) kinds_.emplace_back(row, label);
+    return memo.result = kind;
   }
 
   NodeId node_of(profile::StackId stack) {
@@ -106,7 +111,8 @@ class CallTree::Builder {
   Scratch& scratch_;
   Origin origin_;
 
-  HashMap<uint64_t, uint32_t> kind_numbers_;
+  std::vector<uint32_t> first_kinds_;  // by row
+  HashMap<uint64_t, uint32_t> kind_numbers_;  // of the others
   std::vector<std::pair<RowId, sort::ValueId>> kinds_;
   ChildIndex<NodeId> children_;  // by kind
 

@@ -26,6 +26,7 @@ class Classifier {
   const sort::Column& labels() const { return own_labels_ ? *own_labels_ : columns_[label_key_]; }
   sort::Column& labels() { return own_labels_ ? *own_labels_ : columns_[label_key_]; }
 
+  bool gives_all_frames_rows() const { return has_row_.empty(); }
   bool has_row(FrameId frame) const { return has_row_.empty() || has_row_[frame.index()] != 0; }
 
   // Takes their rows from the frames outside the binaries with that short name.

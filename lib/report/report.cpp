@@ -42,13 +42,13 @@ class DealtEntries {
     for (const uint32_t count : shard_counts) first_lists_.push_back(first_lists_.back() + count);
     const std::vector<size_t> keys = sharding_keys(classifier.schema());
     workers.for_each(chunks_.size(), [&](size_t chunk, unsigned) {
-      std::vector<Cost> kept(profile.events.size());
+      std::vector<Cost> kept(first_lists_.back());
       std::vector<uint32_t> lists(std::min(chunk_size, profile.entries.size() - chunk * chunk_size),
                                   UINT32_MAX);
       for (size_t place = 0; place < lists.size(); ++place) {
         const profile::Entry& entry = profile.entries[chunk * chunk_size + place];
         if (!zoom.keeps(profile, entry)) continue;
-        kept[entry.event.index()] += entry.cost;
+        
         const uint32_t count = shard_counts[entry.event.index()];
         uint64_t hash = 0;
         if (count > 1)
@@ -56,15 +56,23 @@ class DealtEntries {
             hash = hash_mix(hash, classifier.column(key).of(origin).index());
         lists[place] =
             first_lists_[entry.event.index()] + static_cast<uint32_t>((hash & UINT32_MAX) * count >> 32);
+        kept[lists[place]] += entry.cost;
       }
       chunks_[chunk] = {{first_lists_.back(), lists.size(), [&](size_t place) { return lists[place]; }},
                         std::move(kept)};
     });
   }
 
+  Cost cost_of(EventId event, size_t shard) const {
+    Cost sum;
+    for (const Chunk& chunk : chunks_) sum += chunk.kept[first_lists_[event.index()] + shard];
+    return sum;
+  }
+
   Cost cost_of(EventId event) const {
     Cost sum;
-    for (const Chunk& chunk : chunks_) sum += chunk.kept[event.index()];
+    for (size_t shard = 0; shard < first_lists_[event.index() + 1] - first_lists_[event.index()]; ++shard)
+      sum += cost_of(event, shard);
     return sum;
   }
 
@@ -79,7 +87,7 @@ class DealtEntries {
  private:
   struct Chunk {
     Adjacency lists;
-    std::vector<Cost> kept;  // by event
+    std::vector<Cost> kept;  // by list
   };
 
   static constexpr size_t chunk_size = 128 << 10;
@@ -140,6 +148,18 @@ void Report::make_tables() {
   PerWorker<CallTree::Scratch> scratches(workers_);
   workers_.for_each(shards.size(), [&](size_t index, unsigned worker) {
     Table& table = tables_[shards[index].first];
+    // No row costs more than its shard, so under a percent limit most shards of a large table need no summing.
+    bool has_samples = false;
+    bool may_show = !classifier_.gives_all_frames_rows();
+    for (size_t event = 0; event < table.events().size(); ++event) {
+      const Cost cost = entries.cost_of(table.events()[event], shards[index].second);
+      has_samples = has_samples || cost.samples > 0;
+      may_show = may_show || table.shows(cost, event);
+    }
+    if (has_samples && !may_show) {
+      table.add_hidden_rows();
+      return;
+    }
     Shard shard(classifier_);
     for (size_t event = 0; event < table.events().size(); ++event)
       shard.add_event(entries.of(table.events()[event], shards[index].second), table.total(event),

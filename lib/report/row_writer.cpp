@@ -7,13 +7,15 @@ namespace {
 
 constexpr size_t rows_in_piece = 1024;
 
-void write_without_graphs(size_t first, size_t end, const Workers& workers, Output& output,
+void write_without_graphs(const Table& table, size_t first, size_t end, const Workers& workers, Output& output,
                           RowFormatter format) {
   OrderedWriter writer(output);
   workers.for_each((end - first + rows_in_piece - 1) / rows_in_piece, [&](size_t piece, unsigned worker) {
     writer.write(piece, [&](std::string& text) {
       const size_t start = first + piece * rows_in_piece;
-      for (size_t place = start; place < std::min(start + rows_in_piece, end); ++place)
+      const size_t stop = std::min(start + rows_in_piece, end);
+      for (size_t place = start; place < stop; ++place) table.prefetch(table.rows()[place]);
+      for (size_t place = start; place < stop; ++place)
         format(place, {}, {text, nullptr}, worker);
     });
   });
@@ -38,7 +40,7 @@ void write_rows(const Report& report, const Table& table, Output& output, RowFor
     size_t end = has_graphs ? first : rows.size();
     while (end < rows.size() && !table.may_have_graph(rows[end])) ++end;
     if (end - first > rows_in_piece) {
-      write_without_graphs(std::exchange(first, end), end, report.workers(), output, format);
+      write_without_graphs(table, std::exchange(first, end), end, report.workers(), output, format);
       continue;
     }
     std::vector<Graph> graphs(std::min(end + rows_at_a_time, rows.size()) - first);

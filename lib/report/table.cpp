@@ -11,21 +11,29 @@ Table::Table(const Classifier& classifier, std::vector<profile::EventId> events,
     : classifier_(classifier),
       schema_(classifier.schema()),
       events_(std::move(events)),
-      totals_(std::move(totals)) {}
+      totals_(std::move(totals)),
+      figures_per_event_((schema_.children ? 4 : 2) + schema_.plan.metrics.size()),
+      shows_empty_steps_(schema_.shows_empty_steps()) {}
+
+bool Table::shows(Cost cost, size_t event) const {
+  const double limit = schema_.options.percent_limit.value_or(0);
+  return (cost.samples > 0 || shows_empty_steps_) && (limit <= 0 || percent_of(cost, totals_[event]) >= limit);
+}
+
+void Table::add_hidden_rows() {
+  const std::scoped_lock lock(mutex_);
+  has_any_row_ = true;
+}
 
 void Table::add(Shard shard) {
   const auto inclusive_in_shard = [&](size_t row, size_t event) {
     return schema_.children ? shard.costs[event][row].children : shard.costs[event][row].self;
   };
-  const double limit = schema_.options.percent_limit.value_or(0);
-  const bool shows_empty = schema_.shows_empty_steps();
   std::vector<RowId> shown;
   bool has_graphs = false;
   for (size_t row = 0; row < shard.rows.size(); ++row) {
     for (size_t event = 0; event < events_.size(); ++event) {
-      const Cost cost = inclusive_in_shard(row, event);
-      if ((cost.samples == 0 && !shows_empty) || (limit > 0 && percent_of(cost, totals_[event]) < limit))
-        continue;
+      if (!shows(inclusive_in_shard(row, event), event)) continue;
       shown.emplace_back(row);
       has_graphs = has_graphs || schema_.may_have_graph(inclusive_in_shard(row, 0), totals_[0]);
       break;
@@ -33,12 +41,30 @@ void Table::add(Shard shard) {
   }
   if (has_graphs) shard.tree->index_by_row(shard.rows.size());
 
+  const size_t width = events_.size() * figures_per_event_;
+  const size_t metrics = schema_.plan.metrics.size();
+  TupleInterner<Id<struct Figures>, uint64_t> distinct(width);
+  std::vector<uint32_t> figures_of_shown;
+  figures_of_shown.reserve(shown.size());
+  for (std::vector<uint64_t> figures(width); const RowId row : shown) {
+    auto next = figures.begin();
+    for (size_t event = 0; event < events_.size(); ++event) {
+      const auto [self, children] = shard.costs[event][row.index()];
+      next = std::ranges::copy(std::array{self.period, self.samples}, next).out;
+      if (schema_.children) next = std::ranges::copy(std::array{children.period, children.samples}, next).out;
+      for (size_t metric = 0; metric < metrics; ++metric) *next++ = shard.sums[event * metrics + metric][row.index()];
+    }
+    figures_of_shown.push_back(distinct.intern(figures).index());
+  }
+
   const std::scoped_lock lock(mutex_);
+  const auto first_figures = static_cast<uint32_t>(figures_.size() / width);
+  std::ranges::copy(std::move(distinct).numbers(), std::back_inserter(figures_));
   has_any_row_ = has_any_row_ || shard.rows.size() > 0;
   const RowId first(size());
   for (const RowId row : shown) {
     const auto [origin, parent, depth] = shard.rows[row];
-    origins_.push_back(origin);
+    rows_.push_back({origin, first_figures + figures_of_shown[size() - first.index()]});
     // A parent costs no less than its child, and so is shown too.
     if (schema_.options.hierarchy)
       nestings_.push_back(
@@ -46,25 +72,19 @@ void Table::add(Shard shard) {
                           static_cast<size_t>(std::ranges::lower_bound(shown, parent) - shown.begin()))
                   : RowId(),
            depth});
-    for (const std::vector<Costs>& costs : shard.costs) {
-      self_.push_back(costs[row.index()].self);
-      if (schema_.children) children_.push_back(costs[row.index()].children);
-    }
-    for (const std::vector<uint64_t>& sums : shard.sums) sums_.push_back(sums[row.index()]);
+    
   }
   if (has_graphs || (schema_.lists_stacks() && !shown.empty()))
     stacks_.push_back({*std::move(shard.tree), first, std::move(shown)});
 }
 
-uint64_t Table::figure(RowId row, size_t event, Figure figure) const {
+size_t Table::place_of(Figure figure) const {
   if (const CostColumn* column = std::get_if<CostColumn>(&figure)) {
-    if (*column == CostColumn::Children) return inclusive(row, event).period;
-    return *column == CostColumn::Samples ? self(row, event).samples : self(row, event).period;
+    if (*column == CostColumn::Children && schema_.children) return 2;
+    return *column == CostColumn::Samples ? 1 : 0;
   }
   const std::vector<const profile::Metric*>& metrics = schema_.plan.metrics;
-  const auto metric = static_cast<size_t>(
-      std::ranges::find(metrics, std::get<const profile::Metric*>(figure)) - metrics.begin());
-  return sums_[(row.index() * events_.size() + event) * metrics.size() + metric];
+  return figures_per_event_ - static_cast<size_t>(metrics.end() - std::ranges::find(metrics, std::get<const profile::Metric*>(figure)));
 }
 
 // Stable sorts, from the field that matters least. An item is 32 bits of rank above the row's id.
@@ -92,9 +112,14 @@ void Table::arrange(const Workers& workers) {
       });
       continue;
     }
-    for (size_t event = events_.size(); event-- > 0;)
-      for (const int shift : {0, 32})
-        sort_by([&](RowId row) { return ~figure(row, event, std::get<Figure>(field)) >> shift; });
+    const size_t place = place_of(std::get<Figure>(field));
+    for (size_t event = events_.size(); event-- > 0;) {
+      uint64_t largest = 0;
+      for (size_t at = event * figures_per_event_ + place; at < figures_.size(); at += events_.size() * figures_per_event_)
+        largest = std::max(largest, figures_[at]);
+      for (unsigned shift = 0; shift < static_cast<unsigned>(std::bit_width(largest)); shift += 32)
+        sort_by([&](RowId row) { return ~figures_of(row, event)[place] >> shift; });
+    }
   }
   ranks = std::vector<uint32_t>();
   ordered_.reserve(items.size());

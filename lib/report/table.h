@@ -25,6 +25,12 @@ class Table {
   // Threads may add shards at once.
   void add(Shard shard);
 
+  // In place of a shard that has rows, all of them under the percent limit.
+  void add_hidden_rows();
+
+  // Whether a row with that cost of an event is within the percent limit.
+  bool shows(Cost cost, size_t event) const;
+
   // After the last shard, once the classifier has the texts of the rows' values.
   void arrange(const Workers& workers);
 
@@ -34,7 +40,7 @@ class Table {
   Cost total(size_t event) const { return totals_[event]; }
 
   // Row ids count up to it, in an order that varies from run to run.
-  size_t size() const { return origins_.size(); }
+  size_t size() const { return rows_.size(); }
 
   // Whether it would have any rows without a percent limit.
   bool has_any_row() const { return has_any_row_; }
@@ -53,18 +59,24 @@ class Table {
     return classifier_.column(key)[value_id(row, key)];
   }
 
-  Cost self(RowId row, size_t event) const { return self_[row.index() * events_.size() + event]; }
+  Cost self(RowId row, size_t event) const { return cost_at(figures_of(row, event)); }
 
   // With all that the row calls, if the report has children costs. It orders rows, and limits apply to it.
   Cost inclusive(RowId row, size_t event) const {
-    return (schema_.children ? children_ : self_)[row.index() * events_.size() + event];
+    return cost_at(figures_of(row, event) + (schema_.children ? 2 : 0));
   }
 
   // A period for the figures that are shares.
-  uint64_t figure(RowId row, size_t event, Figure figure) const;
+  uint64_t figure(RowId row, size_t event, Figure figure) const { return figures_of(row, event)[place_of(figure)]; }
+
+  // Rows with the same number have the same figures.
+  uint32_t figures_number(RowId row) const { return rows_[row.index()].figures; }
 
   // A sample or a call that belongs to the row. Its frame is the same in every run.
-  const Origin& origin(RowId row) const { return origins_[row.index()]; }
+  const Origin& origin(RowId row) const { return rows_[row.index()].origin; }
+
+  // For a loop that will soon come to the row: rows() are in no order in memory.
+  void prefetch(RowId row) const { __builtin_prefetch(&rows_[row.index()]); }
 
   bool may_have_graph(RowId row) const {
     return is_leaf(row) && schema_.may_have_graph(inclusive(row, 0), totals_[0]);
@@ -77,6 +89,10 @@ class Table {
   std::span<const Stacks> stacks() const { return stacks_; }
 
  private:
+  struct StoredRow {
+    Origin origin;
+    uint32_t figures = 0;  // which of the distinct ones
+  };
   struct Nesting {
     RowId parent;
     uint32_t depth = 0;
@@ -85,6 +101,11 @@ class Table {
   size_t depth_of(RowId row) const {
     return nestings_.empty() ? schema_.keys.size() : nestings_[row.index()].depth;
   }
+  static Cost cost_at(const uint64_t* figures) { return {figures[0], figures[1]}; }
+  const uint64_t* figures_of(RowId row, size_t event) const {
+    return &figures_[(rows_[row.index()].figures * events_.size() + event) * figures_per_event_];
+  }
+  size_t place_of(Figure figure) const;
   void put_children_after_parents();
 
   const Classifier& classifier_;
@@ -92,14 +113,17 @@ class Table {
   std::vector<profile::EventId> events_;
   std::vector<Cost> totals_;
 
+  size_t figures_per_event_;
+  bool shows_empty_steps_;
+
   std::mutex mutex_;
   bool has_any_row_ = false;
-  // By row, then event, then metric. A deque grows without a copy, and leaves no room unused.
-  std::deque<Origin> origins_;
+  // A deque grows without a copy, and leaves no room unused.
+  std::deque<StoredRow> rows_;
   std::deque<Nesting> nestings_;  // only in a hierarchy
-  std::deque<Cost> self_;
-  std::deque<Cost> children_;
-  std::deque<uint64_t> sums_;
+  // For each event: the own cost, the children cost and the metrics' sums. Where rows are many, most have
+  // a sample or two and the same figures, so a shard's rows share them.
+  std::vector<uint64_t> figures_;
   std::vector<Stacks> stacks_;  // in the order of their rows
   std::vector<RowId> ordered_;
 };

@@ -159,20 +159,28 @@ void TableText::write_column_names(RowSink sink) const {
   sink(Row("#", Style::Faint));
 }
 
-void TableText::format_row(RowId row, Row& line) const {
+void TableText::format_row(RowId row, Row& line, Start& last) const {
   const bool is_padded = options_.separator.empty();
   const bool is_hierarchy = report_.schema().options.hierarchy;
-  line.clear();
-  if (is_hierarchy) line.add_blanks(level_indent * table_.level_of(row));
-  for (const Column& column : columns_) {
-    if (is_padded) line.add_blanks(2);
-    if (!is_padded && &column != columns_.data()) line.add(options_.separator);
+  const auto add_cell = [&](Row& text, const Column& column) {
+    if (is_padded) text.add_blanks(2);
+    if (!is_padded && &column != columns_.data()) text.add(options_.separator);
     if (const size_t* key = std::get_if<size_t>(&column.field)) {
-      add_value(line, row, *key, &column);
+      add_value(text, row, *key, &column);
     } else {
-      add_figure(line, row, column);
+      add_figure(text, row, column);
     }
+  };
+  const auto first_key = std::ranges::find_if(columns_, [](const Column& column) { return std::holds_alternative<size_t>(column.field); });
+  if (const std::pair now{table_.figures_number(row), table_.level_of(row)}; last.figures_and_level != now) {
+    last.figures_and_level = now;
+    last.text.clear();
+    if (is_hierarchy) last.text.add_blanks(level_indent * table_.level_of(row));
+    for (const Column& column : std::span(columns_.begin(), first_key)) add_cell(last.text, column);
   }
+  line.clear();
+  line.add(last.text);
+  for (const Column& column : std::span(first_key, columns_.end())) add_cell(line, column);
   if (!is_hierarchy) return;
   if (is_padded) line.add_blanks(2 + hierarchy_indent());
   if (!columns_.empty()) line.add(options_.separator);
@@ -232,6 +240,7 @@ void write_text(const Report& report, const TextOptions& options,
   PerWorker<Row> lines(report.workers());
   for (const Table& table : report.tables()) {
     const TableText text(report, table, options);
+    PerWorker<TableText::Start> starts(report.workers());
     if (!options.quiet) text.write_heading(print);
     write_rows(report, table, output, [&](size_t place, const Graph& graph, RowText out, unsigned worker) {
       const auto append = [&](const Row& line) {
@@ -239,7 +248,7 @@ void write_text(const Report& report, const TextOptions& options,
         out.spill();
       };
       const RowId row = table.rows()[place];
-      text.format_row(row, lines.get(worker));
+      text.format_row(row, lines.get(worker), starts.get(worker));
       append(lines.get(worker));
       excerpts.get(worker, report).write_under(table, row, append);
       write_graph(report, table, graph, options.verbose,

@@ -30,8 +30,18 @@ class TableText {
 
   // The event, its totals and the names of the columns.
   void write_heading(RowSink sink) const;
+  // The figures that a row starts with. In a large table, most rows have those of the row before.
+  struct Start {
+    std::optional<std::pair<uint32_t, size_t>> figures_and_level;
+    Row text;
+  };
+
   // Replaces `line`.
-  void format_row(RowId row, Row& line) const;
+  void format_row(RowId row, Row& line) const {
+    Start start;
+    format_row(row, line, start);
+  }
+  void format_row(RowId row, Row& line, Start& last) const;
 
  private:
   struct Column {

@@ -53,7 +53,7 @@ class JsonLinesWriter final : public Writer {
     add_data(sample, fields, json);
     if (fields.has(Field::Ip))
       json.value(JsonWriter::Raw{site_text(selector().sampled(), Position::Sampled)});
-    if (shows_chain(fields, sample.event)) {
+    if (shows_chain(sample.event)) {
       json.key("stack").begin_array();
       for (const LocatedAddress frame : selector().stack())
         json.value(JsonWriter::Raw{site_text(frame, Position::InChain)});

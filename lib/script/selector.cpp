@@ -31,7 +31,7 @@ Selector::Selector(const Filters& filters, profile::Resolver& resolver, bool sho
       speller_({.demangle = filters.plan.naming.demangle, .full_paths = filters.plan.naming.full_paths}) {}
 
 bool Selector::select_slowly(bool with_stack, bool counts_gaps) {
-  stack_.clear();
+  frames_ = {};
   const auto is_kept = [&] {
     return is_plain_ ||
            (keeps_code() && std::ranges::all_of(filters_.conditions, [&](const sort::Condition& condition) {
@@ -51,41 +51,50 @@ bool Selector::select_slowly(bool with_stack, bool counts_gaps) {
 }
 
 void Selector::read_stack() {
-  const std::span<const profile::FrameAddress> frames = resolver_.stack(filters_.plan.max_stack);
-  stack_.resize(frames.size());
-  std::ranges::transform(frames, stack_.begin(), [&](const profile::FrameAddress& frame) {
-    return LocatedAddress{resolver_.locate(frame), frame.address};
-  });
+  frames_ = resolver_.stack(filters_.plan.max_stack);
+  if (locations_.size() < frames_.size()) locations_.resize(frames_.size());
+  resolver_.locate(frames_, locations_.data());
 }
 
 void Selector::count_gaps() {
   profile::StackGaps gaps;
-  for (size_t depth = stack_.size(); depth-- > 0;)
-    gaps = gaps_.with_callee(gaps, learnt(stack_[depth].location));
+  for (const LocationId location : std::span(locations_).first(frames_.size()) | std::views::reverse)
+    gaps = gaps_.with_callee(gaps, learnt(location));
   tally_.add(resolver_.sample().event, gaps_.of(learnt(sampled_.location)), gaps, 1);
 }
 
-void Selector::learn(LocationId id) {
-  const profile::Place place = shows_names_ ? find_place(resolver_[id]) : profile::Place();
-  gaps_.learn(id, resolver_[id], shows_names_ ? &place : nullptr);
+const profile::Place& Selector::place_of(LocationId id) {
+  KnownPlace& known = recent_places_[id.index() % recent_places_.size()];
+  if (known.location != id) known = {id, find_place(resolver_[id])};
+  return known.place;
 }
 
+void Selector::learn(LocationId id) { gaps_.learn(id, resolver_[id], shows_names_ ? &place_of(id) : nullptr); }
+
 bool Selector::filter_stack() {
+  std::vector<profile::FrameAddress>& frames = filtered_frames_;
+  frames.assign(frames_.begin(), frames_.end());
+  locations_.resize(frames.size());
   const Location& sampled = resolver_[sampled_.location];
-  if (stack_.empty() || (stack_[0].location != sampled_.location &&
-                         !is_sampled_frame(sampled, find_place(sampled), resolver_[stack_[0].location],
-                                           find_place(resolver_[stack_[0].location]))))
-    stack_.emplace(stack_.begin());
-  stack_[0] = sampled_;
+  if (frames.empty() || (locations_[0] != sampled_.location &&
+                         !is_sampled_frame(sampled, find_place(sampled), resolver_[locations_[0]], find_place(resolver_[locations_[0]])))) {
+    frames.emplace(frames.begin());
+    locations_.emplace(locations_.begin());
+  }
+  frames[0].address = sampled_.address;
+  locations_[0] = sampled_.location;
 
   profile::StackVerdict<size_t> verdict;
-  for (size_t depth = stack_.size(); depth-- > 0;)
-    verdict.add_callee(verdict_on(stack_[depth].location), depth);
+  for (size_t depth = frames.size(); depth-- > 0;) verdict.add_callee(verdict_on(locations_[depth]), depth);
   if (!verdict.is_kept()) return false;
-  stack_.erase(stack_.begin(), stack_.begin() + static_cast<ptrdiff_t>(verdict.innermost()));
-  std::erase_if(stack_,
-                [&](const LocatedAddress& frame) { return verdict_on(frame.location).visible_frames == 0; });
-  sampled_ = stack_[0];
+  size_t count = 0;
+  for (size_t depth = verdict.innermost(); depth < frames.size(); ++depth) {
+    if (verdict_on(locations_[depth]).visible_frames == 0) continue;
+    frames[count] = frames[depth];
+    locations_[count++] = locations_[depth];
+  }
+  frames_ = std::span(frames).first(count);
+  sampled_ = {locations_[0], frames[0].address};
   return true;
 }
 

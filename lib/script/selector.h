@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <vector>
+#include <ranges>
 
 #include "profile/code_filter.h"
 #include "profile/gap_counter.h"
@@ -49,7 +50,16 @@ class Selector {
   }
 
   LocatedAddress sampled() const { return sampled_; }
-  std::span<const LocatedAddress> stack() const { return stack_; }  // innermost first
+  // Innermost first.
+  auto stack() const {
+    return std::views::iota(size_t{0}, frames_.size()) |
+           std::views::transform([locations = locations_.data(), frames = frames_.data()](size_t depth) {
+             return LocatedAddress{locations[depth], frames[depth].address};
+           });
+  }
+
+  // A new location's place is asked for several times in a row.
+  const profile::Place& place_of(profile::LocationId id);
 
   // What the stack filters leave of a location, outermost first. Without them, `expand_inlines` decides.
   std::vector<profile::Frame> visible_frames(profile::LocationId id, const profile::Place& place,
@@ -58,6 +68,11 @@ class Selector {
   void add_gaps_to(profile::Coverage& coverage, const perfdata::Header& header) const;
 
  private:
+  struct KnownPlace {
+    profile::LocationId location;
+    profile::Place place;
+  };
+
   bool select_slowly(bool with_stack, bool counts_gaps);
   void read_stack();
   void count_gaps();
@@ -82,10 +97,14 @@ class Selector {
   profile::Speller speller_;
 
   LocatedAddress sampled_;
-  std::vector<LocatedAddress> stack_;
+  std::span<const profile::FrameAddress> frames_;
+  std::vector<profile::LocationId> locations_;  // of those, and perhaps more
+  std::vector<profile::FrameAddress> filtered_frames_;
+  std::array<KnownPlace, 64> recent_places_;
   std::vector<std::optional<bool>> is_kept_;  // by location
   std::vector<std::optional<profile::LocationVerdict>> verdicts_;
   profile::GapCounter gaps_{filters_.plan.max_stack};
+  
   profile::GapTally tally_;
 };
 

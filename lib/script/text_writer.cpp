@@ -67,7 +67,7 @@ class TextWriter final : public Writer {
   void write_sample(Fields fields, std::string& out) override {
     using enum Field;
     const Sample& sample = resolver().sample();
-    const bool with_chain = shows_chain(fields, sample.event);
+    const bool with_chain = shows_chain(sample.event);
     write_line_start(sample, fields, with_chain, out);
 
     constexpr Fields data = {Trace, Addr, DataSource, Weight, InstructionLatency, RetireLatency, Cgroup};

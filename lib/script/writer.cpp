@@ -41,6 +41,8 @@ Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), sp
     if (cache_of_event_.back() == distinct.size()) distinct.push_back(fields);
   }
   caches_.resize(distinct.size());
+  for (size_t event = 0; event < setup.fields.size(); ++event)
+    shows_chain_.push_back(setup.fields[event].has(Field::Ip) && setup.options.call_chains && setup.session.header().events[event].has_call_chains());
 }
 
 void Writer::warm_up(const profile::Slice& slice) {
@@ -66,7 +68,7 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
       write_change_if_wanted(changes.front(), out);
     fields_ = setup_.fields[ref.event.index()];
     if (fields_.empty() || !resolver_.visit(ref, slice) ||
-        !selector_.select(shows_chain(fields_, ref.event), !is_warming_up_))
+        !selector_.select(shows_chain(ref.event), !is_warming_up_))
       continue;
     has_written_samples_ = true;
     cache_ = &caches_[cache_of_event_[ref.event.index()]];
@@ -103,18 +105,13 @@ std::string_view Writer::trace_text() {
   return traces_.add(raw, scratch_);
 }
 
-bool Writer::shows_chain(Fields fields, perfdata::EventId event) const {
-  return fields.has(Field::Ip) && setup_.options.call_chains &&
-         setup_.session.header()[event].has_call_chains();
-}
-
 Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
                      std::optional<Position> position) {
   const Location& where = resolver_[location];
   const bool is_in_file = !fixed_address(where);
   const bool needs_place = fields.has_any({Field::Sym, Field::SrcLine}) || setup_.filters.stacks ||
                            (is_in_file && setup_.addresses == AddressKind::Elf);
-  Site site{where, needs_place ? find_place(where) : profile::Place(),
+  Site site{where, needs_place ? selector_.place_of(location) : profile::Place(),
             where.role == Location::Role::CutMark ? 0 : address.value};
   if (is_in_file && setup_.addresses == AddressKind::Offset) site.address = where.offset.value;
   if (is_in_file && setup_.addresses == AddressKind::Elf && site.place.address)

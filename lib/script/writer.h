@@ -83,7 +83,7 @@ class Writer {
                std::optional<Position> position = {});
   // What write_trace() makes of the sample's. Valid until the next call.
   std::string_view trace_text();
-  bool shows_chain(Fields fields, perfdata::EventId event) const;
+  bool shows_chain(perfdata::EventId event) const { return shows_chain_[event.index()]; }
   std::string name_at(const perfdata::Change& change) const;
 
   const Setup& setup() const { return setup_; }
@@ -106,6 +106,7 @@ class Writer {
   bool has_written_samples_ = false;
   bool is_warming_up_ = false;
   Fields fields_;
+  std::vector<bool> shows_chain_;  // by event
   std::vector<size_t> cache_of_event_;  // events with the same fields share one
   std::vector<TextCache> caches_;
   TextCache* cache_ = nullptr;

@@ -231,7 +231,8 @@ std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
 const Symbol* Binary::symbol_at(ElfAddress address, JitLines lines) const {
   const NameSource* names = state_->in_use().names();
   if (!names) return nullptr;
-  const JitMap* jit_map = lines.oldest != 0 ? state_->located().jit_map : nullptr;
+  const JitMap* jit_map = state_->located().jit_map;
+  if (jit_map && lines.oldest == 0) return jit_map->last_line_at(address);
   std::optional<Symbol> symbol = jit_map ? jit_map->find(address, lines) : names->find(address);
   // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
   if (symbol && symbol->kind == SymbolKind::Data && state_->located().image && state_->located().names)
@@ -251,7 +252,7 @@ std::string_view Binary::unit_of(ElfAddress start) const {
 
 bool Binary::lists_jit_code(RuntimeAddress address) const {
   const JitMap* map = state_->located().jit_map;
-  return map && map->find(ElfAddress(address.value));
+  return map && map->last_line_at(ElfAddress(address.value));
 }
 
 const JitHistory* Binary::jit_history() const { return state_->located().jit_history.get(); }

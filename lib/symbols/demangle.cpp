@@ -125,7 +125,15 @@ std::string demangle_with(std::string_view name, int cxx_options) {
 
 }  // namespace
 
-std::string demangle(std::string_view name) { return demangle_with(name, DMGL_PARAMS); }
+bool may_be_mangled(std::string_view name) {
+  return name.starts_with('_') || name.starts_with('L') || name.starts_with("caml") ||
+         name.find("__") != std::string_view::npos;
+}
+
+std::string demangle(std::string_view name) {
+  return may_be_mangled(name) ? demangle_with(name, DMGL_PARAMS) : std::string(name);
+}
+
 std::string demangle_without_parameters(std::string_view name) { return demangle_with(name, DMGL_NO_OPTS); }
 
 }  // namespace perfsift::symbols

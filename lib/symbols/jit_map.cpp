@@ -14,6 +14,7 @@ namespace perfsift::symbols {
 namespace {
 
 constexpr size_t lines_in_block = 64;
+constexpr size_t pieces_in_block = 16;
 constexpr size_t most_joint_names = 8;
 
 }  // namespace
@@ -39,6 +40,8 @@ JitMap::JitMap(std::string text, const std::string& path) : text_(std::move(text
   radix_sort(by_start_, [](const Piece& piece) { return piece.start.value; });
   find_overlaps();
   if (!overlapping_lines_.empty()) cut_into_pieces();
+  for (size_t index = 0; index < pieces().size(); index += pieces_in_block)
+    block_starts_.push_back(pieces()[index].start);
 }
 
 void JitMap::find_overlaps() {
@@ -76,10 +79,22 @@ void JitMap::cut_into_pieces() {
   }
 }
 
+const Symbol* JitMap::last_line_at(ElfAddress address) const {
+  if (address < block_starts_[0]) return nullptr;
+  // Without branches, since addresses come in no order.
+  size_t block = 0;
+  for (size_t count = block_starts_.size(); count > 1; count -= count / 2)
+    block += block_starts_[block + count / 2] <= address ? count / 2 : 0;
+  const auto rest = std::span(pieces()).subspan(block * pieces_in_block);
+  size_t below = 0;
+  for (const Piece& piece : rest.first(std::min(rest.size(), pieces_in_block))) below += piece.start <= address ? 1 : 0;
+  const Symbol& line = lines_[rest[below - 1].line];
+  return line.holds(address) ? &line : nullptr;
+}
+
 std::optional<Symbol> JitMap::find(ElfAddress address) const {
-  const auto above = std::ranges::upper_bound(pieces(), address, {}, &Piece::start);
-  if (above == pieces().begin() || !lines_[above[-1].line].holds(address)) return std::nullopt;
-  return lines_[above[-1].line];
+  const Symbol* line = last_line_at(address);
+  return line != nullptr ? std::optional(*line) : std::nullopt;
 }
 
 std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {

@@ -16,6 +16,8 @@ class JitMap final : public NameSource {
 
   // The last line that holds `address`.
   std::optional<Symbol> find(ElfAddress address) const override;
+  // The same, as it is stored here; null if there is none.
+  const Symbol* last_line_at(ElfAddress address) const;
   // Lines of several functions give one symbol with all their names.
   std::optional<Symbol> find(ElfAddress address, JitLines which) const;
   std::vector<Symbol> functions() const override;
@@ -47,6 +49,7 @@ class JitMap final : public NameSource {
   std::vector<size_t> overlapping_lines_;
   bool has_replaced_methods_ = false;
   std::vector<Piece> pieces_;  // empty where no lines overlap
+  std::vector<ElfAddress> block_starts_;  // of each block of pieces(): few enough to stay in the cache
   mutable std::mutex mutex_;
   mutable std::set<std::string> joint_names_;
 };

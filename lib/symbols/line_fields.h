@@ -25,7 +25,7 @@ inline std::optional<uint64_t> take_hex_field(std::string_view& line) {
     return values;
   }();
   skip_field_separators(line);
-  if (line.starts_with("0x") || line.starts_with("0X")) line.remove_prefix(2);
+  if (line.size() > 1 && line[0] == '0' && (line[1] == 'x' || line[1] == 'X')) line.remove_prefix(2);
   uint64_t number = 0;
   size_t length = 0;
   for (; length < line.size() && digit_values[static_cast<uint8_t>(line[length])] < 16; ++length)

@@ -9,8 +9,11 @@ namespace perfsift::symbols {
 // A name of C++, Rust, D, OCaml, Ada's run-time library or the JVM as its source spells it, with "@plt" kept.
 // Any other name comes back as it is.
 std::string demangle(std::string_view name);
+
 // The same without return types and parameter lists: the name as a user would type it.
 std::string demangle_without_parameters(std::string_view name);
+// A quick test: if not, demangle() leaves the name as it is.
+bool may_be_mangled(std::string_view name);
 // What stands for a name where there is none: "0x00000000000005c0".
 inline std::string name_by_address(uint64_t address) {
   std::string name = "0x0000000000000000";
