@@ -24,9 +24,11 @@ Regex::Regex(std::string_view option, const std::string& pattern) {
   compiled_ = std::make_shared<const Compiled>(Compiled{std::move(regex), std::move(source)});
 }
 
-bool Regex::is_in(std::string_view text) const {
+std::optional<std::string_view> Regex::find_in(std::string_view text) const {
   try {
-    return boost::regex_search(text.data(), text.data() + text.size(), compiled_->regex, boost::match_any);
+    boost::cmatch match;
+    if (!boost::regex_search(text.data(), text.data() + text.size(), match, compiled_->regex)) return std::nullopt;
+    return std::string_view(match[0].first, match[0].second);
   } catch (const std::runtime_error&) {
     fail("{} takes too long to match; take out repeats of repeats", compiled_->source);
   }

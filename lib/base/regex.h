@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <optional>
 
 namespace perfsift {
 
@@ -12,8 +13,9 @@ class Regex {
   // Throws an Error that names `option` if `pattern` is none.
   Regex(std::string_view option, const std::string& pattern);
 
-  // Whether it matches any part of `text`.
-  bool is_in(std::string_view text) const;
+  // The first part of `text` that it matches.
+  std::optional<std::string_view> find_in(std::string_view text) const;
+  bool is_in(std::string_view text) const { return find_in(text).has_value(); }
 
  private:
   struct Compiled;

@@ -1,6 +1,7 @@
 #include "profile/stack_filter.h"
 
 #include "profile/profile.h"
+#include "base/text.h"
 
 namespace perfsift::profile {
 namespace {
@@ -32,6 +33,17 @@ void rebuild_stacks(Profile& profile, std::span<const LocationVerdict> verdicts)
     profile.frames.shorten(LocationId(index), is_in_a_stack[index] ? verdicts[index].visible_frames : 0);
 }
 
+// "int app::sum<int>" for "int app::sum<int>(int)", and for a lambda within it.
+std::string_view before_parameters(std::string_view name) {
+  for (size_t open = name.find('('); open != std::string_view::npos; open = name.find('(', open + 1)) {
+    const std::string_view before = name.substr(0, open);
+    const bool is_go_receiver = before.ends_with('.');
+    if (!is_go_receiver && !before.ends_with("operator") && !name.substr(open).starts_with("(anonymous namespace)"))
+      return before;
+  }
+  return name;
+}
+
 }  // namespace
 
 StackFilter::StackFilter(const FilterOptions& options, Naming naming)
@@ -51,11 +63,18 @@ StackFilter::Matches StackFilter::match(std::string_view text) const {
 
 StackFilter::Matches StackFilter::match_path(std::string_view path) {
   const auto [known, is_new] = by_path_.try_emplace(path);
-  return is_new ? known->second = match(path) : known->second;
+  if (!is_new) return known->second;
+  known->second = match(path);
+  // pprof prunes by functions alone, and `malloc` must not mean all of malloc.c. So it takes a file's name.
+  if ((known->second >> PruneFrom & 1) != 0 && path != cut_mark_label) {
+    const std::string_view part = patterns_[PruneFrom]->find_in(path).value_or("");
+    if (part.find_first_of("./") == std::string_view::npos && part != base_name(path)) known->second &= ~(1U << PruneFrom);
+  }
+  return known->second;
 }
 
-// The name without parameters counts too, so that `put$` finds `Tree::put(int)`. As in pprof, it alone
-// counts for --prune-from.
+// The name without parameters counts too, so that `put$` finds `Tree::put(int)`. As in pprof, --prune-from
+// never sees the parameters.
 StackFilter::Matches StackFilter::match_function(const Location& location, const Place& place,
                                                  const Frame& frame) {
   const std::string_view raw_name = frame.raw_name(place);
@@ -64,7 +83,10 @@ StackFilter::Matches StackFilter::match_function(const Location& location, const
   if (!is_new) return known->second;
   const std::string_view whole = whole_names_.spell(raw_name);
   const std::string_view bare = bare_names_.spell(raw_name);
-  return known->second = match(bare) | (whole != bare ? match(whole) & ~(1U << PruneFrom) : 0);
+  constexpr Matches prunes = 1U << PruneFrom;
+  const Matches of_whole = match(whole);
+  if (whole == bare && before_parameters(whole) == whole) return known->second = of_whole;
+  return known->second = ((of_whole | match(bare)) & ~prunes) | (match(before_parameters(whole)) & prunes);
 }
 
 LocationVerdict StackFilter::judge(const Location& location, const Place& place, std::span<Frame> frames) {

@@ -54,6 +54,12 @@ TEST_F(DrillDown, DepthSetsTheLevelsOfCallers) {
   EXPECT_THAT(body("--callees u --depth 1"), testing::AllOf(HasSubstr("--v\n"), Not(HasSubstr("--w\n"))));
 }
 
+TEST_F(DrillDown, PruningTakesAFileOnlyByItsName) {
+  const std::string folded = "perfsift report -i $FIXTURES/s390x/fp.data --symfs $FIXTURES/s390x/symfs --format folded ";
+  EXPECT_EQ(run(folded + "--prune-from opt"), run(folded));
+  EXPECT_NE(run(folded + "--prune-from /opt/"), run(folded));
+}
+
 TEST_F(DrillDown, EventPicksTables) {
   start({{.name = "cycles"}, {.name = "faults"}});
   recording.sample({1}, {.ip = address_of('a'), .mode = perfdata::CpuMode::Kernel});
