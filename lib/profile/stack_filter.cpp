@@ -66,19 +66,26 @@ StackFilter::Matches StackFilter::match_path(std::string_view path) {
   if (!is_new) return known->second;
   known->second = match(path);
   // pprof prunes by functions alone, and `malloc` must not mean all of malloc.c. So it takes a file's name.
-  if ((known->second >> PruneFrom & 1) != 0 && path != cut_mark_label) {
+  if ((known->second >> PruneFrom & 1) != 0 ) {
     const std::string_view part = patterns_[PruneFrom]->find_in(path).value_or("");
     if (part.find_first_of("./") == std::string_view::npos && part != base_name(path)) known->second &= ~(1U << PruneFrom);
   }
   return known->second;
 }
 
-// The name without parameters counts too, so that `put$` finds `Tree::put(int)`. As in pprof, --prune-from
-// never sees the parameters.
 StackFilter::Matches StackFilter::match_function(const Location& location, const Place& place,
                                                  const Frame& frame) {
+  if (!mark_label(location).empty()) return match_name(mark_label(location));
   const std::string_view raw_name = frame.raw_name(place);
-  if (raw_name.empty()) return mark_label(location).empty() ? 0 : match_path(mark_label(location));
+  // Exports call code without a name after its binary.
+  const bool is_named = frame.is_inlined || has_name(place);
+  const Matches of_binary = is_named || location.binary == nullptr ? 0 : match_name(binary_name(location));
+  return of_binary | match_name(raw_name);
+}
+
+// The name without parameters counts too, so that `put$` finds `Tree::put(int)`. As in pprof, --prune-from
+// never sees the parameters.
+StackFilter::Matches StackFilter::match_name(std::string_view raw_name) {
   const auto [known, is_new] = by_raw_name_.try_emplace(raw_name);
   if (!is_new) return known->second;
   const std::string_view whole = whole_names_.spell(raw_name);

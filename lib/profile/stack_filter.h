@@ -66,6 +66,7 @@ class StackFilter {
 
   Matches match(std::string_view text) const;
   Matches match_path(std::string_view path);
+  Matches match_name(std::string_view raw_name);
   Matches match_function(const Location& location, const Place& place, const Frame& frame);
 
   std::array<std::optional<Regex>, PatternCount> patterns_;

@@ -13,6 +13,7 @@
 #include "base/adjacency.h"
 #include "base/hash.h"
 #include "base/workers.h"
+#include "base/id.h"
 
 namespace perfsift::sort {
 
