@@ -27,7 +27,8 @@ Regex::Regex(std::string_view option, const std::string& pattern) {
 std::optional<std::string_view> Regex::find_in(std::string_view text) const {
   try {
     boost::cmatch match;
-    if (!boost::regex_search(text.data(), text.data() + text.size(), match, compiled_->regex)) return std::nullopt;
+    if (!boost::regex_search(text.data(), text.data() + text.size(), match, compiled_->regex))
+      return std::nullopt;
     return std::string_view(match[0].first, match[0].second);
   } catch (const std::runtime_error&) {
     fail("{} takes too long to match; take out repeats of repeats", compiled_->source);

@@ -37,7 +37,8 @@ void TimeQueue::push_lone_sample(Bytes record, const Block& block, uint64_t time
 void TimeQueue::push_change(Change change, uint64_t time) {
   close_run();
   change.moment = {time, sequence_++};
-  push_in_order(changes_, {change.moment, std::make_unique<Change>(std::move(change))}, &PendingChange::moment);
+  push_in_order(changes_, {change.moment, std::make_unique<Change>(std::move(change))},
+                &PendingChange::moment);
 }
 
 void TimeQueue::advance(uint64_t time) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vector>
 #include <memory>
+#include <vector>
 
 #include "perfdata/batch.h"
 
@@ -63,9 +63,9 @@ class TimeQueue {
   Moment end_of(uint64_t time) const { return std::max(taken_until_, Moment{time, sequence_}); }
 
   SortedRun open_;
-  std::vector<SortedRun> waiting_;  // a heap, by start
-  std::vector<SortedRun> begun_;    // partly taken
-  std::vector<PendingChange> changes_;     // a heap, by moment
+  std::vector<SortedRun> waiting_;      // a heap, by start
+  std::vector<SortedRun> begun_;        // partly taken
+  std::vector<PendingChange> changes_;  // a heap, by moment
   Moment taken_until_;
   uint64_t sequence_ = 1;
   uint64_t horizon_ = 0;

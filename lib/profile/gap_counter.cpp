@@ -1,6 +1,5 @@
 #include "profile/gap_counter.h"
 
-
 #include <algorithm>
 
 namespace perfsift::profile {
@@ -40,7 +39,8 @@ bool starts_thread(const Place& place) {
   if (place.symbol == nullptr) return false;
   const std::string_view name = place.symbol->raw_name;
   return std::ranges::any_of(names, [&](std::string_view known) {
-    return name.starts_with(known[0]) && name.starts_with(known) && (name.size() == known.size() || name[known.size()] == '@');
+    return name.starts_with(known[0]) && name.starts_with(known) &&
+           (name.size() == known.size() || name[known.size()] == '@');
   });
 }
 

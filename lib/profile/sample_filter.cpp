@@ -35,10 +35,11 @@ std::vector<bool> choose_events(std::span<const std::string> names, const perfda
                                 const std::string& path) {
   std::vector<bool> chosen(names.empty() ? 0 : header.events.size());
   for (const std::string& typed : names) {
+    const bool is_exact = std::ranges::count(header.events, typed, &perfdata::Event::name) > 0;
     std::vector<std::string_view> others;
     for (size_t index = 0; index < chosen.size(); ++index) {
       const perfdata::Event& event = header.events[index];
-      if (is_called(event.name, canonical_name(event), typed)) {
+      if (is_exact ? event.name == typed : is_called(event.name, canonical_name(event), typed)) {
         chosen[index] = true;
       } else {
         others.push_back(event.name);

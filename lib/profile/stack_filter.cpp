@@ -1,7 +1,7 @@
 #include "profile/stack_filter.h"
 
-#include "profile/profile.h"
 #include "base/text.h"
+#include "profile/profile.h"
 
 namespace perfsift::profile {
 namespace {
@@ -38,7 +38,8 @@ std::string_view before_parameters(std::string_view name) {
   for (size_t open = name.find('('); open != std::string_view::npos; open = name.find('(', open + 1)) {
     const std::string_view before = name.substr(0, open);
     const bool is_go_receiver = before.ends_with('.');
-    if (!is_go_receiver && !before.ends_with("operator") && !name.substr(open).starts_with("(anonymous namespace)"))
+    if (!is_go_receiver && !before.ends_with("operator") &&
+        !name.substr(open).starts_with("(anonymous namespace)"))
       return before;
   }
   return name;
@@ -66,9 +67,10 @@ StackFilter::Matches StackFilter::match_path(std::string_view path) {
   if (!is_new) return known->second;
   known->second = match(path);
   // pprof prunes by functions alone, and `malloc` must not mean all of malloc.c. So it takes a file's name.
-  if ((known->second >> PruneFrom & 1) != 0 ) {
+  if ((known->second >> PruneFrom & 1) != 0) {
     const std::string_view part = patterns_[PruneFrom]->find_in(path).value_or("");
-    if (part.find_first_of("./") == std::string_view::npos && part != base_name(path)) known->second &= ~(1U << PruneFrom);
+    if (part.find_first_of("./") == std::string_view::npos && part != base_name(path))
+      known->second &= ~(1U << PruneFrom);
   }
   return known->second;
 }

@@ -111,7 +111,7 @@ class CallTree::Builder {
   Scratch& scratch_;
   Origin origin_;
 
-  std::vector<uint32_t> first_kinds_;  // by row
+  std::vector<uint32_t> first_kinds_;         // by row
   HashMap<uint64_t, uint32_t> kind_numbers_;  // of the others
   std::vector<std::pair<RowId, sort::ValueId>> kinds_;
   ChildIndex<NodeId> children_;  // by kind

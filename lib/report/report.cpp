@@ -48,7 +48,7 @@ class DealtEntries {
       for (size_t place = 0; place < lists.size(); ++place) {
         const profile::Entry& entry = profile.entries[chunk * chunk_size + place];
         if (!zoom.keeps(profile, entry)) continue;
-        
+
         const uint32_t count = shard_counts[entry.event.index()];
         uint64_t hash = 0;
         if (count > 1)
@@ -148,7 +148,8 @@ void Report::make_tables() {
   PerWorker<CallTree::Scratch> scratches(workers_);
   workers_.for_each(shards.size(), [&](size_t index, unsigned worker) {
     Table& table = tables_[shards[index].first];
-    // No row costs more than its shard, so under a percent limit most shards of a large table need no summing.
+    // No row costs more than its shard, so under a percent limit most shards of a large table need no
+    // summing.
     bool has_samples = false;
     bool may_show = !classifier_.gives_all_frames_rows();
     for (size_t event = 0; event < table.events().size(); ++event) {

@@ -7,16 +7,15 @@ namespace {
 
 constexpr size_t rows_in_piece = 1024;
 
-void write_without_graphs(const Table& table, size_t first, size_t end, const Workers& workers, Output& output,
-                          RowFormatter format) {
+void write_without_graphs(const Table& table, size_t first, size_t end, const Workers& workers,
+                          Output& output, RowFormatter format) {
   OrderedWriter writer(output);
   workers.for_each((end - first + rows_in_piece - 1) / rows_in_piece, [&](size_t piece, unsigned worker) {
     writer.write(piece, [&](std::string& text) {
       const size_t start = first + piece * rows_in_piece;
       const size_t stop = std::min(start + rows_in_piece, end);
       for (size_t place = start; place < stop; ++place) table.prefetch(table.rows()[place]);
-      for (size_t place = start; place < stop; ++place)
-        format(place, {}, {text, nullptr}, worker);
+      for (size_t place = start; place < stop; ++place) format(place, {}, {text, nullptr}, worker);
     });
   });
 }

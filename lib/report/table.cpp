@@ -52,7 +52,8 @@ void Table::add(Shard shard) {
       const auto [self, children] = shard.costs[event][row.index()];
       next = std::ranges::copy(std::array{self.period, self.samples}, next).out;
       if (schema_.children) next = std::ranges::copy(std::array{children.period, children.samples}, next).out;
-      for (size_t metric = 0; metric < metrics; ++metric) *next++ = shard.sums[event * metrics + metric][row.index()];
+      for (size_t metric = 0; metric < metrics; ++metric)
+        *next++ = shard.sums[event * metrics + metric][row.index()];
     }
     figures_of_shown.push_back(distinct.intern(figures).index());
   }
@@ -72,7 +73,6 @@ void Table::add(Shard shard) {
                           static_cast<size_t>(std::ranges::lower_bound(shown, parent) - shown.begin()))
                   : RowId(),
            depth});
-    
   }
   if (has_graphs || (schema_.lists_stacks() && !shown.empty()))
     stacks_.push_back({*std::move(shard.tree), first, std::move(shown)});
@@ -84,7 +84,9 @@ size_t Table::place_of(Figure figure) const {
     return *column == CostColumn::Samples ? 1 : 0;
   }
   const std::vector<const profile::Metric*>& metrics = schema_.plan.metrics;
-  return figures_per_event_ - static_cast<size_t>(metrics.end() - std::ranges::find(metrics, std::get<const profile::Metric*>(figure)));
+  return figures_per_event_ -
+         static_cast<size_t>(metrics.end() -
+                             std::ranges::find(metrics, std::get<const profile::Metric*>(figure)));
 }
 
 // Stable sorts, from the field that matters least. An item is 32 bits of rank above the row's id.
@@ -115,7 +117,8 @@ void Table::arrange(const Workers& workers) {
     const size_t place = place_of(std::get<Figure>(field));
     for (size_t event = events_.size(); event-- > 0;) {
       uint64_t largest = 0;
-      for (size_t at = event * figures_per_event_ + place; at < figures_.size(); at += events_.size() * figures_per_event_)
+      for (size_t at = event * figures_per_event_ + place; at < figures_.size();
+           at += events_.size() * figures_per_event_)
         largest = std::max(largest, figures_[at]);
       for (unsigned shift = 0; shift < static_cast<unsigned>(std::bit_width(largest)); shift += 32)
         sort_by([&](RowId row) { return ~figures_of(row, event)[place] >> shift; });

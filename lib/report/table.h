@@ -67,7 +67,9 @@ class Table {
   }
 
   // A period for the figures that are shares.
-  uint64_t figure(RowId row, size_t event, Figure figure) const { return figures_of(row, event)[place_of(figure)]; }
+  uint64_t figure(RowId row, size_t event, Figure figure) const {
+    return figures_of(row, event)[place_of(figure)];
+  }
 
   // Rows with the same number have the same figures.
   uint32_t figures_number(RowId row) const { return rows_[row.index()].figures; }

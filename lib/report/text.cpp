@@ -171,7 +171,8 @@ void TableText::format_row(RowId row, Row& line, Start& last) const {
       add_figure(text, row, column);
     }
   };
-  const auto first_key = std::ranges::find_if(columns_, [](const Column& column) { return std::holds_alternative<size_t>(column.field); });
+  const auto first_key = std::ranges::find_if(
+      columns_, [](const Column& column) { return std::holds_alternative<size_t>(column.field); });
   if (const std::pair now{table_.figures_number(row), table_.level_of(row)}; last.figures_and_level != now) {
     last.figures_and_level = now;
     last.text.clear();

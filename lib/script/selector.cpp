@@ -69,7 +69,9 @@ const profile::Place& Selector::place_of(LocationId id) {
   return known.place;
 }
 
-void Selector::learn(LocationId id) { gaps_.learn(id, resolver_[id], shows_names_ ? &place_of(id) : nullptr); }
+void Selector::learn(LocationId id) {
+  gaps_.learn(id, resolver_[id], shows_names_ ? &place_of(id) : nullptr);
+}
 
 bool Selector::filter_stack() {
   std::vector<profile::FrameAddress>& frames = filtered_frames_;
@@ -77,7 +79,8 @@ bool Selector::filter_stack() {
   locations_.resize(frames.size());
   const Location& sampled = resolver_[sampled_.location];
   if (frames.empty() || (locations_[0] != sampled_.location &&
-                         !is_sampled_frame(sampled, find_place(sampled), resolver_[locations_[0]], find_place(resolver_[locations_[0]])))) {
+                         !is_sampled_frame(sampled, find_place(sampled), resolver_[locations_[0]],
+                                           find_place(resolver_[locations_[0]])))) {
     frames.emplace(frames.begin());
     locations_.emplace(locations_.begin());
   }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 #include <ranges>
+#include <vector>
 
 #include "profile/code_filter.h"
 #include "profile/gap_counter.h"
@@ -104,7 +104,7 @@ class Selector {
   std::vector<std::optional<bool>> is_kept_;  // by location
   std::vector<std::optional<profile::LocationVerdict>> verdicts_;
   profile::GapCounter gaps_{filters_.plan.max_stack};
-  
+
   profile::GapTally tally_;
 };
 

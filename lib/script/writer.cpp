@@ -42,7 +42,8 @@ Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), sp
   }
   caches_.resize(distinct.size());
   for (size_t event = 0; event < setup.fields.size(); ++event)
-    shows_chain_.push_back(setup.fields[event].has(Field::Ip) && setup.options.call_chains && setup.session.header().events[event].has_call_chains());
+    shows_chain_.push_back(setup.fields[event].has(Field::Ip) && setup.options.call_chains &&
+                           setup.session.header().events[event].has_call_chains());
 }
 
 void Writer::warm_up(const profile::Slice& slice) {

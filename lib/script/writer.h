@@ -106,7 +106,7 @@ class Writer {
   bool has_written_samples_ = false;
   bool is_warming_up_ = false;
   Fields fields_;
-  std::vector<bool> shows_chain_;  // by event
+  std::vector<bool> shows_chain_;       // by event
   std::vector<size_t> cache_of_event_;  // events with the same fields share one
   std::vector<TextCache> caches_;
   TextCache* cache_ = nullptr;

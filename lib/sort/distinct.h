@@ -12,8 +12,8 @@
 
 #include "base/adjacency.h"
 #include "base/hash.h"
-#include "base/workers.h"
 #include "base/id.h"
+#include "base/workers.h"
 
 namespace perfsift::sort {
 

@@ -87,7 +87,8 @@ const Symbol* JitMap::last_line_at(ElfAddress address) const {
     block += block_starts_[block + count / 2] <= address ? count / 2 : 0;
   const auto rest = std::span(pieces()).subspan(block * pieces_in_block);
   size_t below = 0;
-  for (const Piece& piece : rest.first(std::min(rest.size(), pieces_in_block))) below += piece.start <= address ? 1 : 0;
+  for (const Piece& piece : rest.first(std::min(rest.size(), pieces_in_block)))
+    below += piece.start <= address ? 1 : 0;
   const Symbol& line = lines_[rest[below - 1].line];
   return line.holds(address) ? &line : nullptr;
 }

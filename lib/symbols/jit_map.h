@@ -48,7 +48,7 @@ class JitMap final : public NameSource {
   std::vector<ElfAddress> reaches_;     // likewise, in it and all before it
   std::vector<size_t> overlapping_lines_;
   bool has_replaced_methods_ = false;
-  std::vector<Piece> pieces_;  // empty where no lines overlap
+  std::vector<Piece> pieces_;             // empty where no lines overlap
   std::vector<ElfAddress> block_starts_;  // of each block of pieces(): few enough to stay in the cache
   mutable std::mutex mutex_;
   mutable std::set<std::string> joint_names_;

@@ -47,7 +47,11 @@ TEST_F(Pprof, GivesEachFunctionItsOwnCostInTheReport) {
 
 TEST_F(Pprof, FiltersStacksAsWeDo) {
   REQUIRE_TOOL("go");
-  for (const auto& [ours, theirs] : {std::pair{"--focus libm", "-focus libm"}, {"--ignore 'foo|walk'", "-ignore 'foo|walk'"}, {"--hide libm", "-hide libm"}, {"--show workload.c", "-show workload.c"}, {"--prune-from 'mix|run_round'", "-prune_from 'mix|run_round'"}}) {
+  for (const auto& [ours, theirs] : {std::pair{"--focus libm", "-focus libm"},
+                                     {"--ignore 'foo|walk'", "-ignore 'foo|walk'"},
+                                     {"--hide libm", "-hide libm"},
+                                     {"--show workload.c", "-show workload.c"},
+                                     {"--prune-from 'mix|run_round'", "-prune_from 'mix|run_round'"}}) {
     const Periods filtered = top(s390x + std::string(ours));
     EXPECT_EQ(filtered, top(s390x, theirs)) << ours;
     EXPECT_GT(sum_of(filtered), 0) << ours;

@@ -33,12 +33,14 @@ TEST_F(DrillDown, AHiddenFramesCostGoesToItsCaller) {
 
 TEST_F(DrillDown, SharesStayThoseOfTheWholeUnlessAskedOtherwise) {
   EXPECT_THAT(flat("-s sym --focus '^c$'"), ElementsAre("25.00% [k] b", "10.00% [k] c"));
-  EXPECT_THAT(flat("-s sym --focus '^c$' --percentage relative"), ElementsAre("71.43% [k] b", "28.57% [k] c"));
+  EXPECT_THAT(flat("-s sym --focus '^c$' --percentage relative"),
+              ElementsAre("71.43% [k] b", "28.57% [k] c"));
 }
 
 TEST_F(DrillDown, WhereTakesAnyKeyAndConditionsAddUp) {
   EXPECT_THAT(flat("-s sym --where comm=two"), ElementsAre("25.00% [k] b", "10.00% [k] c"));
-  EXPECT_THAT(flat("-s sym --where 'comm!=two' --where 'sym~^[ad]'"), ElementsAre("20.00% [k] a", "5.00% [k] d"));
+  EXPECT_THAT(flat("-s sym --where 'comm!=two' --where 'sym~^[ad]'"),
+              ElementsAre("20.00% [k] a", "5.00% [k] d"));
   EXPECT_THAT(flat("-s comm --where cpu=3"), ElementsAre("20.00% one"));
   EXPECT_THAT(flat("-s comm --where sym=b --where tid=2"), ElementsAre("25.00% two"));
   EXPECT_THAT(script("--kallsyms kallsyms -F period --where sym=b --where 'comm!~^t'"), ElementsAre("40"));
@@ -55,7 +57,8 @@ TEST_F(DrillDown, DepthSetsTheLevelsOfCallers) {
 }
 
 TEST_F(DrillDown, PruningTakesAFileOnlyByItsName) {
-  const std::string folded = "perfsift report -i $FIXTURES/s390x/fp.data --symfs $FIXTURES/s390x/symfs --format folded ";
+  const std::string folded =
+      "perfsift report -i $FIXTURES/s390x/fp.data --symfs $FIXTURES/s390x/symfs --format folded ";
   EXPECT_EQ(run(folded + "--prune-from opt"), run(folded));
   EXPECT_NE(run(folded + "--prune-from /opt/"), run(folded));
 }
@@ -81,7 +84,8 @@ struct LetterFilters {
     if (!focus.empty() && stack.find_first_of(focus) == std::string::npos) return "";
     if (stack.find_first_of(ignore) != std::string::npos) return "";
     std::erase_if(stack, [&](char frame) {
-      return hide.find(frame) != std::string::npos || (!show.empty() && show.find(frame) == std::string::npos);
+      return hide.find(frame) != std::string::npos ||
+             (!show.empty() && show.find(frame) == std::string::npos);
     });
     const size_t pruning = stack.find_last_of(prune_from);
     return pruning == std::string::npos ? stack : stack.substr(0, pruning + 1);
@@ -89,7 +93,11 @@ struct LetterFilters {
 
   std::string as_options() const {
     std::string options;
-    for (const auto& [name, letters] : {std::pair{"focus", focus}, {"ignore", ignore}, {"hide", hide}, {"show", show}, {"prune-from", prune_from}})
+    for (const auto& [name, letters] : {std::pair{"focus", focus},
+                                        {"ignore", ignore},
+                                        {"hide", hide},
+                                        {"show", show},
+                                        {"prune-from", prune_from}})
       if (!letters.empty()) options += fmt::format(" --{} '^[{}]$'", name, letters);
     return options;
   }

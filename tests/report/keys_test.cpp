@@ -18,7 +18,8 @@ TEST_F(SortKeys, CommWithoutDigitsJoinsAPoolsThreads) {
 }
 
 TEST_F(SortKeys, AnAccessHasItsOperationAndPages) {
-  start({{.more_fields = field::data_src | field::phys_addr | field::data_page_size | field::code_page_size}});
+  start(
+      {{.more_fields = field::data_src | field::phys_addr | field::data_page_size | field::code_page_size}});
   constexpr uint64_t load = 2;
   constexpr uint64_t store = 4;
   recording.sample({1}, {.period = 3, .after_chain = {load, 0x5000, 2 << 20, 4096}});
@@ -46,12 +47,15 @@ TEST_F(SortKeys, NamespaceTakesTheFirstParts) {
   recording.sample({2}, {.ip = 0x1000, .period = 5});
   recording.sample({2}, {.ip = 0x1010, .period = 3});
   recording.sample({2}, {.ip = 0x1020, .period = 2});
-  EXPECT_THAT(report("--symfs root -s namespace"), ElementsAre("50.00% app::io::File", "30.00% app", "20.00% [global]"));
+  EXPECT_THAT(report("--symfs root -s namespace"),
+              ElementsAre("50.00% app::io::File", "30.00% app", "20.00% [global]"));
   EXPECT_THAT(report("--symfs root -s namespace:1"), ElementsAre("80.00% app", "20.00% [global]"));
 }
 
 TEST_F(SortKeys, SrcdirIsTheFolderOfTheLine) {
-  const std::string demo = "perfsift report -i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo --no-children -g none -S checksum -F ";
+  const std::string demo =
+      "perfsift report -i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo --no-children -g none -S checksum "
+      "-F ";
   const std::string line = rows(demo + "srcline --full-source-path")[0];
   EXPECT_THAT(rows(demo + "srcdir"), ElementsAre(line.substr(0, line.rfind('/'))));
 }

@@ -19,7 +19,8 @@ TEST_F(ManyRows, ShardsAddUpAsOneTableDoes) {
     const bool is_heavy = random() % 4 == 0;
     const auto thread = static_cast<int32_t>(is_heavy ? 1 : 3 + random() % 2000);
     const uint64_t period = 1 + random() % 3 + (is_heavy ? 4 : 0);
-    const std::string stack = {'m', static_cast<char>('a' + random() % 3), static_cast<char>('a' + random() % 3)};
+    const std::string stack = {'m', static_cast<char>('a' + random() % 3),
+                               static_cast<char>('a' + random() % 3)};
     add(stack, period, {time, thread});
     total += period;
     costs[{thread, stack.back()}].first += period;
@@ -43,11 +44,12 @@ TEST(DistinctValues, GetOneNumberEachOnAnyThreads) {
   std::mt19937 random(3);
   std::vector<uint64_t> values(70'000);
   for (uint64_t& value : values) value = random() % 30'000;
-  const sort::Numbering numbering =
-      sort::number_distinct<uint64_t>(values.size(), [&](uint32_t item, unsigned) { return values[item]; }, Workers(3));
+  const sort::Numbering numbering = sort::number_distinct<uint64_t>(
+      values.size(), [&](uint32_t item, unsigned) { return values[item]; }, Workers(3));
   std::map<uint64_t, uint32_t> firsts;
   for (uint32_t item = 0; item < values.size(); ++item)
-    ASSERT_EQ(numbering.firsts[numbering.numbers[item]], firsts.try_emplace(values[item], item).first->second);
+    ASSERT_EQ(numbering.firsts[numbering.numbers[item]],
+              firsts.try_emplace(values[item], item).first->second);
   EXPECT_EQ(numbering.firsts.size(), firsts.size());
 }
 
