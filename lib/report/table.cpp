@@ -17,7 +17,8 @@ Table::Table(const Classifier& classifier, std::vector<profile::EventId> events,
 
 bool Table::shows(Cost cost, size_t event) const {
   const double limit = schema_.options.percent_limit.value_or(0);
-  return (cost.samples > 0 || shows_empty_steps_) && (limit <= 0 || percent_of(cost, totals_[event]) >= limit);
+  return (cost.samples > 0 || shows_empty_steps_) &&
+         (limit <= 0 || percent_of(cost, totals_[event]) >= limit);
 }
 
 void Table::add_hidden_rows() {
