@@ -52,9 +52,10 @@ StaticView Statics::at(ElfAddress address) {
   if (symbol->raw_name.starts_with("_ZTV")) return {.why_not = Verdict::VirtualTable};
   if (symbol->raw_name.starts_with("CSWTCH.") || symbol->raw_name.starts_with(".L"))
     return {.why_not = Verdict::Literal};
-  // Only a module's imports are data that looks like code.
-  if (symbol->kind != symbols::SymbolKind::Data && binary_.image()->section_at(address) != nullptr)
-    return {.why_not = Verdict::Literal};
+  // A module's imports look like code, and so do all variables of a kernel whose .data is executable.
+  if (symbol->kind != symbols::SymbolKind::Data)
+    if (const elf::Section* section = binary_.image()->section_at(address); section != nullptr && (section->flags & SHF_WRITE) == 0)
+      return {.why_not = Verdict::Literal};
   auto known = known_.find(symbol->start);
   if (known == known_.end())
     known = known_.emplace(symbol->start, view_of(source_.variable_of(*symbol), 0)).first;
