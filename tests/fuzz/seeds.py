@@ -124,6 +124,21 @@ def baselines():
         seed("baseline", f"two-{index}", saved("s390x-fp.data", options) + b"\0" + saved("aarch64-fp.data", options))
 
 
+def kernels():
+    make = f"python3 {TESTS}/programs/kernel/make.py"
+    shell(f"{make} kernel && objcopy --dump-section .BTF=btf vmlinux unused")
+    seed("boot_image", "stripped", shell("cat payload"))
+    for index, packer in enumerate(["gzip", "xz", "lz4 -l", "zstd"]):
+        seed("boot_image", f"bzimage-{index}", shell(f"{packer} -c <payload | {make} bzimage"))
+    for layout in "4.14", "6.1", "6.4", "7.0":
+        seed("boot_image", layout, shell(f"{make} memory little {layout} | cat - btf | {make} image"))
+    seed("boot_image", "efi", shell(f"{make} memory little 6.4 | {make} image | gzip | {make} zboot | {make} uki"))
+    btf = shell("cat btf")
+    seed("btf", "kernel", btf)
+    # One more type, a pointer to the first, and no strings.
+    seed("btf", "module", btf + struct.pack("<HBB5I3I", 0xEB9F, 1, 0, 24, 0, 12, 12, 0, 0, 2 << 24, 1))
+
+
 def texts():
     kallsyms = (b"0000000000000000 A percpu\nffffffff81000000 T _text\nffffffff81000100 t idle\nffffffff81000200 T _etext\n"
                 b"ffffffff82000000 d data\nffffffffc0000000 t fat_get\t[fat]\r\nffffffffc0000040 b cache\t[fat]")
@@ -148,4 +163,5 @@ recordings()
 binaries()
 types()
 baselines()
+kernels()
 texts()

@@ -17,6 +17,7 @@ void look_up_all(const symbols::NameSource* names) {
 void read_kallsyms(const std::string& path, symbols::Kallsyms::Origin origin) {
   const symbols::Kallsyms list(FileDescriptor::open(path), origin);
   list.hides_addresses();
+  list.has_module(list.last_module());
   look_up_all(list.core_names(list.address_of("_text").value_or(RuntimeAddress()).value).get());
   look_up_all(list.module_names("fat", RuntimeAddress(0xffffffffc0000000), 0x4000).get());
 }
