@@ -136,6 +136,7 @@ class WordEffects {
     if (is(0xffffffe0, 0xd53bd040)) return compute(or_zero(0), {.space = isa::Space::Thread});  // tpidr_el0
     if (is(0xffffffe0, 0xd538d080) || is(0xffffffe0, 0xd53cd040))  // tpidr_el1, tpidr_el2
       return compute(or_zero(0), {.space = isa::Space::Cpu});
+    if (is(0xffffffe0, 0xd5384100)) return compute(or_zero(0), {.space = isa::Space::Task});  // sp_el0
     return is(0xffe00000, 0xd5000000);  // hints, barriers and writes to system registers
   }
 

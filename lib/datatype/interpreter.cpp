@@ -45,7 +45,16 @@ void Interpreter::run(const FlowGraph::Block& block, State& state) {
 
 void Interpreter::apply_locations(size_t point, State& state) {
   for (const VariableLocations::InRegister& fact : locations_.at(point))
-    if (fact.holder < state.registers.size()) add_view(point / 2, fact.holder, fact.view, state);
+    if (fact.holder < state.registers.size() &&
+        (!fact.is_fallback || is_undescribed(state.registers[fact.holder])))
+      add_view(point / 2, fact.holder, fact.view, state);
+}
+
+bool Interpreter::is_undescribed(Value value) const {
+  return values_[value].kind < AbstractValue::Kind::Stack &&
+         std::ranges::none_of(values_[value].views(), [&](const View& view) {
+           return static_cast<uint64_t>(view.shifted(value.distance).offset) < view.type->size;
+         });
 }
 
 void Interpreter::add_view(size_t index, isa::Register holder, View view, State& state) {
@@ -68,6 +77,13 @@ std::vector<size_t> Interpreter::propagate_backwards() {
            (field ? field.is_contested || is_node_links(*field.type) : field.verdict >= Verdict::NoVariable);
   };
   std::vector<size_t> improved;
+  if (!function_.describes_locals && passed_objects_.collect(graph_, evidence_, values_, fields_)) {
+    for (size_t index = 0; index < targets_.size(); ++index) {
+      if (!located_[index] || !is_stack(*located_[index]) || !passed_objects_.at(*located_[index])) continue;
+      located_[index].reset();
+      improved.push_back(index);
+    }
+  }
   if (std::ranges::none_of(std::views::iota(size_t{0}, targets_.size()),
                            [&](size_t index) { return wanted_[index] && is_in_doubt(index); }))
     return improved;
@@ -96,6 +112,11 @@ Value Interpreter::evaluate(size_t index, const isa::Sum& sum, ValueNumber resul
   const auto read = [&](isa::Register number) {
     return number == isa::scratch_register ? scratch_ : state.registers[number];
   };
+  if (sum.space == isa::Space::Task) {
+    const Value task = values_.opaque(result, Verdict::NoVariable);
+    const Type* type = source_.task_type();
+    return type != nullptr ? values_.with_view(task, {.type = type, .is_single = true}) : task;
+  }
   const isa::Instruction& instruction = graph_.code()[index];
   const bool is_address = sum.space == isa::Space::Plain &&
                           static_cast<uint64_t>(sum.constant) == instruction.target.value &&
@@ -140,7 +161,7 @@ std::optional<View> Interpreter::frame_object_at(size_t index, Value address, co
     if (inside < object.size && (!best || object.size > best->type->size))
       best = {object.view.type, object.view.offset + static_cast<int64_t>(inside), 0, true};
   }
-  return best;
+  return best ? best : passed_objects_.at(address);
 }
 
 FieldRef Interpreter::locate(size_t index, Value address, const State& state) {

@@ -3,6 +3,7 @@
 #include "datatype/callees.h"
 #include "datatype/evidence.h"
 #include "datatype/locations.h"
+#include "datatype/passed_objects.h"
 #include "datatype/state.h"
 #include "datatype/virtual_bases.h"
 
@@ -31,6 +32,7 @@ class Interpreter {
  private:
   static ValueNumber number_at(size_t index, isa::Register target);
   void apply_locations(size_t point, State& state);
+  bool is_undescribed(Value value) const;
   void add_view(size_t index, isa::Register holder, View view, State& state);
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
@@ -65,6 +67,7 @@ class Interpreter {
   std::vector<std::optional<Value>> located_;  // the address that each field is for
   HashMap<size_t, Callee> callees_;
   Evidence evidence_;
+  PassedObjects passed_objects_;
   HashSet<ValueNumber> words_of_bytes_;       // loaded from buffers of bytes
   HashMap<size_t, Value> refined_addresses_;  // by instruction, with the views that later code gave
 };

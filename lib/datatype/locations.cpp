@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "datatype/arguments.h"
+#include "datatype/passed_pointers.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
@@ -23,6 +24,9 @@ VariableLocations::VariableLocations(const FlowGraph& graph, const typeinfo::Fun
     for (const auto& [holder, type] :
          register_parameters(*variables.prototype, fields.types(), graph.arch().calling_convention()))
       add({{*variables.entry, *variables.entry}, type, 0, type->size, {.base = holder}});
+  if (!variables.describes_locals)
+    std::ranges::copy(find_passed_pointers(graph, variables, source, fields),
+                      std::back_inserter(in_registers_));
   std::ranges::stable_sort(pointers_, {}, place_of);
 
   for (const InRegister& fact : in_registers_) ++starts_[fact.point + 2];

@@ -13,6 +13,7 @@ class VariableLocations {
     uint32_t point = 0;
     isa::Register holder = 0;
     View view;
+    bool is_fallback = false;  // it holds only for an address that lies in no known object
   };
   // Something on the stack, `offset` bytes from a register or from the canonical frame address.
   struct InFrame {

@@ -75,6 +75,7 @@ Value Values::start_of(isa::Space space) {
     case isa::Space::Thread:
       return make(ValueNumber::Thread, {.kind = Kind::ThreadLocal}, statics_.thread_pointer_offset());
     case isa::Space::Cpu: return make(ValueNumber::Cpu, {.kind = Kind::PerCpu});
+    case isa::Space::Task:
     case isa::Space::Plain: break;
   }
   return {};

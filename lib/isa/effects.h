@@ -22,6 +22,7 @@ enum class Space : uint8_t {
   Image,   // the constant is an ELF address, which the instruction gives relative to itself
   Thread,  // the thread pointer
   Cpu,     // the kernel's area for this CPU
+  Task,    // the kernel's record of the running task
 };
 
 // base + index * factor * scale + constant. Any of the registers may be absent.

@@ -50,10 +50,18 @@ std::string_view Btf::text(uint32_t offset) const {
 
 // Over the strings of another build of the kernel, names start in the middle of words.
 bool Btf::has_whole_names() const {
-  for (uint32_t id = first_id_; id < btf__type_cnt(handle_); ++id)
-    if (const uint32_t offset = type(id)->name_off;
-        offset != 0 && (text(offset).empty() || !text(offset - 1).empty()))
+  const auto is_whole = [&](const auto& named) {
+    return named.name_off == 0 || (!text(named.name_off).empty() && text(named.name_off - 1).empty());
+  };
+  for (uint32_t id = first_id_; id < btf__type_cnt(handle_); ++id) {
+    const btf_type* entry = type(id);
+    if (!is_whole(*entry) ||
+        (btf_is_composite(entry) &&
+         !std::ranges::all_of(std::span(btf_members(entry), btf_vlen(entry)), is_whole)) ||
+        (btf_is_func_proto(entry) &&
+         !std::ranges::all_of(std::span(btf_params(entry), btf_vlen(entry)), is_whole)))
       return false;
+  }
   return true;
 }
 

@@ -43,8 +43,9 @@ class BtfSource final : public Source {
 
   std::optional<Function> enter_function(ElfAddress start) override {
     const symbols::Symbol* symbol = binary_.symbol_at(start);
-    if (symbol == nullptr || symbol->raw_name.find(".cold") != std::string_view::npos) return Function{};
-    return Function{.entry = symbol->start, .prototype = prototype_of(*symbol)};
+    if (symbol == nullptr || symbol->raw_name.find(".cold") != std::string_view::npos)
+      return Function{.describes_locals = false};
+    return Function{.describes_locals = false, .entry = symbol->start, .prototype = prototype_of(*symbol)};
   }
 
   // The compiler's clones, such as f.isra.0, take other parameters than f does, and BTF does not list them.
@@ -74,6 +75,11 @@ class BtfSource final : public Source {
                            : std::nullopt;
     if (!found) return {};
     return {variable_with_id(found->id), offset - found->offset};
+  }
+
+  const Type* task_type() override {
+    const uint32_t id = btf_.find(BTF_KIND_STRUCT, "task_struct");
+    return id != 0 ? &types_.at(id) : nullptr;
   }
 
  private:

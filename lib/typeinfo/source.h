@@ -43,6 +43,7 @@ struct CallSite {
 
 struct Function {
   bool is_assembly = false;
+  bool describes_locals = true;
   // Its cold part has a symbol of its own, and starts elsewhere.
   std::optional<ElfAddress> entry;
   // Set by a format that has no bindings: the parameters are then where the calling convention puts them.
@@ -82,6 +83,9 @@ class Source {
   virtual std::pair<Variable, uint64_t> variable_at(ElfAddress /*address*/) { return {}; }
   // The one that holds `offset` of the binary's thread-local block, and the offset in it.
   virtual std::pair<Variable, uint64_t> thread_local_at(uint64_t /*offset*/) { return {}; }
+
+  // The kernel's record of a task. Null if it is left to the function's variables to tell.
+  virtual const Type* task_type() { return nullptr; }
 
   // Whether the function's unit may use types that only other units define.
   virtual bool unit_relies_on_others() { return true; }

@@ -1,6 +1,6 @@
 // A kernel's boot image: its wrappings, its table of symbols, its relocations and its code.
-#include "harness.h"
 #include "elf/file.h"
+#include "harness.h"
 #include "symbols/btf.h"
 
 namespace perfsift::fuzz {
@@ -18,8 +18,8 @@ void try_input(Bytes input) {
   if (const elf::File* image = kernel.image())
     for (const elf::Section& section : image->sections())
       for (const Bytes bytes : {section.stored, image->bytes_at(section.address)})
-        expect(bytes.empty() || (bytes.data() >= image->bytes().data() &&
-                                 &bytes.back() <= &image->bytes().back()),
+        expect(bytes.empty() ||
+                   (bytes.data() >= image->bytes().data() && &bytes.back() <= &image->bytes().back()),
                "a section lies in its file");
   kernel.btf();
 }

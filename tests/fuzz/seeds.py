@@ -126,7 +126,7 @@ def baselines():
 
 def kernels():
     make = f"python3 {TESTS}/programs/kernel/make.py"
-    shell(f"{make} kernel && objcopy --dump-section .BTF=btf vmlinux unused")
+    shell(f"{make} kernel")
     seed("boot_image", "stripped", shell("cat payload"))
     for index, packer in enumerate(["gzip", "xz", "lz4 -l", "zstd"]):
         seed("boot_image", f"bzimage-{index}", shell(f"{packer} -c <payload | {make} bzimage"))

@@ -29,7 +29,8 @@ class BootImages : public MadeKernel {
     EXPECT_EQ(name_at(binary, FileOffset(0x2f00)).size(), 160);
     EXPECT_EQ(name_at(binary, FileOffset(0x7004)), "variable");
     ASSERT_TRUE(binary.image() && binary.arch()) << binary.why_no_image();
-    EXPECT_EQ(load<uint32_t>(binary.image()->bytes_at(ElfAddress(text + 0x2340)).data(), std::endian::big), 0x2340);
+    EXPECT_EQ(load<uint32_t>(binary.image()->bytes_at(ElfAddress(text + 0x2340)).data(), std::endian::big),
+              0x2340);
     EXPECT_EQ(binary.image()->find_section(".text")->size, 0x3000);
   }
 
@@ -50,7 +51,8 @@ TEST_F(BootImages, FindsTheSymbolsInEachLayoutOfTheirTable) {
 TEST_F(BootImages, TakesOffEachWrapping) {
   REQUIRE_TOOL("zstd");
   make(
-      "make memory little 6.4 | make image >Image && gzip -k Image && zstd -q Image && make zboot <Image.zst >zboot && "
+      "make memory little 6.4 | make image >Image && gzip -k Image && zstd -q Image && make zboot <Image.zst "
+      ">zboot && "
       "make uki <zboot >uki && make memory big 6.4 | zstd | make s390 >s390");
   for (const char* file : {"Image.gz", "Image.zst", "zboot", "uki", "s390"}) expect_memory(file);
 }
@@ -100,11 +102,14 @@ TEST_F(BootImages, MustBeTheRecordedBuild) {
 TEST_F(BootImages, MovedCodeIsWhatTheLinkerMakesForThatAddress) {
   REQUIRE_TOOL("zstd");
   REQUIRE_TOOL("lz4");
+  REQUIRE_TOOL("pahole");
   make("make kernel");
   write("size", test::little_endian(static_cast<uint32_t>(read("payload").size())));
   options.vmlinux = path("vmlinuz");
-  for (const std::string packer : {"gzip", "xz --check=crc32 --x86 --lzma2", "xz -F lzma", "lz4 -l", "zstd"}) {
-    make(fmt::format("{} -c <payload | cat - {} | make bzimage >vmlinuz", packer, packer == "gzip" ? "" : "size"));
+  for (const std::string packer :
+       {"gzip", "xz --check=crc32 --x86 --lzma2", "xz -F lzma", "lz4 -l", "zstd"}) {
+    make(fmt::format("{} -c <payload | cat - {} | make bzimage >vmlinuz", packer,
+                     packer == "gzip" ? "" : "size"));
     const Binary& binary = open(kernel);
     EXPECT_EQ(name_at(binary, address_in("moved.elf", "submit")), "submit") << packer << problem_of(binary);
     EXPECT_EQ(code_of(binary), hex_of("text")) << packer;
@@ -120,6 +125,7 @@ TEST_F(BootImages, MovedCodeIsWhatTheLinkerMakesForThatAddress) {
 }
 
 TEST_F(BootImages, IsFoundUnaskedAndOpenedOnlyForCode) {
+  REQUIRE_TOOL("pahole");
   make_kernel();
   run("mkdir -p root/boot && mv vmlinuz root/boot/vmlinuz-1.2");
   host.os_release = "1.2";
@@ -152,6 +158,7 @@ TEST_F(BootImages, IsFoundUnaskedAndOpenedOnlyForCode) {
 }
 
 TEST_F(BootImages, KcoreGivesTheCodeAsItRan) {
+  REQUIRE_TOOL("pahole");
   make_kernel();
   const size_t patch = 2 * (address_in("moved.elf", "submit").value - text);
   const auto patched = [&](std::string code) { return code.replace(patch, 8, "0f1f4000"); };
@@ -180,7 +187,9 @@ TEST_F(BootImages, KcoreGivesAModulesCodeAsItRan) {
                            "ffffffffc0001000 t fat_read\t[fat]\n");
   write("ran.s", ".byte 0x0f, 0x1f, 0x44, 0, 0, 0xe8; .long 0xffffffff89400100 - 0xffffffffc000100a; ret");
   write("fat.s", ".type fat_read, @function; fat_read: call __fentry__; call printk; ret");
-  make("cc -c ran.s fat.s && objcopy -O binary -j .text ran.o ran && make core ffffffffc0001000 <ran >kcore_dir/kcore");
+  make(
+      "cc -c ran.s fat.s && objcopy -O binary -j .text ran.o ran && make core ffffffffc0001000 <ran "
+      ">kcore_dir/kcore");
   const auto expect_as_it_ran = [&] {
     const Binary& binary = open_last({kernel, module});
     ASSERT_THAT(code_of(binary), StartsWith("0f1f440000e8"));

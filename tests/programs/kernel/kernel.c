@@ -59,6 +59,43 @@ KEPT long on_stack(long size) {
   return submit(&request) + 1;
 }
 
+/* Only the call, which few rounds reach, tells what the list holds. */
+struct links {
+  struct links *next;
+};
+struct group {
+  long load, weight;
+  struct links siblings;
+};
+KEPT void decay(struct group *group) { group->load /= 2; }
+KEPT long in_list(struct links *head) {
+  long sum = 0;
+  for (struct links *at = head->next; at != head; at = at->next) {
+    struct group *group = (struct group *)((char *)at - __builtin_offsetof(struct group, siblings));
+    __asm__("" : "+r"(group));
+    sum += group->weight;
+    if (sum > 1000) decay(group);
+  }
+  return sum;
+}
+
+KEPT void *allocate(void) { return 0; }
+KEPT struct request *by_return(void) {
+  struct request *request = allocate();
+  request->size = 1;
+  return request;
+}
+
+KEPT long cast_both_ways(void *data, int is_request) {
+  long second = ((long *)data)[1];
+  __asm__ volatile("" : "+r"(second)::"memory");
+  if (is_request)
+    submit(data);
+  else
+    decay(data);
+  return second;
+}
+
 /* gcc's clone takes only the second parameter. */
 static __attribute__((noinline)) long cloned(struct queue *unused, struct task *task, long index) {
   return task->slices[index] + task->state * task->nice;

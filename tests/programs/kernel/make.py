@@ -77,10 +77,11 @@ def relocations():
 
 
 def kernel(build_id=BUILD_ID.hex()):
-    shell(f"gcc -O2 -g -gbtf -mcmodel=kernel -fno-pic -fno-stack-protector -fcf-protection=none -c {HERE}/kernel.c")
+    shell(f"gcc -O2 -g -mcmodel=kernel -fno-pic -fno-stack-protector -fcf-protection=none -c {HERE}/kernel.c")
     for name, start in ("vmlinux", LINKED), ("moved.elf", RAN):
         shell(f"ld -q -n --no-warn-rwx-segments --build-id=0x{build_id} --defsym START={start:#x} -T {HERE}/kernel.ld "
               f"kernel.o -o {name}")
+    shell("pahole --btf_encode_detached=btf vmlinux && objcopy --add-section .BTF=btf vmlinux")
     symbols = [(int(address, 16), kind, name) for address, kind, name in map(str.split, shell("nm -n vmlinux").splitlines())
                if name != "START"]
     symbols = [(address, "A" + name) if address < LINKED else (address - LINKED, kind + name)
