@@ -120,7 +120,7 @@ class AnnotateCommand final : public Command {
   void index_costs() { costs_ = annotate::CostIndex(profile_, arguments_.costs); }
 
   void write_types(Output& output) {
-    load({.debug_info = true, .data_types = true}, false);
+    load({.data_types = true}, false);
     if (!request_.symbol.empty()) {
       index_costs();
       selection_ = annotate::select(costs_, {request_.symbol, request_.binaries});

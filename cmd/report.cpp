@@ -114,8 +114,9 @@ class ReportCommand final : public Command {
       session->replay(arguments_.input.workers(), {.wants_symbols = false},
                       [](const profile::Slice&, unsigned) {});
       report::write_statistics(session->header(), session->reader().statistics(), print);
-      std::ranges::move(describe_gaps(*session, {}, false, [](const perfdata::Event&) { return true; }),
-                        std::back_inserter(gaps));
+      std::ranges::move(
+          describe_gaps(*session, {}, profile::DebugNeed::None, [](const perfdata::Event&) { return true; }),
+          std::back_inserter(gaps));
     }
     return gaps;
   }

@@ -11,7 +11,7 @@ const VerdictName& name_of(Verdict verdict) {
       {"(no memory access)", "arrival", "the sample followed a call or an indirect jump"},
       {"(stack operation)", "stack", "a scalar local, a spill, a saved register or a return"},
       {"(no debug info)", "no_code", "the code is not at hand"},
-      {"(no debug info)", "no_debug_info", "the function has no DWARF, or none for variables"},
+      {"(no debug info)", "no_debug_info", "the function has no debug information, or none for variables"},
       {"(no debug info)", "assembly", "the function is written in assembly"},
       {"(GOT slot)", "got_slot", "it reads an address from the global offset table"},
       {"(literal)", "literal", "it reads a constant or a jump table"},
@@ -25,7 +25,7 @@ const VerdictName& name_of(Verdict verdict) {
       {"(unknown)", "outside_type", "the access lies outside the pointer's type, as after a cast"},
       {"(unknown)", "wrong_size", "the access does not fit the pointer's type, as after a cast"},
       {"(unknown)", "only_declared", "the type is declared and not defined"},
-      {"(unknown)", "unknown_global", "the DWARF does not describe the global variable"},
+      {"(unknown)", "unknown_global", "the debug information does not describe the global variable"},
   };
   return names[static_cast<size_t>(verdict)];
 }

@@ -54,7 +54,8 @@ StaticView Statics::at(ElfAddress address) {
     return {.why_not = Verdict::Literal};
   // A module's imports look like code, and so do all variables of a kernel whose .data is executable.
   if (symbol->kind != symbols::SymbolKind::Data)
-    if (const elf::Section* section = binary_.image()->section_at(address); section != nullptr && (section->flags & SHF_WRITE) == 0)
+    if (const elf::Section* section = binary_.image()->section_at(address);
+        section != nullptr && (section->flags & SHF_WRITE) == 0)
       return {.why_not = Verdict::Literal};
   auto known = known_.find(symbol->start);
   if (known == known_.end())

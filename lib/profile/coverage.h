@@ -37,6 +37,9 @@ enum class Gap : uint8_t {
 // As JSON has it: "whole", "unusable_binary" and so on.
 std::string_view name_of(Gap gap);
 
+// What a result takes from debug information, so that its lack is a gap. A kernel's BTF has only types.
+enum class DebugNeed : uint8_t { None, Types, Lines };
+
 struct CodeGap {
   Gap gap = Gap::None;
   const symbols::Binary* binary = nullptr;

@@ -32,9 +32,35 @@ struct Share {
   std::string_view event;
 };
 
-bool is_of_kernel(const Binary& binary) {
-  const BinaryKind kind = binary.identity().kind;
-  return kind == BinaryKind::Kernel || kind == BinaryKind::Module;
+bool lacks(DebugNeed need, const Binary& binary) {
+  if (need == DebugNeed::None || !binary.is_loaded() || binary.source_map() != nullptr) return false;
+  return need == DebugNeed::Lines || binary.image() == nullptr || binary.btf() == nullptr;
+}
+
+// Empty for a binary that has no cure.
+std::string_view cure_for_bare(const Binary& binary, DebugNeed need) {
+  const bool lacks_types = need == DebugNeed::Types && lacks(need, binary);
+  switch (binary.identity().kind) {
+    case BinaryKind::File:
+      return need != DebugNeed::None ? "build with -g or install the debug packages"
+                                     : "keep the symbols when you build, or install the debug packages";
+    case BinaryKind::Jit:
+      return "a JIT map has only names, so record with -k mono, have the runtime write a jitdump, and run "
+             "perf inject --jit";
+    case BinaryKind::Kernel:
+      if (!lacks_types) break;
+      return binary.image() == nullptr
+                 ? binary.why_no_image()
+                 : "give -k a boot image (vmlinuz) that has BTF, or a vmlinux with DWARF";
+    case BinaryKind::Module:
+      if (!lacks_types) break;
+      return binary.image() == nullptr ? "put the modules' .ko files under a --symfs folder"
+                                       : "a module needs BTF in its .ko file and in the kernel's image (-k), "
+                                         "or the kernel's debug package";
+    case BinaryKind::Vdso: return "install the kernel's debug package, which has the vDSO's debug file";
+    default: return {};
+  }
+  return "install the kernel's debug package, or name its vmlinux with -k";
 }
 
 class GapWriter {
@@ -109,33 +135,26 @@ class GapWriter {
   }
 
   // Both have the same cure, so where the debug information is missed, the symbols go without saying.
-  void describe_bare_binaries(bool needs_debug_info) {
-    const auto describe = [&](FunctionRef<bool(const Binary&)> is_meant, std::string_view cure) {
-      const auto is_bare = [&](const SampleGaps& gaps) {
-        const Binary* binary = gaps.own.binary;
-        if (binary == nullptr || !is_meant(*binary)) return false;
-        return gaps.own.gap == Gap::NoSymbol || (needs_debug_info && gaps.own.gap == Gap::None &&
-                                                 binary->is_loaded() && binary->source_map() == nullptr);
-      };
-      const Share bare = share(is_bare);
-      if (!bare.is_notable()) return;
+  void describe_bare_binaries(DebugNeed need) {
+    const auto cure_of = [&](const SampleGaps& gaps) {
+      const Binary* binary = gaps.own.binary;
+      const Gap gap = gaps.own.gap;
+      const bool is_bare =
+          binary != nullptr && (gap == Gap::NoSymbol || (gap == Gap::None && lacks(need, *binary)));
+      return std::string(is_bare ? cure_for_bare(*binary, need) : "");
+    };
+    for (const auto& bare : shares_by_text(cure_of)) {
+      if (!bare.first.is_notable()) continue;
       std::vector<std::string> names;
-      for (auto& [part, name] : shares_by_text(
-               [&](const SampleGaps& gaps) { return is_bare(gaps) ? gaps.own.binary->short_name() : ""; }))
+      for (auto& [part, name] : shares_by_text([&](const SampleGaps& gaps) {
+             return cure_of(gaps) == bare.second ? gaps.own.binary->short_name() : "";
+           }))
         if (names.size() <= most_binaries_named)
           names.push_back(names.size() < most_binaries_named ? name : "...");
-      say("{} have no {} ({}); {}", of(bare, "samples"),
-          needs_debug_info ? "debug information" : "function name", fmt::join(names, ", "), cure);
-    };
-    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::File; },
-             needs_debug_info ? "build with -g or install the debug packages"
-                              : "keep the symbols when you build, or install the debug packages");
-    describe(&is_of_kernel, "install the kernel's debug package, or name its vmlinux with -k");
-    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::Vdso; },
-             "install the kernel's debug package, which has the vDSO's debug file");
-    describe([](const Binary& binary) { return binary.identity().kind == BinaryKind::Jit; },
-             "a JIT map has only names, so record with -k mono, have the runtime write a jitdump, and run "
-             "perf inject --jit");
+      say("{} have no {} ({}); {}", of(bare.first, "samples"),
+          need != DebugNeed::None ? "debug information" : "function name", fmt::join(names, ", "),
+          bare.second);
+    }
   }
 
   void describe_unknown_code() {
@@ -241,14 +260,13 @@ class GapWriter {
 
 }  // namespace
 
-std::vector<std::string> describe_gaps(const Session& session, const Coverage& coverage,
-                                       bool needs_debug_info,
+std::vector<std::string> describe_gaps(const Session& session, const Coverage& coverage, DebugNeed need,
                                        FunctionRef<bool(const perfdata::Event&)> is_chosen) {
   GapWriter writer(session, coverage);
   writer.describe_reading(is_chosen);
   writer.describe_unusable_binaries(true);
   writer.describe_unusable_binaries(false);
-  writer.describe_bare_binaries(needs_debug_info);
+  writer.describe_bare_binaries(need);
   writer.describe_unknown_code();
   writer.describe_stacks();
   for (std::string& line : writer.lines) line.insert(0, perfdata::display_name(session.path()) + ": ");

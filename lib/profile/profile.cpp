@@ -57,8 +57,7 @@ std::vector<std::string> Profile::gaps() const {
     if (known.is_chosen) chosen.insert(known.event.name);
   const auto is_chosen = [&](const perfdata::Event& event) { return chosen.contains(event.name); };
   for (const Source& source : sources) {
-    std::vector<std::string> own =
-        describe_gaps(*source.session, source.coverage, needs_debug_info, is_chosen);
+    std::vector<std::string> own = describe_gaps(*source.session, source.coverage, debug_need, is_chosen);
     if (!own.empty() && ++incomplete <= most_described) std::ranges::move(own, std::back_inserter(lines));
   }
   if (incomplete > most_described)

@@ -94,7 +94,7 @@ struct Profile {
 
   std::vector<Source> sources;
   bool has_stacks = false;
-  bool needs_debug_info = false;  // so that its lack is a gap
+  DebugNeed debug_need = DebugNeed::None;
   Skid skid = Skid::None;
   std::vector<EventProfile> events;  // in the header's order, those without samples too
   size_t attribute_set_count = 0;

@@ -80,8 +80,9 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
     has_written = has_written || writer->has_written_samples();
   }
   if (!names_code && !all.has(Field::SrcLine) && plan.filters().empty()) coverage.excuse_all_code();
-  std::vector<std::string> gaps =
-      describe_gaps(session, coverage, all.has(Field::SrcLine), [&](const perfdata::Event& event) {
+  std::vector<std::string> gaps = describe_gaps(
+      session, coverage, all.has(Field::SrcLine) ? profile::DebugNeed::Lines : profile::DebugNeed::None,
+      [&](const perfdata::Event& event) {
         return setup.filters.samples.keeps_event(
             perfdata::EventId(static_cast<size_t>(&event - header.events.data())));
       });

@@ -31,7 +31,7 @@ Value data_cache_line(const Subject& s) {
   return {fmt::format("{}: cache-line {}", data_type(s).text, line), line};
 }
 
-constexpr Needs with_types{.symbols = true, .debug_info = true, .data_types = true};
+constexpr Needs with_types{.symbols = true, .data_types = true};
 
 constexpr Key type_table[] = {
     {"type", "Data Type", "The type of the data that the instruction touches.", Kind::Type, data_type,

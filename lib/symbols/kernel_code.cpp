@@ -43,6 +43,8 @@ std::optional<Problem> use_boot_image(const BinaryIdentity& kernel, const Search
     if (access(path.c_str(), F_OK) != 0) continue;
     Problem problem{Problem::Kind::Stale};
     try {
+      if (access(path.c_str(), R_OK) != 0)
+        fail("{}: you may not read it; copy it as root, and name the copy with -k", path);
       BootImage image(MappedFile(path).bytes(), path);
       const std::optional<std::string> misfit = image.find_misfit(kernel, search);
       if (!misfit) {
