@@ -133,8 +133,8 @@ std::string describe_missing_code(const symbols::Binary& binary) {
   if (binary.image() != nullptr)
     return because(
         fmt::format("ELF machine {} is none of the supported architectures", binary.image()->machine()));
+  if (!binary.why_no_image().empty()) return because(binary.why_no_image());
   switch (binary.identity().kind) {
-    case Kernel: return because(binary.problem() ? binary.problem()->message : binary.why_no_image());
     case Module: return because("its .ko file is not at hand; --symfs names a folder that holds it");
     case Jit:
       return because("a JIT map has no code; record with -k 1 and a jitdump, then run perf inject --jit");

@@ -40,6 +40,7 @@ bool lacks(DebugNeed need, const Binary& binary) {
 // Empty for a binary that has no cure.
 std::string_view cure_for_bare(const Binary& binary, DebugNeed need) {
   const bool lacks_types = need == DebugNeed::Types && lacks(need, binary);
+  if (lacks_types && !binary.why_no_image().empty()) return binary.why_no_image();
   switch (binary.identity().kind) {
     case BinaryKind::File:
       return need != DebugNeed::None ? "build with -g or install the debug packages"
@@ -49,9 +50,7 @@ std::string_view cure_for_bare(const Binary& binary, DebugNeed need) {
              "perf inject --jit";
     case BinaryKind::Kernel:
       if (!lacks_types) break;
-      return binary.image() == nullptr
-                 ? binary.why_no_image()
-                 : "give -k a boot image (vmlinuz) that has BTF, or a vmlinux with DWARF";
+      return "give -k a boot image (vmlinuz) that has BTF, or a vmlinux with DWARF";
     case BinaryKind::Module:
       if (!lacks_types) break;
       return binary.image() == nullptr ? "put the modules' .ko files under a --symfs folder"

@@ -164,7 +164,13 @@ struct Binary::State {
   }
 
   const Code& code() const {
-    return lazy_code.get([&] { return located().find_code ? located().find_code() : Code{located().image}; });
+    return lazy_code.get([&] {
+      try {
+        return located().find_code ? located().find_code() : Code{located().image};
+      } catch (const Error& error) {
+        return Code{.why_absent = error.what()};
+      }
+    });
   }
 
   const isa::Arch* arch() const { return code().image ? isa::find_arch(code().image->machine()) : nullptr; }

@@ -72,7 +72,7 @@ auto addresses_in(const Kallsyms& list, uint64_t shift) {
 Code find_kernel_code(const BinaryIdentity& kernel, const Search& search, const Kallsyms& list,
                       uint64_t shift) {
   const auto address_of = addresses_in(list, shift);
-  const elf::File* kcore = shift == 0 ? search.kernel().kcore() : nullptr;
+  const elf::File* kcore = shift == 0 && search.kernel().has_kcore() ? &search.kernel().kcore() : nullptr;
   Code code;
   const std::optional<Problem> refusal =
       use_boot_image(kernel, search, [&](BootImage& image, const std::string& path) {
@@ -97,15 +97,9 @@ Code find_kernel_code(const BinaryIdentity& kernel, const Search& search, const 
 
 Code find_patched_code(const std::shared_ptr<const elf::File>& vmlinux, const Search& search,
                        uint64_t shift) {
-  const elf::File* kcore = search.kernel().kcore();
-  if (!kcore) return {vmlinux};
-  try {
-    KernelMemory memory = KernelMemory::copy_of(*vmlinux);
-    patch_kernel(memory, *kcore, shift);
-    return {std::move(memory).as_file(vmlinux->path())};
-  } catch (const Error& error) {
-    return {.why_absent = error.what()};
-  }
+  KernelMemory memory = KernelMemory::copy_of(*vmlinux);
+  patch_kernel(memory, search.kernel().kcore(), shift);
+  return {std::move(memory).as_file(vmlinux->path())};
 }
 
 Located locate_boot_image(const BinaryIdentity& kernel, const Search& search) {

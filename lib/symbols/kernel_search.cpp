@@ -53,15 +53,16 @@ void KernelSearch::open_given_image(const std::string& path) {
   has_given_boot_image_ = true;
 }
 
-const elf::File* KernelSearch::kcore() const {
-  const auto open = [&]() -> std::unique_ptr<elf::File> {
-    try {
-      return has_kcore() ? elf::File::open(kcore_path_) : nullptr;
-    } catch (const Error&) {
-      return nullptr;
-    }
+const elf::File& KernelSearch::kcore() const {
+  const auto open = [&] {
+    std::unique_ptr<elf::File> file = elf::File::open(kcore_path_);
+    const size_t size = file->bytes().size();
+    for (const elf::Segment& segment : file->segments())
+      if (segment.offset.value > size || segment.file_size > size - segment.offset.value)
+        fail("{}: cut short; without it, the code is shown as the kernel's files store it", kcore_path_);
+    return file;
   };
-  return kcore_.get(open).get();
+  return *kcore_.get(open);
 }
 
 void KernelSearch::add(const Binary& binary) {

@@ -25,9 +25,10 @@ class KernelSearch {
   bool has_given_boot_image() const { return has_given_boot_image_; }
   // The given list is that of `perf record --kcore`, with the code beside it.
   bool has_kcore() const { return !kcore_path_.empty(); }
+  // Throws Error if it is damaged.
+  const elf::File& kcore() const;
 
   // Each is null if there is none.
-  const elf::File* kcore() const;
   const std::shared_ptr<const elf::File>& given_vmlinux() const { return given_vmlinux_; }
   const Kallsyms* given_kallsyms() const { return given_kallsyms_.get(); }
   const Kallsyms* cached_kallsyms() const;

@@ -22,7 +22,8 @@ struct Located {
   // The ELF address of offset 0. Without it, offsets go through the image's segments.
   std::optional<ElfAddress> origin;
   std::optional<Problem> problem;
-  // If set, it gives the code in place of `image`. It may be slow, so names do not wait for it.
+  // If set, it gives the code in place of `image`. It may be slow, so names do not wait for it, and
+  // it may throw Error.
   std::function<Code()> find_code;
   BuildId build_id;  // the one that was sought, if the identity has none
   // In place of the image. `origin` then holds for its code alone.

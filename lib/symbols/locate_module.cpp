@@ -74,15 +74,9 @@ class ModuleLocator {
   Located with_file(const std::shared_ptr<const elf::File>& file) const {
     if (!search_.kernel().has_kcore()) return {.image = file};
     const auto find_code = [&binary = binary_, &search = search_, file]() -> Code {
-      const elf::File* kcore = search.kernel().kcore();
-      if (!kcore) return {file};
-      try {
-        KernelMemory memory = KernelMemory::copy_of(*file);
-        patch_module(memory, *kcore, binary.load_address);
-        return {std::move(memory).as_file(file->path())};
-      } catch (const Error& error) {
-        return {.why_absent = error.what()};
-      }
+      KernelMemory memory = KernelMemory::copy_of(*file);
+      patch_module(memory, search.kernel().kcore(), binary.load_address);
+      return {std::move(memory).as_file(file->path())};
     };
     return {.image = file, .find_code = find_code};
   }
@@ -90,9 +84,9 @@ class ModuleLocator {
   Located without_file(std::unique_ptr<NameSource> names) const {
     if (!search_.kernel().has_kcore()) return {.names = std::move(names), .origin = ElfAddress()};
     const auto find_code = [&binary = binary_, &search = search_]() -> Code {
-      const elf::File* kcore = search.kernel().kcore();
-      auto memory = kcore ? module_in_kcore(*kcore, binary.load_address, binary.size) : std::nullopt;
-      return memory ? Code{std::move(*memory).as_file(kcore->path())} : Code{};
+      const elf::File& kcore = search.kernel().kcore();
+      auto memory = module_in_kcore(kcore, binary.load_address, binary.size);
+      return memory ? Code{std::move(*memory).as_file(kcore.path())} : Code{};
     };
     auto core = search_.kernel().given_kallsyms()->core_names(-binary_.load_address.value);
     return {.names = std::make_unique<ModuleAndCore>(std::move(names), std::move(core)),

@@ -175,6 +175,12 @@ TEST_F(BootImages, KcoreGivesTheCodeAsItRan) {
   ASSERT_NE(hex_of("linked"), hex_of("text"));
   EXPECT_EQ(code_of(open(kernel)), patched(hex_of("linked")));
   EXPECT_TRUE(open(kernel).debug_info());
+
+  run("truncate -s -1 kcore_dir/kcore");
+  for (const std::string& image : {path("vmlinux"), path("vmlinuz"), std::string()}) {
+    options.vmlinux = image;
+    EXPECT_THAT(open(kernel).why_no_image(), HasSubstr("kcore: cut short")) << image;
+  }
 }
 
 TEST_F(BootImages, KcoreGivesAModulesCodeAsItRan) {
