@@ -34,7 +34,7 @@ class BootImages : public MadeKernel {
     EXPECT_EQ(binary.image()->find_section(".text")->size, 0x3000);
   }
 
-  std::string code_of(const Binary& binary) const {
+  static std::string code_of(const Binary& binary) {
     const elf::Section* section = binary.image() ? binary.image()->find_section(".text") : nullptr;
     return section ? to_hex(binary.image()->bytes_at(section->address).first(section->size)) : "";
   }

@@ -32,7 +32,7 @@ class KernelTypes : public MadeKernel {
   std::vector<std::string> fields_in(const std::string& function,
                                      const std::string& arguments = "-k vmlinuz") const {
     return test::lines_of(run(
-        fmt::format("perfsift annotate --symfs . {} --code-with-type {} | sed -n 's/^ .* # \\([^(]\\)/\\1/p'",
+        fmt::format(R"(perfsift annotate --symfs . {} --code-with-type {} | sed -n 's/^ .* # \([^(]\)/\1/p')",
                     arguments, function)));
   }
 
