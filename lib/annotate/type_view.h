@@ -10,7 +10,7 @@ namespace perfsift::annotate {
 class TypeView {
  public:
   // `costs` must outlive this. Of the options it follows the unit of costs and the naming.
-  TypeView(const datatype::TypeCosts& costs, const Options& options) : costs_(costs), options_(options) {}
+  TypeView(const datatype::TypeCosts& costs, Options options) : costs_(costs), options_(std::move(options)) {}
 
   void render(std::span<const datatype::CostedType* const> types, bool with_statistics, RowSink sink) const;
   // One type alone, below the line on skid. Returns the row of the field that `access` touches, or 0.

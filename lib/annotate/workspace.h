@@ -13,7 +13,7 @@ class Workspace {
  public:
   explicit Workspace(std::span<const Column> columns = {}, SourceSearch search = {},
                      profile::Naming naming = {})
-      : columns_(columns.begin(), columns.end()), sources_(std::move(search)), naming_(naming) {}
+      : columns_(columns.begin(), columns.end()), sources_(std::move(search)), naming_(std::move(naming)) {}
 
   std::span<const Column> columns() const { return columns_; }
   const SourceFiles& sources() const { return sources_; }

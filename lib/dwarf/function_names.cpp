@@ -120,7 +120,10 @@ class NameWriter {
         break;
       case DW_TAG_typedef:
         // Only a type that has no name of its own goes by that of its typedef.
-        if (inner && !type_of(*inner) && ScopeNames::name_of(*inner).empty()) return append_qualified(*type);
+        if (inner && !type_of(*inner) && ScopeNames::name_of(*inner).empty()) {
+          append_qualified(*type);
+          return;
+        }
         append_inner("");
         break;
       default: append_qualified(*type);

@@ -62,7 +62,8 @@ void sort_and_sum(std::vector<Sample>& samples) {
 
 }  // namespace
 
-Stacks::Stacks(Profile profile, profile::Naming naming, Granularity granularity, const Workers& workers)
+Stacks::Stacks(Profile profile, const profile::Naming& naming, Granularity granularity,
+               const Workers& workers)
     : profile_(std::move(profile)), code_(profile_, granularity, naming, workers) {
   profile_.frames = {};
   collect_samples(granularity == Granularity::Address);

@@ -57,7 +57,8 @@ std::vector<std::string> as_warnings(std::vector<std::string> gaps);
 class Stacks {
  public:
   // `profile` was loaded with what add_needs() asks for.
-  Stacks(profile::Profile profile, profile::Naming naming, Granularity granularity, const Workers& workers);
+  Stacks(profile::Profile profile, const profile::Naming& naming, Granularity granularity,
+         const Workers& workers);
 
   // Less its frames, stacks and entries.
   const profile::Profile& profile() const { return profile_; }

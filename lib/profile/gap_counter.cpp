@@ -62,12 +62,13 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
   } else {
     // A caller in a stripped library is known by its bounds, and is in nearly every stack.
     traits.is_unnamed_caller = gap.gap != Gap::None && gap.gap != Gap::NoSymbol;
-    traits.is_outermost_of_note = location.mode == CpuMode::User && place != nullptr && has_name(*place) &&
-                                  (place->symbol->raw_name == "main" || starts_thread(*place));
+    const bool is_named_user_code = location.mode == CpuMode::User && place != nullptr && has_name(*place);
     // The dynamic loader starts a process, and has no frame pointers however the program was built.
-    traits.needs_caller = has_whole_stacks_ && location.mode == CpuMode::User &&
-                          location.role == Location::Role::Exact && place != nullptr && has_name(*place) &&
-                          !traits.is_outermost_of_note && !binary_name(location).starts_with("ld-");
+    traits.is_outermost_of_note =
+        binary_name(location).starts_with("ld-") ||
+        (is_named_user_code && (place->symbol->raw_name == "main" || starts_thread(*place)));
+    traits.needs_caller = has_whole_stacks_ && is_named_user_code && location.role == Location::Role::Exact &&
+                          !traits.is_outermost_of_note;
   }
   traits.is_ordinary = traits.shape == Gap::None && !traits.is_unnamed_caller && !traits.is_outermost_of_note;
   while (id.index() >= locations_.size()) locations_.emplace_back();

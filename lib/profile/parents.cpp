@@ -4,7 +4,7 @@
 
 namespace perfsift::profile {
 
-void find_parents(Profile& profile, const std::string& pattern, Naming naming) {
+void find_parents(Profile& profile, const std::string& pattern, const Naming& naming) {
   const Regex regex("--parent", pattern.empty() ? "^(__[a-z0-9]+_)?sys_|^(do|exc)_page_fault" : pattern);
   Speller speller({.demangle = naming.demangle});
   HashMap<std::string_view, bool> matches;

@@ -7,6 +7,6 @@ namespace perfsift::profile {
 
 // The pass that fills Profile::parents, for a profile that has frames. An empty `pattern` stands for system
 // calls and page faults. Throws Error for a bad one.
-void find_parents(Profile& profile, const std::string& pattern, Naming naming);
+void find_parents(Profile& profile, const std::string& pattern, const Naming& naming);
 
 }  // namespace perfsift::profile

@@ -47,7 +47,7 @@ std::string_view before_parameters(std::string_view name) {
 
 }  // namespace
 
-StackFilter::StackFilter(const FilterOptions& options, Naming naming)
+StackFilter::StackFilter(const FilterOptions& options, const Naming& naming)
     : whole_names_({.demangle = naming.demangle}),
       bare_names_({.demangle = naming.demangle, .parameters = false}) {
   for (size_t pattern = 0; pattern < PatternCount; ++pattern)

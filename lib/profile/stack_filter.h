@@ -55,7 +55,7 @@ class StackVerdict {
 class StackFilter {
  public:
   // Throws Error for a bad expression.
-  StackFilter(const FilterOptions& options, Naming naming);
+  StackFilter(const FilterOptions& options, const Naming& naming);
 
   // `frames` are the location's, outermost first. Those that stay are moved to the front.
   LocationVerdict judge(const Location& location, const Place& place, std::span<Frame> frames);

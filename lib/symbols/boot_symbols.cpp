@@ -80,7 +80,7 @@ class BootSymbols::Finder {
     constexpr size_t farthest = 64 << 20;
     for (size_t back = 8; back <= std::min(tokens_start_, farthest) && --steps_left_ > 0; back += 4) {
       count_start_ = tokens_start_ - back;
-      const uint32_t count = at<uint32_t>(count_start_);
+      const auto count = at<uint32_t>(count_start_);
       if (count <= symbols_per_marker || count > back / 2) continue;
       // No name is empty, so a zero is padding, or the other half of the count.
       const size_t start = count_start_ + (at<uint32_t>(count_start_ + 4) == 0 ? 8 : 4);

@@ -9,7 +9,7 @@
 #include "base/lazy.h"
 
 struct btf;
-struct btf_type;
+struct btf_type;  // NOLINT(readability-identifier-naming): the kernel names it
 
 namespace perfsift::symbols {
 

@@ -23,10 +23,10 @@ std::optional<GoLayout> go_layout_of(Bytes table, const elf::File& image) {
       !std::has_single_bit(table[6]) || table[6] > 4 || table[7] != image.address_size())
     return std::nullopt;
   switch (load<uint32_t>(table.data(), image.byte_order())) {
-    case 0xfffffffb: return GoLayout::V1_2;
-    case 0xfffffffa: return GoLayout::V1_16;
-    case 0xfffffff0: return GoLayout::V1_18;
-    case 0xfffffff1: return GoLayout::V1_20;
+    case 0xfffffffb: return GoLayout::Go12;
+    case 0xfffffffa: return GoLayout::Go116;
+    case 0xfffffff0: return GoLayout::Go118;
+    case 0xfffffff1: return GoLayout::Go120;
     default: return std::nullopt;
   }
 }
@@ -58,7 +58,7 @@ class GoModuleFinder {
     const std::optional<GoLayout> layout = go_layout_of(table, image_);
     if (!layout) return std::nullopt;
     GoModule module{*layout, table};
-    if (*layout < GoLayout::V1_18) return module;
+    if (*layout < GoLayout::Go118) return module;
 
     const Bytes header = table.subspan(go_header_size);
     const std::vector<ElfAddress> record =

@@ -6,8 +6,8 @@
 
 namespace perfsift::symbols {
 
-// Each layout of the table is named after the release that brought it.
-enum class GoLayout : uint8_t { V1_2, V1_16, V1_18, V1_20 };
+// Each layout of the table is named after the release that brought it: Go116 is that of 1.16.
+enum class GoLayout : uint8_t { Go12, Go116, Go118, Go120 };
 
 struct GoModule {
   GoLayout layout{};

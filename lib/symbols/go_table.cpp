@@ -67,7 +67,7 @@ class Pclntab final : public GoTable {
       : image_(image),
         module_(std::move(module)),
         word_size_(image.address_size()),
-        entry_size_(module_.layout >= GoLayout::V1_18 ? 4 : word_size_) {
+        entry_size_(module_.layout >= GoLayout::Go118 ? 4 : word_size_) {
     read_header();
     for (const ElfAddress address : module_.possible_function_data) {
       function_data_ = image.bytes_at(address);
@@ -151,10 +151,10 @@ class Pclntab final : public GoTable {
     ByteReader reader = reader_at(module_.table, 8);
     const auto part = [&] { return elf::from_offset(module_.table, read_number(reader, word_size_)); };
     count_ = read_number(reader, word_size_);
-    if (module_.layout == GoLayout::V1_2) {
+    if (module_.layout == GoLayout::Go12) {
       names_ = file_names_ = streams_ = records_ = module_.table;
     } else {
-      reader.skip(word_size_ * (module_.layout == GoLayout::V1_16 ? 1 : 2));  // number of files, text
+      reader.skip(word_size_ * (module_.layout == GoLayout::Go116 ? 1 : 2));  // number of files, text
       names_ = part();
       files_ = part();
       file_names_ = part();
@@ -165,7 +165,7 @@ class Pclntab final : public GoTable {
     // The last entry is followed by its end.
     entries_ = reader.array(count_, 2 * entry_size_);
     end_ = module_.text + read_number(reader, entry_size_);
-    if (module_.layout == GoLayout::V1_2) files_ = elf::from_offset(module_.table, reader.u32());
+    if (module_.layout == GoLayout::Go12) files_ = elf::from_offset(module_.table, reader.u32());
   }
 
   ElfAddress entry(size_t index) const {
@@ -199,8 +199,8 @@ class Pclntab final : public GoTable {
     function.files = reader.u32();
     function.lines = reader.u32();
     const uint32_t stream_count = reader.u32();
-    if (module_.layout >= GoLayout::V1_16) function.first_file = reader.u32();
-    if (module_.layout >= GoLayout::V1_18) read_inlined_calls(reader, stream_count, function);
+    if (module_.layout >= GoLayout::Go116) function.first_file = reader.u32();
+    if (module_.layout >= GoLayout::Go118) read_inlined_calls(reader, stream_count, function);
 
     // Padding or C code may lie before the next entry. Markers such as go:buildid have no streams.
     const ElfAddress end = std::min(entry(index + 1), values(function, frame_sizes).stream_end());
@@ -210,7 +210,7 @@ class Pclntab final : public GoTable {
   }
 
   void read_inlined_calls(ByteReader& reader, uint32_t stream_count, Function& function) const {
-    reader.skip(module_.layout >= GoLayout::V1_20 ? 7 : 3);  // first line, kind, flags
+    reader.skip(module_.layout >= GoLayout::Go120 ? 7 : 3);  // first line, kind, flags
     const uint8_t data_count = reader.u8();
     if (stream_count <= inlined_call_stream || data_count <= inlined_call_data) return;
     const uint32_t calls = reader_at(reader.array(stream_count, 4), uint64_t{4} * inlined_call_stream).u32();
@@ -228,7 +228,7 @@ class Pclntab final : public GoTable {
 
   InlinedCall inlined_call(const Function& function, uint64_t number) const {
     ByteReader reader = reader_at(function.inlined_calls,
-                                  module_.layout >= GoLayout::V1_20 ? 16 * number + 4 : 20 * number + 12);
+                                  module_.layout >= GoLayout::Go120 ? 16 * number + 4 : 20 * number + 12);
     return {reader.u32(), function.symbol.start + reader.u32()};
   }
 

@@ -122,7 +122,7 @@ class FileLocator {
   Located with_listed_build_ids(const std::vector<BuildId>& listed) const {
     std::vector<BuildId> ids = listed;
     std::ranges::sort(ids);
-    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
     if (search_.trusts_local_files()) return ids.size() == 1 ? with_build_id(ids[0]) : without_build_id();
     if (!binary_.file.is_known()) return ids.size() == 1 ? with_build_id(ids[0]) : by_layout(ids, {});
 
@@ -149,7 +149,7 @@ class FileLocator {
     std::vector<FileAtPath> namesakes;
     std::ranges::copy_if(files, std::back_inserter(namesakes), [&](const FileAtPath& file) {
       return file.id.device != binary_.file.device &&
-             !(file.id.has_inode_of(binary_.file) && file.code_size == binary_.code_map.size);
+             (!file.id.has_inode_of(binary_.file) || file.code_size != binary_.code_map.size);
     });
     return ids.size() == 1 && listed.size() > namesakes.size() ? with_build_id(ids[0])
                                                                : by_layout(ids, namesakes);

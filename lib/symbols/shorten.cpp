@@ -30,7 +30,7 @@ std::string shorten(std::string_view name, Folding folding) {
       continue;
     }
     const char c = name[at];
-    if ((c != '<' && c != '(') || !((at == operator_end && at > 0) || opens_list(name, at))) {
+    if ((c != '<' && c != '(') || ((at != operator_end || at == 0) && !opens_list(name, at))) {
       text += name[at++];
       continue;
     }

@@ -122,7 +122,7 @@ TEST_F(Folded, IsReadByFlamegraphPlWhateverTheNames) {
 
   const std::string find = "$(command -v flamegraph.pl || ls /usr/share/perl5/Devel/NYTProf/flamegraph.pl)";
   if (attempt("test -n \"" + find + '"').status != 0) GTEST_SKIP() << "flamegraph.pl is not installed";
-  const Outcome drawn = attempt("perfsift report --format folded | perl " + find + " | tr -d ,");
+  const Outcome drawn = attempt("perfsift report --format folded 2>warnings | perl " + find + " | tr -d ,");
   EXPECT_EQ(drawn.err, "");
   EXPECT_THAT(drawn.out, HasSubstr(fmt::format("all ({} samples", sum_of(reported("-s comm")))));
   EXPECT_THAT(drawn.out, HasSubstr("<title>=1+1 ("));

@@ -41,7 +41,7 @@ class SampleCoverage : public Scripted {
     in_hot = in_mid + 16;
   }
 
-  void start(MadeRecording& made) const {
+  static void start(MadeRecording& made) {
     made.map(1, "/app");
     made.map(1, "/gone", gone);
     made.map(1, "//anon", listed_jit);
@@ -117,6 +117,15 @@ TEST_F(SampleCoverage, TheUsersOwnLimitOfFramesIsNoGap) {
   start(made);
   made.hit(1, in_hot, {in_mid, in_main});
   EXPECT_EQ(report(made, "--max-stack 1")["warnings"].size(), 0);
+}
+
+TEST_F(SampleCoverage, TheDynamicLoaderNeedsNoCallers) {
+  run("cp app ld-linux.so.2");
+  MadeRecording made;
+  made.map(1, "/ld-linux.so.2");
+  made.hit(1, in_hot);
+  made.hit(1, in_hot, {nowhere});
+  EXPECT_EQ(report(made)["events"][0]["coverage"].get<Counts>(), (Counts{{"whole", 2}}));
 }
 
 TEST_F(SampleCoverage, TheDeepestChainIsWholeIfItReachesARoot) {
