@@ -17,7 +17,7 @@ namespace {
 
 // Debug information can name any file, and a source file is never this large.
 constexpr size_t largest_source = 64 << 20;
-// A mark for each line would take many times the size of a file of short ones.
+// Only the start of every so many lines is indexed: an index of all could be larger than the file.
 constexpr uint32_t lines_per_mark = 8;
 
 std::optional<std::pair<int64_t, int64_t>> modification_time(const std::string& path) {

@@ -18,7 +18,7 @@ struct SourceSearch {
   std::string symfs;          // tried before the path itself
 };
 
-// A source file, as a witness of one binary.
+// A source file, and whether it is still the version that a binary was built from.
 class SourceFile {
  public:
   enum class State : uint8_t { Missing, Current, Different, Newer };

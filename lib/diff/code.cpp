@@ -67,6 +67,10 @@ std::string renumbered_text(const StableLine& line, std::string_view number) {
   return operands.empty() ? line.mnemonic : fmt::format("{:<7} {}", line.mnemonic, operands);
 }
 
+// Lines up two versions of a function. The longest common subsequence of their instructions, compared without
+// the numbers of labels, gives the fixed points. Between those, a second one by mnemonic pairs the
+// instructions whose operands changed. Labels are then numbered once for both, so a jump differs only if its
+// target does.
 class CodeAligner {
  public:
   CodeAligner(const Version& before, const Version& after) : sides_{&before, &after} {

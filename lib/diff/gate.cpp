@@ -1,3 +1,8 @@
+// A row should fail only for new cost, but cost also moves: renaming, inlining or splitting a function makes
+// some rows grow by what others lose. So before a gain is judged, the losses are set against it. A loss that
+// equals one gain is taken to have moved there. What is left of the losses is spread over the gains in
+// proportion, first over new rows and then over grown ones. Only the rest of a gain can fail.
+
 #include "diff/gate.h"
 
 #include <algorithm>

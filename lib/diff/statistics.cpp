@@ -1,3 +1,8 @@
+// A row's cost varies between runs because the machine does, and because samples are a random draw. Welch's t
+// interval on the runs' costs covers both, but a few runs can agree by luck, so the interval is never
+// narrower than the draw alone would make it. Samples that a run lacks are no noise but an unknown: the
+// bounds move apart by what those could have added to the row.
+
 #include "diff/statistics.h"
 
 #include <algorithm>

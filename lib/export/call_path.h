@@ -17,7 +17,8 @@ class CallPath {
 
   // `append` adds a site to the text, from the outside in. The result is valid until the next call.
   std::string_view spell(CallId stack, const auto& append) {
-    // A call comes after its caller, so the later of two is never the one that they share.
+    // Finds the deepest call that the new stack shares with the last one. A call's id is above its caller's,
+    // so whichever of the two has the higher id cannot be shared, and steps outward.
     while (stack != path_.back().call) {
       if (!stack || (path_.back().call && path_.back().call > stack)) {
         path_.pop_back();

@@ -21,7 +21,7 @@ Outline::Outline(const report::Report& report, const report::Table& table, const
   if (report.schema().options.focus != report::Focus::None) set_all(true);
 }
 
-// Without the rules and empty lines, which are there for paper.
+// The report's heading without its rules and empty lines, which would waste the screen.
 std::vector<Row> Outline::heading() const {
   std::vector<Row> rows;
   text_.write_heading([&](const Row& row) {
@@ -61,7 +61,7 @@ Outline::Chains& Outline::chains_of(size_t block) {
   return entry->second;
 }
 
-// Past the nodes beneath it.
+// The first node after this one's subtree.
 size_t Outline::Chains::end_of(size_t node) const {
   size_t end = node + 1;
   while (end < graph.nodes.size() && graph.nodes[end].depth > graph.nodes[node].depth) ++end;

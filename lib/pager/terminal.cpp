@@ -6,7 +6,7 @@ std::unique_ptr<perfsift::pager::Terminal> perfsift::pager::Terminal::open(bool)
 
 #else
 
-// Its macros would rename every erase(), clear() and move().
+// ncurses' macros would rename every erase(), clear() and move().
 #define NCURSES_NOMACROS
 #include <curses.h>
 #include <langinfo.h>
@@ -47,10 +47,10 @@ constexpr std::pair<Style, short> style_colours[] = {{Style::Hot, COLOR_RED},
                                                      {Style::Name, COLOR_CYAN},
                                                      {Style::Source, COLOR_BLUE}};
 
-// Of the character that starts with `first`.
+// The length of the UTF-8 sequence that starts with the byte `first`.
 size_t utf8_size(int first) { return first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : first >= 0xc0 ? 2 : 1; }
 
-// It takes the same columns.
+// For a locale without UTF-8. The result is as wide as `text`, so columns stay aligned.
 std::string in_ascii(std::string_view text) {
   std::string ascii;
   while (!text.empty()) {

@@ -37,7 +37,7 @@ Position Viewport::moved(Position position, ptrdiff_t lines) {
   return position;
 }
 
-// What has been folded away gives way to the row that holds it.
+// A position inside something that has been folded moves to the visible row that holds it.
 Position Viewport::settled(Position position) {
   position.block = std::min(position.block, document_->block_count() - 1);
   while (document_->is_hidden(position.block)) position = {position.block - 1, 0};
