@@ -57,6 +57,14 @@ std::string list_events(const Run& run) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
+// Older baselines keep some of the sampling options in `measures`, so an event's own name counts too.
+bool are_one_event(const RunEvent& a, const RunEvent& b) {
+  const auto mode_of = [](const RunEvent& event) {
+    return std::pair(event.measures.ends_with(":u"), event.measures.ends_with(":k"));
+  };
+  return a.unit == b.unit && (a.measures == b.measures || (a.name == b.name && mode_of(a) == mode_of(b)));
+}
+
 bool is_chosen(const RunEvent& event, const Options& options) {
   return options.filter.events.empty() ||
          std::ranges::any_of(options.filter.events, [&](const std::string& typed) {
@@ -81,7 +89,7 @@ std::vector<std::vector<RunEvent*>> pair_events(std::span<Run> runs, const Optio
       size_t found = 0;
       const auto fits = [&](const std::vector<RunEvent*>& parts) {
         const RunEvent* known = parts[static_cast<size_t>(first_seen_in[found] - runs.data())];
-        return parts[index] == nullptr && known->measures == event.measures && known->unit == event.unit;
+        return parts[index] == nullptr && are_one_event(*known, event);
       };
       while (found < paired.size() && !fits(paired[found])) ++found;
       if (found == paired.size()) {

@@ -154,6 +154,20 @@ TEST(Matching, JoinsTheJitCodeOfAllProcesses) {
       testing::ElementsAre("[JIT] JS:f x.js"));
 }
 
+TEST(Matching, AnEventIsItselfHoweverAnOlderBaselineSpeltIt) {
+  const auto run_of_event = [](const std::string& measures) {
+    diff::Run run = made_up_run({{"app", "f", 100}});
+    run.events[0].name = "cpu_core/cycles:ppp/";
+    run.events[0].measures = measures;
+    return run;
+  };
+  EXPECT_EQ(
+      compare_runs({run_of_event("cpu_core/cycles:ppp/")}, {run_of_event("cpu_core/cycles/")}).events.size(),
+      1);
+  EXPECT_ANY_THROW(
+      compare_runs({run_of_event("cpu_core/cycles:ppp/")}, {run_of_event("cpu_core/cycles/:u")}));
+}
+
 TEST(Matching, StrippingOneSideChangesNothing) {
   const Spending named = {
       {"app", "exported", 300}, {"app", "f", 500}, {"app", "g", 200}, {"libc.so.6", "f", 90}};
