@@ -115,7 +115,7 @@ OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
   const auto for_text = [&](Option option) { return given.on(Aspect::Text, for_listing(std::move(option))); };
   // Their --no- forms ask for addresses in place of labels and names.
   const auto for_operands = [&](Option option) {
-    return given.on(Aspect::Listing, std::move(option), [](const std::string&) { return true; });
+    return given.on(Aspect::Listing, std::move(option), GivenOptions::always);
   };
   return {
       "Output",

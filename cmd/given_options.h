@@ -45,6 +45,8 @@ class GivenOptions {
   // Whether a value asks for anything, as --format text does not.
   using Asks = bool (*)(const std::string& typed);
 
+  static bool always(const std::string&) { return true; }
+
   // The same option, noted when it is given. Without `asks`, every use does but a --no- form: what is not
   // there is left out already. An option that needs two aspects is passed through twice.
   Option on(Aspect aspect, Option option, Asks asks = nullptr);

@@ -31,7 +31,9 @@ std::optional<exports::Format> export_format(ReportFormat format) {
 OutputForm form_of(const ReportArguments& arguments) {
   using enum Aspect;
   if (arguments.header_only) return {"--header-only", {Recording, Header, Colour}};
-  if (arguments.statistics) return {"--stats, which counts all records", {Recording, Header, Colour}};
+  if (arguments.statistics)
+    return OutputForm{"--stats, which counts all records", {Recording, Header}}.with(Colour,
+                                                                                     arguments.header);
   if (arguments.timeline) {
     if (arguments.format != ReportFormat::Text) fail("--timeline draws text, and takes no other --format");
     return {"--timeline", {Recording, Header, Samples, Selection, Colour}};

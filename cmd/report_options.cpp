@@ -202,7 +202,7 @@ OptionGroup output_options(ReportArguments& arguments) {
            flag("--header", "Start with what the recording says about its machine and events.",
                 arguments.header)),
        accepted("-I,--show-info", "", "Add nothing to that."),
-       arguments.input.given.on(Aspect::Names,
+       arguments.input.given.on(Aspect::Rows,
                                 flag("--full-source-path", "Show srcline with the file's folder.",
                                      arguments.input.plan.naming.full_paths)),
        accepted("--skip-empty", "", "Leave out events without samples, as is always done."),

@@ -96,7 +96,7 @@ class ScriptCommand final : public Command {
              {{"offset", AddressKind::Offset},
               {"elf", AddressKind::Elf},
               {"runtime", AddressKind::Runtime}})),
-         flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false),
+         for_samples(flag("-G,--hide-call-graph", "Leave out call chains.", options_.call_chains, false)),
          for_samples(toggle("--inline", "Show inlined functions as frames of call chains, as is the default.",
                             input_.plan.inline_frames)),
          for_samples(
