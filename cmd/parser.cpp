@@ -99,13 +99,14 @@ std::vector<std::string> parse_with(CLI::App& app, const Spellings& spellings,
 
   // CLI11 wants the words backwards, and would take the word after "--name=" for its value.
   std::vector<std::string> words;
-  for (auto word = arguments.rbegin(); word != arguments.rend(); ++word) {
-    const auto named = spellings.find(option_name_in(*word));
-    const bool has_empty_value = named != spellings.end() && word->starts_with("--") &&
-                                 *word == named->first + "=" && !named->second.option->value.empty();
+  for (const std::string& word : arguments) {
+    const auto named = spellings.find(option_name_in(word));
+    const bool has_empty_value = named != spellings.end() && word.starts_with("--") &&
+                                 word == named->first + "=" && !named->second.option->value.empty();
+    words.push_back(has_empty_value ? named->first : word);
     if (has_empty_value) words.emplace_back();
-    words.push_back(has_empty_value ? named->first : *word);
   }
+  std::ranges::reverse(words);
   try {
     app.allow_extras()->parse(words);
   } catch (const CLI::ArgumentMismatch&) {

@@ -93,7 +93,20 @@ class FirefoxTable {
     return *this;
   }
   FirefoxTable& constant(std::string_view name, auto value) {
-    return column(name, [value](const Item&) { return value; });
+    // Copying a block of equal values is many times quicker than spelling each.
+    constexpr size_t block_size = 256;
+    std::string block;
+    JsonWriter block_json(block);
+    for (size_t count = 0; count < block_size && items_.size() >= block_size; ++count)
+      block_json.value(value);
+    json_.key(name).begin_array();
+    for (size_t count = 0; count < items_.size() / block_size; ++count) {
+      json_.value(RawJson{block});
+      document_.flush_if_full();
+    }
+    for (size_t count = 0; count < items_.size() % block_size; ++count) json_.value(value);
+    json_.end_array();
+    return *this;
   }
   void finish() { json_.end_object(); }
 
