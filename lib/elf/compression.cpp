@@ -65,7 +65,7 @@ Unpacked unpack_xz(Bytes packed, std::span<uint8_t> into, size_t& size) {
 Unpacked unpack_lz4(Bytes packed, std::span<uint8_t> into, size_t& size) {
   constexpr size_t block_size = 8 << 20;
   for (packed = packed.subspan(lz4_magic.size()); packed.size() > 4;) {
-    const uint32_t packed_size = load<uint32_t>(packed.data(), std::endian::little);
+    const auto packed_size = load<uint32_t>(packed.data(), std::endian::little);
     packed = packed.subspan(4);
     if (packed_size > std::min<size_t>(packed.size(), LZ4_COMPRESSBOUND(block_size)))
       return Unpacked::Damaged;

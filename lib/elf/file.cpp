@@ -145,8 +145,9 @@ const Segment* File::code_segment_at(ElfAddress address) const {
 std::optional<ElfAddress> File::address_of(FileOffset offset) const {
   for (const Segment& segment : segments())
     if (offset - segment.offset < segment.file_size) return segment.address + (offset - segment.offset);
-  for (auto segment = segments().rbegin(); segment != segments().rend(); ++segment)
-    if (offset - segment->offset < segment->memory_size) return segment->address + (offset - segment->offset);
+  for (size_t index = segments().size(); index-- > 0;)
+    if (const Segment& segment = segments()[index]; offset - segment.offset < segment.memory_size)
+      return segment.address + (offset - segment.offset);
   return std::nullopt;
 }
 
