@@ -73,6 +73,14 @@ TEST_F(Streams, NoInputIsWrittenTo) {
   run("cmp perf.data $FIXTURES/demo/perf.data && cmp perf.data folder/data");
 }
 
+// A thread's stack is as large as the limit for stacks, which here is more than all the memory allowed.
+TEST_F(Streams, ResultsComeWhenNoThreadCanBeStarted) {
+  if (is_sanitized) GTEST_SKIP() << "sanitizers need more address space";
+  const std::string limits = "ulimit -s 4000000 && ulimit -v 2000000";
+  if (attempt(limits).status != 0) GTEST_SKIP() << "the limit for stacks cannot be raised";
+  EXPECT_EQ(run(fmt::format("{} && {} -j4", limits, report)), results);
+}
+
 TEST(NonBlockingPipe, IsWaitedFor) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
