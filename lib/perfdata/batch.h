@@ -21,8 +21,6 @@ struct SortedRun {
   uint64_t increase = 0;
 };
 
-using Run = SortedRun;
-
 // The samples from one moment up to another: one thread's piece of work.
 struct Window {
   Moment from;

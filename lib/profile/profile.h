@@ -57,9 +57,9 @@ struct MetricSums {
   std::vector<uint64_t> by_entry;
 };
 
-// Recordings, summed up. Locations are distinct and in a fixed order. Attribute sets, stacks and entries are
-// in an order that varies from run to run, and equal ones may repeat: sum them by value, and let no output
-// depend on their ids.
+// Recordings, summed up. Locations are in a fixed order, and distinct but for those that data types split.
+// Attribute sets, stacks and entries are in an order that varies from run to run, and equal ones may repeat:
+// sum them by value, and let no output depend on their ids.
 struct Profile {
   struct Source {
     std::shared_ptr<const Session> session;  // owns the binaries

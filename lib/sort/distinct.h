@@ -22,19 +22,58 @@ struct Numbering {
   std::vector<uint32_t> firsts;   // by number, the first item that has it
 };
 
-// `value_of` takes an item's index and the worker. Threads start far apart, as in Workers::for_each_spread.
+// The distinct values of a run of items.
 template <class Value>
-Numbering number_distinct(size_t count, const auto& value_of, const Workers& workers) {
-  using LocalId = Id<Value>;
+struct DistinctChunk {
   struct Candidate {
     Value value;
     uint32_t first = 0;
     uint32_t hash = 0;
   };
-  struct Chunk {
-    std::vector<Candidate> candidates;  // by partition
-    std::vector<uint32_t> starts;       // of the partitions
-  };
+
+  DistinctChunk() = default;
+
+  // Fills `numbers`, which are of the items from `first_item` on, with places among the candidates.
+  DistinctChunk(size_t first_item, std::span<uint32_t> numbers, size_t partitions, const auto& value_of) {
+    using LocalId = Id<Value>;
+    std::vector<Candidate> found;
+    IdIndex<LocalId> known;
+    LocalId last;
+    for (size_t place = 0; place < numbers.size(); ++place) {
+      const auto item = static_cast<uint32_t>(first_item + place);
+      const Value value = value_of(item);
+      const auto matches = [&](LocalId id) { return found[id.index()].value == value; };
+      if (!last || !matches(last)) {
+        const auto hash = static_cast<uint32_t>(hash_mix(0, Hash<Value>()(value)));
+        last = known.find_or_add(hash, LocalId(found.size()), matches);
+        if (last.index() == found.size()) found.push_back({value, item, hash});
+      }
+      numbers[place] = last.index();
+    }
+    const Adjacency by_partition(partitions, found.size(), [&](size_t id) {
+      return found[id].hash & static_cast<uint32_t>(partitions - 1);
+    });
+    candidates.reserve(found.size());
+    for (size_t partition = 0; partition < partitions; ++partition) {
+      starts.push_back(static_cast<uint32_t>(candidates.size()));
+      for (const uint32_t id : by_partition[partition]) {
+        candidates.push_back(found[id]);
+        found[id].first = static_cast<uint32_t>(candidates.size() - 1);
+      }
+    }
+    starts.push_back(static_cast<uint32_t>(found.size()));
+    for (uint32_t& number : numbers) number = found[number].first;
+  }
+
+  std::vector<Candidate> candidates;  // by partition
+  std::vector<uint32_t> starts;       // of the partitions
+};
+
+// `value_of` takes an item's index and the worker. Threads start far apart, as in Workers::for_each_spread.
+template <class Value>
+Numbering number_distinct(size_t count, const auto& value_of, const Workers& workers) {
+  using LocalId = Id<Value>;
+  using Chunk = DistinctChunk<Value>;
   const size_t chunk_size = std::clamp<size_t>(count / (32 * workers.count()), 64, 16 << 10);
   const size_t partitions = std::bit_ceil(std::clamp<size_t>(count >> 15, 1, 256));
   std::vector<Chunk> chunks((count + chunk_size - 1) / chunk_size);
@@ -47,36 +86,9 @@ Numbering number_distinct(size_t count, const auto& value_of, const Workers& wor
   const size_t chunks_each = (chunks.size() + workers.count() - 1) / workers.count();
   workers.at_most(chunks.size()).for_each(chunks_each * workers.count(), [&](size_t turn, unsigned worker) {
     const size_t index = turn % workers.count() * chunks_each + turn / workers.count();
-    if (index >= chunks.size()) return;
-    const std::span<uint32_t> numbers = numbers_in(index);
-    std::vector<Candidate> found;
-    IdIndex<LocalId> known;
-    LocalId last;
-    for (size_t place = 0; place < numbers.size(); ++place) {
-      const auto item = static_cast<uint32_t>(index * chunk_size + place);
-      const Value value = value_of(item, worker);
-      const auto matches = [&](LocalId id) { return found[id.index()].value == value; };
-      if (!last || !matches(last)) {
-        const auto hash = static_cast<uint32_t>(hash_mix(0, Hash<Value>()(value)));
-        last = known.find_or_add(hash, LocalId(found.size()), matches);
-        if (last.index() == found.size()) found.push_back({value, item, hash});
-      }
-      numbers[place] = last.index();
-    }
-    const Adjacency by_partition(partitions, found.size(), [&](size_t id) {
-      return found[id].hash & static_cast<uint32_t>(partitions - 1);
-    });
-    Chunk& chunk = chunks[index];
-    chunk.candidates.reserve(found.size());
-    for (size_t partition = 0; partition < partitions; ++partition) {
-      chunk.starts.push_back(static_cast<uint32_t>(chunk.candidates.size()));
-      for (const uint32_t id : by_partition[partition]) {
-        chunk.candidates.push_back(found[id]);
-        found[id].first = static_cast<uint32_t>(chunk.candidates.size() - 1);
-      }
-    }
-    chunk.starts.push_back(static_cast<uint32_t>(found.size()));
-    for (uint32_t& number : numbers) number = found[number].first;
+    if (index < chunks.size())
+      chunks[index] = Chunk(index * chunk_size, numbers_in(index), partitions,
+                            [&](uint32_t item) { return value_of(item, worker); });
   });
 
   // From here on a candidate's hash is its number within the partition.
@@ -86,7 +98,7 @@ Numbering number_distinct(size_t count, const auto& value_of, const Workers& wor
     IdIndex<LocalId> known;
     for (Chunk& chunk : chunks) {
       for (size_t place = chunk.starts[partition]; place < chunk.starts[partition + 1]; ++place) {
-        Candidate& candidate = chunk.candidates[place];
+        auto& candidate = chunk.candidates[place];
         const auto matches = [&](LocalId id) { return *values[id.index()] == candidate.value; };
         candidate.hash = known.find_or_add(candidate.hash, LocalId(values.size()), matches).index();
         if (candidate.hash < values.size()) continue;

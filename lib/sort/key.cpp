@@ -1,6 +1,7 @@
 #include "sort/key.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/suggest.h"
@@ -98,9 +99,9 @@ void Keys::add_trace_fields(const perfdata::Header& header) {
 
 // A later key hides an earlier one.
 const Key* Keys::find(std::string_view name) const {
-  const auto found = std::find_if(keys_.rbegin(), keys_.rend(),
-                                  [&](const Key& key) { return key.name == name || key.alias == name; });
-  return found != keys_.rend() && !name.empty() ? &*found : nullptr;
+  for (const Key& key : keys_ | std::views::reverse)
+    if (!name.empty() && (key.name == name || key.alias == name)) return &key;
+  return nullptr;
 }
 
 const Key* Keys::find_or_make(std::string_view name) {
@@ -123,6 +124,7 @@ const Key& Keys::get(std::string_view name, std::span<const perfdata::Event> eve
   }
   refuse_if_only_perf_has("sort key", name, keys_only_perf_has);
   std::vector<std::string> names;
+  names.reserve(keys_.size() + other_names.size());
   for (const Key& known : keys_) names.emplace_back(known.name);
   names.insert(names.end(), other_names.begin(), other_names.end());
   if (std::ranges::any_of(events, is_tracepoint) && std::ranges::none_of(keys_, &Key::is_trace_field) &&
