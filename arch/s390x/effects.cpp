@@ -59,6 +59,15 @@ class OperationEffects {
     return sum;
   }
 
+  bool divides() const {
+    const auto is_among = [&](std::initializer_list<uint8_t> opcodes) {
+      return std::ranges::count(opcodes, code_.back()) != 0;
+    };
+    if (code_[0] == 0xe3) return is_among({0x0d, 0x1d, 0x87, 0x97});  // dsg dsgf dlg dl
+    if (code_[0] == 0xed) return is_among({0x0d, 0x1d, 0x14, 0x15});  // deb ddb sqeb sqdb
+    return code_[0] == 0x5d;                                          // d
+  }
+
   void read_access() {
     if (operation_.use == Use::None) return;
     isa::MemoryAccess& access = effects_.access;
@@ -67,6 +76,7 @@ class OperationEffects {
     access.reads = operation_.use != Use::Write;
     access.writes = operation_.use != Use::Read;
     access.is_float = operation_.action == Action::Float;
+    effects_.divides = divides();
     access.is_integer =
         operation_.action != Action::Float && operation_.form != Form::Characters && access.size <= 8;
   }

@@ -251,6 +251,10 @@ class EffectsReader {
         effects_.add(StepKind::Mask, target,
                      {.base = target, .constant = is_wide ? immediate : static_cast<uint32_t>(immediate)});
         return true;
+      case ZYDIS_MNEMONIC_OR:
+        // It rounds an address up to the end of a vector.
+        return is_wide && immediate >= 15 && immediate < 256 &&
+               compute({.base = target, .index = scratch_register});
       case ZYDIS_MNEMONIC_XCHG: return is_wide && read_exchange(target, register_of(last));
       default:
         if (decoded_.meta.category != ZYDIS_CATEGORY_CMOV) return false;

@@ -19,7 +19,7 @@ void write_access_costs(JsonWriter& json, std::span<const datatype::AccessCost> 
 }
 
 void write_layout_line(JsonWriter& json, const datatype::LayoutLine& line, uint32_t cache_line_size) {
-  constexpr std::string_view kinds[] = {"field", "base", "hole"};
+  constexpr std::string_view kinds[] = {"field", "base", "hole", "span"};
   json.new_line().begin_object();
   json.member("kind", kinds[static_cast<size_t>(line.kind)]);
   json.member("depth", line.depth);
@@ -36,6 +36,7 @@ void write_layout_line(JsonWriter& json, const datatype::LayoutLine& line, uint3
 void write_statistics(JsonWriter& json, const datatype::Statistics& statistics) {
   json.key("statistics").begin_object();
   json.member("samples", statistics.all);
+  json.member("on_data", statistics.on_data);
   json.member("typable", statistics.typable);
   json.member("typed", statistics.typed);
   json.key("reasons").begin_object();

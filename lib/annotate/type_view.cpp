@@ -51,6 +51,10 @@ void TypeView::render_heading(const CostedType& type, std::span<const LayoutLine
 }
 
 void TypeView::add_field(Row& row, const LayoutLine& line) const {
+  if (line.kind == LayoutLine::Kind::Span) {
+    row.add_blanks(19).add("(several fields at once, as in memcpy)", Style::Faint);
+    return;
+  }
   row.add(fmt::format("{:9}{:8}  ", line.offset, line.size)).add_blanks(2 * line.depth);
   if (line.kind == LayoutLine::Kind::Hole) {
     row.add("(hole)", Style::Faint);
@@ -70,7 +74,7 @@ void TypeView::render_layout(const CostedType& type, RowSink sink,
   const size_t costs_width = 2 * cost_width() * costs_.events().size();
   uint64_t cache_line = 0;
   for (const LayoutLine& line : lines) {
-    if (line.offset / line_size != cache_line) {
+    if (line.kind != LayoutLine::Kind::Span && line.offset / line_size != cache_line) {
       cache_line = line.offset / line_size;
       sink(Row()
                .add_blanks(costs_width)

@@ -10,9 +10,11 @@ const VerdictName& name_of(Verdict verdict) {
       {"(no memory access)", "no_access", "the instruction touches no memory"},
       {"(no memory access)", "arrival", "the sample followed a call or an indirect jump"},
       {"(stack operation)", "stack", "a scalar local, a spill, a saved register or a return"},
+      {"(division)", "division", "the instruction divides, which is slow on cached data too"},
+      {"(branch)", "branch", "it touches cached data just after a branch that is hard to predict"},
       {"(no debug info)", "no_code", "the code is not at hand"},
       {"(no debug info)", "no_debug_info", "the function has no debug information, or none for variables"},
-      {"(no debug info)", "assembly", "the function is written in assembly"},
+      {"(no debug info)", "assembly", "the function is assembly, and no call chain shows a typed argument"},
       {"(GOT slot)", "got_slot", "it reads an address from the global offset table"},
       {"(literal)", "literal", "it reads a constant or a jump table"},
       {"(virtual table)", "virtual_table", "it reads a class's virtual table"},
@@ -28,6 +30,16 @@ const VerdictName& name_of(Verdict verdict) {
       {"(unknown)", "unknown_global", "the debug information does not describe the global variable"},
   };
   return names[static_cast<size_t>(verdict)];
+}
+
+bool says_more(const Access& callers, const Access& own) {
+  if (own.verdict != Verdict::Typed)
+    return callers.verdict == Verdict::Typed || callers.verdict == Verdict::Literal ||
+           callers.verdict == Verdict::Stack;
+  if (callers.verdict != Verdict::Typed) return false;
+  if (callers.is_record) return !own.is_record || callers.type_size > own.type_size;
+  // The member that points at a buffer is a better name for it than a parameter.
+  return callers.type == own.type && callers.field.find('.') != std::string::npos;
 }
 
 std::string fold_arguments(std::string_view type, std::string_view mark) {

@@ -18,6 +18,9 @@ enum class Verdict : uint8_t {
   NoAccess,
   Arrival,
   Stack,
+  // Data is touched, but the time goes to something else.
+  Division,
+  Branch,
   // Nothing can be said.
   NoCode,
   NoDebugInfo,
@@ -51,6 +54,11 @@ constexpr bool could_be_typed(Verdict verdict) {
   return verdict == Verdict::Typed || verdict >= Verdict::GotSlot;
 }
 
+// The same in any code. Code that is not at hand may touch anything.
+constexpr bool may_wait_for_data(Verdict verdict) {
+  return verdict == Verdict::Typed || verdict >= Verdict::NoCode;
+}
+
 // Finds a type again in its binary's debug information.
 struct TypeHandle {
   const symbols::Binary* binary = nullptr;
@@ -67,12 +75,18 @@ struct Access {
   std::string field;  // "link.next", "buckets[]"; for a scalar, its variable or "*" and what points at it
   isa::MemoryAccess how;
   TypeHandle handle;
+  bool is_record = false;
+  bool is_span =
+      false;  // it is a part of a copy or the like, which starts at the field and goes over several
 
   // The type, or the verdict's label.
   std::string_view type_label() const { return verdict == Verdict::Typed ? type : name_of(verdict).label; }
   // "struct node +48 (link.next)", or the verdict's label.
   std::string field_label(bool shortens) const;
 };
+
+// Whether what a caller knows of an access is a better answer than what the instruction's own function knows.
+bool says_more(const Access& callers, const Access& own);
 
 // Puts `mark` in place of each list of template arguments.
 std::string fold_arguments(std::string_view type, std::string_view mark);

@@ -2,13 +2,14 @@
 
 #include <numeric>
 
+#include "datatype/call_index.h"
 #include "datatype/flow.h"
 
 namespace perfsift::datatype {
 
 // What all threads share of one binary.
 struct Analyzer::Shared {
-  explicit Shared(const symbols::Binary& own) : binary(own), references(own) {}
+  explicit Shared(const symbols::Binary& own) : binary(own), references(own), calls(own) {}
 
   const typeinfo::SourceFactory& source_factory() const {
     return factory.get([&] { return typeinfo::find_source(binary); });
@@ -16,6 +17,7 @@ struct Analyzer::Shared {
 
   const symbols::Binary& binary;
   disasm::References references;
+  CallIndex calls;
   Lazy<typeinfo::SourceFactory> factory;
   std::vector<std::unique_ptr<ThreadState>> idle;
 };
@@ -26,6 +28,13 @@ struct Analyzer::ThreadState {
       : source(shared.source_factory()()),
         fields(source->types()),
         statics(shared.references, shared.binary, *source) {}
+
+  std::optional<typeinfo::Function> enter_function(ElfAddress start) {
+    last_function = start;
+    statics.forget();
+    fields.forget_referrers();
+    return source->enter_function(start);
+  }
 
   std::unique_ptr<typeinfo::Source> source;
   Fields fields;
@@ -41,17 +50,29 @@ Verdict first_verdict(const FlowGraph& graph, size_t index) {
   return graph.accesses_stack(index) ? Verdict::Stack : Verdict::NoDebugInfo;
 }
 
+// Asking callers means analysing them, so it must stay a small part of the work.
+constexpr uint64_t largest_asked_function = 8 << 10;
+
+// As with a parameter that is a void*, or that points at one number or pointer.
+bool may_come_from_caller(const FieldRef& field) {
+  return field ? field.type->is_scalar() && !field.is_indexed && field.type->size > 1 &&
+                     field.referrer != ReferrerId::None
+               : field.verdict == Verdict::UntypedPointer || field.verdict == Verdict::NoVariable;
+}
+
 Access describe(const FieldRef& field, const isa::MemoryAccess& how, Fields& fields,
                 const symbols::Binary& binary) {
   if (!field) return {field.verdict};
-  return {Verdict::Typed,
-          fields.types().full_name(*field.type),
-          field.type->size,
-          field.offset,
-          field.to_alternative,
-          fields.path(field, how),
-          how,
-          {&binary, field.type->id}};
+  return {.verdict = Verdict::Typed,
+          .type = fields.types().full_name(*field.type),
+          .type_size = field.type->size,
+          .offset = field.offset,
+          .to_alternative = field.to_alternative,
+          .field = fields.path(field, how),
+          .how = how,
+          .handle = {&binary, field.type->id},
+          .is_record = field.type->is_record(),
+          .is_span = field.is_span};
 }
 
 }  // namespace
@@ -102,15 +123,12 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
 
   const ElfAddress start = graph.code().extent().start;
   std::unique_ptr<ThreadState> state = borrow(shared, start);
-  state->last_function = start;
-  const auto function = state->source->enter_function(start);
+  const auto function = state->enter_function(start);
   const bool is_assembly = function && function->is_assembly;
   std::vector<FieldRef> targets;
-  if (function && !is_assembly) {
-    state->statics.forget();
-    state->fields.forget_referrers();
+  if (function && !is_assembly)
     targets = follow_addresses(graph, *function, wanted, *state->source, state->fields, state->statics);
-  }
+  std::vector<size_t> open;  // positions of the accesses that callers may know more about
   for (size_t position = 0; position < instructions.size(); ++position) {
     const size_t index = instructions[position];
     Access& access = accesses[position];
@@ -119,9 +137,78 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
     if (!targets[index] && could_be_typed(targets[index].verdict) && !state->source->unit_describes_types())
       continue;
     access = describe(targets[index], graph.effects(index).access, state->fields, binary);
+    if (may_come_from_caller(targets[index]) && function->entry == start &&
+        graph.code().extent().size <= largest_asked_function)
+      open.push_back(position);
+  }
+  const std::vector<typeinfo::AddressRange> unit =
+      open.empty() ? std::vector<typeinfo::AddressRange>() : state->source->private_scope();
+  give_back(shared, std::move(state));
+  if (open.empty()) return accesses;
+
+  const std::vector<Origin> origins = find_origins(graph);
+  std::erase_if(open, [&](size_t position) { return origins[instructions[position]].added == 0; });
+  std::vector<CalleeAccess> questions;
+  for (const size_t position : open)
+    questions.push_back(
+        {.origin = origins[instructions[position]], .how = graph.effects(instructions[position]).access});
+  std::vector<Access> answers = ask_all_callers(shared, start, unit, questions);
+  for (size_t index = 0; index < answers.size(); ++index)
+    if (answers[index].verdict == Verdict::Typed && says_more(answers[index], accesses[open[index]]))
+      accesses[open[index]] = std::move(answers[index]);
+  return accesses;
+}
+
+// What all callers agree on, for each question. Empty if they are not all known.
+std::vector<Access> Analyzer::ask_all_callers(const Shared& shared, ElfAddress entry,
+                                              std::span<const typeinfo::AddressRange> unit,
+                                              std::vector<CalleeAccess> questions) const {
+  constexpr size_t most_calls = 4;
+
+  if (questions.empty()) return {};
+  const std::span<const CallIndex::Call> calls = shared.calls.all_calls_of(entry, unit);
+  const auto is_slow = [](const CallIndex::Call& call) { return call.caller.size > largest_asked_function; };
+  if (calls.size() > most_calls || std::ranges::any_of(calls, is_slow)) return {};
+  std::vector<Access> agreed;
+  for (const CallIndex::Call& call : calls) {
+    const disasm::Function caller(shared.binary, call.caller);
+    for (CalleeAccess& question : questions) question.call = caller.index_at(call.address).value_or(0);
+    const std::vector<Access> answers = analyze_callees(FlowGraph(caller), questions);
+    if (agreed.empty()) agreed = answers;
+    for (size_t index = 0; index < answers.size(); ++index)
+      if (answers[index].field_label(false) != agreed[index].field_label(false)) agreed[index] = {};
+    if (std::ranges::count(agreed, Verdict::Typed, &Access::verdict) == 0) break;
+  }
+  return agreed;
+}
+
+std::vector<Access> Analyzer::analyze_callees(const FlowGraph& graph,
+                                              std::span<const CalleeAccess> accesses) const {
+  const symbols::Binary& binary = graph.code().binary();
+  std::vector<Access> found(accesses.size());
+  Shared& shared = shared_for(binary);
+  std::unique_ptr<ThreadState> state = borrow(shared, graph.code().extent().start);
+  if (const auto function = state->enter_function(graph.code().extent().start);
+      function && !function->is_assembly) {
+    const std::vector<FieldRef> targets =
+        follow_arguments(graph, *function, accesses, *state->source, state->fields, state->statics);
+    for (size_t index = 0; index < accesses.size(); ++index) {
+      isa::MemoryAccess how = accesses[index].how;
+      // The width of a library's vectors says nothing of the data.
+      if (accesses[index].routine != Routine::Other) how.size = targets[index].is_span ? 0 : 1;
+      found[index] = describe(targets[index], how, state->fields, binary);
+    }
   }
   give_back(shared, std::move(state));
-  return accesses;
+  return found;
+}
+
+bool Analyzer::has_types(const symbols::Binary& binary) const {
+  return static_cast<bool>(shared_for(binary).source_factory());
+}
+
+const disasm::References& Analyzer::references(const symbols::Binary& binary) const {
+  return shared_for(binary).references;
 }
 
 void Analyzer::with_type(const TypeHandle& handle, FunctionRef<void(const Type&, Fields&)> use) const {

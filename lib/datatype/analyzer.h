@@ -6,7 +6,9 @@
 
 #include "base/function_ref.h"
 #include "datatype/access.h"
-#include "datatype/flow_graph.h"
+#include "datatype/callee_access.h"
+#include "disasm/references.h"
+#include "typeinfo/source.h"
 
 namespace perfsift::datatype {
 
@@ -21,6 +23,10 @@ class Analyzer {
 
   // For the instructions with these indexes.
   std::vector<Access> analyze(const FlowGraph& graph, std::span<const size_t> instructions) const;
+  // For accesses that the function's callees make.
+  std::vector<Access> analyze_callees(const FlowGraph& graph, std::span<const CalleeAccess> accesses) const;
+  bool has_types(const symbols::Binary& binary) const;
+  const disasm::References& references(const symbols::Binary& binary) const;
   // For each instruction, its field_label() if it touches data that could have a type, and else nothing.
   std::vector<std::string> notes(const disasm::Function& code, bool shortens) const;
   // Calls `use` with the type that an access had.
@@ -30,6 +36,9 @@ class Analyzer {
   struct Shared;
   struct ThreadState;
 
+  std::vector<Access> ask_all_callers(const Shared& shared, ElfAddress entry,
+                                      std::span<const typeinfo::AddressRange> unit,
+                                      std::vector<CalleeAccess> questions) const;
   Shared& shared_for(const symbols::Binary& binary) const;
   std::unique_ptr<ThreadState> borrow(Shared& shared, ElfAddress near) const;
   void give_back(Shared& shared, std::unique_ptr<ThreadState> state) const;

@@ -1,10 +1,13 @@
 #include "datatype/attribution.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/hash.h"
 #include "datatype/analyzer.h"
 #include "datatype/blame.h"
+#include "datatype/callers.h"
+#include "datatype/stalls.h"
 #include "disasm/window.h"
 #include "elf/file.h"
 #include "isa/arch.h"
@@ -21,6 +24,11 @@ namespace {
 
 bool moves_samples(const Profile& profile, const perfdata::Event& event) {
   return profile.skid == Skid::Previous || (profile.skid == Skid::Auto && !event.is_precise());
+}
+
+bool measures_time(const perfdata::Event& event) {
+  return event.is_timer() ||
+         (event.name.find("cycles") != std::string::npos && event.name.find("stall") == std::string::npos);
 }
 
 Verdict verdict_by_role(Location::Role role) {
@@ -50,23 +58,31 @@ class Attributor {
       examine(function);
       if ((index + 1) % release_interval == 0) release_code(*function.binary, function.extent.start);
     });
-    move_entries();
-    if (finds_types_) keep_accesses();
+    number_blamed_locations();
+    move_entries([&](const profile::Entry& entry) {
+      return moves(entry) ? sites_[entry.location.index()].blamed_id : LocationId();
+    });
+    if (!finds_types_) return;
+    auto kept = std::make_shared<Attribution>();
+    keep_accesses(*kept);
+    split_locations(*kept);
+    profile_.results[typeid(Attribution)] = std::move(kept);
   }
 
  private:
   // What becomes of the samples at one location.
   struct Site {
     uint64_t moving_samples = 0;
-    bool has_staying_samples = false;
+    uint64_t staying_samples = 0;  // counted only if types are wanted
     std::optional<Location> blamed;
     profile::Place blamed_place;
     LocationId blamed_id;
   };
   struct Finding {
     LocationId site;
-    bool is_blamed = false;  // and not the site itself
-    uint32_t access = 0;     // a verdict, or from verdict_count on, one of the function's `typed`
+    bool is_blamed = false;              // and not the site itself
+    uint32_t access = 0;                 // a verdict, or from verdict_count on, one of the function's `typed`
+    std::optional<Verdict> other_cause;  // of the time spent there
   };
   struct SampledFunction {
     const symbols::Binary* binary = nullptr;
@@ -85,8 +101,8 @@ class Attributor {
       Site& site = sites_[entry.location.index()];
       if (moves(entry))
         site.moving_samples += entry.cost.samples;
-      else
-        site.has_staying_samples = finds_types_;
+      else if (finds_types_)
+        site.staying_samples += entry.cost.samples;
     }
   }
 
@@ -98,7 +114,7 @@ class Attributor {
       const profile::Place& place = profile_.places[index];
       if (!unbounded.empty() && profile_[unbounded[0]].binary != location.binary)
         add_windows(std::exchange(unbounded, {}));
-      if ((sites_[index].moving_samples == 0 && !sites_[index].has_staying_samples) ||
+      if ((sites_[index].moving_samples == 0 && sites_[index].staying_samples == 0) ||
           !can_be_annotated(location, place))
         continue;
       if (place.symbol == nullptr || place.symbol->kind == symbols::SymbolKind::Data)
@@ -148,13 +164,16 @@ class Attributor {
       samples[*index_of(site)] += sites_[site.index()].moving_samples;
 
     std::vector<size_t> asked;
+    std::vector<uint64_t> blamed_samples(code.size());
     const auto ask = [&](LocationId site, bool is_blamed, size_t index) {
       function.findings.push_back({site, is_blamed});
       asked.push_back(index);
+      blamed_samples[index] +=
+          is_blamed ? sites_[site.index()].moving_samples : sites_[site.index()].staying_samples;
     };
     for (const LocationId site : function.sites) {
       const size_t index = *index_of(site);
-      if (sites_[site.index()].has_staying_samples) ask(site, false, index);
+      if (sites_[site.index()].staying_samples != 0) ask(site, false, index);
       if (sites_[site.index()].moving_samples == 0) continue;
       const bool is_inside = code[index].address != *profile_.place(site).address;
       const Blame blame =
@@ -169,6 +188,8 @@ class Attributor {
       const size_t number =
           verdict == Verdict::Typed ? verdict_count + function.typed.size() : static_cast<size_t>(verdict);
       function.findings[position].access = static_cast<uint32_t>(number);
+      if (could_be_typed(verdict))
+        function.findings[position].other_cause = other_cause_of_time(graph, asked[position], blamed_samples);
       if (verdict == Verdict::Typed) function.typed.push_back(std::move(accesses[position]));
     }
   }
@@ -187,21 +208,21 @@ class Attributor {
     }
   }
 
-  void move_entries() {
-    number_blamed_locations();
+  // `target_of` gives none for an entry that stays.
+  void move_entries(FunctionRef<LocationId(const profile::Entry&)> target_of) {
     std::vector<profile::StackId> moved_stacks(profile_.stacks.size());
     for (profile::Entry& entry : profile_.entries) {
-      const LocationId blamed = sites_[entry.location.index()].blamed_id;
-      if (!blamed || !moves(entry)) continue;
+      const LocationId target = target_of(entry);
+      if (!target) continue;
       if (entry.stack && profile_[entry.stack].location == entry.location) {
         profile::StackId& moved = moved_stacks[entry.stack.index()];
-        if (!moved) {
+        if (!moved || profile_[moved].location != target) {
           moved = profile::StackId(profile_.stacks.size());
-          profile_.stacks.push_back({blamed, profile_[entry.stack].caller});
+          profile_.stacks.push_back({target, profile_[entry.stack].caller});
         }
         entry.stack = moved;
       }
-      entry.location = blamed;
+      entry.location = target;
     }
   }
 
@@ -210,22 +231,49 @@ class Attributor {
     return functions_.empty() ? 64 : functions_[0].binary->arch()->cache_line_size();
   }
 
-  void keep_accesses() {
-    auto kept = std::make_shared<Attribution>();
-    kept->cache_line_size_ = find_cache_line_size();
+  void keep_accesses(Attribution& kept) {
+    kept.cache_line_size_ = find_cache_line_size();
     for (size_t verdict = 0; verdict < verdict_count; ++verdict)
-      kept->accesses_.push_back({static_cast<Verdict>(verdict)});
+      kept.accesses_.push_back({static_cast<Verdict>(verdict)});
     for (const Location& location : profile_.locations)
-      kept->ids_.push_back(static_cast<uint32_t>(verdict_by_role(location.role)));
+      kept.ids_.push_back(static_cast<uint32_t>(verdict_by_role(location.role)));
     for (SampledFunction& function : functions_) {
-      const auto earlier_typed = static_cast<uint32_t>(kept->accesses_.size() - verdict_count);
+      const auto earlier_typed = static_cast<uint32_t>(kept.accesses_.size() - verdict_count);
       for (const Finding& finding : function.findings) {
         const LocationId location = finding.is_blamed ? sites_[finding.site.index()].blamed_id : finding.site;
-        kept->ids_[location.index()] = finding.access + (finding.access < verdict_count ? 0 : earlier_typed);
+        kept.ids_[location.index()] = finding.access + (finding.access < verdict_count ? 0 : earlier_typed);
+        if (finding.other_cause) other_causes_.emplace(location, *finding.other_cause);
       }
-      std::ranges::move(std::exchange(function.typed, {}), std::back_inserter(kept->accesses_));
+      std::ranges::move(std::exchange(function.typed, {}), std::back_inserter(kept.accesses_));
     }
-    profile_.results[typeid(Attribution)] = std::move(kept);
+  }
+
+  // What an instruction waits for can depend on its caller and on the event. Each such answer gets a copy of
+  // the location, so that all views tell them apart as they do instructions.
+  void split_locations(Attribution& kept) {
+    const auto copy = [&](LocationId site, size_t access) {
+      profile_.locations.push_back(profile_[site]);
+      profile_.places.push_back(profile_.place(site));
+      kept.ids_.push_back(static_cast<uint32_t>(access));
+      return LocationId(profile_.locations.size() - 1);
+    };
+    HashMap<uint64_t, LocationId> by_caller;
+    for (CallersAccess& found : find_callers_accesses(profile_, kept, analyzer_, workers_)) {
+      by_caller.emplace(pair_of(found.site, found.call), copy(found.site, kept.accesses_.size()));
+      kept.accesses_.push_back(std::move(found.access));
+    }
+    HashMap<LocationId, LocationId> timed;
+    for (const auto& [site, cause] : other_causes_)
+      timed.emplace(site, copy(site, static_cast<size_t>(cause)));
+    if (by_caller.empty() && timed.empty()) return;
+    std::vector<bool> is_time;
+    for (const profile::EventProfile& event : profile_.events) is_time.push_back(measures_time(event.event));
+    move_entries([&](const profile::Entry& entry) {
+      if (const auto found = timed.find(entry.location); found != timed.end() && is_time[entry.event.index()])
+        return found->second;
+      const auto found = by_caller.find(pair_of(entry.location, direct_caller(profile_, entry)));
+      return found != by_caller.end() ? found->second : LocationId();
+    });
   }
 
   Profile& profile_;
@@ -235,6 +283,7 @@ class Attributor {
   std::vector<bool> moves_event_;
   std::vector<Site> sites_;
   std::vector<SampledFunction> functions_;
+  std::map<LocationId, Verdict> other_causes_;
 };
 
 void attribute_samples(Profile& profile, Skid skid, bool finds_types, const Workers& workers) {

@@ -27,14 +27,17 @@ std::string_view callee_name(const isa::Instruction& call, const symbols::Binary
   return symbol != nullptr ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : "";
 }
 
+bool keeps_registers(std::string_view name) {
+  return name == "__fentry__" || name == "mcount" || name == "_mcount";
+}
+
 Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
                    const typeinfo::Function& caller, typeinfo::Source& source) {
   const symbols::Symbol* symbol = target_symbol(call, binary);
-  const std::string_view name =
-      symbol != nullptr ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : "";
+  const std::string_view name = callee_name(call, binary);
   Callee callee{.is_clone = name.find('.') != std::string_view::npos,
                 .returns = !never_returns(name),
-                .keeps_registers = name == "__fentry__" || name == "mcount" || name == "_mcount",
+                .keeps_registers = keeps_registers(name),
                 .finds_thread_local = name == "__tls_get_addr"};
   const isa::CallingConvention& convention = binary.arch()->calling_convention();
   if (!convention.thunk_prefix.empty() && name.starts_with(convention.thunk_prefix)) {

@@ -29,7 +29,6 @@ struct CostedType {
     bool is_embedded = false;  // the access is named for a type that holds this one
   };
 
-  const Access& any_access() const { return *uses.front().access; }
   void add(Use use);
   // The part of the totals that is named for types which hold this one.
   std::vector<AccessCost> embedded_totals() const;

@@ -63,6 +63,7 @@ void add_embedded_costs(std::vector<CostedType>& types) {
       for (size_t index = 0; index < types[outer].uses.size() && !types[outer].uses[index].is_embedded;
            ++index) {
         const CostedType::Use use = types[outer].uses[index];
+        if (use.access->is_span) continue;
         for (const auto& [inner, offset] : InnerRecordFinder(fields, *use.access).below(record, use.offset)) {
           const std::string& name = fields.types().full_name(*inner);
           const auto [place, is_new] = places.try_emplace({name, inner->size}, types.size());

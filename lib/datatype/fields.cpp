@@ -58,37 +58,40 @@ bool Fields::holds(const Member& member, const Type& record, uint64_t offset) {
 }
 
 // The offset in the first element of the array that an index with this stride runs over.
-std::optional<uint64_t> Fields::absorb_stride(const Type& type, uint64_t offset, uint32_t stride) {
+std::optional<uint64_t> Fields::absorb_stride(const Type& type, uint64_t offset, uint32_t stride,
+                                              uint32_t largest_stride) {
   if (!take_step()) return std::nullopt;
   if (type.kind == TypeKind::Array) {
     const Type& element = *type.element;
     const uint64_t inside = offset % element.size;
     if (stride % element.size == 0 || (element.is_scalar() && element.size % stride == 0)) return inside;
-    const auto absorbed = absorb_stride(element, inside, stride);
+    const auto absorbed = absorb_stride(element, inside, stride, largest_stride);
     // An index that runs within one element leaves it known which that is.
-    return absorbed && stride < element.size ? offset - inside + *absorbed : absorbed;
+    return absorbed && std::max(stride, largest_stride) < element.size ? offset - inside + *absorbed
+                                                                       : absorbed;
   }
   for (const Member& member : types_.members(type))
     if (holds(member, type, offset))
-      if (const auto inside = absorb_stride(*member.type, offset - member.offset, stride))
+      if (const auto inside = absorb_stride(*member.type, offset - member.offset, stride, largest_stride))
         return member.offset + *inside;
   return std::nullopt;
 }
 
-std::optional<uint64_t> Fields::place_in_record(const Type& type, View view) {
+std::optional<uint64_t> Fields::place_in_record(const Type& type, View view, uint32_t largest_stride) {
   const auto offset = static_cast<uint64_t>(view.offset);
   const bool is_inside = view.offset >= 0 && (offset < type.size || is_open_ended(type));
   if (view.stride == 0) return is_inside ? std::optional(offset) : std::nullopt;
   const bool steps_over_records =
       !view.is_single && type.size != 0 && view.stride % type.size == 0 && !is_open_ended(type);
   if (steps_over_records) return wrapped(view.offset, type.size);
-  if (const auto absorbed = is_inside ? absorb_stride(type, offset, view.stride) : std::nullopt)
+  if (const auto absorbed =
+          is_inside ? absorb_stride(type, offset, view.stride, largest_stride) : std::nullopt)
     return absorbed;
   // a[i - 1] starts one element before its array, unless the index may as well run over records.
   const bool is_single = type.is_record() && (view.is_single || is_open_ended(type));
   const int64_t next = wrapping_sum(view.offset, view.stride);
   if (view.stride > 1 && next >= 0 && (is_single || view.offset < 0))
-    return absorb_stride(type, static_cast<uint64_t>(next), view.stride);
+    return absorb_stride(type, static_cast<uint64_t>(next), view.stride, largest_stride);
   return std::nullopt;
 }
 
@@ -111,7 +114,7 @@ FieldRef Fields::locate(View view, const isa::MemoryAccess& access, bool seeks_d
   } else if (type.is_record() && type.size <= 1 && types_.members(type).empty()) {
     return locate_undeclared(type, view, access);
   } else if (type.is_record() || type.kind == TypeKind::Array) {
-    const auto offset = place_in_record(type, view);
+    const auto offset = place_in_record(type, view, largest_stride);
     if (!offset) return locate_either(type, view, access);
     field.offset = *offset;
   } else {
@@ -210,7 +213,7 @@ bool Fields::is_inside_scalar(const Type& record, uint64_t offset) {
 
 bool Fields::is_better(const FieldRef& first, const FieldRef& second) {
   if (first.fit != second.fit || !first) return first.fit > second.fit;
-  return first.type->size > second.type->size &&
+  return first.type->size >= second.type->size && !types_.same(*first.type, *second.type) &&
          contains(*first.type, static_cast<int64_t>(first.offset - second.offset), *second.type);
 }
 

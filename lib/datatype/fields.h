@@ -58,8 +58,9 @@ class Fields {
 
   bool holds(const typeinfo::Member& member, const Type& record, uint64_t offset);
   bool is_open_ended(const Type& type);
-  std::optional<uint64_t> absorb_stride(const Type& type, uint64_t offset, uint32_t stride);
-  std::optional<uint64_t> place_in_record(const Type& type, View view);
+  std::optional<uint64_t> absorb_stride(const Type& type, uint64_t offset, uint32_t stride,
+                                        uint32_t largest_stride);
+  std::optional<uint64_t> place_in_record(const Type& type, View view, uint32_t largest_stride);
   FieldRef locate_undeclared(const Type& type, View view, const isa::MemoryAccess& access);
   FieldRef locate_either(const Type& type, View view, const isa::MemoryAccess& access);
   FieldRef::Fit fit_in_record(const Type& record, uint64_t start, const isa::MemoryAccess& access,

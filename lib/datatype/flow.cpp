@@ -47,10 +47,16 @@ class Solver {
     }
   }
 
-  // For what paths bring to a block in one register, or in the slot at some place.
+  // For what paths bring to a block in the slot at some place. With a base of Zero it is for a register, and
+  // with Image for a register that nothing is known of.
   ValueNumber number_at_join(uint32_t block, ValueNumber slot_base, int64_t place) {
+    constexpr size_t numbers_per_block = size_t{2} * isa::most_registers;
+    const auto first = static_cast<size_t>(interpreter_.first_unused_number());
+    if (slot_base <= ValueNumber::Image)
+      return ValueNumber(first + block * numbers_per_block + 2 * static_cast<size_t>(place) +
+                         static_cast<size_t>(slot_base));
     const uint64_t where = uint64_t{block} << 32 | static_cast<uint32_t>(slot_base);
-    const size_t next = static_cast<size_t>(interpreter_.first_unused_number()) + join_numbers_.size();
+    const size_t next = first + graph_.blocks().size() * numbers_per_block + join_numbers_.size();
     return join_numbers_.try_emplace(std::pair(where, place), ValueNumber(next)).first->second;
   }
 
@@ -187,6 +193,21 @@ std::vector<FieldRef> follow_addresses(const FlowGraph& graph, const typeinfo::F
   Interpreter interpreter(graph, function, wanted, source, fields, statics, values);
   Solver(graph, interpreter, values, function.entry == graph.code().extent().start).solve();
   return std::move(interpreter).targets();
+}
+
+std::vector<FieldRef> follow_arguments(const FlowGraph& graph, const typeinfo::Function& function,
+                                       std::span<const CalleeAccess> accesses, typeinfo::Source& source,
+                                       Fields& fields, Statics& statics) {
+  const std::vector<bool> wanted(graph.code().size());
+  Values values(fields, statics);
+  Interpreter interpreter(graph, function, wanted, source, fields, statics, values);
+  Solver(graph, interpreter, values, function.entry == graph.code().extent().start).solve();
+  std::vector<FieldRef> targets;
+  for (const CalleeAccess& access : accesses) {
+    const Evidence::Call* call = interpreter.call_at(access.call);
+    targets.push_back(call != nullptr ? locate_callee_access(access, call->arguments, values) : FieldRef());
+  }
+  return targets;
 }
 
 }  // namespace perfsift::datatype

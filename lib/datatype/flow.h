@@ -22,7 +22,7 @@
 // The stride is the size of an item, so line 2 reads `struct item +8 (value)` in every round. With a stride
 // of 12 no field would fit, and the answer would be unknown.
 
-#include "datatype/flow_graph.h"
+#include "datatype/callee_access.h"
 #include "datatype/statics.h"
 
 namespace perfsift::datatype {
@@ -31,6 +31,11 @@ namespace perfsift::datatype {
 // Gives a field for each instruction; only the `wanted` ones are sure to be worked out.
 std::vector<FieldRef> follow_addresses(const FlowGraph& graph, const typeinfo::Function& function,
                                        const std::vector<bool>& wanted, typeinfo::Source& source,
+                                       Fields& fields, Statics& statics);
+
+// The same for accesses that the function's callees make.
+std::vector<FieldRef> follow_arguments(const FlowGraph& graph, const typeinfo::Function& function,
+                                       std::span<const CalleeAccess> accesses, typeinfo::Source& source,
                                        Fields& fields, Statics& statics);
 
 }  // namespace perfsift::datatype

@@ -98,13 +98,19 @@ std::vector<size_t> Interpreter::propagate_backwards() {
   return improved;
 }
 
-// A word that holds an address is not a part of a string, but of something that was laid over the bytes.
+// A word that holds an address is not a part of a string, but a pointer that was laid over the bytes.
+void Interpreter::retype_as_pointer(FieldRef& bytes) {
+  bytes.type = &fields_.types().untyped_pointer();
+  bytes.fit = FieldRef::Fit::Scalar;
+  bytes.offset = 0;
+}
+
 std::vector<FieldRef> Interpreter::targets() && {
   if (words_of_bytes_.empty()) return std::move(targets_);
   evidence_.index_by_value();
   for (size_t index = 0; index < targets_.size(); ++index)
     if (wanted_[index] && targets_[index].fit == FieldRef::Fit::Bytes && evidence_.loads_pointer(index))
-      targets_[index] = {Verdict::WrongSize};
+      retype_as_pointer(targets_[index]);
   return std::move(targets_);
 }
 
@@ -159,7 +165,9 @@ std::optional<View> Interpreter::frame_object_at(size_t index, Value address, co
     const uint64_t inside =
         offset ? static_cast<uint64_t>(*offset) - static_cast<uint64_t>(object.offset) : UINT64_MAX;
     if (inside < object.size && (!best || object.size > best->type->size))
-      best = {object.view.type, object.view.offset + static_cast<int64_t>(inside), 0, true};
+      best = {
+          object.view.type,    object.view.offset + static_cast<int64_t>(inside), 0, true, View::Kind::Plain,
+          object.view.referrer};
   }
   return best ? best : passed_objects_.at(address);
 }
@@ -249,11 +257,18 @@ void Interpreter::run_store(size_t index, Value address, Value value, State& sta
   if (is_stack(address)) state.set_slot(address, value);
   if (targets_[index].fit == FieldRef::Fit::Bytes &&
       (values_[value].is_address() || values_[value].why_not == Verdict::UntypedPointer))
-    targets_[index] = {Verdict::WrongSize};
+    retype_as_pointer(targets_[index]);
   if (words_of_bytes_.empty() || !words_of_bytes_.contains(value.base)) return;
   if (const FieldRef field = locate(index, address, state);
       field && fields_.pointee(*field.type, field.offset).why_not != Verdict::FromNumber)
     evidence_.note_pointer(value.base);
+}
+
+void Interpreter::note_arguments(size_t index, const Type* prototype, const State& state) {
+  Evidence::Call call{prototype};
+  for (size_t place = 0; place < std::min(convention_.arguments.size(), call.arguments.size()); ++place)
+    call.arguments[place] = state.registers[convention_.arguments[place]];
+  evidence_.note_call(index, call);
 }
 
 void Interpreter::run_call(size_t index, State& state) {
@@ -265,10 +280,7 @@ void Interpreter::run_call(size_t index, State& state) {
       holder != no_register)
     for (const View& view : values_[cell(holder, state)].views())
       if (view.type->kind == Type::Kind::Function) callee.prototype = view.type;
-  Evidence::Call call{callee.is_clone ? nullptr : callee.prototype};
-  for (size_t place = 0; place < std::min(convention_.arguments.size(), call.arguments.size()); ++place)
-    call.arguments[place] = state.registers[convention_.arguments[place]];
-  evidence_.note_call(index, call);
+  note_arguments(index, callee.is_clone ? nullptr : callee.prototype, state);
 
   // The callee may fill in what it is given the address of.
   constexpr uint64_t usual_object_size = 32;
@@ -316,6 +328,8 @@ void Interpreter::run_instruction(size_t index, State& state) {
       state.forget_slots(address, std::max<uint64_t>(effects.access.size, 1));
   }
   for (const isa::Step& step : effects.steps()) run_step(index, step, address, state);
+  if (graph_.code()[index].is_direct_jump() && !graph_.code().extent().holds(graph_.code()[index].target))
+    note_arguments(index, nullptr, state);
   if (graph_.code()[index].flow == isa::Flow::Call) {
     run_call(index, state);
     return;

@@ -28,6 +28,7 @@ class Interpreter {
   // run again.
   std::vector<size_t> propagate_backwards();
   std::vector<FieldRef> targets() &&;
+  const Evidence::Call* call_at(size_t index) const { return evidence_.call_at(index); }
 
  private:
   static ValueNumber number_at(size_t index, isa::Register target);
@@ -37,7 +38,9 @@ class Interpreter {
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
   void run_store(size_t index, Value address, Value value, State& state);
+  void note_arguments(size_t index, const Type* prototype, const State& state);
   void run_call(size_t index, State& state);
+  void retype_as_pointer(FieldRef& bytes);
   Value evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state);
   std::optional<int64_t> frame_offset(Value address, uint32_t base, const State& state) const;
   std::optional<View> frame_object_at(size_t index, Value address, const State& state) const;

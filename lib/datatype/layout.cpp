@@ -168,11 +168,17 @@ std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer
     if (!found.is_record()) return;
     std::vector<LayoutMaker::Use> uses;
     uses.reserve(type.uses.size());
-    for (const CostedType::Use& use : type.uses)
-      uses.push_back({&use, use.offset, use.access->to_alternative});
+    LayoutLine spans{.kind = LayoutLine::Kind::Span, .size = type.size};
+    for (const CostedType::Use& use : type.uses) {
+      if (use.access->is_span)
+        add_cost(spans, use);
+      else
+        uses.push_back({&use, use.offset, use.access->to_alternative});
+    }
     LayoutMaker maker(fields);
     maker.add_members(found, 0, 0, uses);
     lines = std::move(maker.lines);
+    if (!spans.costs.empty()) lines.push_back(std::move(spans));
   });
   return lines.empty() ? lay_out_scalar(type) : lines;
 }

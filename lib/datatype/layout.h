@@ -6,7 +6,7 @@
 namespace perfsift::datatype {
 
 struct LayoutLine {
-  enum class Kind : uint8_t { Field, Base, Hole };
+  enum class Kind : uint8_t { Field, Base, Hole, Span };
 
   Kind kind = Kind::Field;
   uint32_t depth = 0;  // 0 for the type's own members
@@ -21,7 +21,8 @@ struct LayoutLine {
 
 // The members of a type in order, and the holes between them. A member with a cost is followed by its own
 // members; an array by those of its first element, with the costs of all. Where an access fits several
-// members of a union or several bit-fields, each shows its cost.
+// members of a union or several bit-fields, each shows its cost. Copies that run over several members share a
+// last line, of kind Span.
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer);
 
 // Empty if the debug information does not tell.

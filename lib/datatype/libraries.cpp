@@ -67,6 +67,14 @@ const Type* element_after_links(Types& types, const Type& type) {
   return element != nullptr && element->size % alignment_with_gap != 0 ? element : nullptr;
 }
 
+bool is_lock(std::string_view name) {
+  constexpr std::string_view words[] = {"mutex",     "Mutex",    "spinlock", "rwlock", "RwLock",
+                                        "semaphore", "pthread_", "lockref",  "atomic"};
+  name = name.substr(0, name.find('<'));
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
+
 bool is_shell(const Type& type) {
   return is_instance_of(type, {"MaybeUninit", "ManuallyDrop", "MaybeDangling", "UnsafeCell", "Cell"});
 }

@@ -16,6 +16,8 @@ const typeinfo::Type* node_of(typeinfo::Types& types, const typeinfo::Type& type
 // serves where the node's type is in another unit.
 const typeinfo::Type* element_after_links(typeinfo::Types& types, const typeinfo::Type& type);
 
+// Whether this is the name of a lock or the like, which guards the struct that it is in.
+bool is_lock(std::string_view name);
 // Whether `type` is only a shell around one member, whose name would say nothing in a path.
 bool is_shell(const typeinfo::Type& type);
 // Whether `type` is that of a vector register, through which code moves data of any type.

@@ -50,16 +50,22 @@ void VariableLocations::add(const typeinfo::Binding& binding) {
     for (const View& target : fields_.pointee(*binding.type, binding.part_offset).views())
       if (target.is_certain()) add_pointer(binding, target);
   // A scalar is also said to be in any field that happens to hold its value.
-  if (binding.is_in_memory && !binding.type->is_scalar())
-    add_term(binding, {binding.type, static_cast<int64_t>(binding.part_offset), 0, true});
+  if (!binding.is_in_memory || binding.type->is_scalar()) return;
+  const bool is_buffer = binding.type->kind == Type::Kind::Array && !binding.type->element->is_record();
+  add_term(binding, {binding.type, static_cast<int64_t>(binding.part_offset), 0, true, View::Kind::Plain,
+                     is_buffer ? referrer_for(binding, 0) : ReferrerId::None});
+}
+
+ReferrerId VariableLocations::referrer_for(const typeinfo::Binding& binding, uint32_t indirections) {
+  const std::string_view name =
+      binding.variable != typeinfo::TypeId::None ? source_.variable_name(binding.variable) : "";
+  return name.empty() ? ReferrerId::None : fields_.id_of({.variable = name, .indirections = indirections});
 }
 
 // The part of the variable is an address, with this view.
 void VariableLocations::add_pointer(const typeinfo::Binding& binding, View target) {
   const typeinfo::Term& term = binding.term;
-  if (target.type->is_scalar() && binding.variable != typeinfo::TypeId::None)
-    if (const std::string_view name = source_.variable_name(binding.variable); !name.empty())
-      target.referrer = fields_.id_of({.variable = name});
+  if (target.type->is_scalar()) target.referrer = referrer_for(binding, 1);
   if (!binding.is_in_memory)
     add_term(binding, target);
   else if (!term.is_loaded &&
@@ -79,7 +85,11 @@ void VariableLocations::add_term(const typeinfo::Binding& binding, View view) {
   }
   if (binding.is_in_memory && binding.part_size != binding.type->size) return;
   if (may_be_in_frame && view.offset == 0 && view.kind == View::Kind::Plain && !view.type->is_scalar())
-    objects_.push_back({term.base, term.offset, view.type->size, binding.range, {view.type, 0, 0, true}});
+    objects_.push_back({term.base,
+                        term.offset,
+                        view.type->size,
+                        binding.range,
+                        {view.type, 0, 0, true, View::Kind::Plain, view.referrer}});
   view.offset -= term.offset;
   // The register points at something else, such as the struct around a field whose address was taken.
   view.is_single = view.is_single || term.offset != 0;

@@ -41,6 +41,7 @@ class VariableLocations {
   void add(const typeinfo::Binding& binding);
   void add_pointer(const typeinfo::Binding& binding, View target);
   void add_term(const typeinfo::Binding& binding, View view);
+  ReferrerId referrer_for(const typeinfo::Binding& binding, uint32_t indirections);
   bool is_in_frame(uint32_t base) const;
   void add_in_register(const typeinfo::Binding& binding, View view);
 

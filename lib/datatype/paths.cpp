@@ -12,6 +12,7 @@ std::string Fields::path(const FieldRef& field, const isa::MemoryAccess& access)
     return referrer != nullptr ? spell(*referrer) : std::string(field.variable);
   }
   std::string first = path_in(*field.type, field.offset, access, field.is_indexed);
+  if (field.is_span) return first + "...";
   if (field.to_alternative == 0) return first;
   const std::string second = path_in(*field.type, field.offset + field.to_alternative, access, false);
   const std::string_view common(first.begin(), std::ranges::mismatch(first, second).in1);

@@ -16,6 +16,7 @@ class Statistics {
 
   uint64_t all = 0;
   uint64_t typed = 0;
+  uint64_t on_data = 0;         // see may_wait_for_data()
   uint64_t typable = 0;         // see could_be_typed()
   std::vector<Reason> reasons;  // the most frequent first
 

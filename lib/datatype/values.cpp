@@ -53,7 +53,7 @@ size_t hash_value(const AbstractValue& facts) {
   uint64_t hash =
       hash_mix(uint64_t{facts.multiple} << 32 | facts.step,
                static_cast<uint64_t>(facts.kind) << 24 | static_cast<uint64_t>(facts.why_not) << 16);
-  hash = hash_mix(hash, static_cast<uint64_t>(facts.root));
+  hash = hash_mix(hash, uint64_t{facts.largest_stride} << 32 | static_cast<uint64_t>(facts.root));
   for (const View& view : facts.views())
     hash = hash_mix(hash_mix(hash, reinterpret_cast<uintptr_t>(view.type)),
                     static_cast<uint64_t>(view.offset) << 20 ^ view.stride);
@@ -63,6 +63,8 @@ size_t hash_value(const AbstractValue& facts) {
 Values::Values(Fields& fields, Statics& statics) : fields_(fields), statics_(statics) {
   table_.intern({.kind = Kind::Number, .why_not = Verdict::FromNumber});  // of constants
   any_number_ = table_.intern({.kind = Kind::Number, .why_not = Verdict::FromNumber, .multiple = 1});
+  stack_ = table_.intern({.kind = Kind::Stack, .why_not = Verdict::Stack});
+  image_ = table_.intern({.kind = Kind::Static});
 }
 
 Value Values::make(ValueNumber origin, const AbstractValue& facts, int64_t distance) {
@@ -71,7 +73,7 @@ Value Values::make(ValueNumber origin, const AbstractValue& facts, int64_t dista
 
 Value Values::start_of(isa::Space space) {
   switch (space) {
-    case isa::Space::Image: return make(ValueNumber::Image, {.kind = Kind::Static});
+    case isa::Space::Image: return {ValueNumber::Image, image_};
     case isa::Space::Thread:
       return make(ValueNumber::Thread, {.kind = Kind::ThreadLocal}, statics_.thread_pointer_offset());
     case isa::Space::Cpu: return make(ValueNumber::Cpu, {.kind = Kind::PerCpu});
@@ -89,8 +91,9 @@ Value Values::number(ValueNumber result, uint64_t multiple) {
 
 Values::Scaled Values::as_scaled(Value value) const {
   const AbstractValue& facts = (*this)[value];
-  if (facts.times == 0) return {value.base, 1, multiple_of(facts)};
-  return {facts.root, facts.times, std::max<uint64_t>(facts.multiple / magnitude(facts.times), 1)};
+  if (facts.times == 0) return {value.base, 1, multiple_of(facts), facts.largest_stride};
+  return {facts.root, facts.times, std::max<uint64_t>(facts.multiple / magnitude(facts.times), 1),
+          facts.largest_stride / magnitude(facts.times)};
 }
 
 Value Values::scaled(Scaled term, ValueNumber result) {
@@ -99,16 +102,21 @@ Value Values::scaled(Scaled term, ValueNumber result) {
                        .why_not = Verdict::FromNumber,
                        .multiple = common_stride(term.root_multiple * magnitude(term.times), 0),
                        .root = term.root,
-                       .times = static_cast<int32_t>(term.times)});
+                       .times = static_cast<int32_t>(term.times),
+                       .largest_stride = common_stride(term.root_stride * magnitude(term.times), 0)});
 }
 
-Value Values::opaque(ValueNumber result, Verdict why_not) { return make(result, {.why_not = why_not}); }
-
-Value Values::stack(ValueNumber result) {
-  return make(result, {.kind = Kind::Stack, .why_not = Verdict::Stack});
+Value Values::opaque(ValueNumber result, Verdict why_not) {
+  Id<AbstractValue>& facts = opaque_[static_cast<size_t>(why_not)];
+  if (!facts) facts = table_.intern({.why_not = why_not});
+  return {result, facts};
 }
+
+Value Values::stack(ValueNumber result) { return {result, stack_}; }
 
 Value Values::pointer(ValueNumber result, const Pointee& pointee) {
+  for (const View& view : pointee.views())
+    if (view.kind == View::Kind::Bucket) bucket_ = view.type;
   if (pointee.count != 0)
     return make(result,
                 {.why_not = pointee.why_not, .view_count = pointee.count, .all_views = pointee.all_views});
@@ -149,6 +157,7 @@ void Values::add_view(AbstractValue& facts, View view) {
 }
 
 Value Values::with_view(Value value, View view) {
+  if (view.kind == View::Kind::Bucket) bucket_ = view.type;
   view = view.shifted(gap(value.distance, 0));
   const AbstractValue& known = table_[value.facts];
   const auto is_known = [&](View other) {
@@ -170,11 +179,12 @@ Value Values::only_view(Value value, View view) {
   return make(value.base, facts, value.distance);
 }
 
-Value Values::indexed(Value address, uint32_t stride, int64_t distance, ValueNumber result) {
+Value Values::indexed(Value address, uint32_t stride, uint32_t largest_stride, int64_t distance,
+                      ValueNumber result) {
   AbstractValue facts = table_[address.facts];
   if (facts.is_fixed()) facts.multiple = common_stride(facts.multiple, stride);
   facts.step = 0;
-  facts.largest_stride = std::max(facts.largest_stride, stride);
+  facts.largest_stride = std::max({facts.largest_stride, stride, largest_stride});
   for (View& view : std::span(facts.all_views).first(facts.view_count)) {
     view.stride = common_stride(view.stride, stride);
     if (view.kind == View::Kind::TwoFields) view.kind = View::Kind::Plain;
@@ -207,16 +217,20 @@ Value Values::sum(Value a, Value b, ValueNumber result) {
     // a[i - 1] is as much in its array as a[i].
     const uint32_t stride = multiple_of(second);
     const bool steps_back = b.distance < 0 && stride > 1 && magnitude(b.distance) % stride == 0;
-    return indexed(a, stride, steps_back ? 0 : b.distance, result);
+    return indexed(a, stride, second.largest_stride, steps_back ? 0 : b.distance, result);
   }
   if (const Scaled one = as_scaled(a), other = as_scaled(b);
       one.root == other.root && one.times + other.times != 0)
     return scaled({one.root, one.times + other.times, one.root_multiple}, result)
         .plus(a.distance)
         .plus(b.distance);
-  if (first.kind == Kind::Number && second.kind == Kind::Number)
-    return number(result, common_stride(first.multiple, second.multiple)).plus(a.distance).plus(b.distance);
-  return opaque(result, first.kind == Kind::Number ? second.why_not : first.why_not);
+  AbstractValue total{.why_not = first.kind == Kind::Number ? second.why_not : first.why_not,
+                      .largest_stride = std::max(
+                          {first.largest_stride, second.largest_stride, first.multiple, second.multiple})};
+  if (first.kind != Kind::Number || second.kind != Kind::Number) return make(result, total);
+  total.kind = Kind::Number;
+  total.multiple = std::max(common_stride(first.multiple, second.multiple), 1U);
+  return make(result, total, a.distance).plus(b.distance);
 }
 
 Value Values::difference(Value a, Value b, ValueNumber result) {
@@ -334,13 +348,16 @@ AbstractValue Values::common_views(const AbstractValue& a, const AbstractValue& 
 
 Value Values::either(Value a, Value b, ValueNumber result) {
   if (a == b) return a;
-  const AbstractValue first = (*this)[a];
-  const AbstractValue second = (*this)[b];
+  const AbstractValue& first = (*this)[a];
+  const AbstractValue& second = (*this)[b];
   if (a.is_copy_of(b)) {
+    Id<AbstractValue>& known = joins_of_copies_[pair_of(a.facts, b.facts)];
+    if (known) return {a.base, known, a.distance};
     AbstractValue common = common_views(first, second);
     common.multiple = common_stride(first.multiple, second.multiple);
     common.step = common_stride(first.step, second.step);
-    return make(a.base, common, a.distance);
+    known = table_.intern(common);
+    return {a.base, known, a.distance};
   }
   if (first.kind == Kind::Number && second.kind == Kind::Number && !first.is_address() &&
       !second.is_address()) {
@@ -351,12 +368,14 @@ Value Values::either(Value a, Value b, ValueNumber result) {
   // Null and error codes are never followed.
   if (a.is_constant()) return {result, b.facts, b.distance};
   if (b.is_constant()) return {result, a.facts, a.distance};
-  return make(result, common_views(own_views(a), own_views(b)));
+  Id<AbstractValue>& known = joins_[{pair_of(a.facts, b.facts), {a.distance, b.distance}}];
+  if (!known) known = table_.intern(common_views(own_views(a), own_views(b)));
+  return {result, known};
 }
 
 Value Values::advanced(Value start, int64_t step, ValueNumber result) {
   const uint32_t stride = common_stride(magnitude(step), 0);
-  AbstractValue facts = (*this)[indexed(start, stride, 0, result)];
+  AbstractValue facts = (*this)[indexed(start, stride, 0, 0, result)];
   if (facts.kind == Kind::Number) facts.multiple = common_stride(facts.multiple, stride);
   facts.step = stride;
   facts.times = 0;
@@ -384,6 +403,18 @@ FieldRef Values::locate_in_union(Value address, const isa::MemoryAccess& access)
   return found;
 }
 
+// A table that is being built is only a pointer to bytes. Steps back from it by the size of a bucket show
+// what it is.
+FieldRef Values::locate_bucket(Value address, const isa::MemoryAccess& access) {
+  const AbstractValue& facts = (*this)[address];
+  const auto is_bytes = [](const View& view) { return view.type->size == 1; };
+  if (facts.largest_stride != bucket_->size || address.distance >= 0 || !facts.has_certain_view() ||
+      !std::ranges::all_of(facts.views(), is_bytes))
+    return {};
+  return fields_.locate({bucket_, address.distance, facts.largest_stride, false, View::Kind::Bucket}, access,
+                        false);
+}
+
 FieldRef Values::locate(Value address, const isa::MemoryAccess& access) {
   const AbstractValue& facts = (*this)[address];
   const bool seeks_definitions = statics_.unit_relies_on_others();
@@ -396,6 +427,9 @@ FieldRef Values::locate(Value address, const isa::MemoryAccess& access) {
     if (best || facts.multiple == 0) return best;
   }
   if (facts.view_count > 0 && !facts.has_certain_view()) return locate_in_union(address, access);
+  if (const FieldRef bucket =
+          bucket_ != nullptr && bucket_->size > 1 ? locate_bucket(address, access) : FieldRef())
+    return bucket;
   for (const View& view : facts.views()) {
     const FieldRef field =
         fields_.locate(view.shifted(address.distance), access, seeks_definitions, facts.largest_stride);

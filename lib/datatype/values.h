@@ -39,7 +39,7 @@ struct AbstractValue {
   // Compilers multiply by shifting and adding. Unless `times` is 0, the number is `root` times that.
   ValueNumber root = ValueNumber::Zero;
   int32_t times = 0;
-  uint32_t largest_stride = 0;             // of the indexes and loops that went into an address
+  uint32_t largest_stride = 0;             // of the indexes and loops that went into it
   std::array<View, most_views> all_views;  // the latest first; all certain, or all members of a union
 };
 size_t hash_value(const AbstractValue& facts);
@@ -94,6 +94,7 @@ class Values {
     ValueNumber root;
     int64_t times;
     uint64_t root_multiple;
+    uint64_t root_stride = 0;  // the root's largest_stride
   };
 
   Scaled as_scaled(Value value) const;
@@ -103,14 +104,24 @@ class Values {
   // Its views, fixed places included, as seen from the value itself and not from its base.
   AbstractValue own_views(Value value);
   AbstractValue common_views(const AbstractValue& a, const AbstractValue& b);
+  FieldRef locate_bucket(Value address, const isa::MemoryAccess& access);
   FieldRef locate_in_union(Value address, const isa::MemoryAccess& access);
   void add_view(AbstractValue& facts, View view);
-  Value indexed(Value address, uint32_t stride, int64_t distance, ValueNumber result);
+  Value indexed(Value address, uint32_t stride, uint32_t largest_stride, int64_t distance,
+                ValueNumber result);
 
   Fields& fields_;
   Statics& statics_;
   Interner<AbstractValue, Id<AbstractValue>> table_;
   Id<AbstractValue> any_number_;
+  // Most values have one of a few sets of facts, which are slow to build and look up again.
+  std::array<Id<AbstractValue>, verdict_count> opaque_;
+  Id<AbstractValue> stack_;
+  Id<AbstractValue> image_;
+  HashMap<std::pair<uint64_t, std::pair<int64_t, int64_t>>, Id<AbstractValue>>
+      joins_;  // by facts and distances
+  HashMap<uint64_t, Id<AbstractValue>> joins_of_copies_;
+  const Type* bucket_ = nullptr;  // of the last hash table that the function was seen to use
 };
 
 }  // namespace perfsift::datatype

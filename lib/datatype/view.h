@@ -84,6 +84,7 @@ struct FieldRef {
   Verdict verdict = Verdict::NoVariable;
   Fit fit = Fit::None;
   bool is_indexed = false;
+  bool is_span = false;       // see Access
   bool is_contested = false;  // an unrelated type fits as well
   ReferrerId referrer = ReferrerId::None;
   uint32_t to_alternative = 0;  // the distance to a second field that it may land on instead

@@ -67,7 +67,7 @@ Annotator::Layout Annotator::layout_at(profile::LocationId location) const {
   const datatype::Access& access = datatype::accesses_of(profile_)[location];
   const datatype::TypeCosts& costs = type_costs_.get([&] { return datatype::TypeCosts(profile_); });
   const auto type = std::ranges::find_if(costs.types(), [&](const datatype::CostedType& known) {
-    return known.any_access().type == access.type && known.any_access().type_size == access.type_size;
+    return known.name == access.type && known.size == access.type_size;
   });
   if (access.verdict != datatype::Verdict::Typed || type == costs.types().end())
     fail("{} has no layout", access.type_label());

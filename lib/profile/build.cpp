@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/caller_keeper.h"
 #include "profile/entry_builder.h"
 #include "profile/gap_counter.h"
 #include "profile/merge.h"
@@ -25,7 +26,9 @@ class Collector {
       if (resolver_.is_task_kept_by(filter_)) {
         const LocationId location = resolver_.locate_sample();
         entries_.add(resolver_.view(), location,
-                     options_.stacks ? stacks_.intern(resolver_, options_.max_stack) : StackId());
+                     options_.stacks    ? stacks_.intern(resolver_, options_.max_stack)
+                     : options_.callers ? callers_.intern(resolver_, location, stacks_)
+                                        : StackId());
       } else {
         entries_.add(resolver_.view(), {}, {});
       }
@@ -47,6 +50,7 @@ class Collector {
   const SampleFilter& filter_;
   Resolver resolver_;
   StackInterner stacks_;
+  CallerKeeper callers_;
   EntryBuilder entries_;
 };
 
@@ -130,7 +134,7 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
       GapTally& tally = tallies.get(worker);
       for (const Entry& entry : entries.subspan(begin, end - begin))
         tally.add(entry.event, gaps.of(entry.location),
-                  entry.stack ? by_stack[entry.stack.index()] : StackGaps(),
+                  entry.stack && profile.has_stacks ? by_stack[entry.stack.index()] : StackGaps(),
                   is_by_time ? entry.cost.period : entry.cost.samples);
     });
     tallies.for_each([&](const GapTally& tally) {

@@ -25,6 +25,7 @@ struct BuildOptions {
   std::vector<const Metric*> metrics;  // further ones
   bool sums_samples = true;            // if not, each is an entry
   bool stacks = false;
+  bool callers = false;  // without `stacks`, entries still get their two innermost frames
   size_t max_stack = SIZE_MAX;
   uint64_t time_quantum = 100'000'000;  // nanoseconds
   Symbolize symbolize = Symbolize::Nothing;

@@ -66,13 +66,13 @@ std::string Resolver::name_now(int32_t tid) const {
 }
 
 std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
-  Gap cut = add_recorded_frames();
+  Gap cut = add_recorded_frames(max_depth);
   constexpr uint64_t abi_64 = 2;
   const bool can_unwind = unwinder_ && sample_.user_registers.abi == abi_64;
   if (sampler_->has_branch_call_stack()) {
     add_branch_frames();
   } else if (can_unwind && sampler_->has_stack_copies()) {
-    cut = add_unwound_frames();
+    cut = add_unwound_frames(max_depth);
   } else if (can_unwind) {
     add_link_register();
   } else if (sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
@@ -92,17 +92,17 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
 }
 
 std::span<const FrameAddress> Resolver::recorded_stack() {
-  add_recorded_frames();
+  add_recorded_frames(SIZE_MAX);
   return frames_;
 }
 
-Gap Resolver::add_recorded_frames() {
+Gap Resolver::add_recorded_frames(size_t max_depth) {
   const perfdata::Words& chain = sample_.callchain;
-  frames_.resize(chain.size());  // not cleared first, so that only new room is filled
+  frames_.resize(std::min(chain.size(), max_depth));  // not cleared first, so that only new room is filled
   first_user_frame_ = SIZE_MAX;
   size_t count = 0;
   FrameAddress next = frame_address({}, sample_.mode());
-  for (size_t index = 0; index < chain.size(); ++index) {
+  for (size_t index = 0; index < chain.size() && count < max_depth; ++index) {
     const uint64_t entry = chain[index];
     if (entry < perfdata::marker::lowest) [[likely]] {
       next.address = RuntimeAddress(entry);
@@ -150,10 +150,10 @@ void Resolver::add_branch_frames() {
   for (size_t index = 0; index < sample_.branch_count(); ++index) add(sample_.branch(index).from);
 }
 
-Gap Resolver::add_unwound_frames() {
+Gap Resolver::add_unwound_frames(size_t max_depth) {
   unwound_.clear();
   const unwind::Ending ending =
-      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), unwound_);
+      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), unwound_, max_depth);
   if (unwound_.empty()) return Gap::None;
   frames_.resize(first_user_frame_);
   for (const RuntimeAddress address : unwound_) frames_.push_back(frame_address(address, CpuMode::User));

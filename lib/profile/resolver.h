@@ -144,10 +144,10 @@ class Resolver {
   void find_task(CachedTask& cached, size_t machine_version) const;
   Location find(FrameAddress frame) const;
   perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
-  Gap add_recorded_frames();
+  Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
   void add_branch_frames();
-  Gap add_unwound_frames();
+  Gap add_unwound_frames(size_t max_depth);
   void add_link_register();
 
   const Session& session_;

@@ -54,6 +54,9 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
     passes.emplace_back(
         [skid, finds_types = plan.needs.data_types](Profile& profile, const Workers& workers) {
           datatype::attribute_samples(profile, skid, finds_types, workers);
+          // Callers that were kept only for the types are not the view's to show.
+          if (!profile.has_stacks)
+            for (profile::Entry& entry : profile.entries) entry.stack = {};
         });
   if (filters_stacks || plan.ends_stacks_at_samples)
     passes.emplace_back([](Profile& profile, const Workers&) { profile::end_stacks_at_samples(profile); });
@@ -107,6 +110,8 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
                       .metrics = plan.metrics,
                       .sums_samples = plan.sums_samples,
                       .stacks = plan.needs.stacks,
+                      .callers = plan.needs.data_types &&
+                                 std::ranges::any_of(inputs.events, &perfdata::Event::has_call_chains),
                       .max_stack = plan.max_stack,
                       .time_quantum = plan.time_quantum,
                       .symbolize = !plan.needs.symbols  ? Symbolize::Nothing

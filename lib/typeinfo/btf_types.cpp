@@ -118,10 +118,10 @@ std::vector<Member> BtfTypes::read_members(const Type& record) {
   return found;
 }
 
-const Type& BtfTypes::find_definition(const Type& declared) {
+const Type* BtfTypes::find_definition(const Type& declared) {
   const uint32_t id =
       btf_.find(btf_kflag(own(declared).entry) ? BTF_KIND_UNION : BTF_KIND_STRUCT, declared.name);
-  return id != 0 ? at(id) : declared;
+  return id != 0 ? &at(id) : nullptr;
 }
 
 std::string_view BtfTypes::keyword_of(const Type& type) {

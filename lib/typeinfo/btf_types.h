@@ -34,7 +34,7 @@ class BtfTypes final : public Types {
 
   const Type& read_target(const Type& type) override;
   std::vector<Member> read_members(const Type& record) override;
-  const Type& find_definition(const Type& declared) override;
+  const Type* find_definition(const Type& declared) override;
   std::string_view keyword_of(const Type& type) override;
   std::string scoped_name(const Type& type) override;
 

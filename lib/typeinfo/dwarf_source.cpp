@@ -26,12 +26,23 @@ class DwarfSource final : public Source {
     const auto entry = reader_.function_at(start);
     if (!entry) return std::nullopt;
     enter_unit(*unit);
+    function_ = *entry;
     return read_function(reader_, types_, *entry);
   }
 
   const Type* prototype_of(const symbols::Symbol& function) override {
     const auto entry = reader_.function_at(function.start);
     return entry ? &types_.at(*entry) : nullptr;
+  }
+
+  std::vector<AddressRange> private_scope() override {
+    std::vector<AddressRange> ranges;
+    // Optimisation at link time moves code between units, as Rust's compiler always does.
+    const bool has_moved =
+        dwarf::text_of(unit_, DW_AT_name) == "<artificial>" || dwarf_srclang(&unit_) == DW_LANG_Rust;
+    if (!has_moved && !dwarf::inherited_attribute(function_, DW_AT_external))
+      reader_.for_each_range(unit_, [&](AddressRange range) { ranges.push_back(range); });
+    return ranges;
   }
 
   std::string_view variable_name(TypeId variable) override {
@@ -108,6 +119,7 @@ class DwarfSource final : public Source {
   DwarfTypes types_;
 
   Dwarf_Die unit_{};
+  Dwarf_Die function_{};
   bool relies_on_others_ = false;
   std::optional<bool> describes_types_;
   std::array<std::optional<Directory>, 2> own_;  // by depth

@@ -307,20 +307,20 @@ std::optional<uint64_t> DwarfTypes::declared_alignment(const Type& type) {
   return largest;
 }
 
-const Type& DwarfTypes::find_definition(const Type& declared) {
-  if (&declared == &unreachable_) return declared;
+const Type* DwarfTypes::find_definition(const Type& declared) {
+  if (&declared == &unreachable_) return nullptr;
   const std::string scope = scopes_.prefix_of(own(declared).entry);
   const Type* found = nullptr;
   for (const void* address : directory_.get(reader_).records_named(declared.name)) {
     const auto entry = reach_entry(reader_, address);
     if (!entry || scopes_.prefix_of(*entry) != scope) continue;
     const Type& candidate = at(*entry);
-    if (found && found->size != candidate.size) return declared;
+    if (found && found->size != candidate.size) return nullptr;
     if (!found) found = &candidate;
     // Only C lets different types share a name.
     if (!dwarf::is_c_language(language_of(*entry))) break;
   }
-  return found ? *found : declared;
+  return found;
 }
 
 std::string_view DwarfTypes::keyword_of(const Type& type) {

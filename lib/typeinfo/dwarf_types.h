@@ -47,7 +47,7 @@ class DwarfTypes final : public Types {
 
   const Type& read_target(const Type& type) override;
   std::vector<Member> read_members(const Type& record) override;
-  const Type& find_definition(const Type& declared) override;
+  const Type* find_definition(const Type& declared) override;
   std::optional<uint64_t> declared_alignment(const Type& type) override;
   std::string_view keyword_of(const Type& type) override;
   std::string scoped_name(const Type& type) override;

@@ -74,6 +74,9 @@ class Source {
   // The type, of kind Function, of a call's target. Null if it is not known.
   virtual const Type* prototype_of(const symbols::Symbol& function) = 0;
 
+  // The code of the last entered function's unit, if no other code can name that function. Otherwise empty.
+  virtual std::vector<AddressRange> private_scope() { return {}; }
+
   virtual std::string_view variable_name(TypeId /*variable*/) { return {}; }
 
   // The variable that starts where the symbol does.

@@ -6,6 +6,13 @@
 
 namespace perfsift::typeinfo {
 
+Types::Types() {
+  untyped_pointer_.kind = Type::Kind::Pointer;
+  untyped_pointer_.size = 8;
+  untyped_pointer_.target_ = &nothing_;
+  untyped_pointer_.full_name_ = "void*";
+}
+
 std::span<const Member> Types::keep_members(const Type& record) {
   std::vector<Member> found = record.is_record() ? read_members(record) : std::vector<Member>();
   if (record.name.starts_with("__aligned_membuf<") || record.name.starts_with("__aligned_buffer<")) {
@@ -42,7 +49,10 @@ std::optional<uint64_t> Types::alignment(const Type& type) {
 
 const Type& Types::definition(const Type& type) {
   if (type.kind != Type::Kind::Declared) return type;
-  if (type.definition_ == nullptr) type.definition_ = &find_definition(type);
+  if (type.definition_ == nullptr) {
+    const Type* found = find_definition(type);
+    type.definition_ = found != nullptr ? found : &type;
+  }
   return *type.definition_;
 }
 

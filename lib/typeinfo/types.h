@@ -66,13 +66,15 @@ struct Type {
 // functions, and keeps one Type for each id at a fixed address.
 class Types {
  public:
-  Types() = default;
+  Types();
   Types(const Types&) = delete;
   Types& operator=(const Types&) = delete;
   virtual ~Types() = default;
 
   // Null if there is none.
   virtual const Type* find(TypeId id) = 0;
+  // void*, whether or not the binary describes it. It has no id.
+  const Type& untyped_pointer() const { return untyped_pointer_; }
   // What a pointer points at, or a function returns.
   const Type& target(const Type& type) {
     return type.target_ != nullptr ? *type.target_ : *(type.target_ = &read_target(type));
@@ -114,7 +116,7 @@ class Types {
   // Each is asked once for a type.
   virtual const Type& read_target(const Type& type) = 0;
   virtual std::vector<Member> read_members(const Type& record) = 0;  // in any order
-  virtual const Type& find_definition(const Type& declared) { return declared; }
+  virtual const Type* find_definition(const Type& /*declared*/) { return nullptr; }
   // What the source asked for, on the type or on one of its own members; 1 if it asked for none.
   virtual std::optional<uint64_t> declared_alignment(const Type& /*type*/) { return {}; }
   // "struct ", "union ", "enum " or "class ". Empty for other types, and for one that a typedef names.
@@ -124,6 +126,9 @@ class Types {
   std::span<const Member> keep_members(const Type& record);
   std::string spell(const Type& type, unsigned depth);
   std::string spell_anonymous(const Type& type);
+
+  Type nothing_;
+  Type untyped_pointer_;
 };
 
 }  // namespace perfsift::typeinfo

@@ -65,7 +65,7 @@ class Unwinder::Walk {
         snapshot_(snapshot),
         find_(find) {}
 
-  Ending run(std::vector<RuntimeAddress>& frames) {
+  Ending run(std::vector<RuntimeAddress>& frames, size_t most_frames) {
     const Word start = sampled(convention_.program_counter);
     if (!start) return Ending::NoRules;
     frames.emplace_back(*start);
@@ -80,7 +80,7 @@ class Unwinder::Walk {
         {*start, stack_pointer, sampled(convention_.frame_pointer), {}, find_(RuntimeAddress(*start)), true});
     rule_ = state_.rules.rule_at(frames_.back().place);
     while (frames_.size() < snapshot_.stack.size() / 8 + max_frames_in_registers) {
-      if (rule_.kind == Rule::Kind::Outermost) return Ending::Complete;
+      if (rule_.kind == Rule::Kind::Outermost || frames_.size() >= most_frames) return Ending::Complete;
       if (const auto ending = step()) return *ending;
       const Frame& frame = frames_.back();
       const bool exact = frame.is_interrupted || rule_.kind == Rule::Kind::SignalFrame;
@@ -358,8 +358,9 @@ Unwinder::Unwinder(const isa::Arch& arch) : state_(std::make_unique<State>(arch)
 Unwinder::Unwinder(Unwinder&&) noexcept = default;
 Unwinder::~Unwinder() = default;
 
-Ending Unwinder::unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames) {
-  return Walk(*state_, snapshot, find).run(frames);
+Ending Unwinder::unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames,
+                        size_t most_frames) {
+  return Walk(*state_, snapshot, find).run(frames, most_frames);
 }
 
 std::optional<RuntimeAddress> Unwinder::caller_in_link_register(const Snapshot& snapshot,

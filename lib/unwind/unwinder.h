@@ -46,8 +46,9 @@ class Unwinder {
 
   // Appends the user frames, innermost first. The first frame and one that a signal interrupted are
   // exact, as is the code that a signal handler or a fiber returns to; the others are the return address
-  // minus one, which is inside the call.
-  Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames);
+  // minus one, which is inside the call. A stack with `most_frames` counts as complete.
+  Ending unwind(const Snapshot& snapshot, PlaceFinder find, std::vector<RuntimeAddress>& frames,
+                size_t most_frames = SIZE_MAX);
 
   // For frame-pointer chains where the link register was sampled too: the return address of the
   // innermost function, if its rules say that it is still in that register. Code without rules is judged

@@ -91,6 +91,23 @@ TEST_F(RecordedTypes, PreciseEventsStayOnTheirInstruction) {
               testing::Not(testing::HasSubstr("link.next")));
 }
 
+TEST_F(RecordedTypes, TheTimeOfADivisionIsNoFields) {
+  REQUIRE_PERF();
+  write("divide.c", R"(
+    struct config { long scale; } config = {3};
+    __attribute__((noipa)) long divide(volatile struct config* c) {
+      long result;
+      __asm__("1: mov $-1, %%rax; xor %%edx, %%edx; divq %2; dec %1; jnz 1b"
+              : "=&a"(result), "+r"((long){10000000}) : "m"(c->scale) : "rdx");
+      return result;
+    }
+    int main(void) { return divide(&config) == 0; })");
+  run("gcc -O2 -g divide.c -o divide");
+  record("-F 10000 ./divide");
+  EXPECT_THAT(run("perfsift report -s typeoff"),
+              testing::AllOf(testing::HasSubstr("(division)"), testing::Not(testing::HasSubstr("scale"))));
+}
+
 TEST_F(RecordedTypes, CodeWithoutVariablesHasNoDebugInfo) {
   REQUIRE_PERF();
   for (const std::string flags : {"-g1", "-s"}) {

@@ -39,6 +39,9 @@ struct grid { long id; int cells[4][4]; };
 // known_row: struct grid +40 (cells[2][])
 CASE int known_row(struct grid* grid, long i) { return grid->cells[2][i]; }
 
+// shifted_row: struct grid +8 (cells[][])
+CASE int shifted_row(struct grid* grid, long i, long j) { return grid->cells[i + 2][j]; }
+
 // known_column: struct grid +16 (cells[][2])
 CASE int known_column(struct grid* grid, long i) { return grid->cells[i][2]; }
 

@@ -1,0 +1,63 @@
+// Each program stands for an idiom of real code that hides a type, or suggests a wrong one.
+
+#include "support/sandbox.h"
+
+namespace perfsift::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+struct Idiom {
+  std::string name;
+  std::string file;
+  std::string right;    // is in the notes of `function`
+  std::string wrong{};  // is not
+  std::string function = "hot";
+  std::string flags{};
+};
+
+class Idioms : public Sandbox, public testing::WithParamInterface<Idiom> {};
+
+TEST_P(Idioms, GetTheirTrueType) {
+  const Idiom& idiom = GetParam();
+  const std::vector<std::string> compilers =
+      idiom.file.ends_with(".rs")
+          ? std::vector<std::string>{"rustc -O -g --crate-type dylib -Cprefer-dynamic"}
+          : std::vector<std::string>{"gcc -O2 -g -shared -fPIC", "clang -O2 -g -shared -fPIC"};
+  for (const std::string& compiler : compilers) {
+    REQUIRE_TOOL(compiler.substr(0, compiler.find(' ')));
+    run(compiler + " " + idiom.flags + " $PROGRAMS/types/idioms/" + idiom.file + " -o libidiom.so");
+    const std::string code =
+        run("perfsift annotate --binary libidiom.so --no-source --code-with-type " + idiom.function);
+    EXPECT_THAT(code, HasSubstr("# " + idiom.right)) << compiler;
+    if (idiom.wrong.empty()) continue;
+    EXPECT_THAT(code, Not(HasSubstr(idiom.wrong))) << compiler;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Programs, Idioms,
+    testing::Values(
+        Idiom{"VoidReader", "void-reader.c", "unsigned char +0 (*window.base)", "(unknown)"},
+        Idiom{"EmptyClass", "empty-class.cpp", "(unknown)", "Node +"},
+        Idiom{"Downcast", "downcast.c", "struct table +12 (limit)", "(unknown)"},
+        Idiom{"UnionPointer", "union-pointer.c", "struct header +9 (marked)", "(unknown)"},
+        Idiom{"FreeList", "free-list.c", "void* +0 (*pool.free)", "unsigned char"},
+        Idiom{"AfterFlexibleArray", "after-flexible-array.c", "struct keys +16 (count)", "indices"},
+        Idiom{"TwoVariables", "two-variables.c", "struct vm +52 (rc)", "struct cell +52"},
+        Idiom{"PointerToField", "pointer-to-field.c", "struct cursor +8 (page)", "", "hot",
+              "-fvisibility=hidden"},
+        // Another binary may call it with anything.
+        Idiom{"ExportedPointerToField", "pointer-to-field.c", "struct page* +0 (*out)"},
+        Idiom{"VoidParameter", "void-parameter.c", "struct order +8 (price)", "(unknown)", "agreed"},
+        Idiom{"CallersDiffer", "void-parameter.c", "(unknown)", "struct", "disputed"},
+        Idiom{"AddressInData", "void-parameter.c", "(unknown)", "struct", "listed"},
+        Idiom{"AddressInCode", "void-parameter.c", "(unknown)", "struct", "passed"},
+        Idiom{"RustSwap", "rust-swap.rs", "rust_swap::Record +8 (price)", "MaybeUninit"},
+        Idiom{"RustRehash", "rust-rehash.rs", "(u64, rust_rehash::Record) +0 (0)", "u8 +0 (*ptr)",
+              "reserve_rehash"}),
+    [](const auto& idiom) { return idiom.param.name; });
+
+}  // namespace
+}  // namespace perfsift::test
