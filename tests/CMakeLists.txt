@@ -10,6 +10,12 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC ${libraries} GTest::gmock GTest::gmock_main)
+# Each program would spend seconds on these.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(precompiles ON)
+  target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
+                            <boost/unordered/unordered_flat_map.hpp> <filesystem> <random> <ranges>)
+endif()
 set_source_files_properties(support/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS
   "PERFSIFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";PERFSIFT_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
@@ -25,6 +31,9 @@ foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE test_support)
+  if(precompiles)
+    target_precompile_headers(test_${folder} REUSE_FROM test_support)
+  endif()
   add_dependencies(test_${folder} perfsift)
   gtest_discover_tests(test_${folder} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()
