@@ -149,6 +149,7 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
   const std::vector<Origin> origins = find_origins(graph);
   std::erase_if(open, [&](size_t position) { return origins[instructions[position]].added == 0; });
   std::vector<CalleeAccess> questions;
+  questions.reserve(open.size());
   for (const size_t position : open)
     questions.push_back(
         {.origin = origins[instructions[position]], .how = graph.effects(instructions[position]).access});

@@ -267,6 +267,7 @@ class Attributor {
       timed.emplace(site, copy(site, static_cast<size_t>(cause)));
     if (by_caller.empty() && timed.empty()) return;
     std::vector<bool> is_time;
+    is_time.reserve(profile_.events.size());
     for (const profile::EventProfile& event : profile_.events) is_time.push_back(measures_time(event.event));
     move_entries([&](const profile::Entry& entry) {
       if (const auto found = timed.find(entry.location); found != timed.end() && is_time[entry.event.index()])

@@ -17,7 +17,8 @@ CallIndex::Scope CallIndex::search(std::span<const typeinfo::AddressRange> range
   for (const typeinfo::AddressRange& range : ranges) {
     for (auto next = std::ranges::lower_bound(all, range.start, {}, &symbols::Symbol::start);
          next != all.end() && next->start < range.end; ++next) {
-      if ((bytes += next->size) > most_bytes) return {};
+      bytes += next->size;
+      if (bytes > most_bytes) return {};
       functions.push_back({next->start, next->size});
     }
   }

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "datatype/call_targets.h"
 #include "datatype/libraries.h"
+#include "profile/caller_keeper.h"
 #include "profile/whole_stacks.h"
 
 namespace perfsift::datatype {
@@ -60,7 +61,8 @@ class CallerFinder {
       if (entry.stack && caller_may_know_more(own_[entry.location]))
         if (const LocationId call = direct_caller(profile_, entry)) pairs.emplace(entry.location, call);
     for (const auto& [site, call] : pairs)
-      if (is_in_function(site) && is_in_function(call) && analyzer_.has_types(*profile_[call].binary))
+      if (is_in_function(site) && is_in_function(call) && !is_programs_own_work(profile_[site]) &&
+          analyzer_.has_types(*profile_[call].binary))
         questions_.push_back({site, call});
   }
 

@@ -73,7 +73,7 @@ class Fields {
 
   struct Pointers;
   void find_pointers(const Type& type, uint64_t offset, Pointers& found);
-  const Type& without_shells(const Type& type);
+  const Type* without_shells(const Type* type);
   const Type* node_around(const Type& type, uint64_t offset, const Type& links);
   const Referrer* referrer_of(ReferrerId id) const {
     return id != ReferrerId::None ? &referrers_[static_cast<size_t>(id) - 1] : nullptr;

@@ -24,7 +24,7 @@ void Fields::find_pointers(const Type& type, uint64_t offset, Pointers& found) {
       found.targets.push_back({.type = &target, .is_single = type.is_reference});
   };
   if (!take_step()) return;
-  if (type.kind == Type::Kind::Pointer && offset == 0) add(without_shells(types_.target(type)));
+  if (type.kind == Type::Kind::Pointer && offset == 0) add(*without_shells(&types_.target(type)));
   if (type.kind == Type::Kind::Array) find_pointers(*type.element, offset % type.element->size, found);
   if (!type.is_record()) return;
 
@@ -46,10 +46,10 @@ void Fields::find_pointers(const Type& type, uint64_t offset, Pointers& found) {
     found.companion = {element, -static_cast<int64_t>(target.size), 0, true};
 }
 
-const Type& Fields::without_shells(const Type& type) {
-  if (!type.is_record() || !is_shell(type) || !take_step()) return type;
-  for (const Member& member : types_.members(type))
-    if (member.size == type.size && type.size != 0) return without_shells(*member.type);
+const Type* Fields::without_shells(const Type* type) {
+  if (!type->is_record() || !is_shell(*type) || !take_step()) return type;
+  for (const Member& member : types_.members(*type))
+    if (member.size == type->size && type->size != 0) return without_shells(member.type);
   return type;
 }
 

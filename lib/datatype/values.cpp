@@ -67,8 +67,8 @@ Values::Values(Fields& fields, Statics& statics) : fields_(fields), statics_(sta
   image_ = table_.intern({.kind = Kind::Static});
 }
 
-Value Values::make(ValueNumber origin, const AbstractValue& facts, int64_t distance) {
-  return {origin, table_.intern(facts), distance};
+Value Values::make(ValueNumber base, const AbstractValue& facts, int64_t distance) {
+  return {base, table_.intern(facts), distance};
 }
 
 Value Values::start_of(isa::Space space) {

@@ -3,26 +3,44 @@
 #include "elf/file.h"
 
 namespace perfsift::profile {
+namespace {
 
 // Binary::debug_info() would make this thread wait for sections to be inflated.
-bool CallerKeeper::may_have_types(const symbols::Binary& binary) {
-  const auto [known, is_new] = may_have_types_.try_emplace(&binary);
-  if (is_new)
-    known->second = binary.image() != nullptr && (binary.debug_file() != nullptr ||
-                                                  binary.image()->find_section(".debug_info") != nullptr);
-  return known->second;
+bool may_have_types(const symbols::Binary& binary) {
+  return binary.debug_file() != nullptr || binary.image()->find_section(".debug_info") != nullptr;
+}
+
+}  // namespace
+
+bool is_programs_own_work(const Location& location) {
+  constexpr uint64_t largest_helper = 512;
+  const symbols::Binary& binary = *location.binary;
+  if (!binary.is_program() || binary.image() == nullptr ||
+      binary.image()->find_section(".interp") == nullptr || !may_have_types(binary))
+    return false;
+  const symbols::Symbol* function = find_place(location).symbol;
+  return function != nullptr && function->size > largest_helper;
+}
+
+CallerKeeper::Wanted CallerKeeper::callers_wanted(const Location& location) {
+  const symbols::Binary* binary = location.binary;
+  if (binary == nullptr || binary->identity().kind == symbols::BinaryKind::Jit) return Wanted::None;
+  if (binary->identity().kind != symbols::BinaryKind::File) return Wanted::All;
+  if (binary->image() == nullptr || is_programs_own_work(location)) return Wanted::None;
+  return may_have_types(*binary) ? Wanted::All : Wanted::InOtherBinaries;
 }
 
 StackId CallerKeeper::intern(Resolver& resolver, LocationId sampled, StackInterner& stacks) {
-  const Location location = resolver[sampled];
-  if (location.binary == nullptr || location.binary->identity().kind == symbols::BinaryKind::Jit) return {};
+  if (sampled.index() >= wanted_.size()) wanted_.resize(2 * size_t{sampled.index()} + 1);
+  Wanted& wanted = wanted_[sampled.index()];
+  if (wanted == Wanted::NotAsked) wanted = callers_wanted(resolver[sampled]);
+  if (wanted == Wanted::None) return {};
   const std::span<const FrameAddress> frames = resolver.stack(2);
   if (frames.size() < 2) return {};
-  if (const symbols::BinaryIdentity& identity = location.binary->identity();
-      identity.kind == symbols::BinaryKind::File) {
-    const FileOffset caller = location.offset + (frames[1].address - frames[0].address);
-    if (caller - identity.code_map.offset < identity.code_map.size && !may_have_types(*location.binary))
-      return {};
+  if (wanted == Wanted::InOtherBinaries) {
+    const Location& location = resolver[sampled];
+    const symbols::CodeMap& code = location.binary->identity().code_map;
+    if (location.offset + (frames[1].address - frames[0].address) - code.offset < code.size) return {};
   }
   return stacks.intern(resolver, frames);
 }

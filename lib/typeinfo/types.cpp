@@ -48,9 +48,8 @@ std::optional<uint64_t> Types::alignment(const Type& type) {
 }
 
 const Type& Types::definition(const Type& type) {
-  if (type.kind != Type::Kind::Declared) return type;
   if (type.definition_ == nullptr) {
-    const Type* found = find_definition(type);
+    const Type* found = type.kind == Type::Kind::Declared ? find_definition(type) : nullptr;
     type.definition_ = found != nullptr ? found : &type;
   }
   return *type.definition_;
