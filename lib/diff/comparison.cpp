@@ -155,6 +155,9 @@ void refuse_unfounded_pass(const Comparison& comparison, const Matching& matchin
         "binaries are there, or compare -s dso",
         matching.lack_of_names);
   for (const EventChange& event : comparison.events) {
+    if (event.total.presence == Presence::Vanished)
+      fail("--fail-above cannot judge {}: the new side has no samples of it that the filters keep",
+           event.name);
     if (event.may_fail_unseen)
       fail(
           "--fail-above cannot judge {}: it seems slower, but too many samples were lost or throttled to be "

@@ -118,8 +118,12 @@ Bytes read_file_header(Bytes file, Header& header, std::vector<std::string>& dam
                     header.data_size - rest.size(), header.data_size, trailer));
     return rest;
   }
-  if (!read_features(features, rest.subspan(header.data_size), file, header))
-    damage.push_back(fmt::format("the trailer ({}) is cut short or damaged; it holds no samples", trailer));
+  // From a pipe, perf inject -b makes a trailer of only build ids and writes over it. The records have it
+  // all.
+  constexpr std::bitset<256> only_build_ids(1 << 2);
+  if (!read_features(features, rest.subspan(header.data_size), file, header) && features != only_build_ids)
+    damage.push_back(
+        fmt::format("the trailer ({}) is cut short or damaged, though no sample is lost", trailer));
   return rest.first(header.data_size);
 }
 

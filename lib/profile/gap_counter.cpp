@@ -63,6 +63,8 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
     // A caller in a stripped library is known by its bounds, and is in nearly every stack.
     traits.is_unnamed_caller = gap.gap != Gap::None && gap.gap != Gap::NoSymbol;
     const bool is_named_user_code = location.mode == CpuMode::User && place != nullptr && has_name(*place);
+    traits.drops_process = location.mode == CpuMode::Kernel && place != nullptr && has_name(*place) &&
+                           (place->symbol->raw_name == "bprm_execve" || place->symbol->raw_name == "do_exit");
     // The dynamic loader starts a process, and has no frame pointers however the program was built.
     traits.is_outermost_of_note =
         binary_name(location).starts_with("ld-") ||
@@ -70,7 +72,8 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
     traits.needs_caller = has_whole_stacks_ && is_named_user_code && location.role == Location::Role::Exact &&
                           !traits.is_outermost_of_note;
   }
-  traits.is_ordinary = traits.shape == Gap::None && !traits.is_unnamed_caller && !traits.is_outermost_of_note;
+  traits.is_ordinary = traits.shape == Gap::None && !traits.is_unnamed_caller &&
+                       !traits.is_outermost_of_note && !traits.drops_process;
   while (id.index() >= locations_.size()) locations_.emplace_back();
   locations_[id.index()] = traits;
 }

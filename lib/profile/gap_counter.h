@@ -64,6 +64,7 @@ class GapCounter {
     if (traits.is_ordinary && outer.has_frames && outer.shape != Gap::NoCallers) [[likely]]
       return outer;
     if (traits.is_null) return outer;
+    if (traits.drops_process) return {.has_frames = true};
     if (!std::exchange(outer.has_frames, true)) {
       if (traits.needs_caller) outer.shape = Gap::NoCallers;
     } else if (outer.shape == Gap::NoCallers && traits.is_in_process) {
@@ -87,9 +88,10 @@ class GapCounter {
     bool is_unnamed_caller : 1 = false;
     bool is_outermost_of_note : 1 = false;
     bool is_in_process : 1 = false;
-    bool is_null : 1 = false;       // some runtimes end their chains with a return address of 0
-    bool needs_caller : 1 = false;  // a stack that has no other frame in the process is not whole
-    bool is_ordinary : 1 = false;   // in the middle of a stack it changes nothing
+    bool is_null : 1 = false;        // some runtimes end their chains with a return address of 0
+    bool needs_caller : 1 = false;   // a stack that has no other frame in the process is not whole
+    bool drops_process : 1 = false;  // exec or exit, beyond which there is no stack to lack
+    bool is_ordinary : 1 = false;    // in the middle of a stack it changes nothing
   };
 
   bool has_whole_stacks_;

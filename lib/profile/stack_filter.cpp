@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/profile.h"
+#include "symbols/jit_names.h"
 
 namespace perfsift::profile {
 namespace {
@@ -82,7 +83,10 @@ StackFilter::Matches StackFilter::match_function(const Location& location, const
   // Exports call code without a name after its binary.
   const bool is_named = frame.is_inlined || has_name(place);
   const Matches of_binary = is_named || location.binary == nullptr ? 0 : match_name(binary_name(location));
-  return of_binary | match_name(raw_name);
+  // Reports show a JIT's method without its tier, and script shows it with.
+  const Matches of_method =
+      is_named && !frame.is_inlined && is_jit_code(location) ? match_method(raw_name) : 0;
+  return of_binary | of_method | match_name(raw_name);
 }
 
 // The name without parameters counts too, so that `put$` finds `Tree::put(int)`. As in pprof, --prune-from
@@ -96,6 +100,10 @@ StackFilter::Matches StackFilter::match_name(std::string_view raw_name) {
   const Matches of_whole = match(whole);
   if (whole == bare && before_parameters(whole) == whole) return known->second = of_whole;
   return known->second = ((of_whole | match(bare)) & ~prunes) | (match(before_parameters(whole)) & prunes);
+}
+
+StackFilter::Matches StackFilter::match_method(std::string_view raw_name) {
+  return match_name(*jit_methods_.insert(symbols::jit_method_name(raw_name)).first);
 }
 
 LocationVerdict StackFilter::judge(const Location& location, const Place& place, std::span<Frame> frames) {

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 
 #include "base/regex.h"
 #include "profile/filter_options.h"
@@ -67,6 +68,7 @@ class StackFilter {
   Matches match(std::string_view text) const;
   Matches match_path(std::string_view path);
   Matches match_name(std::string_view raw_name);
+  Matches match_method(std::string_view raw_name);
   Matches match_function(const Location& location, const Place& place, const Frame& frame);
 
   std::array<std::optional<Regex>, PatternCount> patterns_;
@@ -74,6 +76,7 @@ class StackFilter {
   Speller bare_names_;
   HashMap<std::string_view, Matches> by_path_;
   HashMap<std::string_view, Matches> by_raw_name_;
+  std::set<std::string> jit_methods_;  // for keys of that
 };
 
 // The pass. The profile has frames, and its stacks end at its samples.

@@ -28,7 +28,7 @@ bool is_function(const Subject& subject, std::string_view shown, std::string_vie
   const auto [name, file] = symbols::split_file_label(typed);
   if (subject.where == nullptr) return false;
   const std::string_view raw_name = subject.function().raw_name;
-  return (symbols::answers_to(shown, name) || raw_name == name) &&
+  return (symbols::match_shown_name(shown, name) != symbols::NameMatch::None || raw_name == name) &&
          (file.empty() || is_defined_in(subject.function(), file));
 }
 

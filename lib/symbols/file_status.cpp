@@ -84,7 +84,8 @@ std::optional<FileStatus> status_of(const std::string& path) {
                      is_in_memory ? generation_in_memory(file.get()) : generation_on_disk(file.get())},
                     wall_time(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
                     wall_time(status.st_ctim.tv_sec, status.st_ctim.tv_nsec),
-                    is_in_memory};
+                    is_in_memory,
+                    status.st_nlink > 1};
 }
 
 bool is_mapped_file(const std::string& path, const FileStatus& status, const FileId& mapped) {

@@ -15,6 +15,7 @@ struct FileStatus {
   WallTime modified;  // its contents; a program can set this to any time
   WallTime changed;   // its contents, name, links or mode
   bool is_in_memory = false;
+  bool has_other_links = false;
 };
 
 // Empty unless it is a regular file that may be read.

@@ -15,7 +15,7 @@ namespace {
 
 using Verdict = MappedFileMatch::Verdict;
 
-constexpr std::string_view symfs_advice = "put the recorded file under a --symfs folder";
+constexpr std::string_view symfs_advice = "put the recorded file at its path under a --symfs folder";
 
 class FileLocator {
  public:
@@ -111,10 +111,12 @@ class FileLocator {
         match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
     std::unique_ptr<elf::File> image = is_deleted ? nullptr : open(candidates, match.path);
     if (!image) return {.problem = candidates.problem(binary_.path + ": not found", symfs_advice)};
-    // `cp -p` writes over an inode and leaves only its time of change, like chmod. The layout may tell which.
+    // `cp -p` writes over an inode and leaves only its time of change, as chmod does. Only a new link
+    // excuses that, and then the layout must fit.
     const std::optional<WallTime>& finished = search_.evidence().dates().finished;
     if (finished && match.status.changed > *finished && binary_.time != 0 && binary_.file.is_known() &&
-        binary_.code_map.size != 0 && !address_of_code_map(*image, binary_.code_map))
+        (!match.status.has_other_links ||
+         (binary_.code_map.size != 0 && !address_of_code_map(*image, binary_.code_map))))
       return refuse(Problem::Kind::Stale, modified);
     return {.image = std::move(image)};
   }

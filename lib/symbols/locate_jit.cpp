@@ -102,7 +102,8 @@ Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
         Problem::Kind::Missing,
         fmt::format(
             "{}: not found; have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, "
-            "python -X perf), or copy it there from the container and use --symfs /",
+            "python -X perf), or copy it there from the container and use --symfs /; for a jitdump, run perf "
+            "inject --jit",
             binary.path)};
   return located;
 }

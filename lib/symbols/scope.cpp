@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 #include "symbols/qualified_name.h"
 
@@ -89,6 +90,7 @@ Parts scope_parts(const QualifiedName& name) {
 }  // namespace
 
 std::string scope_of(std::string_view demangled_name, size_t parts) {
+  if (!jit_method_of(demangled_name).tag.empty()) return "";  // JavaScript's end in a path
   const Parts scope = scope_parts(QualifiedName(demangled_name));
   // In an import path, "github.com" is one part.
   const bool is_path = has_separator(scope, "/");

@@ -76,7 +76,8 @@ TEST_F(Unfinished, CutAtAnyByte) {
     for (const size_t cut : cuts) {
       const auto [samples, damage] = load_samples(write("cut.data", whole.substr(0, cut)));
       EXPECT_EQ(samples, layout.samples_before(cut)) << name << " cut at " << cut;
-      EXPECT_THAT(damage, ElementsAre(HasSubstr(cut < layout.end ? "bytes of records" : "holds no samples")));
+      EXPECT_THAT(damage,
+                  ElementsAre(HasSubstr(cut < layout.end ? "bytes of records" : "no sample is lost")));
     }
     for (size_t cut = 0; cut < layout.start; ++cut)
       EXPECT_THROW(perfdata::Reader(write("cut.data", whole.substr(0, cut))), Error)

@@ -42,6 +42,16 @@ TEST(Gaps, ASlowerRunThatLacksHalfItsSamplesDoesNotPass) {
   }
 }
 
+TEST(Gaps, ARunThatTheFiltersEmptyDoesNotPass) {
+  Options options = usual_options();
+  options.filter.symbols = "sum";
+  EXPECT_THAT(
+      [&] {
+        compare_runs(whole_runs(), runs_with({{"app", "parse", 2000}}), options);
+      },
+      ThrowsMessage<Error>(HasSubstr("the new side has no samples")));
+}
+
 TEST(Gaps, ALittleThrottlingChangesNoOutcome) {
   const auto throttle = [](diff::Run& run) { run.events[0].throttled_samples = 40; };
   EXPECT_FALSE(compare_runs(whole_runs(), runs_with({{"app", "parse", 1980}, {"app", "sum", 1980}}, throttle))

@@ -63,6 +63,16 @@ TEST_F(DrillDown, PruningTakesAFileOnlyByItsName) {
   EXPECT_NE(run(folded + "--prune-from /opt/"), run(folded));
 }
 
+TEST_F(DrillDown, AJitMethodIsFoundByTheNameThatItsRowHas) {
+  recording = test::RecordingWriter();
+  recording.mmap({1}, 0x1000, 0x1000, 0, "//anon");
+  write("root/tmp/perf-1.map", "1000 10 JS:*sum a.js:1:1\n1010 10 _ZN3app4Tree3putEi\n");
+  recording.sample({2}, {.ip = 0x1000, .period = 3});
+  recording.sample({2}, {.ip = 0x1010});
+  EXPECT_THAT(report("--symfs root -s sym --focus '^JS:sum '"), ElementsAre("75.00% [.] JS:sum a.js:1:1"));
+  EXPECT_THAT(report("--symfs root -s namespace --where 'sym!=Tree::put'"), ElementsAre("75.00% [global]"));
+}
+
 TEST_F(DrillDown, EventPicksTables) {
   start({{.name = "cycles"}, {.name = "faults"}});
   recording.sample({1}, {.ip = address_of('a'), .mode = perfdata::CpuMode::Kernel});

@@ -161,6 +161,18 @@ TEST_F(CallGraphs, AFramePointerThatLoopsIsNoCut) {
   EXPECT_THAT(outcome.err, HasSubstr("100.0% of the stacks have callers that lie in no code"));
 }
 
+TEST_F(CallGraphs, InsideExecAProcessHasNoStackToLack) {
+  recording.sample({1},
+                   {address_of('a') + 8,
+                    1,
+                    {perfdata::marker::kernel, address_of('a') + 8, perfdata::marker::user, 0x7000, 0x7100},
+                    0,
+                    perfdata::CpuMode::Kernel});
+  EXPECT_THAT(attempt(command("")).err, HasSubstr("no map"));
+  run("sed -i 's/ a$/ bprm_execve/' kallsyms");
+  EXPECT_EQ(attempt(command("")).err, "");
+}
+
 TEST_F(CallGraphs, AnLbrStackReplacesTheUserChain) {
   constexpr uint64_t call_stack = 1 << 11;
   start({{.more_fields = perfdata::field::branch_stack,

@@ -55,6 +55,14 @@ TEST_F(FileIdentity, AReusedInodeNumberHasAnotherGeneration) {
   EXPECT_THAT(functions(), ElementsAre("[unknown]", "first", testing::_));
 }
 
+TEST_F(FileIdentity, AFileWrittenOverWithAnOldDateHasStillChanged) {
+  run_in(ended, app);
+  save_earlier();
+  build("other", "later");
+  run("touch -r app other && cp -p other app");
+  EXPECT_THAT(functions(), ElementsAre("[unknown]"));
+}
+
 TEST_F(FileIdentity, AFileWrittenOverInPlaceIsTooYoung) {
   run_in(ended, app);
   save_earlier();
