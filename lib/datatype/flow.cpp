@@ -104,19 +104,24 @@ class Solver {
   }
 
   void join(State& state, const State& other, const State* earlier, uint32_t block) {
-    for (size_t number = 0; number < state.registers.size(); ++number)
+    for (size_t number = 0; number < state.registers.size(); ++number) {
+      if (state.registers[number] == other.registers[number]) continue;
       if (earlier == nullptr ||
           !infer_from_loop(state.registers[number], other.registers[number], earlier->registers[number],
                            block, static_cast<int64_t>(number)))
         join(state.registers[number], other.registers[number],
              earlier != nullptr ? &earlier->registers[number] : nullptr, block, ValueNumber::Zero,
              static_cast<int64_t>(number));
+    }
     size_t kept = 0;
+    auto twin = other.slots.begin();
     for (State::Slot slot : state.slots) {
-      const Value* value = other.slot_at(slot.base, slot.distance);
-      if (value == nullptr) continue;
-      join(slot.value, *value, earlier != nullptr ? earlier->slot_at(slot.base, slot.distance) : nullptr,
-           block, slot.base, slot.distance);
+      while (twin != other.slots.end() && twin->address() < slot.address()) ++twin;
+      if (twin == other.slots.end() || twin->address() != slot.address()) continue;
+      if (slot.value != twin->value)
+        join(slot.value, twin->value,
+             earlier != nullptr ? earlier->slot_at(slot.base, slot.distance) : nullptr, block, slot.base,
+             slot.distance);
       state.slots[kept++] = slot;
     }
     state.slots.resize(kept);

@@ -56,10 +56,16 @@ void VariableLocations::add(const typeinfo::Binding& binding) {
                      is_buffer ? referrer_for(binding, 0) : ReferrerId::None});
 }
 
+// A variable has many bindings, one after the other.
 ReferrerId VariableLocations::referrer_for(const typeinfo::Binding& binding, uint32_t indirections) {
-  const std::string_view name =
-      binding.variable != typeinfo::TypeId::None ? source_.variable_name(binding.variable) : "";
-  return name.empty() ? ReferrerId::None : fields_.id_of({.variable = name, .indirections = indirections});
+  if (binding.variable == typeinfo::TypeId::None) return ReferrerId::None;
+  if (std::exchange(last_named_, {binding.variable, indirections}) !=
+      std::pair(binding.variable, indirections)) {
+    const std::string_view name = source_.variable_name(binding.variable);
+    last_referrer_ =
+        name.empty() ? ReferrerId::None : fields_.id_of({.variable = name, .indirections = indirections});
+  }
+  return last_referrer_;
 }
 
 // The part of the variable is an address, with this view.

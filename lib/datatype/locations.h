@@ -52,6 +52,8 @@ class VariableLocations {
   std::vector<uint32_t> starts_;
   std::vector<InFrame> pointers_;
   std::vector<InFrame> objects_;
+  std::pair<typeinfo::TypeId, uint32_t> last_named_;
+  ReferrerId last_referrer_ = ReferrerId::None;
 };
 
 }  // namespace perfsift::datatype

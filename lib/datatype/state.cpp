@@ -3,16 +3,8 @@
 #include <algorithm>
 
 namespace perfsift::datatype {
-namespace {
-
-std::pair<ValueNumber, int64_t> address_of_slot(const State::Slot& slot) {
-  return {slot.base, slot.distance};
-}
-
-}  // namespace
-
 const Value* State::slot_at(ValueNumber base, int64_t distance) const {
-  const auto found = std::ranges::lower_bound(slots, std::pair(base, distance), {}, address_of_slot);
+  const auto found = std::ranges::lower_bound(slots, std::pair(base, distance), {}, &Slot::address);
   return found != slots.end() && found->base == base && found->distance == distance ? &found->value : nullptr;
 }
 
@@ -22,14 +14,14 @@ void State::set_slot(Value address, Value value) {
   forget_slots(address, 8);
   if (slots.size() == most_slots) return;
   const auto place =
-      std::ranges::lower_bound(slots, std::pair(address.base, address.distance), {}, address_of_slot);
+      std::ranges::lower_bound(slots, std::pair(address.base, address.distance), {}, &Slot::address);
   slots.insert(place, {address.base, address.distance, value});
 }
 
 void State::forget_slots(Value address, uint64_t size) {
   const auto first_from = [&](int64_t offset) {
     return std::ranges::lower_bound(slots, std::pair(address.base, address.plus(offset).distance), {},
-                                    address_of_slot);
+                                    &Slot::address);
   };
   const auto first = first_from(-7);
   slots.erase(first, std::max(first, first_from(static_cast<int64_t>(size))));

@@ -11,6 +11,7 @@ struct State {
     int64_t distance;
     Value value;
 
+    std::pair<ValueNumber, int64_t> address() const { return {base, distance}; }
     bool operator==(const Slot&) const = default;
   };
 

@@ -368,6 +368,9 @@ Value Values::either(Value a, Value b, ValueNumber result) {
   // Null and error codes are never followed.
   if (a.is_constant()) return {result, b.facts, b.distance};
   if (b.is_constant()) return {result, a.facts, a.distance};
+  if (a.facts == opaque_[static_cast<size_t>(first.why_not)] && first.why_not != Verdict::Stack &&
+      second.largest_stride == 0)
+    return {result, a.facts};
   Id<AbstractValue>& known = joins_[{pair_of(a.facts, b.facts), {a.distance, b.distance}}];
   if (!known) known = table_.intern(common_views(own_views(a), own_views(b)));
   return {result, known};
