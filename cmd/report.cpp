@@ -14,6 +14,8 @@
 #include "report/text.h"
 #include "report/timeline.h"
 #include "report_options.h"
+#include "waits/measures.h"
+#include "waits/sources.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -137,6 +139,10 @@ class ReportCommand final : public Command {
     Input& input = arguments_.input;
     const report::GraphOptions& graph = arguments_.options.graph;
     query::Plan plan = input.plan;
+    const auto has_waits = [](const auto& session) { return waits::has_waits_with_stacks(session->header()); };
+    if (format == exports::Format::Firefox && plan.cost == nullptr && plan.filter.events.empty() &&
+        std::ranges::all_of(inputs_->sessions, has_waits))
+      plan.cost = &waits::wall_measure();
     exports::add_needs(format, graph.mode != report::GraphOptions::Mode::None, plan);
     stacks_.emplace(load(plan), plan.naming, exports::granularity_of(format), input.workers());
     input.progress.clear();

@@ -73,6 +73,7 @@ Sampling sampling_of(const Run& run, const RunEvent& event) {
                     .is_exact = event.is_exact(),
                     .throttled_per_kept = static_cast<double>(event.throttled_samples) /
                                           static_cast<double>(std::max<uint64_t>(event.sampled.samples, 1))};
+  sampling.is_measured = event.is_measured();
   for (const RunRow& row : event.rows) sampling.total += row.self;
   return sampling;
 }
@@ -82,12 +83,12 @@ std::optional<double> unresolved_share_of(const RunEvent& event, std::span<const
   if (!event.unresolved_samples) return std::nullopt;
   // A broken stack takes nothing from a row's own cost, so without children only nameless rows count.
   uint64_t nameless = 0;
+  const uint64_t Cost::*amount = event.is_measured() ? &Cost::period : &Cost::samples;
   for (const RunRow& row : event.rows)
     if (std::ranges::any_of(columns, [&](size_t column) { return row.names[column].ends_with(unnamed); }))
-      nameless += row.self.samples;
+      nameless += row.self.*amount;
   return static_cast<double>(
-             std::min(*event.unresolved_samples, children ? event.sampled.samples : nameless)) /
-         static_cast<double>(std::max<uint64_t>(event.sampled.samples, 1));
+             std::min(*event.unresolved_samples, children ? event.sampled.*amount : nameless)) / static_cast<double>(std::max<uint64_t>(event.sampled.*amount, 1));
 }
 
 MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> parts, const Options& options,

@@ -5,6 +5,7 @@
 
 #include "report/stack_list.h"
 #include "report/summary.h"
+#include "waits/measures.h"
 
 namespace perfsift::diff {
 
@@ -21,6 +22,8 @@ struct RunRow {
 struct RunEvent {
   // Every event was recorded.
   bool is_exact() const { return unit == "events" && sampled.period == sampled.samples; }
+  // Its samples are stretches of time, of --wall or one of its kin.
+  bool is_measured() const { return waits::find_measure(measures) != nullptr; }
 
   std::string name;
   std::string measures;

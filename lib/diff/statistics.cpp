@@ -14,6 +14,9 @@ namespace {
 // Runs of one program differ by about this much on a quiet machine.
 constexpr double quiet_deviation = 0.01;
 
+// In nanoseconds: no usual timer's samples are further apart. A longer stretch is a wait, and is no random draw.
+constexpr double longest_sample = 11e6;
+
 double square(double number) { return number * number; }
 
 struct SideSummary {
@@ -74,13 +77,17 @@ Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) 
   const auto total = static_cast<double>(run.total.period);
   const auto period = static_cast<double>(cost.period);
   const double rest = std::max(0.0, 1 - period / total);
-  const double by_counting = square(period) / static_cast<double>(std::max<uint64_t>(cost.samples, 1));
+  const auto mean_sample = [&](profile::Cost of) {
+    const double mean = static_cast<double>(of.period) / static_cast<double>(std::max<uint64_t>(of.samples, 1));
+    return run.is_measured && mean > longest_sample ? 0 : mean;
+  };
+  const double by_counting = period * mean_sample(cost);
   // With one sample more: a row that has none may have had bad luck.
-  const double binomial = by_counting * rest + square(total / static_cast<double>(run.total.samples));
+  const double binomial = by_counting * rest + square(mean_sample(run.total));
   // That takes the total as given, and so leaves next to no noise in it, or in a row that is most of it.
   const double variance =
       as_share ? binomial : std::max(binomial, std::min(by_counting, square(quiet_deviation * period)));
-  const double whole = 1 + run.missing_per_kept();
+  const double whole = run.is_measured ? 1 : 1 + run.missing_per_kept();
   const double scale = as_share ? 100 / total / whole : 1;
   return {
       .value = period * whole * scale,

@@ -26,6 +26,8 @@ struct Sampling {
   double lost_per_kept = 0;
   bool is_exact = false;          // every event was recorded
   double throttled_per_kept = 0;  // only an estimate, which may be half of the truth
+  // The samples are stretches of time, which add up to the whole even where records were lost.
+  bool is_measured = false;
 };
 
 // With `as_share`, in percent of the total.

@@ -7,6 +7,8 @@
 #include "export/pprof.h"
 #include "perfdata/open.h"
 #include "profile/task_attributes.h"
+#include "profile/ordered_stage.h"
+#include "waits/attributes.h"
 
 namespace perfsift::exports {
 namespace {
@@ -35,6 +37,9 @@ void add_needs(Format format, bool call_chains, query::Plan& plan) {
   if (format == Format::Firefox) {
     plan.sums_samples = false;
     plan.add_metric(sample_time);
+    if (plan.stage() != nullptr && plan.stage()->emits_stretches)
+      for (const profile::Attribute& attribute : {waits::state_attribute, waits::wait_attribute})
+        plan.add_attribute(attribute);
   }
 }
 

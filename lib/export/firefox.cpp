@@ -154,25 +154,25 @@ class TrackWriter {
     document_.calls.clear();
     document_.sites.clear();
     write_identity();
-    write_samples();
+    track_.series->has_stretches ? write_stretches() : write_samples();
     write_stacks();
     write_frames();
     write_functions();
     write_symbols_and_resources();
-    json_.key("markers").begin_object().member("length", 0);
-    for (const std::string_view column : {"data", "name", "startTime", "endTime", "phase", "category"})
-      json_.key(column).begin_array().end_array();
-    json_.end_object().key("stringArray").array(strings_.values()).end_object();
+    write_markers();
+    json_.key("stringArray").array(strings_.values()).end_object();
   }
 
  private:
   using FunctionInBinary = std::pair<FunctionId, const symbols::Binary*>;
   using SymbolInBinary = std::pair<const symbols::Symbol*, FunctionInBinary>;
 
-  JsonWriter::Fixed milliseconds(const Sample& sample) const {
-    const uint64_t microseconds = sample.time / 1000 - document_.start_time / 1000;
+  JsonWriter::Fixed milliseconds(uint64_t time) const {
+ const uint64_t microseconds = time / 1000 - document_.start_time / 1000;
     return {static_cast<double>(microseconds) / 1000, 3};
   }
+  JsonWriter::Fixed end_of(const Sample& sample) const { return milliseconds(sample.time + sample.cost.period); }
+  std::string_view waiting_of(const Sample& sample) const { return stacks_[sample.thread].waiting; }
   uint32_t string_index(std::string_view text) { return strings_.intern(text).index(); }
   const symbols::Binary* binary_of(SiteId site) const {
     return stacks_.profile()[code_[site].location].binary;
@@ -194,7 +194,7 @@ class TrackWriter {
         .member("processType", "default")
         .member("processStartupTime", 0)
         .member("processShutdownTime", std::nullopt)
-        .member("registerTime", milliseconds(track_.samples.front()))
+        .member("registerTime", milliseconds(track_.samples.front().get().time))
         .member("unregisterTime", std::nullopt);
     json_.key("pausedRanges").begin_array().end_array();
   }
@@ -214,7 +214,7 @@ class TrackWriter {
     const double mean_period = static_cast<double>(total.period) / static_cast<double>(total.samples);
     FirefoxTable table(document_, "samples", track_.samples);
     table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
-        .column("time", [&](const Sample& sample) { return milliseconds(sample); })
+        .column("time", [&](const Sample& sample) { return milliseconds(sample.time); })
         .member("weightType", "samples")
         .column("weight", [&](const Sample& sample) {
           number_.clear();
@@ -230,6 +230,35 @@ class TrackWriter {
     if (track_.series->is_time)
       table.column("threadCPUDelta", [](const Sample& sample) { return sample.cost.period / 1000; });
     table.finish();
+  }
+
+  // A sample stands for the time before it, so each is at the end of its stretch.
+  void write_stretches() {
+    FirefoxTable(document_, "samples", track_.samples)
+        .column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
+        .column("time", [&](const Sample& sample) { return end_of(sample); })
+        .member("weightType", "tracing-ms")
+        .column("weight", [](const Sample& sample) {
+          return JsonWriter::Fixed{static_cast<double>(sample.cost.period) / nanoseconds_in_ms, 6};
+        })
+        .column("threadCPUDelta", [&](const Sample& sample) { return waiting_of(sample).empty() ? sample.cost.period / 1000 : 0; })
+        .finish();
+  }
+
+  // Each wait is a marker too, which the profiler draws with its length.
+  void write_markers() {
+    std::vector<std::reference_wrapper<const Sample>> stretches;
+    if (track_.series->has_stretches)
+      std::ranges::copy_if(track_.samples, std::back_inserter(stretches), [&](const Sample& sample) { return !waiting_of(sample).empty(); });
+    constexpr int interval_phase = 1;
+    FirefoxTable(document_, "markers", stretches)
+        .column("data", [](const Sample&) { return RawJson{R"({"type":"Wait"})"}; })
+        .column("name", [&](const Sample& sample) { return string_index(waiting_of(sample)); })
+        .column("startTime", [&](const Sample& sample) { return milliseconds(sample.time); })
+        .column("endTime", [&](const Sample& sample) { return end_of(sample); })
+        .constant("phase", interval_phase)
+        .constant("category", std::size(firefox_categories) - 1)
+        .finish();
   }
 
   void write_stacks() {
@@ -385,7 +414,10 @@ void write_meta(JsonWriter& json, std::string_view title, const perfdata::Header
       .member("processType", 0)
       .member("stackwalk", 1)
       .member("symbolicated", true);
-  json.key("markerSchema").begin_array().end_array();
+  json.key("markerSchema").begin_array();
+  if (!tracks.empty() && tracks[0].series->has_stretches)
+    json.value(RawJson{R"({"name":"Wait","display":["marker-chart","marker-table","timeline-overview"],"data":[]})"});
+  json.end_array();
   json.member("usesOnlyOneStackType", true)
       .member("doesNotUseFrameImplementation", true)
       .member("sourceCodeIsNotOnSearchfox", true);

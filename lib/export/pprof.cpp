@@ -112,7 +112,7 @@ class PprofWriter {
     const std::vector<Series>& all = stacks_.series();
     if (all.empty()) write_value_type(ProfileField::SampleType, "samples", "count");
     for (const Series& series : all) {
-      const std::string type = all.size() == 1 && series.is_time ? "cpu" : series.name;
+      const std::string type = all.size() == 1 && series.is_cpu_time ? "cpu" : series.name;
       const std::string_view unit = series.is_time ? "nanoseconds" : "count";
       write_value_type(ProfileField::SampleType, all.size() == 1 ? "samples" : type + "_samples", "count");
       write_value_type(ProfileField::SampleType, type, unit);

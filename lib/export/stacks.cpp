@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/radix_sort.h"
 #include "profile/task_attributes.h"
+#include "waits/attributes.h"
 
 namespace perfsift::exports {
 namespace {
@@ -77,8 +78,13 @@ std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
 }
 
 // Returns the thread of each attribute set.
+bool Stacks::has_stretches() const {
+  return profile_.sums_of(sample_time.name) != nullptr && profile_.values_of(waits::state_attribute) != nullptr &&
+         profile_.values_of(waits::wait_attribute) != nullptr;
+}
+
 std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
-  using Key = std::tuple<int32_t, int32_t, std::string_view, std::string_view, std::string_view>;
+  using Key = std::tuple<int32_t, int32_t, std::string_view, std::string_view, std::string_view, std::string>;
   std::map<Key, ThreadId> known;
   std::vector<const ThreadId*> slots;
   const profile::AttributeValues& commands = *profile_.values_of(profile::command_attribute);
@@ -89,13 +95,13 @@ std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
     const profile::AttributeSetId set(index);
     slots.push_back(
         &known[with_ids ? Key(processes->number_of(set), threads->number_of(set), commands.text_of(set),
-                              threads->text_of(set), processes->text_of(set))
-                        : Key(-1, -1, commands.text_of(set), "", "")]);
+                              threads->text_of(set), processes->text_of(set), has_stretches() ? waits::describe_waiting(profile_, set) : "")
+                        : Key(-1, -1, commands.text_of(set), "", "", "")]);
   }
   for (auto& [key, id] : known) {
-    const auto& [pid, tid, comm, name, process_name] = key;
+    const auto& [pid, tid, comm, name, process_name, waiting] = key;
     id = ThreadId(threads_.size());
-    threads_.push_back({pid, tid, printable(comm), printable(name), printable(process_name)});
+    threads_.push_back({pid, tid, printable(comm), printable(name), printable(process_name), waiting});
   }
   std::vector<ThreadId> ids;
   ids.reserve(slots.size());
@@ -140,6 +146,7 @@ void Stacks::collect_samples(bool with_ids) {
     by_event[index].samples.reserve(
         std::min<size_t>(profile_.entries.size(), profile_.events[index].total.samples));
   const profile::MetricSums* times = profile_.sums_of(sample_time.name);
+  const bool lasts = has_stretches();
   for (size_t index = 0; const Entry& entry : std::exchange(profile_.entries, {})) {
     Series& series = by_event[entry.event.index()];
     series.samples.push_back({threads[entry.attributes.index()], calls[entry.stack.index()],
@@ -157,6 +164,8 @@ void Stacks::collect_samples(bool with_ids) {
     series.name = printable(event.event.name);
     if (const size_t use = ++uses[event.event.name]; use > 1) series.name += fmt::format(" #{}", use);
     series.is_time = event.is_time();
+    series.is_cpu_time = event.event.is_timer();
+    series.has_stretches = lasts ;
     sort_and_sum(series.samples);
   }
 }

@@ -31,6 +31,7 @@ struct Thread {
   std::string comm;  // at the time of the sample
   std::string name;
   std::string process_name;
+  std::string waiting;  // "runnable" or "sleeping: lock", if the profile has states; empty while it runs
 };
 
 // The samples that have all this in common.
@@ -45,6 +46,8 @@ struct Sample {
 struct Series {
   std::string name;      // the event's; a second one of that name ends in " #2"
   bool is_time = false;  // periods are nanoseconds
+  bool is_cpu_time = false;
+  bool has_stretches = false;  // each sample lasts as long as it costs, and its thread says in which state
   Cost total;
   std::vector<Sample> samples;  // by thread, time and stack
 };
@@ -73,6 +76,7 @@ class Stacks {
   const Function& function_of(CallId id) const { return code_[code_[(*this)[id].site].function]; }
 
  private:
+  bool has_stretches() const;
   std::vector<ThreadId> collect_threads(bool with_ids);
   std::vector<CallId> collect_calls();
   void collect_samples(bool with_ids);

@@ -138,7 +138,6 @@ void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print)
   const profile::AttributeValues& processes = *profile.values_of(profile::process_attribute);
   const profile::AttributeValues& times = *profile.values_of(profile::time_attribute);
   const profile::AttributeValues& states = *profile.values_of(waits::state_attribute);
-  const profile::AttributeValues& causes = *profile.values_of(waits::wait_attribute);
   const profile::AttributeValues& starts = *profile.values_of(waits::stall_start_attribute);
   const profile::AttributeValues& ends = *profile.values_of(waits::stall_end_attribute);
   std::map<ThreadKey, std::vector<TimeByState>> rows;
@@ -152,10 +151,7 @@ void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print)
     if (ends.number_of(set) == 0) continue;
     Stall& stall = stalls[{thread, starts.number_of(set)}];
     stall = {thread, std::max(starts.number_of(set), span_.first), std::min(ends.number_of(set), span_.last),
-             stall.length + entry.cost.period, states.text_of(set)};
-    if (states.number_of(set) == static_cast<uint64_t>(State::Sleeping) &&
-        causes.number_of(set) != static_cast<uint64_t>(waits::Wait::Unknown))
-      stall.cause = causes.text_of(set);
+             stall.length + entry.cost.period, waits::describe_waiting(profile, set)};
   }
 
   size_t indent = 0;
@@ -175,7 +171,7 @@ void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print)
               Style::Faint));
   for (const Stall& stall : longest_stalls(std::move(stalls))) {
     Row line("  " + stall.thread.label());
-    print(line.pad_to(indent).add(fmt::format("{:>10}  {:<8}  --tid {} --time {},{}",
+    print(line.pad_to(indent).add(fmt::format("{:>10}  {:<16}  --tid {} --time {},{}",
                                               duration_text(stall.length), stall.cause, stall.thread.tid,
                                               relative(stall.from, 6), relative(stall.until, 6))));
   }

@@ -93,6 +93,7 @@ class JsonLinesWriter final : public Writer {
       const bool is_comm = change.type == perfdata::RecordType::Comm;
       const uint16_t flag = is_comm ? perfdata::misc::comm_exec : perfdata::misc::switch_out;
       json.member(is_comm ? "exec" : "out", (change.stamp.misc & flag) != 0);
+      if (!is_comm) json.member("preempt", (change.stamp.misc & perfdata::misc::switch_preempt) != 0);
     }
     json.end_object();
     out += '\n';

@@ -42,4 +42,13 @@ profile::NamedNumber identify_waker(uint64_t number, const profile::Session& ses
   return {0, std::string(names[number >> 32])};
 }
 
+std::string describe_waiting(const profile::Profile& profile, profile::AttributeSetId set) {
+  const profile::AttributeValues& states = *profile.values_of(state_attribute);
+  const profile::AttributeValues& causes = *profile.values_of(wait_attribute);
+  if (static_cast<State>(states.number_of(set)) == State::Running) return "";
+  const auto wait = static_cast<Wait>(causes.number_of(set));
+  const bool adds_nothing = wait == Wait::None || wait == Wait::Unknown || wait == Wait::Disk;
+  return adds_nothing ? states.text_of(set) : states.text_of(set) + ": " + causes.text_of(set);
+}
+
 }  // namespace perfsift::waits

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "profile/attribute.h"
+#include "profile/profile.h"
 
 namespace perfsift::waits {
 
@@ -37,5 +37,8 @@ constexpr profile::Attribute parallelism_attribute = attribute_of(Value::Paralle
 // The times of a wait that lasts at least one step of the time key, and 0 for all else.
 constexpr profile::Attribute stall_start_attribute = attribute_of(Value::StallStart);
 constexpr profile::Attribute stall_end_attribute = attribute_of(Value::StallEnd);
+
+// "runnable", "disk" or "sleeping: lock"; empty for running time. The profile has both state and wait.
+std::string describe_waiting(const profile::Profile& profile, profile::AttributeSetId set);
 
 }  // namespace perfsift::waits

@@ -156,6 +156,7 @@ constexpr profile::StageDefinition stage_of{
     .attribute_names = attribute_names,
     .sample_fields = perfdata::field::addr,
     .takes_tid_option = measure == Measure::CriticalPath,
+.emits_stretches = measure != Measure::Latency,
     .default_keys = measure == Measure::Latency ? "" : "comm,state,wait,sym",
     .default_keys_without_stacks = measure == Measure::Latency ? "" : "comm,state"};
 
@@ -183,6 +184,11 @@ constexpr profile::Metric measure_table[] = {
 }  // namespace
 
 std::span<const profile::Metric> measures() { return measure_table; }
+
+const profile::Metric* find_measure(std::string_view name) {
+  const auto* found = std::ranges::find(measure_table, name, &profile::Metric::name);
+  return found != std::end(measure_table) ? found : nullptr;
+}
 
 const profile::Metric& wall_measure() { return measure_table[static_cast<size_t>(Measure::Wall)]; }
 

@@ -47,6 +47,11 @@ bool counts_switches(const Event& event) {
   return is_software_switch(event) || is_tracepoint(event, "sched:sched_switch");
 }
 
+bool has_waits_with_stacks(const perfdata::Header& header) {
+  return std::ranges::any_of(header.events, &Event::records_context_switches) &&
+         std::ranges::any_of(header.events, [](const Event& event) { return counts_switches(event) && event.has_call_chains(); });
+}
+
 Sources::Sources(const perfdata::Header& header, const profile::SampleFilter& filter)
     : has_switch_records(std::ranges::any_of(header.events, &Event::records_context_switches)),
       tracepoints_(header.tracing_data),

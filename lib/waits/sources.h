@@ -55,5 +55,7 @@ class Sources {
 
 // Whether its samples are context switches, which a report without a measure can only count.
 bool counts_switches(const perfdata::Event& event);
+// Whether it was recorded for the sake of its waits: it has their times and their stacks.
+bool has_waits_with_stacks(const perfdata::Header& header);
 
 }  // namespace perfsift::waits

@@ -20,6 +20,10 @@ class RecordingWriter {
     bool has_call_chains = false;
     bool defers_call_chains = false;
     uint32_t attr_size = 136;
+    uint32_t type = 0;
+    uint64_t config = 0;
+    uint64_t period = 1;
+    bool records_switches = false;
   };
   // Who and when.
   struct At {
@@ -66,7 +70,9 @@ class RecordingWriter {
   // In a file's trailer. `id` is its bytes.
   void list_build_id(std::string_view path, std::string_view id);
   void fork(At child, int32_t parent, bool is_synthesized = false);
-  void exit(At at);
+  void exit(At at, int32_t parent = 1);
+  // `misc` has the flags for out and for preemption.
+  void context_switch(At at, uint16_t misc);
   void lose(At at, uint64_t samples);
   void deferred_chain(At at, uint64_t cookie, const std::vector<uint64_t>& frames);
   void end_round() { record(perfdata::RecordType::FinishedRound, ""); }
