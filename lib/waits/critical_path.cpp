@@ -82,7 +82,7 @@ void CriticalPath::walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&
     const History& history = histories_[thread.index()];
     if (history.is_of_job) job_waiting.reset();
     if (job_waiting && time <= job_waiting->from) {
-      thread = job_waiting->thread;
+      thread = std::exchange(job_waiting, std::nullopt)->thread;
       continue;
     }
     if (!lives_before(thread, time)) {

@@ -24,17 +24,35 @@ static long read_clock(clockid_t clock) {
   clock_gettime(clock, &now);
   return now.tv_sec * 1000 * MS + now.tv_nsec;
 }
-static long wall(void) { return read_clock(CLOCK_MONOTONIC); }
 static long on_cpu(void) { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
-static long off_cpu(void) { return wall() - on_cpu(); }
 
-/* Frame pointers lose the caller of a C library function, so the name is on the function above. */
-#define TIMED(clock, call)                               \
-  do {                                                   \
-    const long before = clock();                         \
-    call;                                                \
-    dprintf(1, "%s %ld\n", __func__, clock() - before); \
+static struct {
+  const char *name;
+  long time;
+} results[64];
+static int result_count;
+
+/* Printing could wait too, so it comes last. */
+FUNCTION void print_and_exit(void) {
+  for (int i = 0; i < result_count; i++) dprintf(1, "%s %ld\n", results[i].name, results[i].time);
+  _exit(0);
+}
+
+/* `formula` is one of the three below. Frame pointers lose the caller of a C library function, so `call` is of
+ * a function of this file. */
+#define TIMED(formula, call)                                    \
+  do {                                                          \
+    long wall = read_clock(CLOCK_MONOTONIC), cpu = on_cpu();    \
+    call;                                                       \
+    cpu = on_cpu() - cpu;                                       \
+    wall = read_clock(CLOCK_MONOTONIC) - wall;                  \
+    const int slot = __sync_fetch_and_add(&result_count, 1);    \
+    results[slot].name = __func__;                              \
+    results[slot].time = formula;                               \
   } while (0)
+#define WALL wall
+#define ON_CPU cpu
+#define OFF_CPU (wall - cpu)
 
 FUNCTION void nap(long ms) { usleep(ms * scale * 1000); }
 FUNCTION void spin(long ms) {
@@ -52,11 +70,11 @@ FUNCTION void in_threads(int count, void *(*function)(void *)) {
   join_threads(count);
 }
 
-FUNCTION void long_sleep(void) { TIMED(off_cpu, nap(120)); }
-FUNCTION void short_sleeps(void) { TIMED(off_cpu, for (int i = 0; i < 10; i++) nap(4)); }
-FUNCTION void compute(void) { TIMED(on_cpu, spin(60)); }
+FUNCTION void long_sleep(void) { TIMED(OFF_CPU, nap(120)); }
+FUNCTION void short_sleeps(void) { TIMED(OFF_CPU, for (int i = 0; i < 10; i++) nap(4)); }
+FUNCTION void compute(void) { TIMED(ON_CPU, spin(60)); }
 FUNCTION void poll_nothing(void) { poll(NULL, 0, 30 * scale); }
-FUNCTION void time_out(void) { TIMED(off_cpu, poll_nothing()); }
+FUNCTION void time_out(void) { TIMED(OFF_CPU, poll_nothing()); }
 FUNCTION void sleeps(void) {
   long_sleep();
   compute();
@@ -66,8 +84,8 @@ FUNCTION void sleeps(void) {
 
 pthread_mutex_t convoy_lock = PTHREAD_MUTEX_INITIALIZER;
 FUNCTION void lock(void) { pthread_mutex_lock(&convoy_lock); }
-FUNCTION void wait_for_lock(void) { TIMED(off_cpu, lock()); }
-FUNCTION void hold_lock(void) { TIMED(off_cpu, nap(10)); }
+FUNCTION void wait_for_lock(void) { TIMED(OFF_CPU, lock()); }
+FUNCTION void hold_lock(void) { TIMED(OFF_CPU, nap(10)); }
 FUNCTION void *convoy_thread(void *unused) {
   pthread_setname_np(pthread_self(), "convoy");
   for (int i = 0; i < 4; i++) {
@@ -82,8 +100,8 @@ FUNCTION void convoy(void) { in_threads(4, convoy_thread); }
 FUNCTION void drain(int from) {
   for (char byte; read(from, &byte, 1) > 0;) continue;
 }
-FUNCTION void wait_for_producer(int from) { TIMED(off_cpu, drain(from)); }
-FUNCTION void produce(void) { TIMED(wall, nap(30)); }
+FUNCTION void wait_for_producer(int from) { TIMED(OFF_CPU, drain(from)); }
+FUNCTION void produce(void) { TIMED(WALL, nap(30)); }
 FUNCTION void consume(int from, int to) {
   if (fork() == 0) {
     pthread_setname_np(pthread_self(), "producer");
@@ -91,7 +109,7 @@ FUNCTION void consume(int from, int to) {
       produce();
       if (write(to, "x", 1) != 1) _exit(1);
     }
-    _exit(0);
+    print_and_exit();
   }
   close(to);
   wait_for_producer(from);
@@ -118,11 +136,11 @@ FUNCTION void write_and_sync(int file) {
   for (int i = 0; i < 20 * scale; i++)
     if (write(file, block, sizeof block) < 0 || fsync(file) != 0) exit(1);
 }
-FUNCTION void wait_for_disk(int file) { TIMED(off_cpu, write_and_sync(file)); }
+FUNCTION void wait_for_disk(int file) { TIMED(OFF_CPU, write_and_sync(file)); }
 FUNCTION void touch(volatile char *start, long size) {
   for (long offset = 0; offset < size; offset += 1 << 14) (void)start[offset];
 }
-FUNCTION void wait_for_pages(char *start, long size) { TIMED(off_cpu, touch(start, size)); }
+FUNCTION void wait_for_pages(char *start, long size) { TIMED(OFF_CPU, touch(start, size)); }
 FUNCTION void disk(void) {
   const int file = open("waits.tmp", O_CREAT | O_TRUNC | O_RDWR, 0600);
   unlink("waits.tmp");
@@ -134,7 +152,7 @@ FUNCTION void disk(void) {
   wait_for_pages(start, size);
 }
 
-FUNCTION void share_one_cpu(void) { TIMED(off_cpu, spin(50)); }
+FUNCTION void share_one_cpu(void) { TIMED(OFF_CPU, spin(50)); }
 FUNCTION void *crowded_thread(void *unused) {
   share_one_cpu();
   return unused;
@@ -147,9 +165,9 @@ FUNCTION void preempted(void) {
   in_threads(3, crowded_thread);
 }
 
-FUNCTION void serial_phase(void) { TIMED(on_cpu, spin(60)); }
+FUNCTION void serial_phase(void) { TIMED(ON_CPU, spin(60)); }
 FUNCTION void *parallel_phase(void *unused) {
-  TIMED(on_cpu, spin(60));
+  TIMED(ON_CPU, spin(60));
   return unused;
 }
 FUNCTION void phases(void) {
@@ -158,9 +176,9 @@ FUNCTION void phases(void) {
 }
 
 /* The elapsed time is that of first_step and second_step. */
-FUNCTION void first_step(void) { TIMED(wall, nap(60)); }
-FUNCTION void second_step(void) { TIMED(wall, nap(90)); }
-FUNCTION void side_step(void) { TIMED(wall, nap(30)); }
+FUNCTION void first_step(void) { TIMED(WALL, nap(60)); }
+FUNCTION void second_step(void) { TIMED(WALL, nap(90)); }
+FUNCTION void side_step(void) { TIMED(WALL, nap(30)); }
 FUNCTION void *idle_thread(void *unused) {
   pause();
   return unused;
@@ -169,7 +187,8 @@ FUNCTION pid_t in_child(void (*step)(void)) {
   const pid_t child = fork();
   if (child != 0) return child;
   step();
-  _exit(0);
+  print_and_exit();
+  return 0;
 }
 FUNCTION void chain(void) {
   pthread_t idle;
@@ -190,7 +209,7 @@ int main(int argc, char **argv) {
   for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
     if (strcmp(argv[1], scenes[i].name) != 0) continue;
     scenes[i].play();
-    return 0;
+    print_and_exit();
   }
   return 2;
 }
