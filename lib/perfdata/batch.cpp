@@ -37,16 +37,19 @@ void Batch::find_samples(const Window& window, SampleOrder order, std::vector<Sa
       const uint8_t* record = next;
       const Bytes body = record_at(record, header.byte_order).body;
       next = body.data() + body.size();
-      const EventId sampler = index->event_of_sample(body);
-      const uint64_t time = std::max(index->time_of(body, header[sampler]), run.start.time);
+      const bool is_switch = RecordType{load<uint32_t>(record, header.byte_order)} != RecordType::Sample;
+      if (is_switch && switches != Switches::AmongSamples) continue;
+      const EventId sampler = is_switch ? index->event_of_stamped(body) : index->event_of_sample(body);
+      const uint64_t time = std::max(is_switch ? index->time_of_stamped(body, header[sampler]) : index->time_of(body, header[sampler]), run.start.time);
       if (time >= end_time) break;
       if (time < first_time) continue;
       SampleRef& sample = samples.emplace_back();
       sample.moment = {time, run.start.sequence};
-      sample.event = run.counted_event ? run.counted_event : sampler;
       sample.sampler = sampler;
-      sample.period = run.counted_event ? run.increase : index->period_of(body, header[sampler]);
       sample.record = record;
+      if (is_switch) continue;
+      sample.event = run.counted_event ? run.counted_event : sampler;
+      sample.period = run.counted_event ? run.increase : index->period_of(body, header[sampler]);
     }
   }
   if (order == SampleOrder::ByTime) merge_sequences(samples);

@@ -9,6 +9,14 @@ namespace perfsift::perfdata {
 
 class SampleIndex;
 
+// What becomes of context-switch records. They may outnumber the samples, and as changes they cost ten times
+// as much: each is copied, sorted, and ends a run. The other two ways leave them in the runs.
+enum class Switches : uint8_t {
+  AsChanges,
+  Skipped,
+  AmongSamples,  // as a SampleRef without an event; a few may come as changes all the same
+};
+
 // Sample records that lie one after another, and in time order.
 struct SortedRun {
   Moment start;  // a sample that seems older came late, and counts as of this time
@@ -41,6 +49,7 @@ struct Batch {
   std::vector<SortedRun> runs;
   bool has_met_kernel_samples = false;  // in this batch, before it or a little after it
   const SampleIndex* index = nullptr;
+  Switches switches = Switches::AsChanges;
 };
 
 // In units of SortedRun::work.

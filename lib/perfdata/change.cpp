@@ -52,11 +52,9 @@ std::pair<int32_t, int32_t> task_of(const Change& change) {
 Stamp take_stamp(Record& record, const Event& event, std::endian order) {
   Stamp stamp{.misc = record.misc};
   if (!event.stamps_all_records()) return stamp;
-  constexpr uint64_t stamped =
-      field::tid | field::time | field::id | field::stream_id | field::cpu | field::identifier;
   ByteReader reader(record.body, order, "a record");
   record.body =
-      reader.bytes(record.body.size() - 8 * static_cast<size_t>(std::popcount(event.sample_type & stamped)));
+      reader.bytes(record.body.size() - stamp_size(event));
   if (event.has(field::tid)) {
     stamp.pid = read_pid(reader);
     stamp.tid = read_pid(reader);

@@ -75,6 +75,12 @@ struct Change {
 // The pid and tid that a change is about. In the records that perf makes up, the stamp does not say.
 std::pair<int32_t, int32_t> task_of(const Change& change);
 
+inline size_t stamp_size(const Event& event) {
+  size_t size = 0;
+  for (const uint64_t each : {field::tid, field::time, field::id, field::stream_id, field::cpu, field::identifier})
+    size += event.has(each) ? 8U : 0U;
+  return event.stamps_all_records() ? size : 0;
+}
 // Splits the stamp of `event` off the end of a record's body. Throws Error if the body is too short.
 Stamp take_stamp(Record& record, const Event& event, std::endian order);
 // `record` is without its stamp. Empty for the types that are no changes; throws Error for a damaged one.

@@ -9,6 +9,8 @@ Reader::~Reader() = default;
 
 const Header& Reader::header() const { return scanner_->recording().header; }
 
+void Reader::set_switches(Switches switches) { scanner_->set_switches(switches); }
+
 bool Reader::next(Batch& batch, BatchSize size) {
   batch.runs.clear();
   TimeQueue& queue = scanner_->queue();
@@ -27,6 +29,7 @@ bool Reader::next(Batch& batch, BatchSize size) {
              [&](SortedRun& run) { chains.complete(run, scanner_->index()); });
   chains.forget_before(batch.windows.back().until.time);
   batch.index = &scanner_->index();
+  batch.switches = scanner_->switches();
   batch.has_met_kernel_samples = scanner_->has_met_kernel_samples();
   return true;
 }

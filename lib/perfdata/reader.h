@@ -22,6 +22,9 @@ class Reader {
   // It does not change after construction, except that next() may add build ids.
   const Header& header() const;
 
+  // Before the first batch. The default is AsChanges.
+  void set_switches(Switches switches);
+
   // Replaces the contents of `batch`, while other threads may use other batches. False at the end.
   bool next(Batch& batch, BatchSize size = {});
 

@@ -28,6 +28,12 @@ class SampleIndex {
   uint64_t time_of(Bytes body, const Event& event) const {
     return usable_time(word(body, event.layout.time, 0));
   }
+  // `body` has room for the stamp.
+  uint64_t time_of_stamped(Bytes body, const Event& event) const {
+    if (!has_times_) return 0;
+    const size_t words = 1 + size_t{event.has(field::id)} + size_t{event.has(field::stream_id)} + size_t{event.has(field::cpu)} + size_t{event.has(field::identifier)};
+    return usable_time(load<uint64_t>(&body[body.size() - 8 * words], header_.byte_order));
+  }
   uint64_t period_of(Bytes body, const Event& event) const {
     return word(body, event.layout.period, event.period_or_frequency);
   }

@@ -109,6 +109,8 @@ uint64_t Scanner::complete_until() const {
 
 Statistics Scanner::statistics() const {
   Statistics statistics = statistics_;
+  if (switches_in_runs_[0] > 0) statistics.records[RecordType::Switch] += switches_in_runs_[0];
+  if (switches_in_runs_[1] > 0) statistics.records[RecordType::SwitchCpuWide] += switches_in_runs_[1];
   for (size_t index = 0; index < statistics.events.size(); ++index) {
     Statistics::PerEvent& event = statistics.events[index];
     if (event.samples > 0) statistics.records[RecordType::Sample] += event.samples;
@@ -176,8 +178,11 @@ bool Scanner::scan_buffers(size_t work) {
 }
 
 [[gnu::always_inline]] inline void Scanner::handle(Bytes record, RecordStream& stream) {
-  if (RecordType{load<uint32_t>(record.data(), order())} == RecordType::Sample) [[likely]] {
+  const RecordType type{load<uint32_t>(record.data(), order())};
+  if (type == RecordType::Sample) [[likely]] {
     handle_sample(record, stream.block());
+  } else if ((type == RecordType::Switch || type == RecordType::SwitchCpuWide) && switches_ != Switches::AsChanges) {
+    handle_switch(record, stream);
   } else {
     handle_other(record.data(), stream);
   }
@@ -236,6 +241,17 @@ void Scanner::handle_linked_sample(Bytes record, const Block& block, EventId sam
   } else {
     queue_.push_sample(record, block, time);
   }
+}
+
+void Scanner::handle_switch(Bytes record, RecordStream& stream) {
+  const Record parts = record_at(record.data(), order());
+  const Event& event = header()[index_.event_of_stamped(parts.body)];
+  if (parts.body.size() < stamp_size(event)) [[unlikely]] {
+    handle_other(record.data(), stream);
+    return;
+  }
+  ++switches_in_runs_[parts.type == RecordType::Switch ? 0 : 1];
+  queue_.push_sample(record, stream.block(), place(index_.time_of_stamped(parts.body, event)));
 }
 
 void Scanner::handle_other(const uint8_t* start, RecordStream& stream) {

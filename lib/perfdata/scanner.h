@@ -19,6 +19,8 @@ class Scanner {
 
   // Goes on for about `work`, or less if a pipe runs dry. False once all has been scanned.
   bool scan(size_t work);
+  void set_switches(Switches switches) { switches_ = has_deferred_chains_ ? Switches::AsChanges : switches; }
+  Switches switches() const { return switches_; }
   // All records up to this time are in the queue, and their call chains have come.
   uint64_t complete_until() const;
 
@@ -48,6 +50,7 @@ class Scanner {
   void handle(Bytes record, RecordStream& stream);
   void handle_sample(Bytes record, const Block& block);
   void handle_linked_sample(Bytes record, const Block& block, EventId sampler, uint64_t time);
+  void handle_switch(Bytes record, RecordStream& stream);
   void handle_other(const uint8_t* start, RecordStream& stream);
   void handle_stamped(Record record);
   void handle_throttling(const Record& record);
@@ -61,6 +64,8 @@ class Scanner {
   bool has_deferred_chains_ = false;
   bool has_met_kernel_samples_ = false;
   bool has_ended_ = false;
+  Switches switches_ = Switches::AsChanges;
+  std::array<uint64_t, 2> switches_in_runs_{};  // of threads and of CPUs
 
   ThrottleTracker throttles_;
   EarlyEndCheck early_end_;

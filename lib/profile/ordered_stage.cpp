@@ -77,6 +77,7 @@ std::vector<Profile> collect_in_order(Session& session, const BuildOptions& opti
 
   ReplayOptions in_order = replay;
   in_order.order = perfdata::SampleOrder::ByTime;
+  in_order.switches = perfdata::Switches::AmongSamples;
   StepQueue steps;
   session.replay(workers, in_order, [&](const Slice& slice, unsigned worker) {
     steps.hand_in(slice.number, [&output, version = slice.machine_version,

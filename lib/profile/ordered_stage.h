@@ -36,7 +36,8 @@ class OrderedStage {
   using Step = std::function<void()>;
 
   virtual ~OrderedStage() = default;
-  // Threads call it at once, each with a table of its own. The slice's samples are in time order.
+  // Threads call it at once, each with a table of its own. The slice's samples are in time order,
+  // with the context switches among them.
   virtual Step read(const Slice& slice, PrototypeTable& prototypes, unsigned worker) = 0;
   // After the last step.
   virtual void finish() = 0;

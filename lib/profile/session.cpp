@@ -129,6 +129,7 @@ class Session::Replay {
 void Session::replay(const Workers& workers, const ReplayOptions& options,
                      FunctionRef<void(const Slice&, unsigned)> task) {
   if (!options.wants_symbols) machine_.ignore_jit_maps();
+  reader_.set_switches(options.switches);
   Replay(*this, workers, options).run(task);
 }
 

@@ -25,6 +25,7 @@ using ProgressListener = std::function<void(std::optional<double>)>;
 
 struct ReplayOptions {
   perfdata::SampleOrder order = perfdata::SampleOrder::Any;
+  perfdata::Switches switches = perfdata::Switches::Skipped;
   size_t slice_work = 128 << 10;  // about the bytes of records in a slice
   bool wants_symbols = true;
   // Whether to start on the kernel's symbols, which are slow to read, ahead of need.

@@ -73,6 +73,7 @@ TimeSpan scan_times(const std::string& path, Scan scan) {
     if (time < perfdata::appended_time) span = {std::min(span.first, time), std::max(span.last, time)};
   };
   perfdata::Reader reader(path);
+  if (scan != Scan::Samples) reader.set_switches(perfdata::Switches::Skipped);  // the runs then span them
   for (perfdata::Batch batch; reader.next(batch);) {
     for (const perfdata::SortedRun& run : batch.runs) {
       add(run.start.time);

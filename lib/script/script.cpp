@@ -63,6 +63,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   session.replay(
       workers,
       {.order = perfdata::SampleOrder::ByTime,
+       .switches = options.switch_events ? perfdata::Switches::AsChanges : perfdata::Switches::Skipped,
        .slice_work = slice_work,
        .wants_symbols = all.has(Field::Sym) || !plan.filters().empty(),
        .preloads_kernel = all.has(Field::Sym),

@@ -30,6 +30,15 @@ State state_after(uint64_t previous_state) {
   return (previous_state & (uninterruptible | only_idle)) == uninterruptible ? State::Disk : State::Sleeping;
 }
 
+ThreadEvent switch_event(const perfdata::Stamp& stamp, perfdata::Moment moment) {
+  return {.moment = moment,
+          .pid = stamp.pid,
+          .tid = stamp.tid,
+          .cpu = stamp.cpu,
+          .kind = (stamp.misc & perfdata::misc::switch_out) != 0 ? EventKind::SwitchOut : EventKind::SwitchIn,
+          .state = (stamp.misc & perfdata::misc::switch_preempt) != 0 ? State::Runnable : State::Sleeping};
+}
+
 }  // namespace
 
 ThreadEventReader::ThreadEventReader(const profile::Session& session, const Sources& sources, Wants wants,
@@ -47,11 +56,15 @@ std::vector<ThreadEvent> ThreadEventReader::read(const profile::Slice& slice) {
   events.reserve(slice.samples.size() + slice.changes.size());
   auto change = slice.changes.begin();
   for (const perfdata::SampleRef& ref : slice.samples) {
-    const Source& source = sources_[ref.event];
-    if (!is_wanted(source) || !resolver_.visit(ref, slice)) continue;
+    if (ref.event && (!is_wanted(sources_[ref.event]) || !resolver_.visit(ref, slice))) continue;
     for (; change != slice.changes.end() && change->moment < ref.moment; ++change)
       read_change(*change, events);
-    read_sample(source, events.emplace_back(ThreadEvent{.moment = ref.moment}));
+    if (ref.event) {
+      read_sample(sources_[ref.event], events.emplace_back(ThreadEvent{.moment = ref.moment}));
+    } else {
+      perfdata::Record record = perfdata::record_at(ref.record, order_);
+      events.push_back(switch_event(take_stamp(record, session_.header()[ref.sampler], order_), ref.moment));
+    }
   }
   for (; change != slice.changes.end(); ++change) read_change(*change, events);
   return events;
@@ -71,8 +84,7 @@ void ThreadEventReader::read_change(const perfdata::Change& change, std::vector<
   // Without a time, perf has made it up to describe what was there before the recording.
   const bool is_made_up = change.stamp.time == 0;
   if (std::holds_alternative<perfdata::ContextSwitch>(change.what)) {
-    event.kind = has(misc::switch_out) ? EventKind::SwitchOut : EventKind::SwitchIn;
-    event.state = has(misc::switch_preempt) ? State::Runnable : State::Sleeping;
+    event = switch_event(change.stamp, change.moment);
   } else if (const auto* comm = std::get_if<perfdata::Comm>(&change.what)) {
     if (is_made_up && comm->name != "perf-exec") return;
     event.kind = is_made_up ? EventKind::Launch : has(misc::comm_exec) ? EventKind::Exec : EventKind::Rename;
