@@ -10,6 +10,13 @@ SampleIndex::SampleIndex(const Header& header)
     for (const uint64_t id : event.ids) events_[id] = EventId(index);
     has_times_ &= event.has(field::time) && event.stamps_all_records();
   }
+  constexpr uint64_t most_near = 1 << 16;
+  for (const auto& [id, event] : events_) first_id_ = std::min(first_id_, id);
+  for (const auto& [id, event] : events_) {
+    if (id - first_id_ >= most_near) continue;
+    near_first_.resize(std::max<size_t>(near_first_.size(), id - first_id_ + 1));
+    near_first_[id - first_id_] = event;
+  }
 }
 
 EventId SampleIndex::event_of_stamped(Bytes body) const {

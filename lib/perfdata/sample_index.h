@@ -19,6 +19,7 @@ class SampleIndex {
   // For a record that ends in a stamp.
   EventId event_of_stamped(Bytes body) const;
   EventId event_with_id(uint64_t id) const {
+    if (id - first_id_ < near_first_.size()) [[likely]] return near_first_[id - first_id_];
     const auto found = events_.find(id);
     return found != events_.end() ? found->second : EventId();
   }
@@ -46,6 +47,9 @@ class SampleIndex {
 
   const Header& header_;
   HashMap<uint64_t, EventId> events_;
+  // The kernel counts its ids up, so those of one recording lie close together and need no hashing.
+  uint64_t first_id_ = UINT64_MAX;
+  std::vector<EventId> near_first_;
   uint8_t id_offset_;  // the events of one recording agree on it; absent if there is only one
   bool has_times_ = true;
 };

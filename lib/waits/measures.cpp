@@ -148,35 +148,36 @@ class WaitStage final : public profile::OrderedStage {
   uint64_t untimed_ = 0;
 };
 
-template <Measure measure>
-constexpr profile::StageDefinition stage_of{
-    .make = [](const profile::StageContext& context) -> std::unique_ptr<profile::OrderedStage> {
-      return std::make_unique<WaitStage>(measure, context);
-    },
-    .attribute_names = attribute_names,
-    .sample_fields = perfdata::field::addr,
-    .takes_tid_option = measure == Measure::CriticalPath,
-.emits_stretches = measure != Measure::Latency,
-    .default_keys = measure == Measure::Latency ? "" : "comm,state,wait,sym",
-    .default_keys_without_stacks = measure == Measure::Latency ? "" : "comm,state"};
-
-template <Measure measure>
-constexpr profile::Metric metric_of(std::string_view name, std::string_view heading, std::string_view help) {
-  return {.name = name,
-          .heading = heading,
-          .help = help,
-          .unit = profile::nanoseconds,
-          .stage = &stage_of<measure>};
+std::unique_ptr<profile::OrderedStage> make_stage(const profile::StageContext& context) {
+  return std::make_unique<WaitStage>(static_cast<Measure>(context.options.cost - measures().data()), context);
 }
 
+constexpr profile::StageDefinition stage_of(Measure measure) {
+  const bool has_waits = measure != Measure::Latency;
+  return {.make = make_stage,
+          .attribute_names = attribute_names,
+          .sample_fields = perfdata::field::addr,
+          .takes_tid_option = measure == Measure::CriticalPath,
+          .emits_stretches = has_waits,
+          .default_keys = has_waits ? "comm,state,wait,sym" : "",
+          .default_keys_without_stacks = has_waits ? "comm,state" : ""};
+}
+
+constexpr profile::StageDefinition stages[] = {stage_of(Measure::OffCpu), stage_of(Measure::Wall), stage_of(Measure::Latency), stage_of(Measure::CriticalPath)};
+
+constexpr profile::Metric metric_of(Measure measure, std::string_view name, std::string_view heading, std::string_view help) {
+  return {.name = name, .heading = heading, .help = help, .unit = profile::nanoseconds, .stage = &stages[static_cast<size_t>(measure)]};
+}
+
+// By Measure.
 constexpr profile::Metric measure_table[] = {
-    metric_of<Measure::OffCpu>("off-cpu", "Time off the CPU",
+    metric_of(Measure::OffCpu, "off-cpu", "Time off the CPU",
                                "A stack costs the time for which its thread was not running."),
-    metric_of<Measure::Wall>("wall", "Wall-clock time of all threads",
+    metric_of(Measure::Wall, "wall", "Wall-clock time of all threads",
                              "A stack costs that time, and its running time."),
-    metric_of<Measure::Latency>("latency", "Running time by parallelism",
+    metric_of(Measure::Latency, "latency", "Running time by parallelism",
                                 "A stack costs its running time divided by the threads that ran then."),
-    metric_of<Measure::CriticalPath>(
+    metric_of(Measure::CriticalPath, 
         "critical-path", "Elapsed time",
         "A stack costs the time that it added to the duration of the recorded command, or of the thread and "
         "interval that --tid and --time choose.")};

@@ -30,13 +30,27 @@ State state_after(uint64_t previous_state) {
   return (previous_state & (uninterruptible | only_idle)) == uninterruptible ? State::Disk : State::Sleeping;
 }
 
-ThreadEvent switch_event(const perfdata::Stamp& stamp, perfdata::Moment moment) {
-  return {.moment = moment,
-          .pid = stamp.pid,
-          .tid = stamp.tid,
-          .cpu = stamp.cpu,
-          .kind = (stamp.misc & perfdata::misc::switch_out) != 0 ? EventKind::SwitchOut : EventKind::SwitchIn,
-          .state = (stamp.misc & perfdata::misc::switch_preempt) != 0 ? State::Runnable : State::Sleeping};
+// TraceField::number_in() for a thread's id, a state or an address, without the cost of its generality.
+uint64_t number_of(const perfdata::TraceField& field, Bytes raw, std::endian order) {
+  if (size_t{field.offset} + field.size > raw.size()) return 0;
+  if (field.size == 8) return load<uint64_t>(&raw[field.offset], order);
+  return field.size == 4 ? load<uint32_t>(&raw[field.offset], order) : 0;
+}
+
+void set_direction(ThreadEvent& event, uint16_t misc) {
+  event.kind = (misc & perfdata::misc::switch_out) != 0 ? EventKind::SwitchOut : EventKind::SwitchIn;
+  event.state = (misc & perfdata::misc::switch_preempt) != 0 ? State::Runnable : State::Sleeping;
+}
+
+// The scanner has checked that the record has room for the stamp of `of`.
+void read_switch_record(const perfdata::Record& record, const perfdata::Event& of, std::endian order, ThreadEvent& event) {
+  namespace field = perfdata::field;
+  set_direction(event, record.misc);
+  const Bytes stamp = record.body.last(stamp_size(of));
+  if (stamp.empty() || !of.has(field::tid)) return;
+  event.pid = load<int32_t>(stamp.data(), order);
+  event.tid = load<int32_t>(&stamp[4], order);
+  if (of.has(field::cpu)) event.cpu = load<int32_t>(&stamp[stamp.size() - (of.has(field::identifier) ? 16 : 8)], order);
 }
 
 }  // namespace
@@ -59,11 +73,12 @@ std::vector<ThreadEvent> ThreadEventReader::read(const profile::Slice& slice) {
     if (ref.event && (!is_wanted(sources_[ref.event]) || !resolver_.visit(ref, slice))) continue;
     for (; change != slice.changes.end() && change->moment < ref.moment; ++change)
       read_change(*change, events);
+    ThreadEvent& event = events.emplace_back();
+    event.moment = ref.moment;
     if (ref.event) {
-      read_sample(sources_[ref.event], events.emplace_back(ThreadEvent{.moment = ref.moment}));
+      read_sample(sources_[ref.event], event);
     } else {
-      perfdata::Record record = perfdata::record_at(ref.record, order_);
-      events.push_back(switch_event(take_stamp(record, session_.header()[ref.sampler], order_), ref.moment));
+      read_switch_record(perfdata::record_at(ref.record, order_), session_.header()[ref.sampler], order_, event);
     }
   }
   for (; change != slice.changes.end(); ++change) read_change(*change, events);
@@ -84,7 +99,7 @@ void ThreadEventReader::read_change(const perfdata::Change& change, std::vector<
   // Without a time, perf has made it up to describe what was there before the recording.
   const bool is_made_up = change.stamp.time == 0;
   if (std::holds_alternative<perfdata::ContextSwitch>(change.what)) {
-    event = switch_event(change.stamp, change.moment);
+    set_direction(event, change.stamp.misc);
   } else if (const auto* comm = std::get_if<perfdata::Comm>(&change.what)) {
     if (is_made_up && comm->name != "perf-exec") return;
     event.kind = is_made_up ? EventKind::Launch : has(misc::comm_exec) ? EventKind::Exec : EventKind::Rename;
@@ -110,7 +125,7 @@ void ThreadEventReader::read_sample(const Source& source, ThreadEvent& event) {
   event.cpu = sample.cpu;
   event.number = sample.period;
   if (source.subject != nullptr) {
-    event.number = source.subject->number_in(sample.raw, order_).value_or(0);
+    event.number = number_of(*source.subject, sample.raw, order_);
     event.other = static_cast<int32_t>(event.number);
     if (sample.raw.size() >= trace_header_size)
       event.kernel_tid = load<int32_t>(&sample.raw[trace_tid_at], order_);
@@ -134,8 +149,7 @@ void ThreadEventReader::read_switch(const Source& source, ThreadEvent& event) {
   event.kind = EventKind::Leaving;
   event.number = 0;
   if (source.state != nullptr)
-    if (const std::optional<uint64_t> state = source.state->number_in(sample.raw, order_))
-      event.state = state_after(*state);
+    event.state = state_after(number_of(*source.state, sample.raw, order_));
   if (!source.gives_stack || !wants_.waiting_stacks || sample.tid <= 0) return;
   const StackClues::AtSwitch clues = clues_.at_switch();
   event.wait = clues.wait;

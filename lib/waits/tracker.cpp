@@ -29,7 +29,10 @@ Tracker::Tracker(const Sources& sources, Options options, profile::StageOutput& 
 
 void Tracker::follow(const ThreadEvent& event) {
   using enum ThreadEvent::Kind;
-  if (event.kind == OffCpuTime) return on_off_cpu_time(event);
+  if (event.kind == OffCpuTime) {
+    on_off_cpu_time(event);
+    return;
+  }
   moment_ = std::max(moment_, event.moment);
   switch (event.kind) {
     case Leaving: on_leaving(event); break;

@@ -137,7 +137,7 @@ FUNCTION void write_and_sync(int file) {
     if (write(file, block, sizeof block) < 0 || fsync(file) != 0) exit(1);
 }
 FUNCTION void wait_for_disk(int file) { TIMED(OFF_CPU, write_and_sync(file)); }
-FUNCTION void touch(volatile char *start, long size) {
+__attribute__((always_inline)) static inline void touch(volatile char *start, long size) {
   for (long offset = 0; offset < size; offset += 1 << 14) (void)start[offset];
 }
 FUNCTION void wait_for_pages(char *start, long size) { TIMED(OFF_CPU, touch(start, size)); }
