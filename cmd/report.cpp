@@ -139,7 +139,9 @@ class ReportCommand final : public Command {
     Input& input = arguments_.input;
     const report::GraphOptions& graph = arguments_.options.graph;
     query::Plan plan = input.plan;
-    const auto has_waits = [](const auto& session) { return waits::has_waits_with_stacks(session->header()); };
+    const auto has_waits = [](const auto& session) {
+      return waits::has_waits_with_stacks(session->header());
+    };
     if (format == exports::Format::Firefox && plan.cost == nullptr && plan.filter.events.empty() &&
         std::ranges::all_of(inputs_->sessions, has_waits))
       plan.cost = &waits::wall_measure();

@@ -88,7 +88,8 @@ std::optional<double> unresolved_share_of(const RunEvent& event, std::span<const
     if (std::ranges::any_of(columns, [&](size_t column) { return row.names[column].ends_with(unnamed); }))
       nameless += row.self.*amount;
   return static_cast<double>(
-             std::min(*event.unresolved_samples, children ? event.sampled.*amount : nameless)) / static_cast<double>(std::max<uint64_t>(event.sampled.*amount, 1));
+             std::min(*event.unresolved_samples, children ? event.sampled.*amount : nameless)) /
+         static_cast<double>(std::max<uint64_t>(event.sampled.*amount, 1));
 }
 
 MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> parts, const Options& options,

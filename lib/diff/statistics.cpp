@@ -14,7 +14,8 @@ namespace {
 // Runs of one program differ by about this much on a quiet machine.
 constexpr double quiet_deviation = 0.01;
 
-// In nanoseconds: no usual timer's samples are further apart. A longer stretch is a wait, and is no random draw.
+// In nanoseconds: no usual timer's samples are further apart. A longer stretch is a wait, and is no random
+// draw.
 constexpr double longest_sample = 11e6;
 
 double square(double number) { return number * number; }
@@ -78,7 +79,8 @@ Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) 
   const auto period = static_cast<double>(cost.period);
   const double rest = std::max(0.0, 1 - period / total);
   const auto mean_sample = [&](profile::Cost of) {
-    const double mean = static_cast<double>(of.period) / static_cast<double>(std::max<uint64_t>(of.samples, 1));
+    const double mean =
+        static_cast<double>(of.period) / static_cast<double>(std::max<uint64_t>(of.samples, 1));
     return run.is_measured && mean > longest_sample ? 0 : mean;
   };
   const double by_counting = period * mean_sample(cost);

@@ -6,8 +6,8 @@
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "perfdata/open.h"
-#include "profile/task_attributes.h"
 #include "profile/ordered_stage.h"
+#include "profile/task_attributes.h"
 #include "waits/attributes.h"
 
 namespace perfsift::exports {

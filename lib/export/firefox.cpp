@@ -168,10 +168,12 @@ class TrackWriter {
   using SymbolInBinary = std::pair<const symbols::Symbol*, FunctionInBinary>;
 
   JsonWriter::Fixed milliseconds(uint64_t time) const {
- const uint64_t microseconds = time / 1000 - document_.start_time / 1000;
+    const uint64_t microseconds = time / 1000 - document_.start_time / 1000;
     return {static_cast<double>(microseconds) / 1000, 3};
   }
-  JsonWriter::Fixed end_of(const Sample& sample) const { return milliseconds(sample.time + sample.cost.period); }
+  JsonWriter::Fixed end_of(const Sample& sample) const {
+    return milliseconds(sample.time + sample.cost.period);
+  }
   std::string_view waiting_of(const Sample& sample) const { return stacks_[sample.thread].waiting; }
   uint32_t string_index(std::string_view text) { return strings_.intern(text).index(); }
   const symbols::Binary* binary_of(SiteId site) const {
@@ -238,10 +240,13 @@ class TrackWriter {
         .column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
         .column("time", [&](const Sample& sample) { return end_of(sample); })
         .member("weightType", "tracing-ms")
-        .column("weight", [](const Sample& sample) {
-          return JsonWriter::Fixed{static_cast<double>(sample.cost.period) / nanoseconds_in_ms, 6};
-        })
-        .column("threadCPUDelta", [&](const Sample& sample) { return waiting_of(sample).empty() ? sample.cost.period / 1000 : 0; })
+        .column("weight",
+                [](const Sample& sample) {
+                  return JsonWriter::Fixed{static_cast<double>(sample.cost.period) / nanoseconds_in_ms, 6};
+                })
+        .column(
+            "threadCPUDelta",
+            [&](const Sample& sample) { return waiting_of(sample).empty() ? sample.cost.period / 1000 : 0; })
         .finish();
   }
 
@@ -249,7 +254,8 @@ class TrackWriter {
   void write_markers() {
     std::vector<std::reference_wrapper<const Sample>> stretches;
     if (track_.series->has_stretches)
-      std::ranges::copy_if(track_.samples, std::back_inserter(stretches), [&](const Sample& sample) { return !waiting_of(sample).empty(); });
+      std::ranges::copy_if(track_.samples, std::back_inserter(stretches),
+                           [&](const Sample& sample) { return !waiting_of(sample).empty(); });
     constexpr int interval_phase = 1;
     FirefoxTable(document_, "markers", stretches)
         .column("data", [](const Sample&) { return RawJson{R"({"type":"Wait"})"}; })
@@ -416,7 +422,8 @@ void write_meta(JsonWriter& json, std::string_view title, const perfdata::Header
       .member("symbolicated", true);
   json.key("markerSchema").begin_array();
   if (!tracks.empty() && tracks[0].series->has_stretches)
-    json.value(RawJson{R"({"name":"Wait","display":["marker-chart","marker-table","timeline-overview"],"data":[]})"});
+    json.value(RawJson{
+        R"({"name":"Wait","display":["marker-chart","marker-table","timeline-overview"],"data":[]})"});
   json.end_array();
   json.member("usesOnlyOneStackType", true)
       .member("doesNotUseFrameImplementation", true)

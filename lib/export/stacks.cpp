@@ -79,7 +79,8 @@ std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
 
 // Returns the thread of each attribute set.
 bool Stacks::has_stretches() const {
-  return profile_.sums_of(sample_time.name) != nullptr && profile_.values_of(waits::state_attribute) != nullptr &&
+  return profile_.sums_of(sample_time.name) != nullptr &&
+         profile_.values_of(waits::state_attribute) != nullptr &&
          profile_.values_of(waits::wait_attribute) != nullptr;
 }
 
@@ -95,7 +96,8 @@ std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
     const profile::AttributeSetId set(index);
     slots.push_back(
         &known[with_ids ? Key(processes->number_of(set), threads->number_of(set), commands.text_of(set),
-                              threads->text_of(set), processes->text_of(set), has_stretches() ? waits::describe_waiting(profile_, set) : "")
+                              threads->text_of(set), processes->text_of(set),
+                              has_stretches() ? waits::describe_waiting(profile_, set) : "")
                         : Key(-1, -1, commands.text_of(set), "", "", "")]);
   }
   for (auto& [key, id] : known) {
@@ -165,7 +167,7 @@ void Stacks::collect_samples(bool with_ids) {
     if (const size_t use = ++uses[event.event.name]; use > 1) series.name += fmt::format(" #{}", use);
     series.is_time = event.is_time();
     series.is_cpu_time = event.event.is_timer();
-    series.has_stretches = lasts ;
+    series.has_stretches = lasts;
     sort_and_sum(series.samples);
   }
 }

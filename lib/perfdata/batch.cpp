@@ -40,7 +40,9 @@ void Batch::find_samples(const Window& window, SampleOrder order, std::vector<Sa
       const bool is_switch = RecordType{load<uint32_t>(record, header.byte_order)} != RecordType::Sample;
       if (is_switch && switches != Switches::AmongSamples) continue;
       const EventId sampler = is_switch ? index->event_of_stamped(body) : index->event_of_sample(body);
-      const uint64_t time = std::max(is_switch ? index->time_of_stamped(body, header[sampler]) : index->time_of(body, header[sampler]), run.start.time);
+      const uint64_t time = std::max(
+          is_switch ? index->time_of_stamped(body, header[sampler]) : index->time_of(body, header[sampler]),
+          run.start.time);
       if (time >= end_time) break;
       if (time < first_time) continue;
       SampleRef& sample = samples.emplace_back();

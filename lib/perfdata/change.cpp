@@ -53,8 +53,7 @@ Stamp take_stamp(Record& record, const Event& event, std::endian order) {
   Stamp stamp{.misc = record.misc};
   if (!event.stamps_all_records()) return stamp;
   ByteReader reader(record.body, order, "a record");
-  record.body =
-      reader.bytes(record.body.size() - stamp_size(event));
+  record.body = reader.bytes(record.body.size() - stamp_size(event));
   if (event.has(field::tid)) {
     stamp.pid = read_pid(reader);
     stamp.tid = read_pid(reader);

@@ -77,7 +77,8 @@ std::pair<int32_t, int32_t> task_of(const Change& change);
 
 inline size_t stamp_size(const Event& event) {
   size_t size = 0;
-  for (const uint64_t each : {field::tid, field::time, field::id, field::stream_id, field::cpu, field::identifier})
+  for (const uint64_t each :
+       {field::tid, field::time, field::id, field::stream_id, field::cpu, field::identifier})
     size += event.has(each) ? 8U : 0U;
   return event.stamps_all_records() ? size : 0;
 }

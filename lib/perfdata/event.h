@@ -13,7 +13,12 @@ constexpr size_t most_events = UINT16_MAX;
 
 // Derived is no type of the kernel's: such an event's samples are worked out from the recorded ones.
 enum class EventType : uint32_t {
- Hardware = 0, Software = 1, Tracepoint = 2, Cache = 3, Raw = 4, Breakpoint = 5,
+  Hardware = 0,
+  Software = 1,
+  Tracepoint = 2,
+  Cache = 3,
+  Raw = 4,
+  Breakpoint = 5,
   Derived = UINT32_MAX
 };
 

@@ -19,7 +19,8 @@ class SampleIndex {
   // For a record that ends in a stamp.
   EventId event_of_stamped(Bytes body) const;
   EventId event_with_id(uint64_t id) const {
-    if (id - first_id_ < near_first_.size()) [[likely]] return near_first_[id - first_id_];
+    if (id - first_id_ < near_first_.size()) [[likely]]
+      return near_first_[id - first_id_];
     const auto found = events_.find(id);
     return found != events_.end() ? found->second : EventId();
   }
@@ -32,7 +33,8 @@ class SampleIndex {
   // `body` has room for the stamp.
   uint64_t time_of_stamped(Bytes body, const Event& event) const {
     if (!has_times_) return 0;
-    const size_t words = 1 + size_t{event.has(field::id)} + size_t{event.has(field::stream_id)} + size_t{event.has(field::cpu)} + size_t{event.has(field::identifier)};
+    const size_t words = 1 + size_t{event.has(field::id)} + size_t{event.has(field::stream_id)} +
+                         size_t{event.has(field::cpu)} + size_t{event.has(field::identifier)};
     return usable_time(load<uint64_t>(&body[body.size() - 8 * words], header_.byte_order));
   }
   uint64_t period_of(Bytes body, const Event& event) const {

@@ -181,7 +181,8 @@ bool Scanner::scan_buffers(size_t work) {
   const RecordType type{load<uint32_t>(record.data(), order())};
   if (type == RecordType::Sample) [[likely]] {
     handle_sample(record, stream.block());
-  } else if ((type == RecordType::Switch || type == RecordType::SwitchCpuWide) && switches_ != Switches::AsChanges) {
+  } else if ((type == RecordType::Switch || type == RecordType::SwitchCpuWide) &&
+             switches_ != Switches::AsChanges) {
     handle_switch(record, stream);
   } else {
     handle_other(record.data(), stream);

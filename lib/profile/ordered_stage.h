@@ -60,7 +60,7 @@ struct StageDefinition {
   std::span<const std::string_view> attribute_names;
   uint64_t sample_fields = 0;     // that its samples have, whatever was recorded
   bool takes_tid_option = false;  // it gives --tid a meaning of its own, so that is no filter
-  bool emits_stretches = false;  // each sample costs the time from its own to its end
+  bool emits_stretches = false;   // each sample costs the time from its own to its end
   // For a report, where they are not the usual ones.
   std::string_view default_keys;
   std::string_view default_keys_without_stacks;

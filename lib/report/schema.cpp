@@ -73,7 +73,8 @@ class SchemaMaker {
   bool has_stage_keys() const {
     const Options& options = schema_.options;
     return plan_.stage() != nullptr && !plan_.stage()->default_keys.empty() &&
-           (options.sort.starts_with('+') || (options.sort.empty() && (options.fields.empty() || options.fields.starts_with('+'))));
+           (options.sort.starts_with('+') ||
+            (options.sort.empty() && (options.fields.empty() || options.fields.starts_with('+'))));
   }
 
   std::string_view default_keys() const {

@@ -163,22 +163,28 @@ constexpr profile::StageDefinition stage_of(Measure measure) {
           .default_keys_without_stacks = has_waits ? "comm,state" : ""};
 }
 
-constexpr profile::StageDefinition stages[] = {stage_of(Measure::OffCpu), stage_of(Measure::Wall), stage_of(Measure::Latency), stage_of(Measure::CriticalPath)};
+constexpr profile::StageDefinition stages[] = {stage_of(Measure::OffCpu), stage_of(Measure::Wall),
+                                               stage_of(Measure::Latency), stage_of(Measure::CriticalPath)};
 
-constexpr profile::Metric metric_of(Measure measure, std::string_view name, std::string_view heading, std::string_view help) {
-  return {.name = name, .heading = heading, .help = help, .unit = profile::nanoseconds, .stage = &stages[static_cast<size_t>(measure)]};
+constexpr profile::Metric metric_of(Measure measure, std::string_view name, std::string_view heading,
+                                    std::string_view help) {
+  return {.name = name,
+          .heading = heading,
+          .help = help,
+          .unit = profile::nanoseconds,
+          .stage = &stages[static_cast<size_t>(measure)]};
 }
 
 // By Measure.
 constexpr profile::Metric measure_table[] = {
     metric_of(Measure::OffCpu, "off-cpu", "Time off the CPU",
-                               "A stack costs the time for which its thread was not running."),
+              "A stack costs the time for which its thread was not running."),
     metric_of(Measure::Wall, "wall", "Wall-clock time of all threads",
-                             "A stack costs that time, and its running time."),
+              "A stack costs that time, and its running time."),
     metric_of(Measure::Latency, "latency", "Running time by parallelism",
-                                "A stack costs its running time divided by the threads that ran then."),
-    metric_of(Measure::CriticalPath, 
-        "critical-path", "Elapsed time",
+              "A stack costs its running time divided by the threads that ran then."),
+    metric_of(
+        Measure::CriticalPath, "critical-path", "Elapsed time",
         "A stack costs the time that it added to the duration of the recorded command, or of the thread and "
         "interval that --tid and --time choose.")};
 

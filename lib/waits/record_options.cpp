@@ -6,8 +6,9 @@
 namespace perfsift::waits {
 
 std::vector<std::string> RecordOptions::words() const {
-  std::vector<std::string> words = {"--switch-events", "--sample-cpu", "-e",
-                                    fmt::format("cpu-clock/freq={}/{}", frequency, access == Access::UserSpace ? "u" : "")};
+  std::vector<std::string> words = {
+      "--switch-events", "--sample-cpu", "-e",
+      fmt::format("cpu-clock/freq={}/{}", frequency, access == Access::UserSpace ? "u" : "")};
   const auto add = [&](std::initializer_list<std::string> more) { words.insert(words.end(), more); };
   // Only the kernel's frames of a wake-up are read, so it needs no copy of the stack.
   if (access == Access::Tracepoints)

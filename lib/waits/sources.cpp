@@ -49,7 +49,9 @@ bool counts_switches(const Event& event) {
 
 bool has_waits_with_stacks(const perfdata::Header& header) {
   return std::ranges::any_of(header.events, &Event::records_context_switches) &&
-         std::ranges::any_of(header.events, [](const Event& event) { return counts_switches(event) && event.has_call_chains(); });
+         std::ranges::any_of(header.events, [](const Event& event) {
+           return counts_switches(event) && event.has_call_chains();
+         });
 }
 
 Sources::Sources(const perfdata::Header& header, const profile::SampleFilter& filter)

@@ -43,14 +43,16 @@ void set_direction(ThreadEvent& event, uint16_t misc) {
 }
 
 // The scanner has checked that the record has room for the stamp of `of`.
-void read_switch_record(const perfdata::Record& record, const perfdata::Event& of, std::endian order, ThreadEvent& event) {
+void read_switch_record(const perfdata::Record& record, const perfdata::Event& of, std::endian order,
+                        ThreadEvent& event) {
   namespace field = perfdata::field;
   set_direction(event, record.misc);
   const Bytes stamp = record.body.last(stamp_size(of));
   if (stamp.empty() || !of.has(field::tid)) return;
   event.pid = load<int32_t>(stamp.data(), order);
   event.tid = load<int32_t>(&stamp[4], order);
-  if (of.has(field::cpu)) event.cpu = load<int32_t>(&stamp[stamp.size() - (of.has(field::identifier) ? 16 : 8)], order);
+  if (of.has(field::cpu))
+    event.cpu = load<int32_t>(&stamp[stamp.size() - (of.has(field::identifier) ? 16 : 8)], order);
 }
 
 }  // namespace
@@ -78,7 +80,8 @@ std::vector<ThreadEvent> ThreadEventReader::read(const profile::Slice& slice) {
     if (ref.event) {
       read_sample(sources_[ref.event], event);
     } else {
-      read_switch_record(perfdata::record_at(ref.record, order_), session_.header()[ref.sampler], order_, event);
+      read_switch_record(perfdata::record_at(ref.record, order_), session_.header()[ref.sampler], order_,
+                         event);
     }
   }
   for (; change != slice.changes.end(); ++change) read_change(*change, events);
@@ -148,8 +151,7 @@ void ThreadEventReader::read_switch(const Source& source, ThreadEvent& event) {
   const perfdata::Sample& sample = resolver_.sample();
   event.kind = EventKind::Leaving;
   event.number = 0;
-  if (source.state != nullptr)
-    event.state = state_after(number_of(*source.state, sample.raw, order_));
+  if (source.state != nullptr) event.state = state_after(number_of(*source.state, sample.raw, order_));
   if (!source.gives_stack || !wants_.waiting_stacks || sample.tid <= 0) return;
   const StackClues::AtSwitch clues = clues_.at_switch();
   event.wait = clues.wait;

@@ -67,7 +67,9 @@ void RecordingWriter::fork(At child, int32_t parent, bool is_synthesized) {
           is_synthesized ? perfdata::misc::fork_synthesized : 0);
 }
 
-void RecordingWriter::exit(At at, int32_t parent) { stamped(RecordType::Exit, at, pack(at.pid, parent, at.tid, parent, at.time)); }
+void RecordingWriter::exit(At at, int32_t parent) {
+  stamped(RecordType::Exit, at, pack(at.pid, parent, at.tid, parent, at.time));
+}
 
 void RecordingWriter::context_switch(At at, u16 misc) { stamped(RecordType::Switch, at, "", misc); }
 
@@ -130,9 +132,10 @@ std::string RecordingWriter::attr_of(const Event& event) const {
   const auto flag = [&](unsigned bit) { return u64{1} << (order_ == std::endian::big ? 63 - bit : bit); };
   const u64 fields = field::identifier | field::ip | field::tid | field::time | field::cpu | field::period |
                      event.more_fields | (event.has_call_chains ? field::callchain : 0);
-  std::string attr = pack(event.type, event.attr_size, event.config, event.period, fields, event.read_format,
-                          flag(18) | (event.records_switches ? flag(26) : 0) | (event.defers_call_chains ? flag(38) : 0), u64{0}, u64{0}, u64{0},
-                          event.branch_sample_type, event.user_registers);
+  std::string attr =
+      pack(event.type, event.attr_size, event.config, event.period, fields, event.read_format,
+           flag(18) | (event.records_switches ? flag(26) : 0) | (event.defers_call_chains ? flag(38) : 0),
+           u64{0}, u64{0}, u64{0}, event.branch_sample_type, event.user_registers);
   attr.resize(112);
   attr.resize(event.attr_size, '\xff');  // what a later version may mean by these is no matter
   return attr;

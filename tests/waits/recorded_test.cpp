@@ -22,15 +22,18 @@ Times sums_in(const std::string& text, double unit) {
 class RecordedWaits : public Scripted {
  public:
   bool can_trace() const {
-    return attempt("$PERF record -q -B -N --no-bpf-event -e sched:sched_switch -o /dev/null true").status == 0;
+    return attempt("$PERF record -q -B -N --no-bpf-event -e sched:sched_switch -o /dev/null true").status ==
+           0;
   }
 
   // Returns the milliseconds that the program has measured.
   Times play(const std::string& scene, const std::string& options = "") const {
-    return sums_in(run("[ -e waits ] || cc -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -pthread "
-                       "$PROGRAMS/waits.c -o waits; PATH=$(dirname $(command -v $PERF)):$PATH perfsift record --wall -q "
-                       "-N --no-bpf-event -m 4M " + options + " ./waits " + scene),
-                   1e6);
+    return sums_in(
+        run("[ -e waits ] || cc -O1 -g -fno-omit-frame-pointer -fno-optimize-sibling-calls -pthread "
+            "$PROGRAMS/waits.c -o waits; PATH=$(dirname $(command -v $PERF)):$PATH perfsift record --wall -q "
+            "-N --no-bpf-event -m 4M " +
+            options + " ./waits " + scene),
+        1e6);
   }
 
   Times report(const std::string& arguments) const { return times_in(*this, "perfsift report " + arguments); }
@@ -95,7 +98,8 @@ TEST_F(RecordedWaits, LatencyIsPerfs) {
 TEST_F(RecordedWaits, RunningTimesAreThoseOfPerfSchedTimehist) {
   Times ours;
   run("zstd -qd $FIXTURES/sched/perf.data.zst -o perf.data");
-  for (const auto& [thread, time] : report("--wall --where state=running -s tid")) ours[thread.substr(0, thread.find(':'))] = time;
+  for (const auto& [thread, time] : report("--wall --where state=running -s tid"))
+    ours[thread.substr(0, thread.find(':'))] = time;
   const Times theirs = sums_in(run("cat $FIXTURES/sched/run-times.txt"), 1);
   ASSERT_GT(theirs.size(), 10);
   for (const auto& [tid, time] : theirs) EXPECT_NEAR(ours[tid], time, 0.03) << tid;
@@ -106,7 +110,8 @@ TEST_F(RecordedWaits, OtherPeoplesRecordingsHaveTheirWaits) {
   for (const std::string name : {"zstd-dwarf-sched-5.18", "simpleperf-offcpu"}) {
     run("zstd -qdf $SHARED/recordings/public/" + name + ".data.zst -o perf.data");
     const Times states = report("--wall -s state");
-    EXPECT_TRUE(states.contains("running") && states.contains("sleeping") && !states.contains("unknown")) << name;
+    EXPECT_TRUE(states.contains("running") && states.contains("sleeping") && !states.contains("unknown"))
+        << name;
   }
 }
 
@@ -117,10 +122,14 @@ TEST_F(RecordedWaits, RecordAsksForTheMostThatIsAllowed) {
     return attempt("chmod +x perf; DENIED='" + denied + "' PATH=$PWD:$PATH perfsift record " + arguments);
   };
   const Outcome all = record("none", "-o out --wall -F 99 -g ./app 'a b' --wall");
-  EXPECT_THAT(all.out, testing::MatchesRegex("record --switch-events .*freq=99/ .*sched_waking.* -o out -g ./app a b --wall\n"));
+  EXPECT_THAT(all.out,
+              testing::MatchesRegex(
+                  "record --switch-events .*freq=99/ .*sched_waking.* -o out -g ./app a b --wall\n"));
   EXPECT_THAT(all.out, testing::Not(HasSubstr("dwarf")));
-  EXPECT_THAT(all.err, testing::MatchesRegex("perfsift: perf record --switch-events .* ./app 'a b' --wall\n"));
-  EXPECT_THAT(record("sched:|32M|8M", "--wall ./app").out, HasSubstr("context-switches/period=1/ -d --call-graph dwarf -m 2M ./app"));
+  EXPECT_THAT(all.err,
+              testing::MatchesRegex("perfsift: perf record --switch-events .* ./app 'a b' --wall\n"));
+  EXPECT_THAT(record("sched:|32M|8M", "--wall ./app").out,
+              HasSubstr("context-switches/period=1/ -d --call-graph dwarf -m 2M ./app"));
   const Outcome least = record(":k| -m ", "--wall ./app");
   EXPECT_THAT(least.out, HasSubstr("freq=999/u --user-callchains --call-graph dwarf ./app"));
   EXPECT_THAT(least.err, HasSubstr("waits will have no stacks"));
@@ -143,18 +152,24 @@ TEST_F(RecordedWaits, BothLayoutsOfOffCpuSamplesAreRead) {
       recording.comm({second * 1000 * millisecond, 8}, "other");
       recording.end_round();
     }
-    for (const auto& [time, length] : {std::pair{30'000 * millisecond, 700 * millisecond}, {perfdata::appended_time, 100 * millisecond}}) {
-      const std::string raw = recording.pack(52, 7, 7, length, uint64_t{2}, perfdata::marker::user, uint64_t{0x400010}, uint64_t{0}, 0);
+    for (const auto& [time, length] :
+         {std::pair{30'000 * millisecond, 700 * millisecond}, {perfdata::appended_time, 100 * millisecond}}) {
+      const std::string raw = recording.pack(52, 7, 7, length, uint64_t{2}, perfdata::marker::user,
+                                             uint64_t{0x400010}, uint64_t{0}, 0);
       std::vector<uint64_t> words;
-      for (size_t offset = 0; offset < raw.size(); offset += 8) words.push_back(load<uint64_t>(&bytes_of(raw)[offset], std::endian::little));
+      for (size_t offset = 0; offset < raw.size(); offset += 8)
+        words.push_back(load<uint64_t>(&bytes_of(raw)[offset], std::endian::little));
       if (is_raw) recording.sample({time, 0}, {.after_chain = words});
-      if (!is_raw) recording.sample({time, 7}, {.ip = 0x400010, .period = length, .chain = {perfdata::marker::user, 0x400010}});
+      if (!is_raw)
+        recording.sample({time, 7},
+                         {.ip = 0x400010, .period = length, .chain = {perfdata::marker::user, 0x400010}});
     }
     write("perf.data", recording.as_file());
     EXPECT_EQ(report("-s comm,dso"), (Times{{"app app", 800}}));
     EXPECT_EQ(report("--off-cpu -s comm,dso,state"), (Times{{"app app sleeping", 800}}));
     EXPECT_EQ(report("--off-cpu -s comm --time 29.9,"), (Times{{"app", 100}}));
-    EXPECT_THAT(attempt("perfsift report --off-cpu --time 29.9,").err, HasSubstr("100.000 ms of waits were left out"));
+    EXPECT_THAT(attempt("perfsift report --off-cpu --time 29.9,").err,
+                HasSubstr("100.000 ms of waits were left out"));
   }
 }
 

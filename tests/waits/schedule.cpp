@@ -24,9 +24,11 @@ std::string scheduler_formats(std::endian order) {
   data += sized(format_text("sched_switch", SwitchEvent,
                             "\tfield:long prev_state;\toffset:8;\tsize:8;\tsigned:1;\n"
                             "\tfield:pid_t next_pid;\toffset:16;\tsize:4;\tsigned:1;\n"));
-  data += sized(format_text("sched_waking", WakingEvent, "\tfield:pid_t pid;\toffset:8;\tsize:4;\tsigned:1;\n"));
+  data +=
+      sized(format_text("sched_waking", WakingEvent, "\tfield:pid_t pid;\toffset:8;\tsize:4;\tsigned:1;\n"));
   data += text("syscalls") + packed(order, uint32_t{1});
-  data += sized(format_text("sys_enter_futex", FutexEvent, "\tfield:u32 * uaddr;\toffset:8;\tsize:8;\tsigned:0;\n"));
+  data += sized(
+      format_text("sys_enter_futex", FutexEvent, "\tfield:u32 * uaddr;\toffset:8;\tsize:8;\tsigned:0;\n"));
   data += packed(order, uint32_t{0}, uint32_t{0});
   return data.append(-data.size() % 8, '\0');
 }
@@ -51,7 +53,8 @@ void Schedule::start(Style style, std::endian order) {
                         .config = events.size()});
   recording = RecordingWriter(events, order);
   const std::string formats = scheduler_formats(order);
-  recording.record(perfdata::RecordType::TracingData, recording.pack(static_cast<uint32_t>(formats.size()), 0));
+  recording.record(perfdata::RecordType::TracingData,
+                   recording.pack(static_cast<uint32_t>(formats.size()), 0));
   recording.raw(formats);
   recording.mmap({0, -1, 0}, kernel_start, 1 << 20, kernel_start, "[kernel.kallsyms]_text");
 }
@@ -60,7 +63,9 @@ RecordingWriter::At Schedule::at(double time, int32_t tid) const {
   return {static_cast<uint64_t>(std::llround((1000 + time) * 1e6)), tid, tid, cpu};
 }
 
-void Schedule::exec(double time, int32_t tid, std::string_view name) { recording.comm(at(time, tid), name, true); }
+void Schedule::exec(double time, int32_t tid, std::string_view name) {
+  recording.comm(at(time, tid), name, true);
+}
 
 void Schedule::fork(double time, int32_t tid, int32_t parent, std::string_view name) {
   recording.fork(at(time, tid), parent);
@@ -90,7 +95,8 @@ void Schedule::trace(double time, int32_t tid, size_t event, uint8_t flags, cons
   if (style_ == Style::Unprivileged) return;
   constexpr uint32_t raw_size = 20;
   std::string raw = recording.pack(raw_size, static_cast<uint16_t>(event), flags, uint8_t{0},
-                                   tid == 0 ? 0 : tid + namespace_shift) + fields;
+                                   tid == 0 ? 0 : tid + namespace_shift) +
+                    fields;
   raw.resize(4 + raw_size);
   RecordingWriter::Sample sample = sample_of(event, stack);
   for (size_t offset = 0; offset < raw.size(); offset += 8)
@@ -99,10 +105,11 @@ void Schedule::trace(double time, int32_t tid, size_t event, uint8_t flags, cons
 }
 
 void Schedule::switch_out(double time, int32_t tid, uint64_t state, std::string_view stack, int32_t next) {
-  trace(time, tid, SwitchEvent, 0, recording.pack(state, next), fmt::format("__schedule schedule {} start", stack));
+  trace(time, tid, SwitchEvent, 0, recording.pack(state, next),
+        fmt::format("__schedule schedule {} start", stack));
   if (style_ == Style::Cpus || tid == 0) return;
-  recording.context_switch(at(time, tid),
-                           perfdata::misc::switch_out | (state == preempted ? perfdata::misc::switch_preempt : 0));
+  recording.context_switch(
+      at(time, tid), perfdata::misc::switch_out | (state == preempted ? perfdata::misc::switch_preempt : 0));
   if (next != 0) switch_in(time, next);
 }
 
@@ -115,7 +122,8 @@ void Schedule::switch_in(double time, int32_t tid) {
 }
 
 void Schedule::wake(double time, int32_t waker, int32_t tid, uint8_t flags, std::string_view stack) {
-  trace(time, waker, WakingEvent, flags, recording.pack(tid + namespace_shift), fmt::format("try_to_wake_up {}", stack));
+  trace(time, waker, WakingEvent, flags, recording.pack(tid + namespace_shift),
+        fmt::format("try_to_wake_up {}", stack));
 }
 
 void Schedule::futex(double time, int32_t tid, uint64_t address) {

@@ -48,7 +48,8 @@ class Schedule : public Scripted {
 
  private:
   RecordingWriter::At at(double time, int32_t tid) const;
-  void trace(double time, int32_t tid, size_t event, uint8_t flags, const std::string& fields, std::string_view stack);
+  void trace(double time, int32_t tid, size_t event, uint8_t flags, const std::string& fields,
+             std::string_view stack);
   RecordingWriter::Sample sample_of(size_t event, std::string_view stack);
 
   Style style_ = Style::Threads;

@@ -38,13 +38,14 @@ TEST_F(States, AreTheSameFromSwitchRecordsAndFromTracepointsInEitherByteOrder) {
                                      {Style::Threads, std::endian::big}}) {
     start(style, order);
     write_two_threads();
-    EXPECT_EQ(times("--wall --strict -s comm,state,wait,waker"), (Times{{"app running - -", 26},
-                                                                        {"app runnable - -", 4},
-                                                                        {"app sleeping pipe 11:helper", 50},
-                                                                        {"app sleeping timer [timer]", 20},
-                                                                        {"helper running - -", 24},
-                                                                        {"helper runnable - -", 15},
-                                                                        {"helper disk disk [interrupt]", 30}}));
+    EXPECT_EQ(times("--wall --strict -s comm,state,wait,waker"),
+              (Times{{"app running - -", 26},
+                     {"app runnable - -", 4},
+                     {"app sleeping pipe 11:helper", 50},
+                     {"app sleeping timer [timer]", 20},
+                     {"helper running - -", 24},
+                     {"helper runnable - -", 15},
+                     {"helper disk disk [interrupt]", 30}}));
   }
 }
 
@@ -100,7 +101,8 @@ TEST_F(States, AnInterruptIsNoWakerUnlessItDeliversWhatTheThreadSent) {
   wait(2, soft_interrupt, "process_backlog irq_exit_rcu __dev_queue_xmit");
   wait(4, soft_interrupt, "process_backlog __local_bh_enable_ip __dev_queue_xmit");
   wait(8, soft_interrupt, "call_timer_fn");
-  EXPECT_EQ(times("--off-cpu --where wait=socket -s waker"), (Times{{"[interrupt]", 3}, {"11:peer", 4}, {"[timer]", 8}}));
+  EXPECT_EQ(times("--off-cpu --where wait=socket -s waker"),
+            (Times{{"[interrupt]", 3}, {"11:peer", 4}, {"[timer]", 8}}));
 }
 
 TEST_F(States, AWakeUpMayComeJustBeforeTheSwitch) {
@@ -122,11 +124,12 @@ TEST_F(States, WakeUpsAreFollowedInAPidNamespace) {
 }
 
 TEST_F(States, TheKindOfAWaitIsThatOfItsInnermostKnownFunction) {
-  const std::map<std::string, std::string> stacks = {{"lock", "rwsem_down_read_slowpath pipe_read"},
-                                                     {"poll", "schedule_hrtimeout_range do_poll.constprop.0"},
-                                                     {"child", "wait_for_completion_state kernel_clone"},
-                                                     {"page fault", "io_schedule folio_wait_bit handle_mm_fault"},
-                                                     {"unknown", "do_wait_for_common"}};
+  const std::map<std::string, std::string> stacks = {
+      {"lock", "rwsem_down_read_slowpath pipe_read"},
+      {"poll", "schedule_hrtimeout_range do_poll.constprop.0"},
+      {"child", "wait_for_completion_state kernel_clone"},
+      {"page fault", "io_schedule folio_wait_bit handle_mm_fault"},
+      {"unknown", "do_wait_for_common"}};
   exec(0, 10, "app");
   Times expected;
   for (double time = 0; const auto& [kind, stack] : stacks) {
@@ -144,7 +147,8 @@ TEST_F(States, TheFutexTracepointGivesALocksAddress) {
   switch_in(4, 10);
   switch_out(5, 10, asleep, "pipe_read");
   switch_in(7, 10);
-  EXPECT_EQ(times("--off-cpu -s wait,addr"), (Times{{"lock 0x0000000000001000", 3}, {"pipe 0x0000000000000000", 2}}));
+  EXPECT_EQ(times("--off-cpu -s wait,addr"),
+            (Times{{"lock 0x0000000000001000", 3}, {"pipe 0x0000000000000000", 2}}));
 }
 
 TEST_F(States, TimeThatLostRecordsLeaveInDoubtIsUnknownAndSaid) {
@@ -159,8 +163,9 @@ TEST_F(States, TimeThatLostRecordsLeaveInDoubtIsUnknownAndSaid) {
   switch_in(60, 10);
   switch_in(70, 10);
   exit(100, 10);
-  EXPECT_EQ(times("--wall -s comm,state"),
-            (Times{{"app running", 40}, {"app sleeping", 10}, {"app unknown", 50}, {"elsewhere running", 100}}));
+  EXPECT_EQ(
+      times("--wall -s comm,state"),
+      (Times{{"app running", 40}, {"app sleeping", 10}, {"app unknown", 50}, {"elsewhere running", 100}}));
   const Outcome outcome = attempt("perfsift report --strict --wall" + saved());
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("25.00% of the threads' time has the state unknown"));
@@ -196,7 +201,9 @@ TEST_F(States, AddUpToEachLifeAndThePathToTheElapsedTimeInAnySchedule) {
       const size_t index = random() % states.size();
       return states[index] == state ? static_cast<int32_t>(first + index) : 0;
     };
-    const auto state_of = [&](int32_t tid) -> std::string& { return states[static_cast<size_t>(tid) - first]; };
+    const auto state_of = [&](int32_t tid) -> std::string& {
+      return states[static_cast<size_t>(tid) - first];
+    };
     cpu = 0;
     exec(0, first, "t0");
     for (size_t index = 1; index < states.size(); ++index)
@@ -205,7 +212,8 @@ TEST_F(States, AddUpToEachLifeAndThePathToTheElapsedTimeInAnySchedule) {
     Times expected;
     constexpr int end = 8000;
     for (int time = 1; time <= end; ++time) {
-      for (size_t index = 0; index < states.size(); ++index) ++expected[fmt::format("t{} {}", index, states[index])];
+      for (size_t index = 0; index < states.size(); ++index)
+        ++expected[fmt::format("t{} {}", index, states[index])];
       cpu = random() % 2;
       int32_t& current = running[cpu];
       if (const int32_t woken = pick("sleeping")) {

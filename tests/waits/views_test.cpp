@@ -30,7 +30,8 @@ TEST_F(Views, TheTableShowsTimes) {
   write_nap(1500);
   EXPECT_THAT(run(report("--off-cpu")), HasSubstr("# Time off the CPU: 1.505 s\n"));
   EXPECT_THAT(rows(report("--off-cpu -g none")),
-              ElementsAre("99.67% 1.500 s app sleeping timer [k] do_nanosleep", "0.33% 5.000 ms app runnable - [k] work"));
+              ElementsAre("99.67% 1.500 s app sleeping timer [k] do_nanosleep",
+                          "0.33% 5.000 ms app runnable - [k] work"));
   EXPECT_THAT(rows(report("--wall -g none -s sym --percent-limit 99 -F overhead_children,overhead_sys")),
               ElementsAre("99.67% 0.00% [k] start"));
 }
@@ -43,20 +44,24 @@ TEST_F(Views, APlainReportOfSwitchesSaysThatItCounts) {
 
 TEST_F(Views, WhatCannotWorkIsRefused) {
   write_nap(80);
-  for (const char* arguments : {"--wall --off-cpu", "--wall --metric total_weight", "--metric total_weight --wall",
-                                "--wall --mem-mode", "--wall -F total_weight", "--timeline --off-cpu"})
+  for (const char* arguments :
+       {"--wall --off-cpu", "--wall --metric total_weight", "--metric total_weight --wall",
+        "--wall --mem-mode", "--wall -F total_weight", "--timeline --off-cpu"})
     EXPECT_THAT(refusal(report(arguments)), HasSubstr("not go with")) << arguments;
   EXPECT_THAT(refusal(report("-s state")), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("perfsift script --where wait=lock"), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("cat perf.data | perfsift report -i - --wall --time +1,+2"), HasSubstr("pipe"));
-  EXPECT_THAT(refusal("perfsift report --wall -i $FIXTURES/demo/perf.data"), HasSubstr("perf record --switch-events"));
+  EXPECT_THAT(refusal("perfsift report --wall -i $FIXTURES/demo/perf.data"),
+              HasSubstr("perf record --switch-events"));
 }
 
 TEST_F(Views, FoldedStacksHaveNanosecondsAndTakeStackFilters) {
   write_nap(80);
   EXPECT_THAT(rows(report("--wall --format folded")),
-              ElementsAre("app;[no stack] 5000000", "app;start;nap;do_nanosleep 80000000", "app;start;work 15000000"));
-  EXPECT_THAT(rows(report("--off-cpu --format folded --focus nap --hide nanosleep")), ElementsAre("app;start;nap 80000000"));
+              ElementsAre("app;[no stack] 5000000", "app;start;nap;do_nanosleep 80000000",
+                          "app;start;work 15000000"));
+  EXPECT_THAT(rows(report("--off-cpu --format folded --focus nap --hide nanosleep")),
+              ElementsAre("app;start;nap 80000000"));
 }
 
 TEST_F(Views, FirefoxHasTheWaitsUnlessAnEventIsChosen) {
@@ -74,8 +79,10 @@ TEST_F(Views, FirefoxHasTheWaitsUnlessAnEventIsChosen) {
 TEST_F(Views, ScriptSaysWhichSwitchesWerePreemptions) {
   write_nap(80);
   std::vector<bool> preemptions;
-  for (const std::string& line : lines_of(run("perfsift script --format jsonl --show-switch-events" + saved())))
-    if (const json record = json::parse(line); record.value("out", false)) preemptions.push_back(record.at("preempt"));
+  for (const std::string& line :
+       lines_of(run("perfsift script --format jsonl --show-switch-events" + saved())))
+    if (const json record = json::parse(line); record.value("out", false))
+      preemptions.push_back(record.at("preempt"));
   EXPECT_THAT(preemptions, ElementsAre(false, true));
 }
 
@@ -86,7 +93,9 @@ TEST_F(Views, DiffFailsForOneWaitThatGrewAlsoAgainstABaseline) {
     write_nap(length);
     saved("new.data");
     for (const std::string base : {"old.data", "old.json"})
-      EXPECT_EQ(attempt("perfsift diff --wall --kallsyms kallsyms --fail-above 10 " + base + " new.data").status, status)
+      EXPECT_EQ(
+          attempt("perfsift diff --wall --kallsyms kallsyms --fail-above 10 " + base + " new.data").status,
+          status)
           << base << length;
   }
 }
