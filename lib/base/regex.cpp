@@ -21,7 +21,7 @@ Regex::Regex(std::string_view option, const std::string& pattern) {
     const std::string_view cause = error.what();  // the first sentence is followed by the pattern again
     fail("{}: {}", source, cause.substr(0, cause.find(".  ")));
   }
-  compiled_ = std::make_shared<const Compiled>(Compiled{std::move(regex), std::move(source)});
+  compiled_ = std::make_shared<const Compiled>(Compiled{regex, std::move(source)});
 }
 
 std::optional<std::string_view> Regex::find_in(std::string_view text) const {

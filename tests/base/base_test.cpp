@@ -151,8 +151,8 @@ TEST(Workers, GoOnBesideABackgroundTaskAndStopItWithItsHandle) {
 
 TEST(RadixSort, IsStableOnAnyNumberOfThreads) {
   std::mt19937_64 random(2);
-  std::vector<std::pair<uint64_t, size_t>> items;
-  for (size_t index = 0; index < 140'000; ++index) items.emplace_back(random() & 0xf0000000fff, index);
+  std::vector<std::pair<uint64_t, size_t>> items(140'000);
+  for (size_t index = 0; index < items.size(); ++index) items[index] = {random() & 0xf0000000fff, index};
   auto expected = items;
   std::ranges::sort(expected);
   radix_sort(

@@ -26,7 +26,7 @@ void try_input(Bytes input) {
     diff::write_text(comparison, {}, render::StdioPrinter(output, false));
     diff::write_markdown(comparison, {}, output);
     diff::write_json(comparison, {}, output);
-    diff::write_flame_graph(matching, options, output);
+    diff::write_flame_graph(matching, options, {}, output);
   });
 }
 

@@ -28,7 +28,8 @@ void try_input(Bytes input) {
   const std::string path = store_file("symbols", input);
   attempt([&] { read_kallsyms(path, symbols::Kallsyms::Origin::Copy); });
   attempt([&] { read_kallsyms(path, symbols::Kallsyms::Origin::Kernel); });
-  look_up_all(symbols::parse_jit_map(std::string(as_text(input)), path).get());
+  const symbols::JitMap map(std::string(as_text(input)), path);
+  look_up_all(&map);
 }
 
 }  // namespace perfsift::fuzz

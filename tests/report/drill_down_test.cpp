@@ -2,6 +2,7 @@
 
 #include <map>
 #include <random>
+#include <ranges>
 
 #include "report/named.h"
 
@@ -133,8 +134,8 @@ TEST_F(DrillDown, RandomFiltersDoTheSameToReportAndScriptAsToAModel) {
       const std::string left = filters.apply(stack);
       if (left.empty()) continue;
       ++counts[fmt::format("one;{}", fmt::join(left.begin(), left.end(), ";"))];
-      for (auto frame = left.rbegin(); frame != left.rend(); ++frame)
-        innermost_first.push_back(fmt::format("{:x} {}", address_of(*frame) + 8, *frame));
+      for (const char frame : left | std::views::reverse)
+        innermost_first.push_back(fmt::format("{:x} {}", address_of(frame) + 8, frame));
     }
     Lines folded;
     for (const auto& [stack, count] : counts) folded.push_back(fmt::format("{} {}", stack, count));
