@@ -153,7 +153,8 @@ void ThreadEventReader::read_switch(const Source& source, ThreadEvent& event) {
   event.number = 0;
   if (source.state != nullptr) event.state = state_after(number_of(*source.state, sample.raw, order_));
   if (!source.gives_stack || !wants_.waiting_stacks || sample.tid <= 0) return;
-  const StackClues::AtSwitch clues = clues_.at_switch();
+  const StackClues::AtSwitch clues =
+      session_.header()[sample.event].has_call_chains() ? clues_.at_switch() : StackClues::AtSwitch();
   event.wait = clues.wait;
   event.prototype = prototypes_.of_sample(clues.scheduler_frames);
   event.has_prototype = true;
