@@ -34,7 +34,8 @@ void CriticalPath::add(const Stretch& stretch) {
   history.end = std::max(history.end, stretch.until);
 }
 
-void CriticalPath::settle(const std::vector<Thread>& threads, ThreadId job) {
+void CriticalPath::settle(const std::vector<Thread>& threads, ThreadId first, ThreadId job) {
+  first_ = first;
   job_ = job;
   histories_.resize(threads.size());
   for (size_t index = 0; index < threads.size(); ++index) {
@@ -65,8 +66,9 @@ Stretch CriticalPath::stretch_before(ThreadId thread, uint64_t time) const {
 
 void CriticalPath::walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&)> emit) const {
   const History& job = histories_[job_.index()];
-  if (job.steps.empty()) return;
-  const uint64_t start = std::max(span.first, job.steps.front().from());
+  const History& first = histories_[first_.index()];
+  if (job.steps.empty() || first.steps.empty()) return;
+  const uint64_t start = std::max(span.first, first.steps.front().from());
   uint64_t time = std::min(span.last, job.end);
   ThreadId thread = job_;
   std::optional<Stretch> job_waiting;  // while the path is outside the job
@@ -91,7 +93,7 @@ void CriticalPath::walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&
       } else if (job_waiting) {
         take(*job_waiting, job_waiting->from);
       } else {
-        thread = job_;
+        thread = lives_before(job_, time) ? job_ : first_;
       }
       continue;
     }

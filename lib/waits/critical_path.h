@@ -18,9 +18,9 @@ class CriticalPath {
  public:
   void add(const Stretch& stretch);
   // After the last stretch. `job` is the thread whose end is to be explained; its process and all that this
-  // forks belong to the job.
-  void settle(const std::vector<Thread>& threads, ThreadId job);
-  // Emits the path within `span`, as far as the job's thread lived then.
+  // forks belong to the job, which began with the thread `first`.
+  void settle(const std::vector<Thread>& threads, ThreadId first, ThreadId job);
+  // Emits the path within `span`, as far as the job lived then.
   void walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&)> emit) const;
 
  private:
@@ -55,6 +55,7 @@ class CriticalPath {
 
   Interner<Activity, ActivityId> activities_;
   std::vector<History> histories_;  // by thread
+  ThreadId first_;
   ThreadId job_;
 };
 

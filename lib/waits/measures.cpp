@@ -44,7 +44,9 @@ class WaitStage final : public profile::OrderedStage {
     tracker_.finish(statistics.lost_by_events > statistics.lost_in_buffers);
     report_doubts(statistics.lost_samples());
     if (measure_ != Measure::CriticalPath) return;
-    path_.settle(tracker_.threads(), job());
+    const ThreadId first = job();
+    path_.settle(tracker_.threads(), first,
+                 context_.options.filter.tids.empty() ? last_of_process(first) : first);
     for (const perfdata::TimeSpan& span : context_.output.chosen_times())
       path_.walk(span, [&](const Stretch& stretch) { add(stretch); });
   }
@@ -122,6 +124,11 @@ class WaitStage final : public profile::OrderedStage {
           fmt::format("some switches are missing, so {} of the threads' time has the state unknown",
                       percent_text(100 * unknown)));
     }
+    if (doubts.open_waits > 0 && context_.options.filter.times.empty())
+      context_.output.warn(
+          fmt::format("{} still waited at the last record, and the recording does not say for how long after "
+                      "it; record with -a to see a wait that does not end",
+                      counted(doubts.open_waits, "thread")));
     if (untimed_ > 0)
       context_.output.warn(fmt::format(
           "{} of waits were left out, since perf record --off-cpu does not say when they were; lower its "
@@ -137,6 +144,19 @@ class WaitStage final : public profile::OrderedStage {
     if (!thread)
       fail("{}: it holds no command that perf started; choose the path's last thread with --tid", name);
     return thread;
+  }
+
+  // After pthread_exit in main, other threads go on. Those that exit() kills end just after it.
+  ThreadId last_of_process(ThreadId first) const {
+    constexpr uint64_t time_to_kill = 20'000'000;
+    const std::vector<Thread>& threads = tracker_.threads();
+    const Thread& main = threads[first.index()];
+    ThreadId last = first;
+    for (size_t index = first.index(); index < threads.size(); ++index)
+      if (threads[index].pid == main.pid &&
+          threads[index].since > std::max(threads[last.index()].since, main.since + time_to_kill))
+        last = ThreadId(index);
+    return last;
   }
 
   const Measure measure_;

@@ -8,6 +8,8 @@ namespace {
 
 // Where a wake-up was not recorded, an event counts as its cause if the thread ran this soon after it.
 constexpr uint64_t longest_delay = 50'000'000;
+// For a wait that may have timed out, only this soon, and a tenth of what a process ran: it has more to free.
+constexpr uint64_t longest_delay_with_timeout = 10'000'000;
 // How long before its switch a thread may have been woken.
 constexpr uint64_t longest_way_to_sleep = 50'000;
 constexpr size_t most_recent_exits = 64;
@@ -58,6 +60,10 @@ void Tracker::follow(const ThreadEvent& event) {
 
 void Tracker::finish(bool has_lost_end) {
   if (has_lost_end) on_loss(-1);
+  const bool has_ended = command_ && (*this)[command_].has_exited;
+  if (!has_ended && running_count_ == 0 && !sources_.follows_cpus && options_.emits_waiting)
+    doubts_.open_waits = static_cast<size_t>(std::ranges::count_if(
+        threads_, [](const Thread& thread) { return !thread.has_exited && is_blocked(thread.state); }));
   for (Thread& thread : threads_)
     if (!thread.has_exited) end_life(thread);
 }
@@ -270,7 +276,11 @@ ThreadId Tracker::exit_that_woke(const Thread& thread) const {
   for (const auto& [time, id] : recent_exits_ | std::views::reverse) {
     if (time < thread.since || (wait != Wait::Child && now() - time > longest_delay)) break;
     const Thread& exited = threads_[id.index()];
+    const bool may_time_out = wait == Wait::Poll || wait == Wait::Futex || wait == Wait::Unknown;
     const bool is_sibling = exited.pid == thread.pid;
+    if (may_time_out &&
+        now() - time > longest_delay_with_timeout + (is_sibling ? 0 : exited.running_time / 10))
+      continue;
     const bool is_child = !is_sibling && exited.parent_pid == thread.pid;
     if (is_sibling ? wait == Wait::Futex || wait == Wait::Unknown
                    : wait == Wait::Pipe || wait == Wait::Socket ||
@@ -288,6 +298,7 @@ void Tracker::change_state(Thread& thread, State state, uint64_t time, Waker wak
     doubts_.all_time += time - thread.since;
     doubts_.unknown_time += time - certain_until;
     if (thread.state == State::Running) {
+      thread.running_time += certain_until - thread.since;
       hold_running(thread, certain_until);
     } else if (options_.emits_waiting) {
       Stretch stretch{.from = thread.since, .until = certain_until, .state = thread.state};

@@ -38,6 +38,7 @@ struct Thread {
   int32_t cpu = -1;
   ThreadId parent;  // that forked it within the recording
   uint64_t start = 0;
+  uint64_t running_time = 0;
 
   State state = State::Running;
   uint64_t since = 0;
@@ -74,6 +75,9 @@ class Tracker {
     uint64_t unknown_time = 0;
     uint64_t switches = 0;
     uint64_t unannounced_switches = 0;  // of threads that no switch had put on that CPU
+    // Threads that waited at the last record, if none ran then, so that the recording may have gone on for
+    // long.
+    size_t open_waits = 0;
   };
 
   Tracker(const Sources& sources, Options options, profile::StageOutput& output,

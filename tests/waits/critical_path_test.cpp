@@ -64,6 +64,25 @@ TEST_F(CriticalPath, DoesNotTakeAnExitForTheEndOfASleepOrOfALateTimeOut) {
   EXPECT_EQ(times("--critical-path -s comm,wait"), (Times{{"app timer", 10}, {"app poll", 500}}));
 }
 
+TEST_F(CriticalPath, DoesNotTakeTheExitOfAnIdleChildForTheEndOfATimeOut) {
+  exec(0, 10, "app");
+  fork(0, 11, 10, "child");
+  switch_out(0, 10, asleep, "do_sys_poll", 11);
+  switch_out(1, 11, asleep, "do_nanosleep");
+  switch_in(280, 11);
+  exit(280, 11, 10);
+  switch_in(300, 10);
+  exit(300, 10);
+  EXPECT_EQ(times("--critical-path -s comm,wait"), (Times{{"app poll", 300}}));
+}
+
+TEST_F(CriticalPath, AWaitThatOutlastsTheRecordingIsReported) {
+  exec(0, 10, "app");
+  switch_out(5, 10, asleep, "do_sys_poll");
+  EXPECT_THAT(attempt("perfsift report --wall" + saved()).err,
+              HasSubstr("1 thread still waited at the last record"));
+}
+
 TEST_F(CriticalPath, FollowsAServerOnlyWhileTheJobWaitsForIt) {
   recording.comm({0, 5}, "server");
   switch_out(0, 5, asleep, "do_epoll_wait");
