@@ -62,6 +62,10 @@ class EffectsReader {
     effects_.fuses = can_fuse();
     effects_.divides = effects_.access.reads && divides();
     if (read_stack_steps() || read_vector_steps() || read_steps()) return;
+    // The length in bytes tells whether it stays in one field.
+    if (effects_.repeats)
+      effects_.add(isa::Step::Kind::Compute, isa::scratch_register,
+                   {.index = general_register(ZYDIS_REGISTER_RCX), .scale = effects_.access.size});
     for (const Operand& operand : operands_) {
       if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
         effects_.clobber(std::min(register_of(operand), vector_of(operand)));

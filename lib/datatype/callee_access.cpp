@@ -27,7 +27,14 @@ FieldRef locate_element(Value address, Values& values) {
   return values.locate(values.sum(address, values.number(unused), unused), {.size = 1});
 }
 
-bool is_same_place(const FieldRef& a, const FieldRef& b) { return a.type == b.type && a.offset == b.offset; }
+// `first` is the element at `start`. The last byte of an array's elements lies past it by less than their
+// width.
+bool ends_in_same_array(const FieldRef& first, Value start, int64_t length, Values& values) {
+  const FieldRef last = locate_element(start.plus(length).plus(-1), values);
+  if (last.type != first.type || last.offset < first.offset || last.offset - first.offset >= 8) return false;
+  const auto width = static_cast<uint16_t>(last.offset - first.offset + 1);
+  return width == 1 || values.locate(start, {.size = width}).fit == FieldRef::Fit::Exact;
+}
 
 // The instruction does not tell which field of a struct a copy has reached, unless all of it is in one array.
 FieldRef locate_span(Value start, Value length, Values& values) {
@@ -38,9 +45,7 @@ FieldRef locate_span(Value start, Value length, Values& values) {
   const bool counts_records = facts.kind == AbstractValue::Kind::Number && facts.multiple > 1 &&
                               whole.type->size != 0 && facts.multiple % whole.type->size == 0;
   const bool leaves_array =
-      length.is_constant()
-          ? !is_same_place(element, locate_element(start.plus(length.distance).plus(-1), values))
-          : counts_records;
+      length.is_constant() ? !ends_in_same_array(element, start, length.distance, values) : counts_records;
   if (element && element.type == whole.type && !leaves_array) return element;
   whole.is_span = true;
   return whole;
@@ -81,6 +86,16 @@ FieldRef locate_callee_access(const CalleeAccess& access, std::span<const Value>
   const FieldRef field = is_exact ? values.locate(address, access.how) : locate_element(address, values);
   // What lies just before a buffer is some header.
   return is_exact && origin.offset < 0 && field && !field.type->is_record() ? FieldRef() : field;
+}
+
+FieldRef locate_repeated(Value start, Value length, FieldRef first, Values& values) {
+  if (const FieldRef span = locate_span(start, length, values); span && span.type->is_record()) {
+    if (length.is_constant()) return span;
+    if (!first) first = span;
+  }
+  // A compiler that aligns the start computes the length, and the start may then lie in any field.
+  first.is_span = first && first.type->is_record();
+  return first;
 }
 
 }  // namespace perfsift::datatype

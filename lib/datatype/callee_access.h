@@ -28,4 +28,7 @@ struct FieldRef;
 // Where it lands, if the call had these arguments.
 FieldRef locate_callee_access(const CalleeAccess& access, std::span<const Value> arguments, Values& values);
 
+// Where an instruction lands that does the work of memcpy or memset itself. `first` is for its first item.
+FieldRef locate_repeated(Value start, Value length, FieldRef first, Values& values);
+
 }  // namespace perfsift::datatype

@@ -5,6 +5,15 @@
 #include "datatype/arguments.h"
 
 namespace perfsift::datatype {
+namespace {
+
+bool is_only_links(const Type& record, typeinfo::Types& types) {
+  return std::ranges::all_of(types.members(record), [&](const typeinfo::Member& member) {
+    return member.type->kind == Type::Kind::Pointer && types.same(types.target(*member.type), record);
+  });
+}
+
+}  // namespace
 
 const Evidence::Call* Evidence::call_at(size_t index) const {
   const auto found = calls_.find(index);
@@ -134,8 +143,12 @@ std::optional<Value> Evidence::with_cast(size_t index) {
                 fields_.locate(declared.shifted(address_at(access).distance), access_at(access), false));
       });
     };
-    // The next element of an array explains the accesses without any cast.
-    if (suits_all({declared.type, declared.offset, static_cast<uint32_t>(declared.type->size)}))
+    // The next element of an array explains the accesses without any cast. But what lies before a list's
+    // links is the struct that holds them.
+    const bool is_before_links =
+        declared.shifted(address.distance).offset < 0 && is_only_links(*declared.type, fields_.types());
+    if (!is_before_links &&
+        suits_all({declared.type, declared.offset, static_cast<uint32_t>(declared.type->size)}))
       return std::nullopt;
     for (const View& outer : fields_.enclosing_records(*declared.type))
       if (const View view = outer.shifted(declared.offset); suits_all(view)) fitting.push_back(view);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <ranges>
 
+#include "datatype/callee_access.h"
 #include "isa/stack_convention.h"
 
 namespace perfsift::datatype {
@@ -44,10 +45,16 @@ void Interpreter::run(const FlowGraph::Block& block, State& state) {
 }
 
 void Interpreter::apply_locations(size_t point, State& state) {
-  for (const VariableLocations::InRegister& fact : locations_.at(point))
-    if (fact.holder < state.registers.size() &&
-        (!fact.is_fallback || is_undescribed(state.registers[fact.holder])))
+  for (const VariableLocations::InRegister& fact : locations_.at(point)) {
+    if (fact.holder >= state.registers.size()) continue;
+    Value& value = state.registers[fact.holder];
+    if (fact.is_withdrawn) {
+      value = values_.without_view(value, *fact.view.type);
+      if (value.base >= ValueNumber::FirstFree && !is_stack(value)) state.share(value);
+    } else if (!fact.is_fallback || is_undescribed(value)) {
       add_view(point / 2, fact.holder, fact.view, state);
+    }
+  }
 }
 
 bool Interpreter::is_undescribed(Value value) const {
@@ -328,6 +335,9 @@ void Interpreter::run_instruction(size_t index, State& state) {
       state.forget_slots(address, std::max<uint64_t>(effects.access.size, 1));
   }
   for (const isa::Step& step : effects.steps()) run_step(index, step, address, state);
+  // Such an instruction's step computes its length in bytes.
+  if (effects.repeats && effects.access.exists() && wanted_[index])
+    targets_[index] = locate_repeated(address, scratch_, locate(index, address, state), values_);
   if (graph_.code()[index].is_direct_jump() && !graph_.code().extent().holds(graph_.code()[index].target))
     note_arguments(index, nullptr, state);
   if (graph_.code()[index].flow == isa::Flow::Call) {

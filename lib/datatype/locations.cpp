@@ -14,12 +14,33 @@ std::pair<uint32_t, int64_t> place_of(const VariableLocations::InFrame& fact) {
   return {fact.base, fact.offset};
 }
 
+size_t first_from(const disasm::Function& code, ElfAddress address) {
+  return static_cast<size_t>(
+      std::ranges::lower_bound(code.instructions(), address, {}, &isa::Instruction::address) -
+      code.instructions().begin());
+}
+
+// The one that ends up with the word in memory, unchanged.
+isa::Register loaded_register(const isa::Effects& effects) {
+  isa::Register holder = isa::no_register;
+  for (const isa::Step& step : effects.steps()) {
+    const bool is_copy = step.kind == isa::Step::Kind::Compute && holder != isa::no_register &&
+                         step.sum.base == holder && step.sum.index == isa::no_register &&
+                         step.sum.constant == 0;
+    if (step.kind == isa::Step::Kind::Load || is_copy) holder = step.target;
+  }
+  return holder;
+}
+
 }  // namespace
 
 VariableLocations::VariableLocations(const FlowGraph& graph, const typeinfo::Function& variables,
                                      typeinfo::Source& source, Fields& fields)
     : graph_(graph), source_(source), fields_(fields), starts_(2 * graph.code().size() + 3) {
-  for (const typeinfo::Binding& binding : variables.bindings) add(binding);
+  // One block may cast to the type that another has given up.
+  for (const bool ended : {true, false})
+    for (const typeinfo::Binding& binding : variables.bindings)
+      if (binding.is_ended_cast == ended) add(binding);
   if (variables.prototype != nullptr && variables.entry)
     for (const auto& [holder, type] :
          register_parameters(*variables.prototype, fields.types(), graph.arch().calling_convention()))
@@ -50,7 +71,7 @@ void VariableLocations::add(const typeinfo::Binding& binding) {
     for (const View& target : fields_.pointee(*binding.type, binding.part_offset).views())
       if (target.is_certain()) add_pointer(binding, target);
   // A scalar is also said to be in any field that happens to hold its value.
-  if (!binding.is_in_memory || binding.type->is_scalar()) return;
+  if (!binding.is_in_memory || binding.type->is_scalar() || binding.term.is_indexed) return;
   const bool is_buffer = binding.type->kind == Type::Kind::Array && !binding.type->element->is_record();
   add_term(binding, {binding.type, static_cast<int64_t>(binding.part_offset), 0, true, View::Kind::Plain,
                      is_buffer ? referrer_for(binding, 0) : ReferrerId::None});
@@ -72,11 +93,33 @@ ReferrerId VariableLocations::referrer_for(const typeinfo::Binding& binding, uin
 void VariableLocations::add_pointer(const typeinfo::Binding& binding, View target) {
   const typeinfo::Term& term = binding.term;
   if (target.type->is_scalar()) target.referrer = referrer_for(binding, 1);
-  if (!binding.is_in_memory)
+  if (term.is_indexed)
+    add_element(binding, target);
+  else if (!binding.is_in_memory)
     add_term(binding, target);
   else if (!term.is_loaded &&
            (is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer))
     pointers_.push_back({term.base, term.offset, 8, binding.range, target});
+}
+
+// The variable is computed from an element of an array, and has no register of its own. If one instruction
+// in its range loads from that array, it loads that element.
+void VariableLocations::add_element(const typeinfo::Binding& binding, View target) {
+  const typeinfo::Term& term = binding.term;
+  if (binding.is_in_memory == term.is_loaded || !target.type->is_record()) return;
+  target.is_single = target.is_single || term.addend != 0;
+  const disasm::Function& code = graph_.code();
+  std::vector<InRegister> loads;
+  for (size_t index = first_from(code, binding.range.start);
+       index < code.size() && code[index].address < binding.range.end; ++index) {
+    const isa::Sum& address = graph_.effects(index).access.address;
+    if (address.base != term.base || address.index == isa::no_register || address.scale != 8 ||
+        address.constant != term.offset)
+      continue;
+    if (const isa::Register holder = loaded_register(graph_.effects(index)); holder != isa::no_register)
+      loads.push_back({static_cast<uint32_t>(2 * index + 2), holder, target.shifted(-term.addend)});
+  }
+  if (loads.size() == 1) in_registers_.push_back(loads[0]);
 }
 
 // The value of the binding's term is an address, with this view.
@@ -90,7 +133,8 @@ void VariableLocations::add_term(const typeinfo::Binding& binding, View view) {
     return;
   }
   if (binding.is_in_memory && binding.part_size != binding.type->size) return;
-  if (may_be_in_frame && view.offset == 0 && view.kind == View::Kind::Plain && !view.type->is_scalar())
+  if (may_be_in_frame && !binding.is_ended_cast && view.offset == 0 && view.kind == View::Kind::Plain &&
+      !view.type->is_scalar())
     objects_.push_back({term.base,
                         term.offset,
                         view.type->size,
@@ -106,11 +150,9 @@ void VariableLocations::add_in_register(const typeinfo::Binding& binding, View v
   const disasm::Function& code = graph_.code();
   const auto holder = static_cast<isa::Register>(binding.term.base);
   const auto add_at = [&](size_t point) {
-    in_registers_.push_back({static_cast<uint32_t>(point), holder, view});
+    in_registers_.push_back({static_cast<uint32_t>(point), holder, view, false, binding.is_ended_cast});
   };
-  const auto first = static_cast<size_t>(
-      std::ranges::lower_bound(code.instructions(), binding.range.start, {}, &isa::Instruction::address) -
-      code.instructions().begin());
+  const size_t first = first_from(code, binding.range.start);
   if (binding.range.start == binding.range.end) {
     // At a label, the instant may belong to the code before it.
     if (first < code.size() && code[first].address == binding.range.start)

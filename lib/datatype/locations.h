@@ -13,7 +13,8 @@ class VariableLocations {
     uint32_t point = 0;
     isa::Register holder = 0;
     View view;
-    bool is_fallback = false;  // it holds only for an address that lies in no known object
+    bool is_fallback = false;   // it holds only for an address that lies in no known object
+    bool is_withdrawn = false;  // the view no longer holds
   };
   // Something on the stack, `offset` bytes from a register or from the canonical frame address.
   struct InFrame {
@@ -40,6 +41,7 @@ class VariableLocations {
  private:
   void add(const typeinfo::Binding& binding);
   void add_pointer(const typeinfo::Binding& binding, View target);
+  void add_element(const typeinfo::Binding& binding, View target);
   void add_term(const typeinfo::Binding& binding, View view);
   ReferrerId referrer_for(const typeinfo::Binding& binding, uint32_t indirections);
   bool is_in_frame(uint32_t base) const;

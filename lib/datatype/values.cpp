@@ -172,6 +172,18 @@ Value Values::with_view(Value value, View view) {
   return make(value.base, facts, value.distance);
 }
 
+Value Values::without_view(Value value, const Type& type) {
+  AbstractValue facts = table_[value.facts];
+  const std::span views = std::span(facts.all_views).first(facts.view_count);
+  const auto dropped =
+      std::ranges::remove_if(views, [&](const View& view) { return fields_.types().same(*view.type, type); });
+  if (dropped.empty()) return value;
+  std::ranges::fill(dropped, View());
+  facts.view_count = static_cast<uint8_t>(views.size() - dropped.size());
+  if (facts.view_count == 0 && facts.kind == Kind::Opaque) facts.why_not = Verdict::UntypedPointer;
+  return make(value.base, facts, value.distance);
+}
+
 Value Values::only_view(Value value, View view) {
   AbstractValue facts = table_[value.facts];
   facts.view_count = 1;

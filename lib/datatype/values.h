@@ -72,7 +72,8 @@ class Values {
   Value pointer(ValueNumber result, const Pointee& pointee);
   // The same value, also known to have this view.
   Value with_view(Value value, View view);
-
+  // The same value, no longer known to point into a `type`.
+  Value without_view(Value value, const Type& type);
   // The same value, with no other view.
   Value only_view(Value value, View view);
 

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "dwarf/entries.h"
 
@@ -28,12 +29,25 @@ std::optional<PartLocation> start_of_part(const Dwarf_Op& first, const std::opti
   return std::nullopt;
 }
 
-// Empty for an expression that is more than a register, constants and one load.
+// The number of operations up to the last sum of a register and an index that is scaled to words; 0 if
+// there is none. gcc describes array[index] so, and may spell out how the index is computed.
+size_t length_of_element_address(std::span<const Dwarf_Op> operations) {
+  for (size_t end = operations.size(); end > 4; --end)
+    if (operations[end - 1].atom == DW_OP_plus && operations[end - 2].atom >= DW_OP_breg0 &&
+        operations[end - 2].atom <= DW_OP_breg31 && operations[end - 3].atom == DW_OP_shl &&
+        operations[end - 4].atom == DW_OP_lit3)
+      return end;
+  return 0;
+}
+
+// Empty for an expression that is more than a register, an index of words, constants and one load.
 std::optional<PartLocation> read_part(std::span<const Dwarf_Op> operations,
                                       const std::optional<Term>& frame_base) {
-  std::optional<PartLocation> part =
-      operations.empty() ? std::nullopt : start_of_part(operations[0], frame_base);
-  for (size_t next = 1; part && next < operations.size(); ++next) {
+  if (operations.empty()) return std::nullopt;
+  const size_t element = length_of_element_address(operations);
+  std::optional<PartLocation> part = start_of_part(operations[element != 0 ? element - 2 : 0], frame_base);
+  if (part) part->term.is_indexed = element != 0;
+  for (size_t next = std::max<size_t>(element, 1); part && next < operations.size(); ++next) {
     Term& term = part->term;
     int64_t& sum = term.is_loaded ? term.addend : term.offset;
     const Dwarf_Op& operation = operations[next];
@@ -55,6 +69,11 @@ std::optional<PartLocation> read_part(std::span<const Dwarf_Op> operations,
   return part;
 }
 
+bool is_plain_register(const Binding& binding) {
+  const Term& term = binding.term;
+  return !binding.is_in_memory && !term.is_loaded && !term.is_indexed && term.offset == 0;
+}
+
 class VariableReader {
  public:
   VariableReader(dwarf::Reader& reader, DwarfTypes& types) : reader_(reader), types_(types) {}
@@ -63,13 +82,15 @@ class VariableReader {
     if (Dwarf_Attribute base; dwarf_attr(&function, DW_AT_frame_base, &base)) {
       const std::vector<dwarf::LocationEntry> entries = reader_.locations(base);
       const auto part = entries.size() == 1 ? read_part(entries[0].operations, std::nullopt) : std::nullopt;
-      if (part && !part->term.is_loaded) frame_base_ = part->term;
+      if (part && !part->term.is_loaded && !part->term.is_indexed) frame_base_ = part->term;
     }
     reader_.for_each_range(function,
                            [&](AddressRange range) { found_.entry = found_.entry.value_or(range.start); });
     scopes_ = {function};
     dwarf::walk_below(function, [&](Dwarf_Die& entry, size_t depth) {
       scopes_.resize(depth + 1);
+      while (!void_pointers_.empty() && void_pointers_.back().depth > scopes_.size())
+        void_pointers_.pop_back();
       switch (dwarf_tag(&entry)) {
         case DW_TAG_formal_parameter:
         case DW_TAG_variable: add_variable(entry); return dwarf::Walk::Skip;
@@ -92,6 +113,11 @@ class VariableReader {
   }
 
  private:
+  struct VoidPointer {
+    size_t depth = 0;  // of its scope
+    Binding binding;
+  };
+
   void add_call(Dwarf_Die& site, unsigned address_attribute, unsigned callee_attribute) {
     Dwarf_Attribute attribute;
     ElfAddress address;
@@ -106,12 +132,62 @@ class VariableReader {
     const Type& type = types_.of(variable);
     if (type.kind == Type::Kind::Integer || type.kind == Type::Kind::Float || type.kind == Type::Kind::Void)
       return;
+    const size_t first = found_.bindings.size();
     for (const dwarf::LocationEntry& entry : reader_.locations(location)) {
       if (entry.range.end != ElfAddress(UINT64_MAX))
         add_parts(variable, type, entry.range, entry.operations);
       else
         reader_.for_each_range(
             scopes_.back(), [&](AddressRange range) { add_parts(variable, type, range, entry.operations); });
+    }
+    if (type.kind != Type::Kind::Pointer || first == found_.bindings.size()) return;
+    if (const Type& target = types_.target(type); target.kind == Type::Kind::Void) {
+      for (const Binding& binding : std::span(found_.bindings).subspan(first))
+        if (is_plain_register(binding)) void_pointers_.push_back({scopes_.size(), binding});
+    } else if (target.is_record() && !void_pointers_.empty() && is_in_inner_block()) {
+      confine_cast(first);
+    }
+  }
+
+  // gcc wraps the whole body of an inlined function in a block.
+  bool is_in_inner_block() {
+    return scopes_.size() > 1 && dwarf_tag(&scopes_.back()) == DW_TAG_lexical_block &&
+           dwarf_tag(&scopes_[scopes_.size() - 2]) != DW_TAG_inlined_subroutine;
+  }
+
+  // A block may cast a void pointer from outside it, and the next block may use that memory as another type.
+  // gcc lets the variable's location run on past its block. The variable has the bindings from `first` on.
+  void confine_cast(size_t first) {
+    const std::vector<Binding> own(found_.bindings.begin() + static_cast<ptrdiff_t>(first),
+                                   found_.bindings.end());
+    std::vector<Binding> sources;
+    for (const VoidPointer& pointer : void_pointers_) {
+      const Binding& source = pointer.binding;
+      const auto is_copy = [&](const Binding& cast) {
+        return is_plain_register(cast) && cast.term.base == source.term.base &&
+               cast.range.start < source.range.end && source.range.start < cast.range.end;
+      };
+      if (pointer.depth < scopes_.size() && std::ranges::any_of(own, is_copy)) sources.push_back(source);
+    }
+    if (sources.empty()) return;
+    std::vector<AddressRange> block;
+    reader_.for_each_range(scopes_.back(), [&](AddressRange range) { block.push_back(range); });
+    std::ranges::sort(block, {}, &AddressRange::start);
+
+    const auto add_within = [&](Binding binding, ElfAddress start, ElfAddress end) {
+      binding.range = {std::max(binding.range.start, start), std::min(binding.range.end, end)};
+      if (binding.range.start < binding.range.end) found_.bindings.push_back(binding);
+    };
+    found_.bindings.resize(first);
+    for (const Binding& cast : own)
+      for (const AddressRange range : block) add_within(cast, range.start, range.end);
+    for (Binding ended : sources) {
+      ended.type = own[0].type;
+      ended.is_ended_cast = true;
+      ElfAddress outside = ended.range.start;
+      for (const AddressRange range : block)
+        add_within(ended, std::exchange(outside, range.end), range.start);
+      add_within(ended, outside, ended.range.end);
     }
   }
 
@@ -133,7 +209,8 @@ class VariableReader {
   dwarf::Reader& reader_;
   DwarfTypes& types_;
   std::optional<Term> frame_base_;
-  std::vector<Dwarf_Die> scopes_;  // by depth, the innermost one that has code
+  std::vector<Dwarf_Die> scopes_;           // by depth, the innermost one that has code
+  std::vector<VoidPointer> void_pointers_;  // those in registers, of the open scopes
   Function found_;
 };
 

@@ -22,6 +22,7 @@ struct Term {
   bool is_loaded = false;
   int64_t offset = 0;
   int64_t addend = 0;
+  bool is_indexed = false;  // the word is some element of an array of words at that address
 };
 
 // Where a part of a variable is while some code runs.
@@ -34,6 +35,8 @@ struct Binding {
   Term term;
   bool is_in_memory = false;       // the term is the part's address, and not its value
   TypeId variable = TypeId::None;  // for Source::variable_name()
+  // The variable is out of scope here. It was a cast of a void pointer, which lives on in the term.
+  bool is_ended_cast = false;
 };
 
 struct CallSite {

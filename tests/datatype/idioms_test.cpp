@@ -54,10 +54,31 @@ INSTANTIATE_TEST_SUITE_P(
         Idiom{"CallersDiffer", "void-parameter.c", "(unknown)", "struct", "disputed"},
         Idiom{"AddressInData", "void-parameter.c", "(unknown)", "struct", "listed"},
         Idiom{"AddressInCode", "void-parameter.c", "(unknown)", "struct", "passed"},
+        Idiom{"ReusedBuffer", "reused-buffer.c", "(unknown)", "struct job"},
+        Idiom{"ComputedCast", "computed-variable.c", "struct item +0 (key)", "struct pool +", "cast"},
+        Idiom{"ComputedContainer", "computed-variable.c", "struct job +0 (priority)", "(unknown)",
+              "container"},
+        Idiom{"ContainerOf", "container-of.c", "struct job +0 (priority)", "(unknown)"},
         Idiom{"RustSwap", "rust-swap.rs", "rust_swap::Record +8 (price)", "MaybeUninit"},
         Idiom{"RustRehash", "rust-rehash.rs", "(u64, rust_rehash::Record) +0 (0)", "u8 +0 (*ptr)",
               "reserve_rehash"}),
     [](const auto& idiom) { return idiom.param.name; });
+
+using InlinedCopies = Sandbox;
+
+TEST_F(InlinedCopies, SpanFieldsUnlessTheyStayInOneArray) {
+  if (run("gcc -dumpmachine").find("x86_64") == std::string::npos) GTEST_SKIP() << "needs gcc for x86-64";
+  write("clear.c", R"(
+    struct record { long id, first[32], second[32]; };
+    void whole(struct record* r) { __builtin_memset(r, 0, sizeof *r); }
+    void arrays(struct record* r) { __builtin_memset((char*)r + 8, 0, 512); }
+    void array(struct record* r) { __builtin_memset(r->second, 0, sizeof r->second); })");
+  run("gcc -O2 -g -shared -fPIC -mstringop-strategy=rep_byte clear.c -o clear.so");
+  const std::string annotate = "perfsift annotate --binary clear.so --no-source --code-with-type ";
+  EXPECT_THAT(run(annotate + "whole"), HasSubstr("# struct record +0 (id...)"));
+  EXPECT_THAT(run(annotate + "arrays"), HasSubstr("# struct record +8 (first[0]...)"));
+  EXPECT_THAT(run(annotate + "array"), HasSubstr("# struct record +264 (second[])"));
+}
 
 }  // namespace
 }  // namespace perfsift::test
