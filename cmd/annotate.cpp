@@ -150,13 +150,24 @@ class AnnotateCommand final : public Command {
            });
   }
 
-  std::vector<const datatype::CostedType*> chosen_types(const datatype::TypeCosts& costs) const {
+  std::vector<const datatype::CostedType*> chosen_types(const datatype::TypeCosts& costs) {
     if (!arguments_.type_name) return {};
-    if (!arguments_.type_name->empty()) return costs.find(*arguments_.type_name);
+    if (!arguments_.type_name->empty()) return named_types(costs);
     std::vector<const datatype::CostedType*> types;
     for (const datatype::CostedType& type : costs.types())
       if (costs.percent(type) >= request_.percent_limit) types.push_back(&type);
     return types;
+  }
+
+  std::vector<const datatype::CostedType*> named_types(const datatype::TypeCosts& costs) {
+    try {
+      return costs.find(*arguments_.type_name);
+    } catch (const Error&) {
+      // The type may have samples in code that is not at hand, and these say what to supply.
+      input_.progress.clear();
+      for (const std::string& warning : warnings()) say(warning);
+      throw;
+    }
   }
 
   // Other binaries' lack of names takes nothing from a listing that was asked for by name.

@@ -30,6 +30,7 @@ void write_layout_line(JsonWriter& json, const datatype::LayoutLine& line, uint3
   json.member("name", line.name);
   json.member("type", line.type);
   write_access_costs(json.key("costs"), line.costs);
+  json.member("division_samples", line.division_samples);
   json.end_object();
 }
 
@@ -67,6 +68,10 @@ std::string types_as_json(const datatype::TypeCosts& costs,
     json.member("alignment", alignment_of(*type, analyzer).value_or(0));
     write_access_costs(json.key("costs"), type->totals);
     write_access_costs(json.key("embedded_costs"), type->embedded_totals());
+    write_access_costs(json.key("division_costs"), type->division_totals());
+    json.key("unknown_samples").begin_array();
+    for (const uint64_t samples : costs.unknown_samples_beside(*type)) json.value(samples);
+    json.end_array();
     json.key("layout").begin_array();
     for (const datatype::LayoutLine& line : lay_out(*type, analyzer))
       write_layout_line(json, line, line_size);

@@ -36,6 +36,8 @@ void TypeView::render_heading(const CostedType& type, std::span<const LayoutLine
 
   Row titles;
   const std::vector<datatype::AccessCost> embedded = type.embedded_totals();
+  const std::vector<datatype::AccessCost> divisions = type.division_totals();
+  const std::vector<uint64_t> unknown = costs_.unknown_samples_beside(type);
   for (size_t column = 0; column < costs_.events().size(); ++column) {
     const profile::EventProfile& event = *costs_.events()[column];
     const profile::Cost total = type.totals[column].total();
@@ -44,7 +46,14 @@ void TypeView::render_heading(const CostedType& type, std::span<const LayoutLine
                     counted(total.samples, "sample"));
     if (const uint64_t inside = embedded[column].total().samples; inside != 0)
       share += fmt::format(", {} of them inside other types", inside);
+    if (const uint64_t dividing = divisions[column].total().samples; dividing != 0)
+      share += fmt::format(", {} of them in divisions, which are slow on cached data too", dividing);
     sink(Row(share, Style::Faint));
+    if (unknown[column] != 0 && 10 * unknown[column] >= total.samples)
+      sink(Row(fmt::format("The functions that use it also have {} of unknown type, so a field may cost more "
+                           "than is shown",
+                           counted(unknown[column], "sample")),
+               Style::Faint));
     titles.add(fmt::format("{0:>{2}}{1:>{2}}", "Reads", "Writes", cost_width()), Style::Heading);
   }
   sink(titles.add("   Offset    Size  Field", Style::Heading));
@@ -64,6 +73,8 @@ void TypeView::add_field(Row& row, const LayoutLine& line) const {
   if (!line.name.empty()) row.add(line.name, Style::Name).add(": ");
   row.add(spell(line.type));
   if (line.bit_count != 0) row.add(", " + counted(line.bit_count, "bit"));
+  if (line.division_samples != 0)
+    row.add(fmt::format("  ({} in divisions)", counted(line.division_samples, "sample")), Style::Faint);
 }
 
 void TypeView::render_layout(const CostedType& type, RowSink sink,

@@ -263,8 +263,12 @@ class Attributor {
       kept.accesses_.push_back(std::move(found.access));
     }
     HashMap<LocationId, LocationId> timed;
-    for (const auto& [site, cause] : other_causes_)
-      timed.emplace(site, copy(site, static_cast<size_t>(cause)));
+    for (const auto& [site, cause] : other_causes_) {
+      const LocationId twin = copy(site, static_cast<size_t>(cause));
+      timed.emplace(site, twin);
+      if (cause == Verdict::Division && kept[site].verdict == Verdict::Typed)
+        kept.operands_.emplace(twin, kept.ids_[site.index()]);
+    }
     if (by_caller.empty() && timed.empty()) return;
     std::vector<bool> is_time;
     is_time.reserve(profile_.events.size());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "datatype/access.h"
 #include "profile/profile.h"
 
@@ -9,6 +11,11 @@ namespace perfsift::datatype {
 class Attribution {
  public:
   const Access& operator[](profile::LocationId location) const { return accesses_[ids_[location.index()]]; }
+  // The typed operand of a location whose verdict is Division; else null.
+  const Access* operand_of_division(profile::LocationId location) const {
+    const auto found = operands_.find(location);
+    return found != operands_.end() ? &accesses_[found->second] : nullptr;
+  }
   // Of the machine that made the recording.
   uint32_t cache_line_size() const { return cache_line_size_; }
 
@@ -17,6 +24,7 @@ class Attribution {
 
   std::vector<Access> accesses_;  // one for each verdict, then those that have a type
   std::vector<uint32_t> ids_;
+  std::map<profile::LocationId, uint32_t> operands_;
   uint32_t cache_line_size_ = 0;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 
 #include "base/error.h"
 #include "base/suggest.h"
@@ -35,6 +37,19 @@ std::optional<int> distance_of_name(std::string_view name, std::string_view type
   return name.ends_with(scoped) || plain.ends_with(scoped) ? std::optional(3) : std::nullopt;
 }
 
+std::vector<AccessCost> sum_of_uses(const CostedType& type, bool CostedType::Use::*counts) {
+  std::vector<AccessCost> sums(type.totals.size());
+  for (const CostedType::Use& use : type.uses)
+    for (size_t column = 0; column < sums.size() && use.*counts; ++column) sums[column] += use.costs[column];
+  return sums;
+}
+
+// A division may have waited for its operand, so a layout must not show that as free.
+const Access& operand_at(const Attribution& accesses, profile::LocationId location) {
+  const Access* operand = accesses.operand_of_division(location);
+  return operand != nullptr ? *operand : accesses[location];
+}
+
 }  // namespace
 
 void CostedType::add(Use use) {
@@ -43,13 +58,9 @@ void CostedType::add(Use use) {
   uses.push_back(std::move(use));
 }
 
-std::vector<AccessCost> CostedType::embedded_totals() const {
-  std::vector<AccessCost> sums(totals.size());
-  for (const Use& use : uses)
-    for (size_t column = 0; column < sums.size() && use.is_embedded; ++column)
-      sums[column] += use.costs[column];
-  return sums;
-}
+std::vector<AccessCost> CostedType::embedded_totals() const { return sum_of_uses(*this, &Use::is_embedded); }
+
+std::vector<AccessCost> CostedType::division_totals() const { return sum_of_uses(*this, &Use::is_division); }
 
 TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::LocationId)> keeps)
     : profile_(profile) {
@@ -59,10 +70,17 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
     if (event.sampled.samples > 0) events_.push_back(&event);
   }
   std::vector<std::vector<AccessCost>> by_location(profile.locations.size());
+  const Attribution& accesses = accesses_of(profile);
   for (const profile::Entry& entry : profile.entries) {
     if (!keeps(entry.location)) continue;
-    const Access& access = accesses_of(profile)[entry.location];
-    samples_by_verdict_[static_cast<size_t>(access.verdict)] += entry.cost.samples;
+    samples_by_verdict_[static_cast<size_t>(accesses[entry.location].verdict)] += entry.cost.samples;
+    const Access& access = operand_at(accesses, entry.location);
+    if (const symbols::Symbol* function = profile.place(entry.location).symbol;
+        access.verdict >= Verdict::NoVariable && function != nullptr) {
+      std::vector<uint64_t>& unknown = unknown_samples_[function];
+      unknown.resize(events_.size());
+      unknown.at(columns[entry.event.index()]) += entry.cost.samples;
+    }
     if (access.verdict != Verdict::Typed) continue;
     std::vector<AccessCost>& costs = by_location[entry.location.index()];
     costs.resize(events_.size());
@@ -73,10 +91,12 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
   std::map<std::pair<std::string_view, uint64_t>, CostedType> by_name;
   for (size_t index = 0; index < by_location.size(); ++index) {
     if (by_location[index].empty()) continue;
-    const Access& access = accesses_of(profile)[profile::LocationId(index)];
+    const profile::LocationId location(index);
+    const Access& access = operand_at(accesses, location);
     CostedType& type = by_name[{access.type, access.type_size}];
     if (type.uses.empty()) type = {access.type, access.type_size, access.handle};
-    type.add({&access, std::move(by_location[index]), access.offset});
+    type.add({&access, std::move(by_location[index]), access.offset, false,
+              accesses[location].verdict == Verdict::Division, profile.place(location).symbol});
   }
   for (auto& [name, type] : by_name) outermost_.push_back(std::move(type));
 }
@@ -99,6 +119,17 @@ double TypeCosts::percent(const CostedType& type) const {
   return largest;
 }
 
+std::vector<uint64_t> TypeCosts::unknown_samples_beside(const CostedType& type) const {
+  std::vector<uint64_t> sums(events_.size());
+  std::set<const symbols::Symbol*> counted;
+  for (const CostedType::Use& use : type.uses) {
+    const auto unknown = unknown_samples_.find(use.function);
+    if (unknown == unknown_samples_.end() || !counted.insert(use.function).second) continue;
+    std::ranges::transform(sums, unknown->second, sums.begin(), std::plus());
+  }
+  return sums;
+}
+
 std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
   std::map<int, std::vector<const CostedType*>> by_distance;
   std::vector<std::string> names;
@@ -119,6 +150,14 @@ std::vector<const CostedType*> TypeCosts::find(std::string_view typed) const {
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
   const std::vector<std::string> near = nearest_names(without_keyword(typed), names);
+  const uint64_t all = std::reduce(samples_by_verdict_.begin(), samples_by_verdict_.end());
+  const uint64_t blind = samples_by_verdict_[static_cast<size_t>(Verdict::NoCode)] +
+                         samples_by_verdict_[static_cast<size_t>(Verdict::NoDebugInfo)];
+  if (near.empty() && 2 * blind > all)
+    fail(
+        "no type '{}' has samples; {:.1f}% of all samples are in code that is missing or has no debug "
+        "information",
+        typed, profile::percent_of({blind}, {all}));
   fail("no type '{}' has samples{}", typed,
        near.empty() ? "; report -s type lists those that do"
                     : fmt::format("; did you mean {}?", fmt::join(near, ", ")));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "base/lazy.h"
 #include "datatype/attribution.h"
@@ -27,11 +28,15 @@ struct CostedType {
     std::vector<AccessCost> costs;
     uint64_t offset = 0;       // in this type
     bool is_embedded = false;  // the access is named for a type that holds this one
+    bool is_division = false;  // the time may be the divider's, or that of a miss
+    const symbols::Symbol* function = nullptr;
   };
 
   void add(Use use);
   // The part of the totals that is named for types which hold this one.
   std::vector<AccessCost> embedded_totals() const;
+  // The part that reports label as divisions.
+  std::vector<AccessCost> division_totals() const;
 
   std::string name;
   uint64_t size = 0;
@@ -58,6 +63,8 @@ class TypeCosts {
   std::span<const CostedType> types() const { return std::span(all_types()).first(outermost_.size()); }
   // The largest share that it has of any event.
   double percent(const CostedType& type) const;
+  // For each event, the samples of unknown type in the functions that use `type`.
+  std::vector<uint64_t> unknown_samples_beside(const CostedType& type) const;
   // Over all events.
   const VerdictSamples& samples_by_verdict() const { return samples_by_verdict_; }
 
@@ -75,6 +82,7 @@ class TypeCosts {
   std::unique_ptr<Lazy<std::vector<CostedType>>> all_types_ =
       std::make_unique<Lazy<std::vector<CostedType>>>();
   VerdictSamples samples_by_verdict_{};
+  std::map<const symbols::Symbol*, std::vector<uint64_t>> unknown_samples_;  // by function and event
 };
 
 }  // namespace perfsift::datatype

@@ -68,7 +68,8 @@ void add_embedded_costs(std::vector<CostedType>& types) {
           const std::string& name = fields.types().full_name(*inner);
           const auto [place, is_new] = places.try_emplace({name, inner->size}, types.size());
           if (is_new) types.push_back({name, inner->size, {handle.binary, inner->id}});
-          if (place->second != outer) types[place->second].add({use.access, use.costs, offset, true});
+          if (place->second != outer)
+            types[place->second].add({use.access, use.costs, offset, true, use.is_division, use.function});
         }
       }
     });

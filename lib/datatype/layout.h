@@ -17,6 +17,7 @@ struct LayoutLine {
   std::string type;
   std::vector<AccessCost> costs;        // for each event; empty if it has none
   std::vector<const Access*> accesses;  // that make up the costs
+  uint64_t division_samples = 0;        // among them, over all events
 };
 
 // The members of a type in order, and the holes between them. A member with a cost is followed by its own

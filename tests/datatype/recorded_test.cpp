@@ -91,7 +91,7 @@ TEST_F(RecordedTypes, PreciseEventsStayOnTheirInstruction) {
               testing::Not(testing::HasSubstr("link.next")));
 }
 
-TEST_F(RecordedTypes, TheTimeOfADivisionIsNoFields) {
+TEST_F(RecordedTypes, ADivisionHasItsLabelInReportsAndAMarkInLayouts) {
   REQUIRE_PERF();
   write("divide.c", R"(
     struct config { long scale; } config = {3};
@@ -106,6 +106,29 @@ TEST_F(RecordedTypes, TheTimeOfADivisionIsNoFields) {
   record("-F 10000 ./divide");
   EXPECT_THAT(run("perfsift report -s typeoff"),
               testing::AllOf(testing::HasSubstr("(division)"), testing::Not(testing::HasSubstr("scale"))));
+  EXPECT_THAT(run("perfsift annotate --data-type=config"),
+              testing::ContainsRegex("100.00 .* scale: long  \\([0-9]+ samples in divisions\\)"));
+}
+
+TEST_F(RecordedTypes, ALayoutTellsWhatItMayLack) {
+  REQUIRE_PERF();
+  write("touch.c", R"(
+    struct page { long first; char rest[4088]; };
+    __attribute__((noipa)) void touch(struct page* pages, unsigned long address) {
+      for (int i = 0; i < 20; i++) pages[i].first = 1;
+      for (int i = 0; i < 30; i++) *(long*)(address + 4096 * i) = 1;
+    }
+    static _Alignas(4096) struct page typed[21], untyped[31];
+    int main(void) { touch(typed + 1, (unsigned long)(untyped + 1)); })");
+  run("gcc -O1 -g touch.c -o touch && $PERF record -q -N -e page-faults:u -c 1 ./touch");
+  EXPECT_THAT(run("perfsift annotate --data-type=page"),
+              testing::HasSubstr("also have 30 samples of unknown type"));
+
+  run("rm touch");
+  const Outcome missing = attempt("perfsift annotate --data-type=page -d touch");
+  EXPECT_EQ(missing.status, 2);
+  EXPECT_THAT(missing.err, testing::HasSubstr("touch: not found"));
+  EXPECT_THAT(missing.err, testing::HasSubstr("100.0% of all samples are in code that is missing"));
 }
 
 TEST_F(RecordedTypes, CodeWithoutVariablesHasNoDebugInfo) {
