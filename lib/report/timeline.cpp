@@ -59,7 +59,7 @@ unsigned decimals_of(uint64_t nanoseconds) {
 }
 
 void add_cell(Row& line, const TimeByState& times) {
-  const auto longest = std::ranges::max_element(times);
+  const auto* const longest = std::ranges::max_element(times);
   const auto state = static_cast<State>(longest - times.begin());
   if (*longest == 0) {
     line.add(" ");
