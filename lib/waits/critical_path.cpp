@@ -46,6 +46,8 @@ void CriticalPath::settle(const std::vector<Thread>& threads, ThreadId first, Th
     history.is_of_job = threads[index].pid == threads[job.index()].pid ||
                         (history.parent && histories_[history.parent.index()].is_of_job);
   }
+  if (const std::vector<Step>& steps = histories_[first.index()].steps; !steps.empty())
+    start_ = steps.front().from();
 }
 
 bool CriticalPath::lives_before(ThreadId thread, uint64_t time) const {
@@ -66,9 +68,8 @@ Stretch CriticalPath::stretch_before(ThreadId thread, uint64_t time) const {
 
 void CriticalPath::walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&)> emit) const {
   const History& job = histories_[job_.index()];
-  const History& first = histories_[first_.index()];
-  if (job.steps.empty() || first.steps.empty()) return;
-  const uint64_t start = std::max(span.first, first.steps.front().from());
+  if (job.steps.empty()) return;
+  const uint64_t start = std::max(span.first, start_);
   uint64_t time = std::min(span.last, job.end);
   ThreadId thread = job_;
   std::optional<Stretch> job_waiting;  // while the path is outside the job
@@ -93,7 +94,7 @@ void CriticalPath::walk(perfdata::TimeSpan span, FunctionRef<void(const Stretch&
       } else if (job_waiting) {
         take(*job_waiting, job_waiting->from);
       } else {
-        thread = lives_before(job_, time) ? job_ : first_;
+        thread = job_thread_before(time);
       }
       continue;
     }

@@ -50,6 +50,7 @@ class CriticalPath {
   };
 
   bool lives_before(ThreadId thread, uint64_t time) const;
+  ThreadId job_thread_before(uint64_t time) const { return lives_before(job_, time) ? job_ : first_; }
   // The thread's stretch that holds the moment before `time`.
   Stretch stretch_before(ThreadId thread, uint64_t time) const;
 
@@ -57,6 +58,7 @@ class CriticalPath {
   std::vector<History> histories_;  // by thread
   ThreadId first_;
   ThreadId job_;
+  uint64_t start_ = UINT64_MAX;  // of the first thread
 };
 
 }  // namespace perfsift::waits
