@@ -1,6 +1,6 @@
 perfsift_library(arch USES isa LINKS dep::zydis ${CMAKE_DL_LIBS})
 file(GLOB plugin_sources CONFIGURE_DEPENDS */*.cpp */*.h)
-perfsift_check_includes("${plugin_sources}" "base;isa;arch")
+perfsift_check_includes("${plugin_sources}" "base;elf;isa;arch")
 target_sources(perfsift_arch PRIVATE ${plugin_sources})
 target_include_directories(perfsift_arch PRIVATE ${PROJECT_SOURCE_DIR})
 

@@ -4,7 +4,7 @@
 
 namespace perfsift::arch::aarch64 {
 
-std::optional<isa::BootPayload> Plugin::boot_payload(Bytes image) const {
+std::optional<isa::BootPayload> BootFormat::payload(Bytes image) const {
   constexpr size_t flags_offset = 24;
   constexpr size_t magic_offset = 56;
   if (image.size() < 64 || !as_text(image).substr(magic_offset).starts_with("ARMd")) return std::nullopt;

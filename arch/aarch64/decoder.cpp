@@ -46,13 +46,14 @@ void describe(isa::Instruction& instruction, uint32_t word) {
 
 }  // namespace
 
-std::vector<isa::Instruction> Plugin::decode(Bytes code, ElfAddress address) const {
+std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
+                                                   const isa::Context&) const {
   std::vector<isa::Instruction> instructions(code.size() / 4);
   for (size_t index = 0; index < instructions.size(); ++index) {
     instructions[index] = {.address = address + 4 * index, .size = 4};
     describe(instructions[index], word_at(&code[4 * index]));
   }
-  pair_pages(*this, code, instructions);
+  pair_pages(Semantics(), code, instructions);
   if (const auto rest = static_cast<uint8_t>(code.size() % 4))
     instructions.push_back({.address = address + code.size() - rest, .size = rest});
   return instructions;

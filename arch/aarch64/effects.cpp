@@ -268,13 +268,13 @@ class WordEffects {
 
 }  // namespace
 
-isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+isa::Effects Semantics::of(const isa::Instruction& instruction, Bytes bytes) const {
   isa::Effects effects;
   if (bytes.size() == 4) WordEffects(word_at(bytes.data()), instruction, effects).read();
   return effects;
 }
 
-const isa::CallingConvention& Plugin::calling_convention() const {
+const isa::CallingConvention& Semantics::calling_convention() const {
   static constexpr Register arguments[] = {0, 1, 2, 3, 4, 5, 6, 7};
   static constexpr isa::CallingConvention convention{
       .register_count = 32, .result = 0, .arguments = arguments, .thread_header_size = 16};

@@ -43,7 +43,7 @@ std::optional<uint32_t> patched(uint32_t word, const isa::Fixup& fixup) {
 
 }  // namespace
 
-std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) const {
+std::vector<isa::PltStub> Linkage::plt_stubs(Bytes section, ElfAddress address, const isa::Context&) const {
   constexpr uint32_t bti_c = 0xd503245f;
   constexpr uint32_t stp_x16_x30 = 0xa9bf7bf0;
   constexpr uint32_t ldr_x17_from_x16 = 0xf9400211;
@@ -62,7 +62,7 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
   return stubs;
 }
 
-isa::RelocationType Plugin::relocation_type(uint32_t type) const {
+isa::RelocationType Linkage::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
     case R_AARCH64_IRELATIVE: return {Irelative};
@@ -76,12 +76,12 @@ isa::RelocationType Plugin::relocation_type(uint32_t type) const {
   }
 }
 
-void Plugin::apply(const isa::Fixup& fixup) const {
+void Linkage::apply(const isa::Fixup& fixup) const {
   const auto word = fixup.bytes.size() >= 4 ? patched(word_at(fixup.bytes.data()), fixup) : std::nullopt;
   if (word)
     store(fixup.bytes.data(), *word, std::endian::little);
   else
-    Arch::apply(fixup);
+    isa::Linkage::apply(fixup);
 }
 
 }  // namespace perfsift::arch::aarch64

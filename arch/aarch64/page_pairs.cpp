@@ -38,8 +38,8 @@ std::optional<LowBits> low_bits(uint32_t word) {
 
 class PageFlow {
  public:
-  PageFlow(const isa::Arch& arch, Bytes code, std::span<isa::Instruction> instructions)
-      : arch_(arch),
+  PageFlow(const isa::Semantics& semantics, Bytes code, std::span<isa::Instruction> instructions)
+      : semantics_(semantics),
         code_(code),
         instructions_(instructions),
         starts_block_(instructions.size()),
@@ -133,7 +133,7 @@ class PageFlow {
     const isa::Instruction& instruction = instructions_[index];
     const uint32_t lost = instruction.flow == isa::Flow::Call
                               ? caller_saved
-                              : arch_.effects(instruction, code_.subspan(4 * index, 4)).written();
+                              : semantics_.of(instruction, code_.subspan(4 * index, 4)).written();
     for (uint32_t written = lost; written != 0; written &= written - 1)
       registers[std::countr_zero(written)] = no_page;
   }
@@ -155,7 +155,7 @@ class PageFlow {
       set_target(instructions_[twin->second]);
   }
 
-  const isa::Arch& arch_;
+  const isa::Semantics& semantics_;
   Bytes code_;
   std::span<isa::Instruction> instructions_;
   std::vector<bool> starts_block_;
@@ -169,9 +169,9 @@ class PageFlow {
 
 }  // namespace
 
-void pair_pages(const isa::Arch& arch, Bytes code, std::span<isa::Instruction> instructions) {
+void pair_pages(const isa::Semantics& semantics, Bytes code, std::span<isa::Instruction> instructions) {
   if (std::ranges::none_of(instructions, &isa::Instruction::page_only)) return;
-  PageFlow(arch, code, instructions).run();
+  PageFlow(semantics, code, instructions).run();
   for (isa::Instruction& instruction : instructions)
     if (instruction.page_only && instruction.target_kind == isa::TargetKind::None)
       instruction.target_kind = isa::TargetKind::Page;

@@ -2,20 +2,24 @@
 
 #include <elf.h>
 
-#include <array>
-
 namespace perfsift::arch::aarch64 {
 
-uint16_t Plugin::elf_machine() const { return EM_AARCH64; }
-
-std::span<const std::string_view> Plugin::names() const {
-  static constexpr auto all = std::to_array<std::string_view>({"aarch64", "arm64"});
-  return all;
-}
-
 const isa::Arch& plugin() {
-  static const Plugin instance;
-  return instance;
+  static constexpr std::string_view names[] = {"aarch64", "arm64"};
+  static constexpr std::string_view precise_pmus[] = {"arm_spe"};
+  static const Linkage linkage;
+  static const Disassembler disassembler;
+  static const Semantics semantics;
+  static const BootFormat boot;
+  static const isa::Arch arch{.names = names,
+                              .elf_machine = EM_AARCH64,
+                              .precise_pmus = precise_pmus,
+                              .linkage = &linkage,
+                              .unwinding = &stack_convention(),
+                              .disassembly = &disassembler,
+                              .effects = &semantics,
+                              .boot = &boot};
+  return arch;
 }
 
 }  // namespace perfsift::arch::aarch64

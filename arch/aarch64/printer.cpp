@@ -136,7 +136,7 @@ class Arm64Printer final : public isa::Printer {
 
 }  // namespace
 
-std::unique_ptr<isa::Printer> Plugin::make_printer(isa::Syntax) const {
+std::unique_ptr<isa::Printer> Disassembler::make_printer(isa::Syntax) const {
   return std::make_unique<Arm64Printer>();
 }
 

@@ -5,7 +5,7 @@
 
 namespace perfsift::arch::s390x {
 
-std::optional<isa::BootPayload> Plugin::boot_payload(Bytes image) const {
+std::optional<isa::BootPayload> BootFormat::payload(Bytes image) const {
   constexpr size_t magic_offset = 0x10008;
   if (image.size() < magic_offset || !as_text(image).substr(magic_offset).starts_with("S390EP"))
     return std::nullopt;

@@ -91,7 +91,8 @@ void describe(isa::Instruction& instruction, Bytes code) {
 
 }  // namespace
 
-std::vector<isa::Instruction> Plugin::decode(Bytes code, ElfAddress address) const {
+std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
+                                                   const isa::Context&) const {
   std::vector<isa::Instruction> instructions;
   instructions.reserve(code.size() / 4);
   for (size_t offset = 0; offset < code.size();) {

@@ -183,13 +183,13 @@ class OperationEffects {
 
 }  // namespace
 
-isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+isa::Effects Semantics::of(const isa::Instruction& instruction, Bytes bytes) const {
   isa::Effects effects;
   if (bytes.size() == length_of(bytes[0])) OperationEffects(bytes, instruction, effects).read();
   return effects;
 }
 
-const isa::CallingConvention& Plugin::calling_convention() const {
+const isa::CallingConvention& Semantics::calling_convention() const {
   static constexpr Register arguments[] = {2, 3, 4, 5, 6};
   static constexpr isa::CallingConvention convention{
       .register_count = 32, .result = 2, .arguments = arguments, .cfa_at_entry = 160};

@@ -6,7 +6,7 @@
 
 namespace perfsift::arch::s390x {
 
-std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) const {
+std::vector<isa::PltStub> Linkage::plt_stubs(Bytes section, ElfAddress address, const isa::Context&) const {
   constexpr std::string_view larl_r1 = "\xc0\x10";
   constexpr std::string_view lg_r1("\xe3\x10\x10\x00\x00\x04", 6);
   std::vector<isa::PltStub> stubs;
@@ -20,7 +20,7 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
   return stubs;
 }
 
-isa::RelocationType Plugin::relocation_type(uint32_t type) const {
+isa::RelocationType Linkage::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
     case R_390_IRELATIVE: return {Irelative};

@@ -2,20 +2,23 @@
 
 #include <elf.h>
 
-#include <array>
-
 namespace perfsift::arch::s390x {
 
-uint16_t Plugin::elf_machine() const { return EM_S390; }
-
-std::span<const std::string_view> Plugin::names() const {
-  static constexpr auto all = std::to_array<std::string_view>({"s390x", "s390"});
-  return all;
-}
-
 const isa::Arch& plugin() {
-  static const Plugin instance;
-  return instance;
+  static constexpr std::string_view names[] = {"s390x", "s390"};
+  static const Linkage linkage;
+  static const Disassembler disassembler;
+  static const Semantics semantics;
+  static const BootFormat boot;
+  static const isa::Arch arch{.names = names,
+                              .elf_machine = EM_S390,
+                              .cache_line_size = 256,
+                              .linkage = &linkage,
+                              .unwinding = &stack_convention(),
+                              .disassembly = &disassembler,
+                              .effects = &semantics,
+                              .boot = &boot};
+  return arch;
 }
 
 }  // namespace perfsift::arch::s390x

@@ -67,7 +67,7 @@ class SystemZPrinter final : public isa::Printer {
 
 }  // namespace
 
-std::unique_ptr<isa::Printer> Plugin::make_printer(isa::Syntax) const {
+std::unique_ptr<isa::Printer> Disassembler::make_printer(isa::Syntax) const {
   return std::make_unique<SystemZPrinter>();
 }
 

@@ -35,7 +35,7 @@ bool ends_in_call(Bytes code) {
 
 }  // namespace
 
-const isa::StackConvention& Plugin::stack_convention() const {
+const isa::StackConvention& stack_convention() {
   static constexpr isa::StackConvention convention{
       .registers = sampled_registers,
       .program_counter = 65,
@@ -45,6 +45,7 @@ const isa::StackConvention& Plugin::stack_convention() const {
       .cfa_above_stack_pointer = 160,
       .chain = isa::FrameChain::BackChain,
       .chain_return_address_at = -48,
+      .chain_option = "-mbackchain",
       .signal_returns = signal_returns,
       .ends_in_call = ends_in_call,
   };

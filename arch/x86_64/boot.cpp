@@ -35,7 +35,7 @@ Bytes after_elf_file(Bytes bytes) {
 
 }  // namespace
 
-std::optional<isa::BootPayload> Plugin::boot_payload(Bytes image) const {
+std::optional<isa::BootPayload> BootFormat::payload(Bytes image) const {
   constexpr uint32_t magic = 0x53726448;  // "HdrS"
   constexpr uint16_t first_protocol_with_payload = 0x208;
   constexpr size_t sector_size = 512;
@@ -49,8 +49,8 @@ std::optional<isa::BootPayload> Plugin::boot_payload(Bytes image) const {
                           isa::BootPayload::Form::Compressed};
 }
 
-bool Plugin::move_kernel(Bytes payload, uint64_t shift,
-                         FunctionRef<std::span<uint8_t>(ElfAddress)> memory_at) const {
+bool BootFormat::move_kernel(Bytes payload, uint64_t shift,
+                             FunctionRef<std::span<uint8_t>(ElfAddress)> memory_at) const {
   if (shift == 0) return true;
   const Bytes entries = after_elf_file(payload);
   std::vector<std::vector<ElfAddress>> lists;

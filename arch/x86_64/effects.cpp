@@ -283,7 +283,7 @@ class EffectsReader {
 
 }  // namespace
 
-isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) const {
+isa::Effects Semantics::of(const isa::Instruction& instruction, Bytes bytes) const {
   isa::Effects effects;
   if (instruction.padding || instruction.is_direct_jump()) return effects;
   if (Decoder decoder; decoder.decode(bytes))
@@ -293,7 +293,7 @@ isa::Effects Plugin::effects(const isa::Instruction& instruction, Bytes bytes) c
   return effects;
 }
 
-const isa::CallingConvention& Plugin::calling_convention() const {
+const isa::CallingConvention& Semantics::calling_convention() const {
   static constexpr Register arguments[] = {5, 4, 1, 2, 8, 9};
   static constexpr std::string_view names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
                                                "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};

@@ -104,7 +104,8 @@ Form learn_form(Bytes code, ElfAddress address, KnownForms& known) {
 
 }  // namespace
 
-std::vector<isa::Instruction> Plugin::decode(Bytes code, ElfAddress address) const {
+std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
+                                                   const isa::Context&) const {
   thread_local KnownForms known;
   std::vector<isa::Instruction> instructions;
   instructions.reserve(code.size() / 3);

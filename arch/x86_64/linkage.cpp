@@ -31,7 +31,7 @@ std::optional<isa::PltStub> match_stub(Bytes code, ElfAddress start) {
 
 }  // namespace
 
-std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) const {
+std::vector<isa::PltStub> Linkage::plt_stubs(Bytes section, ElfAddress address, const isa::Context&) const {
   std::vector<isa::PltStub> stubs;
   for (size_t offset = 0; offset < section.size(); offset += 8)
     if (const auto stub = match_stub(section.subspan(offset), address + offset)) stubs.push_back(*stub);
@@ -39,7 +39,7 @@ std::vector<isa::PltStub> Plugin::plt_stubs(Bytes section, ElfAddress address) c
   return stubs;
 }
 
-isa::RelocationType Plugin::relocation_type(uint32_t type) const {
+isa::RelocationType Linkage::relocation_type(uint32_t type) const {
   using enum isa::RelocationKind;
   switch (type) {
     case R_X86_64_IRELATIVE: return {Irelative};

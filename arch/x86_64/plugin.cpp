@@ -2,20 +2,28 @@
 
 #include <elf.h>
 
-#include <array>
+#include "arch/x86_32/plugin.h"
 
 namespace perfsift::arch::x86_64 {
 
-uint16_t Plugin::elf_machine() const { return EM_X86_64; }
-
-std::span<const std::string_view> Plugin::names() const {
-  static constexpr auto all = std::to_array<std::string_view>({"x86_64", "amd64"});
-  return all;
-}
-
 const isa::Arch& plugin() {
-  static const Plugin instance;
-  return instance;
+  static constexpr std::string_view names[] = {"x86_64", "amd64"};
+  static constexpr std::string_view precise_pmus[] = {"ibs_"};
+  static const Linkage linkage;
+  static const Disassembler disassembler;
+  static const Semantics semantics;
+  static const BootFormat boot;
+  static const isa::Arch arch{.names = names,
+                              .elf_machine = EM_X86_64,
+                              .compat = &x86_32::plugin(),
+                              .honours_precise_ip = true,
+                              .precise_pmus = precise_pmus,
+                              .linkage = &linkage,
+                              .unwinding = &stack_convention(),
+                              .disassembly = &disassembler,
+                              .effects = &semantics,
+                              .boot = &boot};
+  return arch;
 }
 
 }  // namespace perfsift::arch::x86_64

@@ -232,7 +232,7 @@ class ZydisPrinter final : public isa::Printer {
 
 }  // namespace
 
-std::unique_ptr<isa::Printer> Plugin::make_printer(isa::Syntax syntax) const {
+std::unique_ptr<isa::Printer> Disassembler::make_printer(isa::Syntax syntax) const {
   return std::make_unique<ZydisPrinter>(syntax);
 }
 

@@ -41,7 +41,7 @@ bool ends_in_call(Bytes code) {
 
 }  // namespace
 
-const isa::StackConvention& Plugin::stack_convention() const {
+const isa::StackConvention& stack_convention() {
   static constexpr isa::StackConvention convention{
       .registers = sampled_registers,
       .program_counter = 16,

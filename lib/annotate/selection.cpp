@@ -7,6 +7,7 @@
 #include "annotate/subject_match.h"
 #include "base/error.h"
 #include "elf/file.h"
+#include "isa/arch.h"
 
 namespace perfsift::annotate {
 namespace {
@@ -131,8 +132,7 @@ std::string describe_missing_code(const symbols::Binary& binary) {
     return fmt::format("cannot annotate {}: {}", binary.short_name(), reason);
   };
   if (binary.image() != nullptr)
-    return because(
-        fmt::format("ELF machine {} is none of the supported architectures", binary.image()->machine()));
+    return because(describe_lack(binary.arch(), isa::Capability::Disassembly, *binary.image()));
   if (!binary.why_no_image().empty()) return because(binary.why_no_image());
   switch (binary.identity().kind) {
     case Module: return because("its .ko file is not at hand; --symfs names a folder that holds it");

@@ -156,7 +156,7 @@ void Speller::append_symbol(const Listing& listing, const isa::Instruction& inst
 isa::Printer& Speller::printer_for(const symbols::Binary& binary) {
   if (std::exchange(last_binary_, &binary) != &binary) {
     std::unique_ptr<isa::Printer>& printer = printers_[binary.arch()];
-    if (!printer) printer = binary.arch()->make_printer(options_.syntax);
+    if (!printer) printer = binary.arch()->disassembly->make_printer(options_.syntax);
     last_printer_ = printer.get();
   }
   return *last_printer_;

@@ -13,6 +13,7 @@ const VerdictName& name_of(Verdict verdict) {
       {"(division)", "division", "the instruction divides, which is slow on cached data too"},
       {"(branch)", "branch", "it touches cached data just after a branch that is hard to predict"},
       {"(no debug info)", "no_code", "the code is not at hand"},
+      {"(unsupported machine)", "no_plugin", "perfsift cannot follow addresses through that machine code"},
       {"(no debug info)", "no_debug_info", "the function has no debug information, or none for variables"},
       {"(no debug info)", "assembly", "the function is assembly, and no call chain shows a typed argument"},
       {"(GOT slot)", "got_slot", "it reads an address from the global offset table"},

@@ -23,6 +23,7 @@ enum class Verdict : uint8_t {
   Branch,
   // Nothing can be said.
   NoCode,
+  NoPlugin,
   NoDebugInfo,
   Assembly,
   // Memory that the compiler made, and that has no type in the source.

@@ -108,6 +108,7 @@ void Analyzer::give_back(Shared& shared, std::unique_ptr<ThreadState> state) con
 
 std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const size_t> instructions) const {
   const symbols::Binary& binary = graph.code().binary();
+  if (graph.arch().effects == nullptr) return std::vector<Access>(instructions.size(), {Verdict::NoPlugin});
   std::vector<Access> accesses;
   std::vector<bool> wanted(graph.code().size());
   bool wants_any = false;

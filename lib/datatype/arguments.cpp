@@ -9,9 +9,11 @@ std::vector<RegisterParameter> register_parameters(const typeinfo::Type& functio
   std::vector<RegisterParameter> found;
   if (const typeinfo::Type& result = types.target(function); result.kind != Kind::Void && !is_word(result))
     return found;
+  size_t used = 0;
   for (const typeinfo::Type* type : types.parameters(function)) {
-    if (!is_word(*type) || found.size() == convention.arguments.size()) break;
-    if (type->kind != Kind::Float) found.push_back({convention.arguments[found.size()], type});
+    if (!is_word(*type) || used == convention.arguments.size()) break;
+    if (type->kind != Kind::Float) found.push_back({convention.arguments[used], type});
+    if (type->kind != Kind::Float || convention.floats_skip_a_register) ++used;
   }
   return found;
 }

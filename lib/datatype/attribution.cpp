@@ -11,6 +11,8 @@
 #include "disasm/window.h"
 #include "elf/file.h"
 #include "isa/arch.h"
+#include "profile/missing_capabilities.h"
+#include "profile/precision.h"
 #include "profile/split_gaps.h"
 
 namespace perfsift::datatype {
@@ -23,7 +25,8 @@ using profile::Skid;
 namespace {
 
 bool moves_samples(const Profile& profile, const perfdata::Event& event) {
-  return profile.skid == Skid::Previous || (profile.skid == Skid::Auto && !event.is_precise());
+  return profile.skid == Skid::Previous ||
+         (profile.skid == Skid::Auto && !profile::is_precise(event, profile.header()));
 }
 
 bool measures_time(const perfdata::Event& event) {
@@ -31,9 +34,11 @@ bool measures_time(const perfdata::Event& event) {
          (event.name.find("cycles") != std::string::npos && event.name.find("stall") == std::string::npos);
 }
 
-Verdict verdict_by_role(Location::Role role) {
+Verdict verdict_without_analysis(const Location& location) {
+  const Location::Role role = location.role;
   if (role == Location::Role::Returned || role == Location::Role::ReturnAddress) return Verdict::Stack;
-  return role == Location::Role::Entered ? Verdict::Arrival : Verdict::NoCode;
+  if (role == Location::Role::Entered) return Verdict::Arrival;
+  return profile::lacks(location.binary, isa::Capability::Effects) ? Verdict::NoPlugin : Verdict::NoCode;
 }
 
 // The code of a compiler's sampled functions is tens of megabytes, and each part is read once.
@@ -228,7 +233,7 @@ class Attributor {
 
   uint32_t find_cache_line_size() const {
     if (const uint32_t recorded = profile_.header().cache_line_size; recorded != 0) return recorded;
-    return functions_.empty() ? 64 : functions_[0].binary->arch()->cache_line_size();
+    return functions_.empty() ? 64 : functions_[0].binary->arch()->cache_line_size;
   }
 
   void keep_accesses(Attribution& kept) {
@@ -236,7 +241,7 @@ class Attributor {
     for (size_t verdict = 0; verdict < verdict_count; ++verdict)
       kept.accesses_.push_back({static_cast<Verdict>(verdict)});
     for (const Location& location : profile_.locations)
-      kept.ids_.push_back(static_cast<uint32_t>(verdict_by_role(location.role)));
+      kept.ids_.push_back(static_cast<uint32_t>(verdict_without_analysis(location)));
     for (SampledFunction& function : functions_) {
       const auto earlier_typed = static_cast<uint32_t>(kept.accesses_.size() - verdict_count);
       for (const Finding& finding : function.findings) {
@@ -294,8 +299,10 @@ class Attributor {
 void attribute_samples(Profile& profile, Skid skid, bool finds_types, const Workers& workers) {
   profile.skid = skid;
   Attributor(profile, finds_types, workers).run();
-  if (finds_types)
-    std::ranges::move(describe_missing_split_files(profile), std::back_inserter(profile.warnings));
+  if (!finds_types) return;
+  std::ranges::move(describe_missing_split_files(profile), std::back_inserter(profile.warnings));
+  std::ranges::move(describe_missing_capability(profile, isa::Capability::Effects, "have no data types"),
+                    std::back_inserter(profile.warnings));
 }
 
 std::string describe_skid(const Profile& profile) {

@@ -28,7 +28,7 @@ CallIndex::Scope CallIndex::search(std::span<const typeinfo::AddressRange> range
     for (const isa::Instruction& instruction : code.instructions()) {
       if (instruction.target_kind == isa::TargetKind::Code) {
         if (instruction.flow == isa::Flow::Call || !extent.holds(instruction.target))
-          scope.calls.push_back({instruction.target, instruction.address, extent});
+          scope.calls.push_back({instruction.callee(), instruction.address, extent});
       } else if (instruction.target_kind != isa::TargetKind::None) {
         scope.taken.push_back(instruction.target);
       }

@@ -54,7 +54,7 @@ Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
       std::ranges::lower_bound(caller.calls, call.end(), {}, &typeinfo::CallSite::return_address);
   if (site != caller.calls.end() && site->return_address == call.end())
     function = source.types().find(site->callee);
-  else if (caller.calls.empty() && symbol != nullptr && symbol->start == call.target &&
+  else if (caller.calls.empty() && symbol != nullptr && symbol->start == call.callee() &&
            (symbol->kind == symbols::SymbolKind::Function || imports_look_like_data))
     function = source.prototype_of(*symbol);
   if (function == nullptr || function->kind != Type::Kind::Function) return callee;

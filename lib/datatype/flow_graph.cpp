@@ -20,7 +20,9 @@ FlowGraph::FlowGraph(const disasm::Function& code)
 
 const isa::Effects& FlowGraph::add_effects(size_t instruction) const {
   effects_ids_[instruction] = Id<isa::Effects>(effects_.size());
-  return effects_.emplace_back(arch_.effects(code_[instruction], code_.bytes(instruction)));
+  return effects_.emplace_back(arch_.effects != nullptr
+                                   ? arch_.effects->of(code_[instruction], code_.bytes(instruction))
+                                   : isa::Effects());
 }
 
 bool FlowGraph::accesses_stack(size_t instruction) const {

@@ -26,6 +26,7 @@ class FlowGraph {
   const disasm::Function& code() const { return code_; }
   const isa::Arch& arch() const { return arch_; }
   // Worked out on first use, since code without DWARF needs them only beside its samples.
+  // An architecture without that capability has none, and its graph serves only for skid.
   const isa::Effects& effects(size_t instruction) const {
     const Id<isa::Effects> known = effects_ids_[instruction];
     return known ? effects_[known.index()] : add_effects(instruction);

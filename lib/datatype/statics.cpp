@@ -9,6 +9,7 @@ namespace {
 
 // Where the thread pointer is, counted from the start of the program's thread-local block.
 int64_t find_thread_pointer(const elf::File& image, const isa::CallingConvention& convention) {
+  if (convention.thread_pointer_in_block) return *convention.thread_pointer_in_block;
   ElfAddress start(UINT64_MAX);
   ElfAddress end;
   uint64_t alignment = 1;

@@ -8,13 +8,15 @@
 
 namespace perfsift::disasm {
 
-bool has_code(const symbols::Binary& binary) { return binary.image() != nullptr && binary.arch() != nullptr; }
+bool has_code(const symbols::Binary& binary) {
+  return binary.image() != nullptr && has(binary.arch(), isa::Capability::Disassembly);
+}
 
 Function::Function(const symbols::Binary& binary, Extent extent) : binary_(&binary), start_(extent.start) {
   if (!has_code(binary)) return;
   const Bytes stored = binary.image()->bytes_at(start_);
   code_ = stored.first(std::min<uint64_t>({stored.size(), extent.size, UINT64_MAX - start_.value}));
-  instructions_ = binary.arch()->decode(code_, start_);
+  instructions_ = binary.arch()->disassembly->decode(code_, start_, binary.code_context());
   start_bitmaps_.resize(code_.size() / 64 + 1);
   for (const isa::Instruction& instruction : instructions_) {
     const uint64_t offset = instruction.address - start_;

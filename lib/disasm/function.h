@@ -16,7 +16,7 @@ struct Extent {
   bool holds(ElfAddress address) const { return address - start < size; }
 };
 
-// Whether the binary's bytes are at hand and a plugin knows its machine.
+// Whether the binary's bytes are at hand and a plugin can disassemble them.
 bool has_code(const symbols::Binary& binary);
 
 // The decoded instructions of a function, or of any extent that starts with one.

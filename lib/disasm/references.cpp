@@ -138,8 +138,8 @@ Reference References::slot_reference(const isa::Instruction& instruction) const 
                                      ? binary_.symbol_at(found->symbol.address)
                                      : nullptr;
     if (own != nullptr && own->start == found->symbol.address) reference.symbol = own;
-  } else {
-    const isa::RelocationKind kind = binary_.arch()->relocation_type(found->type).kind;
+  } else if (const isa::Linkage* linkage = binary_.arch()->linkage) {
+    const isa::RelocationKind kind = linkage->relocation_type(found->type).kind;
     if (kind == isa::RelocationKind::Relative || kind == isa::RelocationKind::Irelative)
       reference = symbol_reference(ElfAddress(found->addend));
     if (kind == isa::RelocationKind::TlsOffset) reference = thread_local_reference(found->addend);

@@ -59,7 +59,7 @@ void add_windows(const symbols::Binary& binary, Extent gap, std::span<const ElfA
                  std::vector<Extent>& windows) {
   uint64_t lead = std::min(cluster.front() - gap.start, margin + resync_distance);
   if (lead == margin + resync_distance)
-    lead -= (0 - (cluster.front().value - lead)) % binary.arch()->instruction_alignment();
+    lead -= (0 - (cluster.front().value - lead)) % binary.arch()->disassembly->instruction_alignment();
   const ElfAddress start = cluster.front() - lead;
   const Function code(binary, {start, std::min(gap.end() - start, cluster.back() - start + 2 * margin)});
   const std::vector<bool> starts = find_function_starts(code);

@@ -17,6 +17,9 @@ namespace perfsift::elf {
 // The address of zero-filled thread-local data is that of whatever follows it.
 bool Section::is_loaded() const { return (flags & SHF_ALLOC) && (type != SHT_NOBITS || !(flags & SHF_TLS)); }
 bool Section::is_code() const { return is_loaded() && (flags & SHF_EXECINSTR); }
+bool Section::is_got() const {
+  return name.starts_with(".got") || name == ".toc" || (!is_code() && (name == ".plt" || name == ".iplt"));
+}
 
 struct File::State {
   struct Prepared {
@@ -130,10 +133,18 @@ Bytes File::contents(const Section& section) const {
 }
 
 void File::relocate(const Section& section, const Section& relocations, std::span<uint8_t> bytes) const {
-  for (const Relocation& relocation : read_relocations(*this, relocations))
+  std::vector<Relocation> all = read_relocations(*this, relocations);
+  if (section.is_code()) std::ranges::stable_sort(all, {}, &Relocation::place);
+  const auto target_of = [](const Relocation& one) { return one.symbol.address + one.addend; };
+  const auto paired_at = [&](ElfAddress place) -> std::optional<ElfAddress> {
+    if (!section.is_code() || !section.holds(place)) return std::nullopt;
+    const auto found = std::ranges::lower_bound(all, place, {}, &Relocation::place);
+    return found != all.end() && found->place == place ? std::optional(target_of(*found)) : std::nullopt;
+  };
+  for (const Relocation& relocation : all)
     if (const uint64_t offset = relocation.place - section.address; offset < bytes.size())
-      state_->relocator(relocation.type, bytes.subspan(offset), relocation.place,
-                        relocation.symbol.address + relocation.addend);
+      state_->relocator(relocation.type, bytes.subspan(offset), relocation.place, target_of(relocation),
+                        paired_at(target_of(relocation)));
 }
 
 const Segment* File::code_segment_at(ElfAddress address) const {

@@ -31,7 +31,8 @@ struct Section {
 
   bool is_loaded() const;
   bool is_code() const;
-  bool is_got() const { return name.starts_with(".got"); }
+  // A table of addresses that the linker or the loader fills in.
+  bool is_got() const;
   bool holds(ElfAddress where) const { return where - address < size; }
 };
 
@@ -47,9 +48,10 @@ struct Segment {
 };
 
 // Patches the field at the start of `place`, which is at address `at`, to refer to `target` (symbol plus
-// addend). `place` runs to the end of the section, so it may be too short for the field.
-using Relocator =
-    std::function<void(uint32_t type, std::span<uint8_t> place, ElfAddress at, ElfAddress target)>;
+// addend). `place` runs to the end of the section, so it may be too short for the field. Where the
+// section has a relocation at `target`, `paired` is that one's target.
+using Relocator = std::function<void(uint32_t type, std::span<uint8_t> place, ElfAddress at,
+                                     ElfAddress target, std::optional<ElfAddress> paired)>;
 
 // An ELF file of any class, byte order and machine. Safe to share between threads.
 // A kernel module (ET_REL) looks as if linked: its sections have addresses, with code from 0 in the

@@ -1,1 +1,1 @@
-perfsift_library(isa USES base)
+perfsift_library(isa USES base elf)

@@ -1,17 +1,37 @@
 #include "isa/arch.h"
 
+#include <fmt/core.h>
+
+#include "elf/file.h"
+#include "isa/effects.h"
+
 namespace perfsift::isa {
 
-void Arch::apply(const Fixup& fixup) const {
-  const auto [kind, width, shift] = relocation_type(fixup.type);
-  if (kind != RelocationKind::Absolute && kind != RelocationKind::PcRelative) return;
-  if (fixup.bytes.size() < width) return;
-  const uint64_t value =
-      (fixup.value - (kind == RelocationKind::PcRelative ? fixup.place.value : 0)) >> shift;
-  for (unsigned byte = 0; byte < width; ++byte) {
-    const unsigned position = fixup.order == std::endian::little ? byte : width - 1 - byte;
-    fixup.bytes[position] = static_cast<uint8_t>(value >> (8 * byte));
+const CallingConvention& Arch::calling_convention() const { return effects->calling_convention(); }
+
+bool has(const Arch* arch, Capability capability) {
+  if (arch == nullptr) return false;
+  switch (capability) {
+    case Capability::Linkage: return arch->linkage != nullptr;
+    case Capability::Unwinding: return arch->unwinding != nullptr;
+    case Capability::Disassembly: return arch->disassembly != nullptr;
+    case Capability::Effects: return arch->effects != nullptr;
   }
+  return false;
+}
+
+std::string describe_lack(const Arch* arch, Capability capability, std::string_view machine) {
+  constexpr std::string_view parts[] = {"reader of call stubs", "unwinder", "disassembler",
+                                        "model of instructions' effects"};
+  return fmt::format("perfsift has no {} for {}", parts[static_cast<size_t>(capability)],
+                     arch != nullptr ? arch->name() : machine);
+}
+
+std::string describe_lack(const Arch* arch, Capability capability, const elf::File& file) {
+  return describe_lack(
+      arch, capability,
+      fmt::format("ELF machine {} ({}-bit, {}-endian)", file.machine(), 8 * file.address_size(),
+                  file.byte_order() == std::endian::big ? "big" : "little"));
 }
 
 }  // namespace perfsift::isa

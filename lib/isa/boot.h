@@ -1,6 +1,10 @@
 #pragma once
 
+#include <optional>
+
+#include "base/address.h"
 #include "base/bytes.h"
+#include "base/function_ref.h"
 
 namespace perfsift::isa {
 
@@ -15,6 +19,20 @@ struct BootPayload {
   Bytes bytes;
   Form form = Form::Plain;
   std::endian byte_order = std::endian::little;
+};
+
+class BootFormat {
+ public:
+  virtual ~BootFormat() = default;
+
+  // Empty unless `image` is a boot image of this architecture. Only its headers are looked at.
+  virtual std::optional<BootPayload> payload(Bytes image) const = 0;
+  // Does to the addresses within a kernel what its boot code does when it moves it by `shift`. `payload` is
+  // unpacked, and an ELF file. False if that lacks what it takes.
+  virtual bool move_kernel(Bytes /*payload*/, uint64_t /*shift*/,
+                           FunctionRef<std::span<uint8_t>(ElfAddress)> /*memory_at*/) const {
+    return true;
+  }
 };
 
 }  // namespace perfsift::isa

@@ -5,8 +5,11 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
+
+#include "isa/instruction.h"
 
 namespace perfsift::isa {
 
@@ -19,7 +22,7 @@ constexpr Register no_register = UINT8_MAX;
 // What a sum counts from.
 enum class Space : uint8_t {
   Plain,
-  Image,   // the constant is an ELF address, which the instruction gives relative to itself
+  Image,   // the constant is an ELF address, which the code gives relative to itself or the global pointer
   Thread,  // the thread pointer
   Cpu,     // the kernel's area for this CPU
   Task,    // the kernel's record of the running task
@@ -104,6 +107,20 @@ struct CallingConvention {
   // the suffix for the register that holds the target.
   std::string_view thunk_prefix;
   std::span<const std::string_view> thunk_suffixes;
+  // Where the ABI fixes it in place of thread_header_size: the thread pointer, less the start of a program's
+  // thread-local variables.
+  std::optional<int32_t> thread_pointer_in_block;
+  bool floats_skip_a_register = false;  // each leaves one of `arguments` unused
+};
+
+class Semantics {
+ public:
+  virtual ~Semantics() = default;
+
+  // The effects of an instruction that decode() gave, with its own `bytes`. One that the plugin does not
+  // know must clobber every register that it may write.
+  virtual Effects of(const Instruction& instruction, Bytes bytes) const = 0;
+  virtual const CallingConvention& calling_convention() const = 0;
 };
 
 }  // namespace perfsift::isa

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/address.h"
 #include "base/bytes.h"
+#include "isa/context.h"
 
 namespace perfsift::isa {
 
@@ -15,6 +17,7 @@ enum class Flow : uint8_t {
   Call,  // likewise
   Return,
   Trap,  // never goes on: an instruction made to fault
+  Data,  // no instruction, but a part of a table that the function's symbol covers
 };
 
 enum class TargetKind : uint8_t {
@@ -37,10 +40,14 @@ struct Instruction {
   uint8_t access_size = 0;   // bytes at a Memory target; 0 if unknown
   bool conditional = false;  // a Jump or Return that may go on to the next instruction
   bool padding = false;      // does nothing, and is there to take up room
-  // It only forms the page of an address. If a later instruction completes that address, the target and
-  // its kind are that one's.
+  // It only forms the page, or the high bits, of an address. If a later instruction completes that address,
+  // the target and its kind are that one's.
   bool page_only = false;
+  // A call or jump enters its function this far in, past the code that sets the global pointer.
+  uint8_t entry_offset = 0;
 
+  // Where the function starts that a direct call leads to.
+  ElfAddress callee() const { return target - entry_offset; }
   ElfAddress end() const { return address + size; }
   bool has_certain_target() const {
     return target_kind != TargetKind::None && target_kind != TargetKind::Immediate &&
@@ -80,6 +87,20 @@ class Printer {
   // place of whatever spells the target. False if the bytes are no instruction that it knows.
   virtual bool print(const Instruction& instruction, Bytes bytes, std::string_view name,
                      InstructionText& text) = 0;
+};
+
+class Disassembler {
+ public:
+  virtual ~Disassembler() = default;
+
+  // Instructions that cover all of `code`, which starts with one. Unknown ones get the length that their
+  // encoding implies, so that those after them do not shift. Addresses that several instructions form
+  // together are followed within `code`, so give it a whole function.
+  virtual std::vector<Instruction> decode(Bytes code, ElfAddress address, const Context& context) const = 0;
+  // Throws Error if the library behind it cannot be loaded.
+  virtual std::unique_ptr<Printer> make_printer(Syntax syntax) const = 0;
+  // Every instruction's address is a multiple of this.
+  virtual unsigned instruction_alignment() const = 0;
 };
 
 }  // namespace perfsift::isa

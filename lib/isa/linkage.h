@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "base/address.h"
+#include "base/bytes.h"
+#include "isa/context.h"
 
 namespace perfsift::isa {
 
@@ -44,6 +45,27 @@ struct Fixup {
   ElfAddress place;
   uint64_t value = 0;  // symbol + addend
   std::endian order = std::endian::little;
+  // The value of the relocation whose place is `value`. The low half of an address may name the high half so.
+  std::optional<uint64_t> paired_value;
+};
+
+// This runs for every binary with samples, so it matches bytes and starts no disassembler.
+class Linkage {
+ public:
+  virtual ~Linkage() = default;
+
+  // The address that the binary's code keeps in a register to reach its data from, if the ABI has one.
+  virtual std::optional<ElfAddress> global_pointer(const elf::File& /*file*/) const { return std::nullopt; }
+  // The stubs in a section such as .plt, .plt.sec, .plt.got or .iplt, in order, without its header.
+  virtual std::vector<PltStub> plt_stubs(Bytes code, ElfAddress address, const Context& context) const = 0;
+  // Where linkers put the stubs between the functions, the bytes of the longest, and otherwise 0. Then
+  // plt_stubs() is given any code, at an address that is a multiple of this.
+  virtual unsigned longest_stub_among_functions() const { return 0; }
+
+  virtual RelocationType relocation_type(uint32_t type) const = 0;
+  // Does nothing if the type is unknown or the bytes are too few. This version stores Absolute and
+  // PcRelative values; override it for types that patch a part of an instruction.
+  virtual void apply(const Fixup& fixup) const;
 };
 
 }  // namespace perfsift::isa

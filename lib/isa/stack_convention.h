@@ -18,9 +18,19 @@ struct SampledRegister {
 
 // How code without call-frame rules links its frames.
 enum class FrameChain : uint8_t {
-  RecordOnTop,     // the frame pointer points at the caller's and the return address, which end the frame
+  RecordOnTop,     // the caller's frame pointer and the return address end the frame
   RecordAnywhere,  // the same pair, anywhere in the frame: it does not tell the caller's stack pointer
   BackChain,       // the stack pointer points at the caller's, whose frame holds the saved registers
+};
+
+// What the kernel puts after the sampled address in a recorded chain, whatever state the function is in.
+enum class RecordedChain : uint8_t {
+  Frames,  // the return addresses in the chain of frames
+  // The link register, and then the return addresses in the frames from the caller's on. That one's slot is
+  // stale until the function has saved the link register.
+  LinkThenFrames,
+  // In user code, the link register in place of the return address in the frame pointer's record.
+  LinkForFirstFrame,
 };
 
 // The code that a signal handler returns to, and where the kernel saved the interrupted registers,
@@ -33,9 +43,10 @@ struct SignalReturn {
   int32_t link_register_at = 0;
 };
 
-// What the unwinder must know of an architecture. Words are 8 bytes, and stacks grow down.
+// What the unwinder must know of an architecture. Stacks grow down.
 struct StackConvention {
   std::span<const SampledRegister> registers;  // by perf's register number, its bit in a sample's mask
+  uint8_t word_size = 8;                       // on the stack; a sampled register always takes 8 bytes
 
   // DWARF numbers.
   uint32_t program_counter = 0;
@@ -46,6 +57,10 @@ struct StackConvention {
   int32_t cfa_above_stack_pointer = 0;  // the canonical frame address, less the caller's stack pointer
   FrameChain chain = FrameChain::RecordOnTop;
   int32_t chain_return_address_at = -8;  // from the CFA, or from the end of a frame record
+  int32_t frame_pointer_below_end = 16;  // how far below the end of a frame record the frame pointer points
+  // The compiler's option that links the frames. Empty if the ABI demands it of all code.
+  std::string_view chain_option = "-fno-omit-frame-pointer";
+  RecordedChain recorded_chain = RecordedChain::Frames;
   std::span<const SignalReturn> signal_returns;
 
   // Whether `code`, the bytes up to some address, may end in a call instruction.

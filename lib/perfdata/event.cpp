@@ -111,15 +111,7 @@ bool Event::is_bpf_output() const { return type == EventType::Software && config
 
 bool Event::is_timer() const { return type == EventType::Software && config <= 1; }
 
-bool Event::is_precise() const {
-  // A timer has skid whatever precision it was asked for; the other software events are traps.
-  if (type == EventType::Software) return !is_timer();
-  if (type == EventType::Tracepoint) return true;
-  // These PMUs follow one instruction through the pipeline. A file without its trailer has no PMU names.
-  for (const std::string_view source : {std::string_view(pmu), std::string_view(name)})
-    if (source.starts_with("ibs_") || source.starts_with("arm_spe")) return true;
-  return flags.get(precise_ip_bit, 2) != 0 && !pmu_ignores_precise_ip;
-}
+bool Event::asks_for_precision() const { return flags.get(precise_ip_bit, 2) != 0; }
 
 std::string Event::derived_name() const {
   if (type == EventType::Tracepoint) return unmodified_name(*this);

@@ -61,8 +61,8 @@ struct Event {
   bool has_frequency() const { return flags.get(10) != 0; }
   // Its period is in nanoseconds.
   bool is_timer() const;
-  // Its samples name the instruction that caused them, not a later one.
-  bool is_precise() const;
+  // Not every PMU grants that; see profile::is_precise().
+  bool asks_for_precision() const;
   bool excludes_user() const { return flags.get(4) != 0; }
   bool excludes_kernel() const { return flags.get(5) != 0; }
   bool excludes_user_frames() const { return flags.get(22) != 0; }  // from its recorded chains
@@ -79,7 +79,6 @@ struct Event {
   std::vector<uint64_t> ids;
   EventId group_leader;  // itself for a leader; none outside groups
   std::string group_name;
-  bool pmu_ignores_precise_ip = false;
   bool has_branch_counters = false;  // if one event of a group asks for them, all its samples have them
 
   EventType type{};

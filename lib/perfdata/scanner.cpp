@@ -33,15 +33,11 @@ void refuse_counts(RecordType type, const std::string& path) {
 
 // What one event's attributes do not say about its samples.
 void apply_context_to_events(Header& header) {
-  // Only the PMUs of x86 refuse a precision that they cannot give. The others accept it and skid as usual.
-  const bool honours_precise_ip = header.arch.empty() || header.arch.find("86") != std::string::npos;
   std::set<EventId> groups_with_counters;
   for (const Event& event : header.events)
     if (event.has_branch_counters && event.group_leader) groups_with_counters.insert(event.group_leader);
-  for (Event& event : header.events) {
-    event.pmu_ignores_precise_ip = !honours_precise_ip;
+  for (Event& event : header.events)
     event.has_branch_counters |= groups_with_counters.contains(event.group_leader);
-  }
 }
 
 }  // namespace

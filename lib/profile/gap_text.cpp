@@ -171,12 +171,12 @@ class GapWriter {
   }
 
   void describe_stacks() {
-    const isa::Arch* arch = session_.arch();
-    const std::string build = arch != nullptr && arch->stack_convention().chain == isa::FrameChain::BackChain
-                                  ? "build with -mbackchain"
-                                  : "build with -fno-omit-frame-pointer";
-    const std::string build_and_record = build + " and record with -g";
-    const std::string copy_or_build = arch != nullptr ? "record with --call-graph dwarf, or " + build : build;
+    const bool unwinds = has(session_.arch(), isa::Capability::Unwinding);
+    const std::string option((unwinds ? *session_.arch()->unwinding : isa::StackConvention()).chain_option);
+    const std::string build = "build with " + option;
+    const std::string build_and_record = (option.empty() ? "" : build + " and ") + "record with -g";
+    const std::string copy_or_build =
+        unwinds ? "record with --call-graph dwarf" + (option.empty() ? "" : ", or " + build) : build;
     constexpr uint32_t largest_copy = 65528;
     const bool has_largest_copies = std::ranges::any_of(
         session_.header().events, [](const auto& event) { return event.stack_copy_size >= largest_copy; });

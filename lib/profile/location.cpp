@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/hash.h"
+#include "isa/arch.h"
 #include "symbols/jit_history.h"
 #include "symbols/jit_names.h"
 #include "symbols/names.h"
@@ -79,7 +80,7 @@ dwarf::SourceLine source_line(const Location& location, const Place& place) {
 }
 
 bool can_be_annotated(const Location& location, const Place& place) {
-  return place.address && location.binary->arch() != nullptr && location.binary->image() != nullptr &&
+  return place.address && has(location.binary->arch(), isa::Capability::Disassembly) &&
          !location.binary->image()->bytes_at(*place.address).empty();
 }
 

@@ -40,8 +40,8 @@ auto place_finder(Resolver& resolver) {
 
 Resolver::Resolver(const Session& session)
     : session_(session), header_(session.header()), cache_(size_t{1} << cache_bits) {
-  if (const isa::Arch* arch = session.arch()) {
-    convention_ = &arch->stack_convention();
+  if (const isa::Arch* arch = session.arch(); has(arch, isa::Capability::Unwinding)) {
+    convention_ = arch->unwinding;
     unwinder_ = std::make_unique<unwind::Unwinder>(*arch);
   }
 }

@@ -78,8 +78,8 @@ class Surveyor {
 };
 
 // Empty if none of the first files is at hand. 32-bit programs do not count: a 64-bit machine runs them too.
-std::optional<uint16_t> machine_of_mapped_files(const std::string& path,
-                                                const symbols::SearchOptions& options) {
+std::optional<const isa::Arch*> arch_of_mapped_files(const std::string& path,
+                                                     const symbols::SearchOptions& options) {
   constexpr size_t most_files = 16;
   perfdata::Reader reader(path);
   symbols::BinarySet binaries({.symfs = options.symfs, .build_id_cache = options.build_id_cache}, {});
@@ -91,7 +91,7 @@ std::optional<uint16_t> machine_of_mapped_files(const std::string& path,
     const symbols::BinaryIdentity binary = identify_user_map(*map).identity;
     if (binary.kind != BinaryKind::File || !map->executable) continue;
     const elf::File* image = binaries[binaries.intern(binary)].image();
-    if (image != nullptr && image->address_size() == 8) return image->machine();
+    if (image != nullptr && image->address_size() == 8) return isa::find_arch(*image);
     if (binaries.size() == most_files) break;
   }
   return std::nullopt;
@@ -99,7 +99,8 @@ std::optional<uint16_t> machine_of_mapped_files(const std::string& path,
 
 // To unwind, perf samples all general registers, whose number differs between the architectures.
 bool samples_general_registers(const isa::Arch& arch, uint64_t mask) {
-  const std::span<const isa::SampledRegister> registers = arch.stack_convention().registers;
+  if (arch.unwinding == nullptr) return false;
+  const std::span<const isa::SampledRegister> registers = arch.unwinding->registers;
   uint64_t known = 0;
   uint64_t general = 0;
   bool is_past_gap = false;
@@ -124,8 +125,8 @@ Survey take_survey(const std::string& path) {
 const isa::Arch* find_recorded_arch(const perfdata::Header& header, const symbols::SearchOptions& options) {
   if (!header.arch.empty()) return isa::find_arch(header.arch);
   if (!header.file.path.empty())
-    if (const std::optional<uint16_t> machine = machine_of_mapped_files(header.file.path, options))
-      return isa::find_arch(*machine);
+    if (const std::optional<const isa::Arch*> arch = arch_of_mapped_files(header.file.path, options))
+      return *arch;
   for (const perfdata::Event& event : header.events) {
     std::vector<const isa::Arch*> fitting = isa::all_arches();
     std::erase_if(fitting, [&](const isa::Arch* arch) {

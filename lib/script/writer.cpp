@@ -166,8 +166,8 @@ void for_each_register(const perfdata::Registers& registers, uint64_t mask, cons
                        FunctionRef<void(std::string_view, uint64_t)> visit) {
   for (size_t index = 0; index < registers.values.size(); ++index, mask &= mask - 1) {
     const auto number = static_cast<unsigned>(std::countr_zero(mask));
-    visit(arch != nullptr ? std::string(arch->stack_convention().register_name(number))
-                          : std::to_string(number),
+    visit(has(arch, isa::Capability::Unwinding) ? std::string(arch->unwinding->register_name(number))
+                                                : std::to_string(number),
           registers.values[index]);
   }
 }

@@ -173,7 +173,7 @@ struct Binary::State {
     });
   }
 
-  const isa::Arch* arch() const { return code().image ? isa::find_arch(code().image->machine()) : nullptr; }
+  const isa::Arch* arch() const { return code().image ? isa::find_arch(*code().image) : nullptr; }
 
   const NameSource* names() const { return located().names ? located().names.get() : image_names(); }
 
@@ -186,7 +186,7 @@ struct Binary::State {
       const bool has_names =
           found.image->find_section_of_type(SHT_SYMTAB) || found.image->find_section(".gnu_debugdata");
       return make_elf_names(*found.image, has_names || go_table() ? local_debug_file() : debug_file(),
-                            isa::find_arch(found.image->machine()),
+                            isa::find_arch(*found.image),
                             found.image->find_section_of_type(SHT_SYMTAB) ? nullptr : go_table());
     };
     return lazy_elf_names.get(make).get();
@@ -200,6 +200,7 @@ struct Binary::State {
   CodeMap noted_code_map;
   Lazy<Located> lazy_located;
   Lazy<Code> lazy_code;
+  Lazy<isa::Context> lazy_code_context;
   Lazy<std::unique_ptr<Btf>> lazy_btf;
   Lazy<std::unique_ptr<GoTable>> lazy_go_table;
   Lazy<std::unique_ptr<SourceMap>> lazy_source_map;
@@ -282,6 +283,14 @@ bool Binary::is_program() const {
 
 const elf::File* Binary::debug_file() const { return state_->in_use().debug_file(); }
 const isa::Arch* Binary::arch() const { return state_->in_use().arch(); }
+
+const isa::Context& Binary::code_context() const {
+  return state_->in_use().lazy_code_context.get([&] {
+    return isa::Context{image(), has(arch(), isa::Capability::Linkage)
+                                     ? arch()->linkage->global_pointer(*image())
+                                     : std::nullopt};
+  });
+}
 
 const dwarf::DebugInfo* Binary::debug_info() const {
   return state_->in_use().lazy_debug_info.get([&] { return state_->open_debug_info(); }).get();

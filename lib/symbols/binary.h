@@ -13,8 +13,9 @@ namespace perfsift::elf {
 class File;
 }
 namespace perfsift::isa {
-class Arch;
-}
+struct Arch;
+struct Context;
+}  // namespace perfsift::isa
 namespace perfsift::dwarf {
 class DebugInfo;
 }
@@ -166,6 +167,8 @@ class Binary {
   const SourceMap* source_map() const;
   // The plugin for image(); null if there is none.
   const isa::Arch* arch() const;
+  // What that plugin is told of the binary when it reads its code.
+  const isa::Context& code_context() const;
 
   // Whether it has been asked for a name, an address or a file.
   bool is_loaded() const;

@@ -30,7 +30,7 @@ BootImage::BootImage(Bytes file, std::string path) : path_(std::move(path)) {
   } else {
     // Such kernels reach their own code and data by distance.
     memory_.headers = {
-        .machine = unpacked.arch->elf_machine(), .type = ET_DYN, .byte_order = unpacked.byte_order};
+        .machine = unpacked.arch->elf_machine, .type = ET_DYN, .byte_order = unpacked.byte_order};
   }
   symbols_ = BootSymbols::find(constants, memory_.headers.byte_order);
 }
@@ -112,7 +112,8 @@ void BootImage::move_to(ElfAddress text) {
   const ElfAddress linked = headers.segments.front().address;
   const uint64_t shift = text - linked;
   const isa::Arch* arch = isa::find_arch(headers.machine);
-  if (arch && !arch->move_kernel(memory_.bytes, shift, [&](ElfAddress place) { return memory_.at(place); }))
+  if (arch && arch->boot &&
+      !arch->boot->move_kernel(memory_.bytes, shift, [&](ElfAddress place) { return memory_.at(place); }))
     fail("{}: the recorded kernel was moved at boot, and this file lacks the relocations for that", path_);
   // Per-CPU variables may be linked at 0, and then stay there.
   for (elf::Section& section : headers.sections)

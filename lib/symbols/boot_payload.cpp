@@ -69,7 +69,7 @@ std::vector<uint8_t> unpack(const isa::BootPayload& payload, const std::string& 
 
 const isa::Arch* arch_of_boot_image(Bytes file) {
   for (const isa::Arch* arch : isa::all_arches())
-    if (arch->boot_payload(file)) return arch;
+    if (arch->boot != nullptr && arch->boot->payload(file)) return arch;
   return nullptr;
 }
 
@@ -93,7 +93,7 @@ UnpackedKernel unpack_kernel(Bytes file, const std::string& path) {
     if (const std::optional<Bytes> inner = find_efi_payload(file)) {
       file = *inner;
     } else if (const isa::Arch* arch = arch_of_boot_image(file)) {
-      const isa::BootPayload payload = *arch->boot_payload(file);
+      const isa::BootPayload payload = *arch->boot->payload(file);
       return {unpack(payload, path), arch, payload.byte_order};
     } else {
       if (file.data() == unpacked.data() || (wrappings == 0 && !elf::is_packed_file(file))) break;

@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 
 namespace perfsift::isa {
-class Arch;
+struct Arch;
 }
 
 namespace perfsift::symbols {

@@ -12,11 +12,16 @@ namespace perfsift::symbols {
 namespace {
 
 void relocate_with_plugin(elf::File& file) {
-  const isa::Arch* arch = isa::find_arch(file.machine());
-  if (!arch) return;
+  const isa::Arch* arch = isa::find_arch(file);
+  if (!has(arch, isa::Capability::Linkage)) return;
   file.set_relocator([arch, order = file.byte_order()](uint32_t type, std::span<uint8_t> place, ElfAddress at,
-                                                       ElfAddress target) {
-    arch->apply({.type = type, .bytes = place, .place = at, .value = target.value, .order = order});
+                                                       ElfAddress target, std::optional<ElfAddress> paired) {
+    arch->linkage->apply({.type = type,
+                          .bytes = place,
+                          .place = at,
+                          .value = target.value,
+                          .order = order,
+                          .paired_value = paired ? std::optional(paired->value) : std::nullopt});
   });
 }
 

@@ -103,8 +103,8 @@ class ElfNames final : public NameSource {
   }
   const std::vector<NamedStub>& stubs() const {
     return stubs_.get([&] {
-      if (!arch_ || image_.type() == ET_REL) return std::vector<NamedStub>();
-      return name_plt_stubs(image_, *arch_, [&](ElfAddress stub, ElfAddress resolver) {
+      if (!has(arch_, isa::Capability::Linkage) || image_.type() == ET_REL) return std::vector<NamedStub>();
+      return name_plt_stubs(image_, *arch_->linkage, [&](ElfAddress stub, ElfAddress resolver) {
         // mold moves the ifunc's name to the stub, perhaps as "name$plt".
         std::string_view name = code().ifunc_resolved_by(stub);
         name = name.substr(0, name.find('$'));

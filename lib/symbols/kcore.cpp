@@ -63,13 +63,13 @@ void patch_kernel(KernelMemory& kernel, const elf::File& kcore, uint64_t shift) 
 
 void patch_module(KernelMemory& module, const elf::File& kcore, RuntimeAddress start) {
   const isa::Arch* arch = isa::find_arch(module.headers.machine);
-  if (!arch) return;
+  if (!has(arch, isa::Capability::Disassembly)) return;
   // Past this, the file does not tell where the kernel put the code.
   const ElfAddress certain_end(module.certain_code_size);
   for_each_ran(module, kcore, start.value, [&](ElfAddress address, std::span<uint8_t> stored, Bytes ran) {
     if (address >= certain_end) return;
-    const std::vector<isa::Instruction> linked = arch->decode(stored, address);
-    for (const isa::Instruction& instruction : arch->decode(ran, address)) {
+    const std::vector<isa::Instruction> linked = arch->disassembly->decode(stored, address, {});
+    for (const isa::Instruction& instruction : arch->disassembly->decode(ran, address, {})) {
       const auto old = std::ranges::lower_bound(linked, instruction.address, {}, &isa::Instruction::address);
       const bool is_only_relocated =
           old != linked.end() && old->address == instruction.address && old->size == instruction.size &&

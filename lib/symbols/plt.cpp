@@ -41,12 +41,14 @@ bool is_plt(const elf::Section& section) {
 }
 
 std::vector<NamedStub> name_plt_stubs(
-    const elf::File& file, const isa::Arch& arch,
+    const elf::File& file, const isa::Linkage& linkage,
     FunctionRef<std::string(ElfAddress stub, ElfAddress resolver)> name_of) {
+  const isa::Context context{&file, linkage.global_pointer(file)};
   std::vector<isa::PltStub> stubs;
   for (const std::string_view name : plt_section_names)
     if (const elf::Section* section = file.find_section(name); section && is_plt(*section))
-      std::ranges::copy(arch.plt_stubs(section->stored, section->address), std::back_inserter(stubs));
+      std::ranges::copy(linkage.plt_stubs(section->stored, section->address, context),
+                        std::back_inserter(stubs));
   std::ranges::sort(stubs, {}, &isa::PltStub::start);
 
   const StubRelocations relocations(file, stubs);
@@ -55,7 +57,7 @@ std::vector<NamedStub> name_plt_stubs(
     const elf::Relocation* relocation = relocations.of(stub);
     if (!relocation) continue;
     std::string target(relocation->symbol.name);
-    if (arch.relocation_type(relocation->type).kind == isa::RelocationKind::Irelative) {
+    if (linkage.relocation_type(relocation->type).kind == isa::RelocationKind::Irelative) {
       target = name_of(stub.start, ElfAddress(relocation->addend));
       target.resize(std::min(target.find('@'), target.size()));  // the version
     }

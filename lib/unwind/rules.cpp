@@ -71,7 +71,7 @@ Bytes code_up_to(const elf::File& image, const elf::Segment& segment, ElfAddress
 
 RuleCache::RuleCache(const isa::Arch& arch)
     : convention_(arch.stack_convention()),
-      machine_(arch.elf_machine()),
+      machine_(arch.elf_machine),
       entry_rule_(rule_at_entry(convention_)),
       chained_rule_(rule_of_chain(convention_)) {}
 

@@ -9,7 +9,7 @@
 #include "base/function_ref.h"
 
 namespace perfsift::isa {
-class Arch;
+struct Arch;
 }
 namespace perfsift::symbols {
 class Binary;
@@ -40,6 +40,7 @@ enum class Ending : uint8_t {
 // Caches a rule per address, so keep one for each thread.
 class Unwinder {
  public:
+  // `arch` has the capability of unwinding.
   explicit Unwinder(const isa::Arch& arch);
   Unwinder(Unwinder&&) noexcept;
   ~Unwinder();

@@ -173,10 +173,10 @@ void ThreadEventReader::read_waking(ThreadEvent& event) {
 
 uint64_t ThreadEventReader::system_call_argument() const {
   const perfdata::Sample& sample = resolver_.sample();
-  constexpr uint64_t abi_64 = 2;
-  const isa::Arch* arch = sample.user_registers.abi == abi_64 ? session_.arch() : nullptr;
-  if (arch == nullptr || !arch->stack_convention().system_call_argument) return 0;
-  const uint64_t bit = uint64_t{1} << *arch->stack_convention().system_call_argument;
+  const isa::Arch* arch = session_.arch();
+  if (arch != nullptr) arch = arch->for_register_abi(sample.user_registers.abi);
+  if (!has(arch, isa::Capability::Unwinding) || !arch->unwinding->system_call_argument) return 0;
+  const uint64_t bit = uint64_t{1} << *arch->unwinding->system_call_argument;
   const uint64_t mask = session_.header()[sample.event].user_register_mask;
   const auto index = static_cast<size_t>(std::popcount(mask & (bit - 1)));
   return (mask & bit) != 0 && index < sample.user_registers.values.size()

@@ -24,14 +24,14 @@ std::string little_endian_words(std::initializer_list<uint32_t> words) {
 }
 
 std::vector<isa::Instruction> decode_as(uint16_t machine, std::string_view code) {
-  return isa::find_arch(machine)->decode(bytes_of(code), origin);
+  return isa::find_arch(machine)->disassembly->decode(bytes_of(code), origin, {});
 }
 
 std::string text_with_name(uint16_t machine, std::string_view code, size_t index = 0,
                            isa::Syntax syntax = isa::Syntax::Default) {
   const isa::Instruction instruction = decode_as(machine, code).at(index);
   isa::InstructionText text;
-  isa::find_arch(machine)->make_printer(syntax)->print(
+  isa::find_arch(machine)->disassembly->make_printer(syntax)->print(
       instruction, bytes_of(code).subspan(instruction.address - origin, instruction.size), "name", text);
   EXPECT_EQ(text.operands.substr(text.name_begin, text.name_size), "name");
   return text.mnemonic + ' ' + text.operands;
@@ -39,9 +39,9 @@ std::string text_with_name(uint16_t machine, std::string_view code, size_t index
 
 TEST(Plugins, AreFoundByMachineOrName) {
   EXPECT_EQ(isa::find_arch("arm64"), isa::find_arch(EM_AARCH64));
-  EXPECT_EQ(isa::find_arch("s390x")->elf_machine(), EM_S390);
+  EXPECT_EQ(isa::find_arch("s390x")->elf_machine, EM_S390);
   EXPECT_EQ(isa::find_arch("riscv64"), nullptr);
-  EXPECT_EQ(isa::find_arch(EM_386), nullptr);
+  EXPECT_EQ(isa::find_arch(EM_MIPS), nullptr);
 }
 
 TEST(Plugins, PutNamesInPlaceOfTargets) {
@@ -91,7 +91,8 @@ TEST(Plugins, InstructionsThatStartAlikeKeepTheirOwnTargets) {
   using namespace std::literals;
   const auto targets = [](std::string_view code, ElfAddress address = origin) {
     std::vector<std::pair<TargetKind, uint64_t>> found;
-    for (const isa::Instruction& each : isa::find_arch(EM_X86_64)->decode(bytes_of(code), address))
+    for (const isa::Instruction& each :
+         isa::find_arch(EM_X86_64)->disassembly->decode(bytes_of(code), address, {}))
       found.emplace_back(each.target_kind, each.target.value);
     return found;
   };
@@ -118,12 +119,12 @@ TEST(Plugins, CoverAndPrintAnyBytes) {
   for (const uint16_t machine : std::array<uint16_t, 3>{EM_X86_64, EM_S390, EM_AARCH64})
     for (const isa::Syntax syntax : {isa::Syntax::Default, isa::Syntax::Intel}) {
       const isa::Arch& arch = *isa::find_arch(machine);
-      const auto printer = arch.make_printer(syntax);
+      const auto printer = arch.disassembly->make_printer(syntax);
       for (int round = 0; round < 300; ++round) {
         std::vector<uint8_t> code(random() % 600);
         for (uint8_t& byte : code) byte = static_cast<uint8_t>(random());
         ElfAddress next = origin;
-        for (const isa::Instruction& instruction : arch.decode(code, origin)) {
+        for (const isa::Instruction& instruction : arch.disassembly->decode(code, origin, {})) {
           ASSERT_EQ(instruction.address, next);
           ASSERT_GT(instruction.size, 0);
           next = instruction.end();
@@ -134,7 +135,8 @@ TEST(Plugins, CoverAndPrintAnyBytes) {
           ASSERT_EQ(known, !text.mnemonic.empty());
         }
         ASSERT_EQ(next, origin + code.size());
-        for (const isa::PltStub& stub : arch.plt_stubs(code, origin)) ASSERT_LE(stub.start + stub.size, next);
+        for (const isa::PltStub& stub : arch.linkage->plt_stubs(code, origin, {}))
+          ASSERT_LE(stub.start + stub.size, next);
       }
     }
 }
@@ -182,7 +184,7 @@ TEST(PagePairs, AreFoundThroughoutLibc) {
   for (const elf::FrameRange& function : elf::read_frame_ranges(*file))
     for (const isa::Instruction& each :
          isa::find_arch(EM_AARCH64)
-             ->decode(file->bytes_at(function.start).first(function.size), function.start)) {
+             ->disassembly->decode(file->bytes_at(function.start).first(function.size), function.start, {})) {
       pages += each.page_only;
       unpaired += each.target_kind == TargetKind::Page;
       if (each.target_kind != TargetKind::Memory || !got.holds(each.target)) continue;

@@ -66,8 +66,9 @@ class AgainstObjdump : public Sandbox {
     const auto file = elf::File::open(file_path);
     const elf::Section& section = *file->find_section(".text");
     const isa::Arch& arch = *isa::find_arch(file->machine());
-    const std::vector<isa::Instruction> instructions = arch.decode(section.stored, section.address);
-    const auto printer = arch.make_printer(syntax);
+    const std::vector<isa::Instruction> instructions =
+        arch.disassembly->decode(section.stored, section.address, {});
+    const auto printer = arch.disassembly->make_printer(syntax);
     const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn {} {}",
                                              syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
     size_t next = 0;
@@ -176,7 +177,7 @@ TEST_F(AgainstObjdump, KnowsEveryAvx512Mnemonic) {
 
   // objdump also names encodings that the processor rejects, so one match for each mnemonic is enough.
   std::map<std::string, bool> matched;
-  const auto printer = isa::find_arch(EM_X86_64)->make_printer(isa::Syntax::Default);
+  const auto printer = isa::find_arch(EM_X86_64)->disassembly->make_printer(isa::Syntax::Default);
   for (const std::string& line : lines_of(dump.out)) {
     DumpedLine theirs = parse_dumped_line(line).value();
     if (theirs.text.starts_with("{evex} ")) theirs.text.erase(0, 7);

@@ -86,7 +86,7 @@ class EffectsAgainstObjdump : public Sandbox {
     const elf::Section& section = *file->find_section(".text");
     const Bytes code = section.stored.first(200'000);
     const isa::Arch& arch = *isa::find_arch(file->machine());
-    const std::vector<isa::Instruction> instructions = arch.decode(code, section.address);
+    const std::vector<isa::Instruction> instructions = arch.disassembly->decode(code, section.address, {});
     const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {}",
                                              instructions.back().address.value, library));
     std::map<std::string, std::string> examples;
@@ -100,7 +100,7 @@ class EffectsAgainstObjdump : public Sandbox {
       if (ours->address != address) continue;
       ++compared;
       const Bytes bytes = code.subspan(address - section.address, ours->size);
-      if (!agrees({columns[1], columns[2]}, arch.effects(*ours, bytes)))
+      if (!agrees({columns[1], columns[2]}, arch.effects->of(*ours, bytes)))
         examples.emplace(columns[1], columns[2]);
     }
     EXPECT_GT(compared, instructions.size() * 9 / 10);

@@ -50,21 +50,6 @@ class Facts : public test::Scripted {
   }
 };
 
-TEST_F(Facts, OnlyX86HonoursPreciseIp) {
-  constexpr uint64_t stamped_and_precise = 1 << 18 | 3 << 15;
-  for (const auto& [arch, event, is_precise] : {std::tuple{"x86_64", "cycles:P", true},
-                                                {"i686", "cycles:P", true},
-                                                {"aarch64", "cycles:P", false},
-                                                {"armv7l", "cycles:P", false},
-                                                {"riscv64", "cycles:P", false},
-                                                {"aarch64", "arm_spe_0//", true}}) {
-    recording = RecordingWriter({RecordingWriter::Event{.name = event}});
-    add_feature(6, counted_string(arch));
-    const auto reader = read_bytes(with_attribute(recording.as_pipe(), 40, stamped_and_precise));
-    EXPECT_EQ(reader->header().events[0].is_precise(), is_precise) << arch << " " << event;
-  }
-}
-
 TEST(CanonicalName, IsTheSameWhereverPrecisionIsSpelt) {
   const auto canonical = [](const char* name, EventType type, uint64_t config = 0) {
     perfdata::Event event({}, std::endian::native);

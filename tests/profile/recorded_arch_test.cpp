@@ -5,6 +5,7 @@
 #include "elf/file.h"
 #include "isa/arch.h"
 #include "perfdata/reader.h"
+#include "profile/precision.h"
 #include "profile/survey.h"
 #include "support/scripted.h"
 
@@ -17,7 +18,7 @@ class RecordedArch : public Sandbox {
   uint16_t machine_of(const RecordingWriter& recording, const std::string& symfs = "") const {
     const perfdata::Reader reader(write("perf.data", recording.as_file()));
     const isa::Arch* arch = profile::find_recorded_arch(reader.header(), {.symfs = symfs});
-    return arch != nullptr ? arch->elf_machine() : 0;
+    return arch != nullptr ? arch->elf_machine : 0;
   }
 };
 
@@ -38,6 +39,25 @@ TEST_F(RecordedArch, IsElseThatOfTheSampledRegisters) {
   for (const auto& [mask, machine] : masks)
     EXPECT_EQ(machine_of(RecordingWriter({RecordingWriter::Event{.user_registers = mask}})), machine)
         << std::hex << mask;
+}
+
+TEST_F(RecordedArch, DecidesWhetherPreciseIpIsHonoured) {
+  constexpr uint64_t stamped_and_precise = 1 << 18 | 3 << 15;
+  constexpr size_t flags_of_first_event = 16 + 8 + 40;
+  for (const auto& [arch, event, is_precise] : {std::tuple{"x86_64", "cycles:P", true},
+                                                {"i686", "cycles:P", true},
+                                                {"aarch64", "cycles:P", false},
+                                                {"armv7l", "cycles:P", false},
+                                                {"riscv64", "cycles:P", false},
+                                                {"aarch64", "arm_spe_0//", true}}) {
+    const RecordingWriter recording({RecordingWriter::Event{.name = event}});
+    const perfdata::Reader reader(
+        write("perf.data",
+              recording.as_pipe().replace(flags_of_first_event, 8, recording.pack(stamped_and_precise))));
+    perfdata::Header header;
+    header.arch = arch;
+    EXPECT_EQ(profile::is_precise(reader.header().events[0], header), is_precise) << arch << " " << event;
+  }
 }
 
 }  // namespace

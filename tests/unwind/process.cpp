@@ -42,7 +42,7 @@ unwind::CodePlace Process::find(RuntimeAddress address) const {
 
 unwind::Snapshot Process::snapshot(const std::map<std::string, uint64_t>& registers,
                                    std::span<const uint64_t> stack) {
-  unwind::Snapshot result{arch_.elf_machine() == EM_S390 ? std::endian::big : std::endian::little};
+  unwind::Snapshot result{arch_.elf_machine == EM_S390 ? std::endian::big : std::endian::little};
   const auto as_stored = [&](std::vector<uint64_t>& words) {
     for (uint64_t& word : words) word = load<uint64_t>(reinterpret_cast<uint8_t*>(&word), result.byte_order);
     return Bytes(reinterpret_cast<uint8_t*>(words.data()), words.size() * 8);
