@@ -66,6 +66,7 @@ std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_script();
 std::unique_ptr<Command> make_annotate();
 std::unique_ptr<Command> make_diff();
+std::unique_ptr<Command> make_sharing();
 std::unique_ptr<Command> make_help();
 
 Option flag(std::string names, std::string help, bool& target, bool value = true);

@@ -70,7 +70,7 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   const std::string name = line.words.empty() ? "" : line.words[0];
   if (name == "record") {
     std::vector<std::string> words(all_words.begin(), all_words.end() - std::ssize(line.words));
-    std::ranges::move(expand_wall_option(line.words), std::back_inserter(words));
+    std::ranges::move(expand_record_options(line.words), std::back_inserter(words));
     become_perf(words, name);
   }
   std::vector<std::string> names;

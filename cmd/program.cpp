@@ -8,6 +8,7 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_script());
   commands.push_back(make_annotate());
   commands.push_back(make_diff());
+  commands.push_back(make_sharing());
   commands.push_back(make_help());
   return commands;
 }
@@ -25,18 +26,21 @@ Manual program_manual() {
           "perfsift reads the perf.data files that perf record writes, and takes the options that perf's own "
           "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
           "to the perf on the PATH. So a link named perf that leads to perfsift can stand in for perf, if "
-          "the real one is later on the PATH. record takes one option more, --wall, which adds the events "
-          "that report --wall and its kin need, as far as you are allowed to record them.\n\n"
+          "the real one is later on the PATH. record takes two options more. --wall adds the events "
+          "that report --wall and its kin need, as far as you are allowed to record them, and --sharing adds "
+          "what "
+          "the command sharing needs.\n\n"
           "Results go to standard output, and warnings to standard error.",
-      .topics = {{"Commands", "", commands},
-                 {"Environment",
-                  "",
-                  {{"DEBUGINFOD_URLS",
-                    "Servers to fetch missing binaries and debug files from. Nothing is fetched without it."},
-                   {"NO_COLOR", "If not empty, no colours unless --color asks for them."},
-                   {"PERF_BUILDID_DIR", "perf's cache of binaries, if not ~/.debug."}}},
-                 {"Exit status",
-                  "0 on success, 1 when diff --fail-above finds a regression, 2 on any error."}},
+      .topics =
+          {{"Commands", "", commands},
+           {"Environment",
+            "",
+            {{"DEBUGINFOD_URLS",
+              "Servers to fetch missing binaries and debug files from. Nothing is fetched without it."},
+             {"NO_COLOR", "If not empty, no colours unless --color asks for them."},
+             {"PERF_BUILDID_DIR", "perf's cache of binaries, if not ~/.debug."}}},
+           {"Exit status",
+            "0 on success, 1 when --fail-above finds a regression or a contended line, 2 on any error."}},
       .examples = {
           {"Record a program and see where its time went", "perfsift record -g ./app && perfsift report"},
           {"See what a build waits for",

@@ -39,23 +39,32 @@ struct RecordLine {
       const bool takes_next =
           word == name && std::ranges::count(with_values, name) > 0 && index + 1 < words.size();
       if (name == "-F" || name == "--freq") {
+        has_frequency = true;
         options.frequency = takes_next
                                 ? words[++index]
                                 : word.substr(std::min(word.find_first_not_of('=', name_size), word.size()));
       } else if (word == "--wall") {
         has_wall = true;
+      } else if (word == "--sharing") {
+        has_sharing = true;
       } else {
         kept.push_back(word);
         if (takes_next) kept.push_back(words[++index]);
       }
       if (name == "-g" || name == "--call-graph") options.call_graph.clear();
       if (name == "-m" || name == "--mmap-pages") options.buffer_size.clear();
+      has_event = has_event || name == "-e" || name == "--event";
+      has_registers = has_registers || name == "--user-regs";
       has_count = has_count || name == "-c" || name == "--count";
     }
     kept.insert(kept.end(), words.begin() + static_cast<ptrdiff_t>(index), words.end());
   }
 
   bool has_wall = false;
+  bool has_sharing = false;
+  bool has_event = false;
+  bool has_registers = false;
+  bool has_frequency = false;
   bool has_count = false;
   waits::RecordOptions options;
   Words kept;
@@ -109,24 +118,24 @@ std::string quoted_for_shell(const std::string& word) {
   return quoted + "'";
 }
 
-}  // namespace
+// Shows the whole line too.
+Words record_line(Words options, const RecordLine& line) {
+  options.insert(options.begin(), "record");
+  options.insert(options.end(), line.kept.begin(), line.kept.end());
+  Words shown;
+  std::ranges::transform(options, std::back_inserter(shown), quoted_for_shell);
+  say(fmt::format("perf {}", fmt::join(shown, " ")));
+  return options;
+}
 
-Words expand_wall_option(std::span<const std::string> words) {
-  RecordLine line(words);
-  const std::optional<std::string> perf = line.has_wall ? find_real_perf(words) : std::nullopt;
-  if (!perf) return {words.begin(), words.end()};
+Words expand_wall_option(RecordLine& line, const std::string& perf) {
   if (line.has_count)
     fail("record --wall needs every switch, which -c would thin out; give the timer's rate with -F");
   if (parse_integer<uint32_t>(line.options.frequency).value_or(0) == 0)
     fail("record --wall: -F needs a number of samples a second, not '{}'", line.options.frequency);
 
-  fit_to_user(line.options, *perf);
-  Words expanded = line.options.words();
-  expanded.insert(expanded.begin(), "record");
-  expanded.insert(expanded.end(), line.kept.begin(), line.kept.end());
-  Words shown;
-  std::ranges::transform(expanded, std::back_inserter(shown), quoted_for_shell);
-  say(fmt::format("perf {}", fmt::join(shown, " ")));
+  fit_to_user(line.options, perf);
+  Words expanded = record_line(line.options.words(), line);
   if (line.options.access == Access::Kernel)
     say("you may not record tracepoints, so there will be no waker and no --critical-path; run as root for "
         "those");
@@ -134,6 +143,27 @@ Words expand_wall_option(std::span<const std::string> words) {
     say("you may not record the kernel, so waits will have no stacks; run as root, or lower "
         "kernel.perf_event_paranoid to 1");
   return expanded;
+}
+
+// A timer is on every machine, and any user may have one. -d is for the maps of shared memory.
+Words expand_sharing_option(const RecordLine& line) {
+  Words options;
+  if (!line.has_event) options = {"-e", "cpu-clock:u"};
+  if (line.has_frequency) options.insert(options.end(), {"-F", line.options.frequency});
+  if (!line.has_registers) options.emplace_back("--user-regs");
+  options.insert(options.end(), {"-d", "--sample-cpu"});
+  return record_line(std::move(options), line);
+}
+
+}  // namespace
+
+Words expand_record_options(std::span<const std::string> words) {
+  RecordLine line(words);
+  if (line.has_wall && line.has_sharing) fail("record --sharing does not go with --wall; record twice");
+  const std::optional<std::string> perf =
+      line.has_wall || line.has_sharing ? find_real_perf(words) : std::nullopt;
+  if (!perf) return {words.begin(), words.end()};
+  return line.has_wall ? expand_wall_option(line, *perf) : expand_sharing_option(line);
 }
 
 }  // namespace perfsift::cmd

@@ -1,6 +1,6 @@
 #pragma once
 
-// perfsift record --wall. Any other record is perf's alone.
+// perfsift record --wall and --sharing. Any other record is perf's alone.
 
 #include <span>
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace perfsift::cmd {
 
-// `words` start with "record". If they have --wall, it returns them with the options for it that perf is
-// allowed to use here, and says so on standard error.
-std::vector<std::string> expand_wall_option(std::span<const std::string> words);
+// `words` start with "record". If they have one of those, it returns them with the options for it that perf
+// is allowed to use here, and says so on standard error.
+std::vector<std::string> expand_record_options(std::span<const std::string> words);
 
 }  // namespace perfsift::cmd

@@ -228,6 +228,8 @@ class WordEffects {
     } else if (mode == 2) {
       address.index = or_zero(16);
       address.scale = bit(12) ? 1 << scale : 1;
+      using enum isa::MemoryAccess::Index;
+      if (!bit(13)) effects_.access.index = bit(15) ? Signed32 : Unsigned32;
     } else {  // atomic operations, ldapr, and loads that authenticate
       set_access(1U << scale, true, mode == 0 && field(word_, 12, 4) != 12);
       if (mode != 0) address.constant = 8 * (field(word_, 12, 9) - (bit(22) ? int64_t{512} : 0));

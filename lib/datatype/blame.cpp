@@ -5,15 +5,6 @@
 namespace perfsift::datatype {
 namespace {
 
-// The last instruction of a block, or the first of a pair that retires as one.
-Blame blame_end_of(const FlowGraph& graph, const FlowGraph::Block& block) {
-  const size_t last = block.end - 1;
-  const isa::Instruction& instruction = graph.code()[last];
-  if (instruction.flow == isa::Flow::Call) return {Blame::Kind::Return, last};
-  const bool is_fused = instruction.conditional && last > block.first && graph.effects(last - 1).fuses;
-  return {Blame::Kind::Instruction, is_fused ? last - 1 : last};
-}
-
 bool may_miss_cache(const FlowGraph& graph, Blame blame) {
   return blame.kind == Blame::Kind::Instruction && graph.effects(blame.index).access.reads &&
          !graph.accesses_stack(blame.index);
@@ -32,6 +23,14 @@ auto likelihood(const FlowGraph& graph, uint32_t from, uint32_t to, std::span<co
 }
 
 }  // namespace
+
+Blame blame_end_of(const FlowGraph& graph, const FlowGraph::Block& block) {
+  const size_t last = block.end - 1;
+  const isa::Instruction& instruction = graph.code()[last];
+  if (instruction.flow == isa::Flow::Call) return {Blame::Kind::Return, last};
+  const bool is_fused = instruction.conditional && last > block.first && graph.effects(last - 1).fuses;
+  return {Blame::Kind::Instruction, is_fused ? last - 1 : last};
+}
 
 Blame blame_previous(const FlowGraph& graph, size_t sampled, std::span<const uint64_t> samples) {
   if (graph.effects(sampled).repeats) return {Blame::Kind::Instruction, sampled};

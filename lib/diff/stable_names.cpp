@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/cache_line.h"
 #include "base/text.h"
 #include "datatype/access.h"
 #include "diff/keys.h"
@@ -276,6 +277,7 @@ std::string stable_name(sort::Kind kind, std::string_view name) {
     case sort::Kind::SourceLine: return stable_line(name);
     case sort::Kind::Type: return stable_type(name);
     case sort::Kind::Field: return stable_field(name);
+    case sort::Kind::CacheLine: return std::string(access::without_owner(name));
     default: return std::string(name);
   }
 }

@@ -43,8 +43,10 @@ struct MemoryAccess {
   uint16_t size = 0;  // of one item; 0 if unknown
   bool reads = false;
   bool writes = false;
-  bool is_float = false;        // it certainly moves floating-point numbers
-  bool is_integer = false;      // it goes to or from a general register
+  bool is_float = false;    // it certainly moves floating-point numbers
+  bool is_integer = false;  // it goes to or from a general register
+  // The index register's low 32 bits count alone, with or without their sign.
+  enum class Index : uint8_t { Whole, Unsigned32, Signed32 } index = Index::Whole;
   bool is_bookkeeping = false;  // a return address or a stack canary, wherever that is kept
 
   bool exists() const { return reads || writes; }

@@ -30,7 +30,7 @@ void replace_unless_known(MapTree& maps, const Mapping& mapping) {
   const Mapping* known = maps.find(mapping.start);
   const bool is_known = known != nullptr && known->binary == mapping.binary && known->end >= mapping.end &&
                         known->offset_of(mapping.start) == mapping.offset && !known->file && !mapping.file &&
-                        known->is_executable >= mapping.is_executable;
+                        known->is_executable >= mapping.is_executable && known->shared == mapping.shared;
   if (mapping.start < mapping.end && !is_known) maps.replace(mapping);
 }
 
@@ -95,6 +95,23 @@ bool has_segment_at(const Mapping& file, RuntimeAddress address, bool is_code) {
                  : image->bytes_at(*linked_address).empty();
 }
 
+// A loader keeps the distances between a file's segments, so the map of its code tells where they all are.
+std::optional<FileOffset> offset_in_data_of(const Mapping& code, RuntimeAddress address) {
+  const elf::File* image = code.binary->image();
+  if (image == nullptr) return std::nullopt;
+  const auto segments = image->segments();
+  const auto mapped = std::ranges::find_if(segments, [&](const elf::Segment& segment) {
+    return segment.executable && segment.offset < code.offset_of(code.end) &&
+           code.offset < segment.offset + segment.file_size;
+  });
+  if (mapped == segments.end()) return std::nullopt;
+  const ElfAddress linked_address = mapped->address + (code.offset_of(address) - mapped->offset);
+  for (const elf::Segment& segment : segments)
+    if (!segment.executable && linked_address - segment.address < segment.memory_size)
+      return segment.offset + (linked_address - segment.address);
+  return std::nullopt;
+}
+
 }  // namespace
 
 AddressSpace AddressSpace::fork() const {
@@ -141,6 +158,22 @@ const Mapping* AddressSpace::find(RuntimeAddress address, Moment moment) const {
   const Mapping* mapping = state != nullptr ? state->maps.find(address) : nullptr;
   const bool may_be_other = mapping != nullptr && (mapping->file || own_jit_map_.binary != nullptr);
   return may_be_other && is_anonymous(mapping) ? look_into(*mapping, address) : mapping;
+}
+
+std::optional<Mapping> AddressSpace::find_unrecorded_data(RuntimeAddress address, Moment moment) const {
+  constexpr uint64_t reach = uint64_t{1} << 32;
+  Interval unused;
+  const State* state = states_.at(moment, unused);
+  if (state == nullptr) return std::nullopt;
+  for (const Mapping* code :
+       {state->maps.last_starting_by(address), state->maps.first_ending_after(address)}) {
+    if (!is_loaded_file(code) || !code->is_executable ||
+        std::min(address - code->start, code->start - address) > reach)
+      continue;
+    if (const std::optional<FileOffset> offset = offset_in_data_of(*code, address))
+      return Mapping{address, address + 1, *offset, code->binary};
+  }
+  return std::nullopt;
 }
 
 const Mapping* AddressSpace::look_into(const Mapping& anonymous, RuntimeAddress address) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "profile/map_tree.h"
@@ -32,6 +33,8 @@ class AddressSpace {
   // Anonymous memory that holds a part of a file gives that file's mapping, whose bounds may leave `address`
   // out.
   const Mapping* find(RuntimeAddress address, Moment moment) const;
+  // Without -d, perf records only the maps of code. This makes one for a byte of those files' data.
+  std::optional<Mapping> find_unrecorded_data(RuntimeAddress address, Moment moment) const;
   // The maps as they are now.
   MapTree latest() const { return states_.latest() != nullptr ? states_.latest()->maps : MapTree(); }
   LayoutId layout_at(Moment moment, Interval& valid) const;

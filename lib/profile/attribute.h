@@ -8,7 +8,7 @@
 
 #include <algorithm>
 #include "perfdata/sample.h"
-#include "profile/location.h"
+#include "profile/datum.h"
 
 namespace perfsift::profile {
 
@@ -43,7 +43,7 @@ struct NamedNumber {
   std::string name;
 };
 
-// Something that tells samples apart besides their event and their code. It has one of three readers,
+// Something that tells samples apart besides their event and their code. It has one of four readers,
 // which are called from several threads at once, or none if only an ordered stage knows its value.
 struct Attribute {
   uint64_t read_number(const SampleView& view, uint64_t time_quantum) const {
@@ -64,13 +64,15 @@ struct Attribute {
   NamedNumber (*identify)(uint64_t number, const Session&) = nullptr;
   bool is_of_branch = false;  // it needs SampleView::branch
   bool is_time = false;       // it is rounded down to the time quantum
+  // For memory that must be told from the same place in another process. The owner is the value's number.
+  Datum (*datum)(const SampleView&) = nullptr;
 };
 
 // Names the combination of attribute values that some samples have.
 using AttributeSetId = Id<struct AttributeSet>;
 
 // The values of one attribute in a profile. Equal ones may repeat, and their order varies from run to run.
-// A value has a number, a text, both, or a location.
+// A value has a number, a text or a location, or a number with either.
 struct AttributeValues {
   size_t size() const { return std::max({numbers.size(), texts.size(), locations.size()}); }
   uint32_t index_of(AttributeSetId set) const { return by_set[set.index()]; }

@@ -26,6 +26,12 @@ AttributeValues AttributeInterner::finish(const Session& session) {
                          .numbers = std::move(numbers_).values(),
                          .texts = std::move(texts_).values(),
                          .locations = std::move(locations_).values()};
+  values.locations.reserve(data_.size());
+  values.numbers.reserve(data_.size());
+  for (const Datum& datum : std::move(data_).values()) {
+    values.locations.push_back(datum.location);
+    values.numbers.push_back(datum.owner);
+  }
   if (attribute_.identify == nullptr) return values;
   for (uint64_t& number : values.numbers) {
     NamedNumber named = attribute_.identify(number, session);

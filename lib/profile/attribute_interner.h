@@ -14,8 +14,10 @@ class AttributeInterner {
       : attribute_(attribute), time_quantum_(time_quantum) {}
 
   uint32_t intern(const SampleView& view) {
-    if (attribute_.number == nullptr)
+    if (attribute_.number == nullptr) {
+      if (attribute_.datum != nullptr) return data_.intern(attribute_.datum(view)).index();
       return (attribute_.address != nullptr ? intern_address(view) : intern_trace_text(view)).index();
+    }
     const uint64_t number = attribute_.read_number(view, time_quantum_);
     if (number != last_number_ || !last_) {
       last_ = numbers_.intern(number);
@@ -46,6 +48,7 @@ class AttributeInterner {
   ValueId last_;
   Interner<uint64_t, ValueId> numbers_;
   Interner<Location, ValueId> locations_;
+  Interner<Datum, ValueId> data_;
   Interner<std::string, ValueId> texts_;
   std::vector<CachedAddress> by_address_;
   TraceCache<ValueId> by_raw_bytes_;

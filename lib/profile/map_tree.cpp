@@ -44,11 +44,16 @@ struct MapTree::Node {
   Mapping mapping;  // of a leaf
 };
 
-const Mapping* MapTree::find(RuntimeAddress address) const {
+const Mapping* MapTree::last_starting_by(RuntimeAddress address) const {
   const Node* node = root_.get();
   if (node == nullptr || address < node->first) return nullptr;
   while (node->lower) node = (address < node->upper->first ? node->lower : node->upper).get();
-  return address < node->mapping.end ? &node->mapping : nullptr;
+  return &node->mapping;
+}
+
+const Mapping* MapTree::find(RuntimeAddress address) const {
+  const Mapping* mapping = last_starting_by(address);
+  return mapping != nullptr && address < mapping->end ? mapping : nullptr;
 }
 
 const Mapping* MapTree::first_ending_after(RuntimeAddress address) const {

@@ -23,6 +23,14 @@ struct Mapping {
   };
   Relation relation = Relation::Replaced;
   std::shared_ptr<const Mapping> file;
+  // Of data that every process which maps it sees and changes.
+  struct Shared {
+    uint64_t object = 0;    // see shared_owner(); 0 for private memory
+    RuntimeAddress origin;  // where the object's first byte would be
+
+    bool operator==(const Shared&) const = default;
+  };
+  Shared shared;
 
   FileOffset offset_of(RuntimeAddress address) const { return offset + (address - start); }
   Mapping part(RuntimeAddress from, RuntimeAddress until) const {
@@ -41,6 +49,7 @@ class MapTree {
   // These are null if there is none, and valid while any copy still has that mapping.
   const Mapping* find(RuntimeAddress address) const;
   const Mapping* first_ending_after(RuntimeAddress address) const;
+  const Mapping* last_starting_by(RuntimeAddress address) const;
 
   // Older mappings keep only their parts outside this one.
   void replace(const Mapping& mapping);

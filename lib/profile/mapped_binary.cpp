@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "profile/datum.h"
 #include "symbols/jit_names.h"
 
 namespace perfsift::profile {
@@ -67,6 +68,9 @@ symbols::BinaryIdentity jit_map_of(int32_t pid) {
 MappedBinary identify_user_map(const perfdata::Mmap& map) {
   MappedBinary mapped = as_recorded(map, map.path);
   auto& [identity, mapping] = mapped;
+  if (map.shared && !map.executable)
+    mapping.shared = {shared_owner(map.device_major, map.device_minor, map.inode),
+                      map.start - map.offset.value};
   // A program that runs from a memfd is an ELF file all the same, and has a build id.
   const bool is_anonymous =
       (has_no_file(map.path) || is_scratch_file(map) || is_jit_map_path(map.path)) && map.build_id.empty();

@@ -198,11 +198,23 @@ Location Resolver::find_anywhere(RuntimeAddress address) const {
   if (in_process.binary != nullptr) return in_process;
   const Location in_kernel = find(frame_address(address, CpuMode::Kernel));
   if (in_kernel.binary != nullptr) return in_kernel;
+  if (task_->space != nullptr)
+    if (const std::optional<Mapping> data = task_->space->find_unrecorded_data(address, ref_->moment))
+      return {data->binary, data->offset, CpuMode::User};
   // The kernel's map ends before its zeroed variables.
   if (const symbols::Binary* kernel = session_.machine().kernel_image())
     if (const std::optional<FileOffset> offset = symbols::find_kernel_variable(*kernel, address))
       return {kernel, *offset, CpuMode::Kernel};
   return address.value >> 63 != 0 ? in_kernel : in_process;  // no process has the upper half
+}
+
+Datum Resolver::find_datum(RuntimeAddress address) const {
+  const Mapping* mapping = task_->space != nullptr ? task_->space->find(address, ref_->moment) : nullptr;
+  if (mapping != nullptr && mapping->shared.object != 0)
+    return {{mapping->binary, FileOffset(address - mapping->shared.origin), CpuMode::User},
+            mapping->shared.object};
+  const Location location = find_anywhere(address);
+  return {location, location.mode == CpuMode::Kernel ? kernel_owner : process_owner(sample_.pid)};
 }
 
 LocationId Resolver::locate_anywhere(RuntimeAddress address) {

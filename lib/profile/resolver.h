@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <typeinfo>
 #include <vector>
 
 #include "base/hash.h"
@@ -101,6 +102,17 @@ class Resolver {
   // For a branch or data address, which may be the thread's or the kernel's.
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
+  Datum find_datum(RuntimeAddress address) const;
+  // The event that wrote the sample; null after visit_thread().
+  const perfdata::Event* sampler() const { return sampler_; }
+  // What a higher layer keeps from one sample to the next. It is made from the session on first use.
+  template <class State>
+  State& kept() {
+    for (const auto& [type, state] : kept_)
+      if (*type == typeid(State)) return *static_cast<State*>(state.get());
+    return *static_cast<State*>(
+        kept_.emplace_back(&typeid(State), std::make_shared<State>(session_)).second.get());
+  }
   bool has_trace() const {
     return sampler_ != nullptr && sampler_->type == perfdata::EventType::Tracepoint &&
            &header_[sample_.event] == sampler_;
@@ -170,6 +182,7 @@ class Resolver {
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;
   std::unique_ptr<perfdata::Tracepoints> tracepoints_;
+  std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> kept_;
 };
 
 }  // namespace perfsift::profile

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/sampled_access.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -24,7 +25,8 @@ constexpr FieldInfo field_table[] = {
     {"period", "How many events the sample stands for."},
     {"event", "The event's name."},
     {"trace", "A tracepoint's fields."},
-    {"addr", "The data address.", field::addr, "-d"},
+    {"addr", "The data address, as recorded or from the registers.", access::with_addresses.sample_fields,
+     access::with_addresses.record_option},
     {"data_src", "Where the data came from.", field::data_src, "-d"},
     {"weight", "Usually the cycles that a load took.", field::weight | field::weight_struct, "-W"},
     {"ins_lat", "The cycles that the whole instruction took.", field::weight_struct, "-W"},

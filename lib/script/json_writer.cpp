@@ -1,6 +1,7 @@
 // One JSON object to a line.
 
 #include "base/json_writer.h"
+#include "access/sampled_access.h"
 #include "perfdata/data_source.h"
 #include "script/change_text.h"
 #include "script/writer.h"
@@ -108,7 +109,8 @@ class JsonLinesWriter final : public Writer {
 
   void add_data(const Sample& sample, Fields fields, JsonWriter& json) {
     if (fields.has(Field::Trace)) json.value(JsonWriter::Raw{trace_text()});
-    if (fields.has(Field::Addr)) json.member("addr", JsonWriter::Hex{sample.data_address.value});
+    if (fields.has(Field::Addr))
+      json.member("addr", JsonWriter::Hex{access::data_address(resolver().view()).value});
     if (fields.has(Field::DataSource))
       json.member("data_src", perfdata::DataSource(sample.data_source).describe());
     if (fields.has(Field::Weight)) json.member("weight", sample.weight);

@@ -151,8 +151,12 @@ bool Selector::meets(const sort::Condition& condition) {
   sort::Subject subject{speller_};
   std::string text;
   Location location;
-  if (attribute.address != nullptr) {
-    location = resolver_.find_anywhere(attribute.address(view));
+  if (attribute.address != nullptr || attribute.datum != nullptr) {
+    const profile::Datum datum = attribute.datum != nullptr
+                                     ? attribute.datum(view)
+                                     : profile::Datum{resolver_.find_anywhere(attribute.address(view))};
+    location = datum.location;
+    subject.number = datum.owner;
     subject.where = &location;
     subject.place = find_place(location);
   } else if (attribute.trace_text != nullptr) {

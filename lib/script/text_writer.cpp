@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include "access/sampled_access.h"
 #include "base/escape.h"
 #include "base/format.h"
 #include "base/text.h"
@@ -50,11 +51,6 @@ struct LineStart {
   size_t fraction_end = 0;
   size_t period_end = 0;
 };
-
-bool is_page_fault(const perfdata::Event& event) {
-  return event.type == perfdata::EventType::Software &&
-         (event.config == 2 || event.config == 5 || event.config == 6);
-}
 
 class TextWriter final : public Writer {
  public:
@@ -151,10 +147,10 @@ class TextWriter final : public Writer {
   void write_data(const Sample& sample, Fields fields, std::string& out) {
     if (fields.has(Field::Trace)) out += trace_text();
     if (fields.has(Field::Addr)) {
-      append_format(out, "{:16x}", sample.data_address.value);
-      if (is_page_fault(header_[sample.event])) {
-        const Site site =
-            site_at(resolver().locate_anywhere(sample.data_address), sample.data_address, fields);
+      const RuntimeAddress address = access::data_address(resolver().view());
+      append_format(out, "{:16x}", address.value);
+      if (access::is_page_fault(header_[sample.event])) {
+        const Site site = site_at(resolver().locate_anywhere(address), address, fields);
         write_names(site, site.frames.back(), fields, out);
       }
     }

@@ -1,1 +1,1 @@
-perfsift_library(sort USES datatype profile waits)
+perfsift_library(sort USES access datatype profile waits)

@@ -1,4 +1,6 @@
 // The memory access of a sample.
+#include "access/cache_line.h"
+#include "access/sampled_access.h"
 #include "base/text.h"
 #include "perfdata/data_source.h"
 #include "sort/key_tables.h"
@@ -18,9 +20,19 @@ uint64_t read(const SampleView& view) {
 }
 
 constexpr profile::Attribute data_address{
-    .name = "data_address", .requirement = {field::addr, "-d"}, .address = [](const SampleView& view) {
-      return view.sample.data_address;
-    }};
+    .name = "data_address", .requirement = access::with_addresses, .address = access::data_address};
+constexpr profile::Attribute data_line{
+    .name = "dcacheline", .requirement = access::with_addresses, .datum = access::accessed_line};
+
+// An address from registers takes the instruction, so missing code is worth a warning.
+constexpr Key needing_code(Key key) {
+  key.needs.symbols = true;
+  return key;
+}
+
+Value describe_cache_line(const Subject& s) {
+  return {access::line_label({s.location(), s.number}, s.place, s.speller)};
+}
 
 template <std::string (DataSource::*aspect)() const>
 constexpr Key data_source_key(std::string_view name, std::string_view heading, std::string_view help) {
@@ -43,10 +55,13 @@ constexpr Key access_table[] = {
                   Kind::Instruction, data_address, describe_address, identify_address),
     attribute_key("dso_daddr", "Data Object", "The map that holds it.", Kind::Binary, data_address,
                   describe_binary, identify_binary),
-    number_key(
+    attribute_key("dcacheline", "Data Cacheline",
+                  "Its cache line, and the process or the shared memory that has it.", Kind::CacheLine,
+                  data_line, describe_cache_line),
+    needing_code(number_key(
         "addr", "Address", "Its address at run time.",
-        [](const SampleView& view) { return view.sample.data_address.value; }, {field::addr, "-d"},
-        raw_address),
+        [](const SampleView& view) { return access::data_address(view).value; }, access::with_addresses,
+        raw_address)),
     number_key("phys_daddr", "Data Physical Address", "Its physical address.",
                read<&Sample::physical_address>, {field::phys_addr, "--phys-data"}, raw_address),
     number_key("data_page_size", "Data Page Size", "The size of its page.", read<&Sample::data_page_size>,

@@ -1,5 +1,6 @@
 #include "sort/condition.h"
 
+#include "access/cache_line.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/homonyms.h"
@@ -60,6 +61,11 @@ bool Condition::equals(const Subject& subject, const std::string& text) const {
     case Kind::Binary: return binary_path(subject.location()) == wanted_;
     case Kind::Function: return is_function(subject, text, wanted_);
     case Kind::Instruction: return is_function(subject, text.substr(0, text.rfind("+0x")), wanted_);
+    case Kind::CacheLine: {
+      const std::string_view place = access::without_owner(text);
+      return place == wanted_ || (number && number == parse_number(place)) ||
+             place.substr(0, place.rfind("+0x")) == wanted_;
+    }
     case Kind::SourceLine:
       return is_path_or_its_end(fmt::format("{}:{}", subject.line().file, subject.line().line), wanted_);
     case Kind::Path:

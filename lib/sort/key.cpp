@@ -15,7 +15,7 @@ namespace perfsift::sort {
 namespace {
 
 constexpr std::string_view keys_only_perf_has =
-    "abort cache cgroup_id dcacheline dso_size dtlb in_tx ipc_lbr ipc_null latency latency_children "
+    "abort cache cgroup_id dso_size dtlb in_tx ipc_lbr ipc_null latency latency_children "
     "local_p_stage_cyc "
     "local_retire_lat memory p_stage_cyc retire_lat simd symbol_iaddr trace_fields transaction "
     "weight1 "

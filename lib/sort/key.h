@@ -34,6 +34,7 @@ enum class Kind : uint8_t {
   Path,
   Type,
   Field,
+  CacheLine,  // "queue+0x40 (pid 1234)"
 };
 
 // What a profile must have for a key, besides its attribute.

@@ -31,8 +31,8 @@ constexpr Key attribute_key(std::string_view name, std::string_view heading, std
                             const profile::Attribute& attribute, Value (*describe)(const Subject&),
                             Identity (*identify)(const Subject&) = nullptr, std::string_view alias = {}) {
   // An address needs names; the pointer itself cannot be tested while compiling under UBSan.
-  const bool is_address =
-      kind == Kind::Binary || kind == Kind::Function || kind == Kind::Instruction || kind == Kind::SourceLine;
+  const bool is_address = kind == Kind::Binary || kind == Kind::Function || kind == Kind::Instruction ||
+                          kind == Kind::SourceLine || kind == Kind::CacheLine;
   return {name,      heading, help, kind, describe, identify, {.symbols = is_address}, Part::Attribute,
           attribute, alias};
 }

@@ -10,11 +10,14 @@ namespace {
 
 class Docs : public test::Scripted {
  public:
-  // The files that examples name, all from the demo, whose program is found through perf's build-id cache.
+  // The files that examples name, from the fixtures, whose programs are found through perf's build-id cache.
   Docs() {
-    run(R"(demo=$FIXTURES/demo; program=$demo/opt/demo/ledger
-           id=$(readelf -n $program | sed -n 's/.*Build ID: //p'); cache=.debug/.build-id/${id:0:2}/${id:2}
-           mkdir -p $cache && cp $program $cache/elf
+    run(R"(demo=$FIXTURES/demo
+           for program in $FIXTURES/sharing/opt/sharing/queue $demo/opt/demo/ledger; do
+             id=$(readelf -n $program | sed -n 's/.*Build ID: //p'); cache=.debug/.build-id/${id:0:2}/${id:2}
+             mkdir -p $cache && cp $program $cache/elf
+           done
+           cp $FIXTURES/sharing/perf.data sharing.data
            for name in app old new; do cp $program $name; done
            for name in perf.data perf.data.old {old,new}{,1,2,3,4,5}.data; do cp $demo/perf.data $name; done)");
   }
@@ -69,7 +72,7 @@ TEST_F(Docs, CommandsInThePagesWork) {
 TEST_F(Docs, ExamplesInTheHelpWork) {
   REQUIRE_TOOL("man");
   check_commands(
-      run("for command in '' report script annotate diff help; do perfsift $command --help | sed "
+      run("for command in '' report script annotate diff sharing help; do perfsift $command --help | sed "
           "'1,/^Examples:/d; /^ *#/d'; done"));
   EXPECT_GT(checked, 15);
 }

@@ -1,0 +1,1 @@
+perfsift_library(access USES datatype)

@@ -1,0 +1,53 @@
+// How to get the address that an instruction accesses from a sample's registers.
+#pragma once
+
+#include "base/address.h"
+#include "datatype/flow_graph.h"
+#include "perfdata/sample.h"
+
+namespace perfsift::access {
+
+// What a sample's registers are, next to the instruction that it names.
+enum class Timing : uint8_t {
+  Before,  // it faulted, and has not run
+  After,   // it has run
+  Skid,    // an interrupt came before it, and the instruction before is to blame
+};
+
+// The registers of one sample.
+struct RegisterFile {
+  // By perf's number.
+  std::optional<uint64_t> operator[](unsigned number) const;
+
+  uint64_t mask = 0;
+  perfdata::Words values;
+};
+
+class Operand {
+ public:
+  // It accesses nothing.
+  Operand() = default;
+  // That of the instruction to blame for a sample at `sampled`.
+  Operand(const datatype::FlowGraph& graph, size_t sampled, Timing timing);
+
+  // Its address is not to be used. A load counts as a write too if a store to the same place surely follows.
+  const isa::MemoryAccess& access() const { return access_; }
+  // A bit for each register that address() reads, by perf's number.
+  uint64_t registers() const;
+  // Empty if the instruction has overwritten a part of it, or the sample lacks one.
+  std::optional<RuntimeAddress> address(RuntimeAddress sampled, const RegisterFile& registers) const;
+
+ private:
+  static constexpr uint8_t absent = UINT8_MAX;
+
+  bool read_address(const datatype::FlowGraph& graph, const isa::Effects& effects, bool has_run);
+
+  isa::MemoryAccess access_;
+  int64_t constant_ = 0;  // in Space::Image, from the sampled instruction
+  uint8_t base_ = absent;
+  uint8_t index_ = absent;
+  uint8_t address_bits_ = 64;
+  bool has_address_ = false;
+};
+
+}  // namespace perfsift::access

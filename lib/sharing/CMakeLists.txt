@@ -1,0 +1,1 @@
+perfsift_library(sharing USES access query)

@@ -1,0 +1,197 @@
+// Samples never show two accesses at one moment, so "at the same time" must be read from their order. Call
+// the touches of one thread to the same bytes in the same way a stream. A touch is in conflict if it falls
+// between two touches of another thread's stream, which are on another CPU and not far apart, and either
+// side writes. Threads that take turns meet that test too, whenever a turn is short. So a conflict is
+// evidence only if the gap that it fell into is an ordinary one for that stream, and the other thread was
+// running. A line is contended if for two threads a good part of the conflicts are evidence.
+
+#include "sharing/conflicts.h"
+
+#include <algorithm>
+
+#include "base/radix_sort.h"
+
+namespace perfsift::sharing {
+namespace {
+
+using Conflict = Touch::Conflict;
+
+constexpr uint64_t longest_span = 100'000'000;  // nanoseconds
+// Of a stream's time, 92% lies in gaps of up to this many medians if its samples come at random.
+constexpr uint64_t ordinary_medians = 6;
+constexpr uint64_t running_medians = 3;
+constexpr size_t least_evidence_one_in = 4;
+constexpr size_t most_open_gaps = 64;  // bounds the work for a line that hundreds of threads use
+
+uint64_t median_of(std::vector<uint64_t>& values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// What follows a touch in its stream.
+struct StreamGap {
+  const Touch* from = nullptr;
+  const Touch* to = nullptr;  // null if the stream ends, or pauses for too long
+  bool is_ordinary = false;
+};
+
+std::vector<StreamGap> gaps_after(std::span<const Touch> touches) {
+  const auto stream_of = [](const Touch* touch) {
+    return std::tuple(touch->tid, touch->offset, touch->size, touch->writes);
+  };
+  std::vector<const Touch*> by_stream;
+  by_stream.reserve(touches.size());
+  for (const Touch& touch : touches) by_stream.push_back(&touch);
+  std::ranges::stable_sort(by_stream, {}, stream_of);
+
+  std::vector<StreamGap> gaps(touches.size());
+  std::vector<uint64_t> lengths;
+  for (size_t first = 0, end = 0; first < by_stream.size(); first = end) {
+    lengths.clear();
+    for (end = first + 1; end < by_stream.size() && stream_of(by_stream[end]) == stream_of(by_stream[first]);
+         ++end)
+      lengths.push_back(by_stream[end]->time - by_stream[end - 1]->time);
+    const uint64_t median = std::min(median_of(lengths), longest_span);
+    for (size_t index = first + 1; index < end; ++index) {
+      const Touch* from = by_stream[index - 1];
+      if (const uint64_t length = by_stream[index]->time - from->time; length <= longest_span)
+        gaps[static_cast<size_t>(from - touches.data())] = {from, by_stream[index],
+                                                            length <= ordinary_medians * median};
+    }
+  }
+  return gaps;
+}
+
+bool is_in_conflict(const Touch& touch, const StreamGap& gap) {
+  const bool is_elsewhere = touch.cpu < 0 || (gap.from->cpu != touch.cpu && gap.to->cpu != touch.cpu);
+  return gap.from->tid != touch.tid && is_elsewhere && (touch.writes || gap.from->writes);
+}
+
+void open_gap(std::vector<StreamGap>& open, const StreamGap& gap) {
+  if (open.size() < most_open_gaps) {
+    open.push_back(gap);
+  } else if (gap.from->writes) {
+    const auto reader =
+        std::ranges::find_if(open, [](const StreamGap& other) { return !other.from->writes; });
+    if (reader != open.end()) *reader = gap;
+  }
+}
+
+// The threads that did something to a byte, as far as it takes to tell whether another than one given did.
+struct ByteUsers {
+  void add(int32_t tid) {
+    has_many = has_other_than(tid);
+    last = tid;
+  }
+  bool has_other_than(int32_t tid) const { return has_many || (last && *last != tid); }
+
+  std::optional<int32_t> last;
+  bool has_many = false;
+};
+
+}  // namespace
+
+Activity::Activity(const profile::Profile& profile, profile::EventId event, const Workers& workers) {
+  const SampleColumns columns(profile);
+  for (size_t entry = 0; entry < profile.entries.size(); ++entry)
+    if (profile.entries[entry].event == event)
+      threads_[columns.tid(entry)].times.push_back(columns.time(entry));
+  std::vector<ThreadTimes*> all;
+  all.reserve(threads_.size());
+  for (auto& [tid, thread] : threads_) all.push_back(&thread);
+
+  // Without CPUs this is the only sign that two threads had one each. Those that share one take two periods
+  // or more from sample to sample.
+  const perfdata::Event& sampled = profile[event].event;
+  const bool is_by_period = !sampled.has(perfdata::field::cpu);
+  const uint64_t period = sampled.has_frequency()
+                              ? 1'000'000'000 / std::max<uint64_t>(sampled.period_or_frequency, 1)
+                              : sampled.period_or_frequency;
+  workers.for_each(all.size(), [&](size_t index, unsigned) {
+    std::vector<uint64_t>& times = all[index]->times;
+    radix_sort(times, std::identity());
+    std::vector<uint64_t> lengths;
+    lengths.reserve(times.size());
+    for (size_t next = 1; next < times.size(); ++next) lengths.push_back(times[next] - times[next - 1]);
+    all[index]->longest_gap =
+        is_by_period ? period + period / 4 : running_medians * std::min(median_of(lengths), longest_span);
+  });
+}
+
+bool Activity::was_running(int32_t tid, uint64_t time) const {
+  const ThreadTimes& thread = threads_.at(tid);
+  const auto next = std::ranges::lower_bound(thread.times, time);
+  return next != thread.times.begin() && next != thread.times.end() && *next - next[-1] <= thread.longest_gap;
+}
+
+size_t judge_by_times(std::span<Touch> touches, const Activity& activity) {
+  // It takes A B A B for each of two threads to fall between the other's touches.
+  if (touches.size() < 4 || std::ranges::none_of(touches, &Touch::writes) ||
+      std::ranges::all_of(touches, [&](const Touch& touch) { return touch.tid == touches[0].tid; }))
+    return 0;
+  struct Tally {
+    size_t conflicts = 0;
+    size_t evidence = 0;
+  };
+  HashMap<int32_t, Tally> by_thread;
+  const std::vector<StreamGap> gaps = gaps_after(touches);
+  std::vector<StreamGap> open;
+  for (size_t index = 0; index < touches.size(); ++index) {
+    Touch& touch = touches[index];
+    std::erase_if(open, [&](const StreamGap& gap) { return gap.to == &touch; });
+    Conflict proven = Conflict::None;
+    for (const StreamGap& gap : open) {
+      if (!is_in_conflict(touch, gap)) continue;
+      const Conflict conflict = touch.overlaps(*gap.from) ? Conflict::SameBytes : Conflict::OtherBytes;
+      touch.conflict = std::max(touch.conflict, conflict);
+      if (conflict > proven && gap.is_ordinary && activity.was_running(gap.from->tid, touch.time))
+        proven = conflict;
+    }
+    if (gaps[index].to != nullptr) open_gap(open, gaps[index]);
+    if (touch.conflict == Conflict::None) continue;
+    Tally& tally = by_thread[touch.tid];
+    ++tally.conflicts;
+    if (proven == Conflict::None) continue;
+    ++tally.evidence;
+    touch.conflict = proven;
+  }
+  size_t threads = 0;
+  size_t evidence = 0;
+  for (const auto& [tid, tally] : by_thread) {
+    if (least_evidence_one_in * tally.evidence < tally.conflicts) continue;
+    ++threads;
+    evidence += tally.evidence;
+  }
+  return threads >= 2 ? evidence : 0;
+}
+
+size_t judge_by_hitm(std::span<Touch> touches, uint32_t line_size) {
+  const auto hitm = static_cast<size_t>(std::ranges::count_if(touches, &Touch::is_hitm));
+  if (hitm == 0) return 0;
+  std::vector<ByteUsers> users(line_size);
+  std::vector<ByteUsers> writers(line_size);
+  ByteUsers of_line;
+  for (const Touch& touch : touches) {
+    of_line.add(touch.tid);
+    for (size_t byte = touch.offset; byte < size_t{touch.offset} + touch.size; ++byte) {
+      users[byte].add(touch.tid);
+      if (touch.writes) writers[byte].add(touch.tid);
+    }
+  }
+  // Some thread wrote. If no write was sampled, any of the accessed bytes may be the written ones.
+  const bool has_writes = std::ranges::any_of(touches, &Touch::writes);
+  for (Touch& touch : touches) {
+    if (!of_line.has_many) continue;
+    const auto rivals =
+        std::span(touch.writes || !has_writes ? users : writers).subspan(touch.offset, touch.size);
+    touch.conflict =
+        std::ranges::any_of(rivals, [&](const ByteUsers& byte) { return byte.has_other_than(touch.tid); })
+            ? Conflict::SameBytes
+            : Conflict::OtherBytes;
+  }
+  return hitm;
+}
+
+}  // namespace perfsift::sharing

@@ -1,0 +1,65 @@
+// The samples that have a data address, line by line.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "query/plan.h"
+
+namespace perfsift::sharing {
+
+// One sample's access to a line.
+struct Touch {
+  // What another thread did to the line at the time.
+  enum class Conflict : uint8_t { None, OtherBytes, SameBytes };
+
+  bool overlaps(const Touch& other) const {
+    return offset < other.offset + other.size && other.offset < offset + size;
+  }
+
+  uint64_t line = 0;  // its offset in its memory
+  uint64_t time = 0;
+  uint32_t memory = 0;  // a number for each owner and binary, in no fixed order
+  uint32_t entry = 0;
+  int32_t tid = 0;
+  int32_t cpu = -1;
+  uint16_t offset = 0;
+  uint16_t size = 1;  // up to the end of the line
+  bool reads = false;
+  bool writes = false;
+  bool is_hitm = false;
+  Conflict conflict = Conflict::None;
+};
+
+// Makes each sample an entry, with all that follows.
+void add_touches_to(query::Plan& plan);
+
+// One entry of such a profile.
+class SampleColumns {
+ public:
+  explicit SampleColumns(const profile::Profile& profile);
+
+  uint64_t time(size_t entry) const { return times_[entry]; }
+  int32_t tid(size_t entry) const { return static_cast<int32_t>(threads_.number_of(set_of(entry))); }
+  const std::string& thread_name(size_t entry) const { return threads_.text_of(set_of(entry)); }
+  profile::Datum datum(size_t entry) const;
+  // Whether the hardware said what other caches answered.
+  bool has_snoop(size_t entry) const;
+  // Less its memory.
+  Touch touch(size_t entry, uint32_t line_size) const;
+
+ private:
+  profile::AttributeSetId set_of(size_t entry) const { return entries_[entry].attributes; }
+
+  std::span<const profile::Entry> entries_;
+  const profile::AttributeValues& threads_;
+  const profile::AttributeValues& data_;
+  std::span<const uint64_t> times_;
+  std::span<const uint64_t> shapes_;
+};
+
+// Of the events that `is_used` marks. Those of one line are together.
+std::vector<Touch> touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
+                                   uint32_t line_size, const Workers& workers);
+
+}  // namespace perfsift::sharing

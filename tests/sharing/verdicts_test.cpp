@@ -1,0 +1,220 @@
+// Verdicts on made-up accesses, whose true answer is known.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "support/scripted.h"
+
+namespace perfsift::test {
+namespace {
+
+namespace field = perfdata::field;
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr uint64_t load = 2;
+constexpr uint64_t store = 4;
+constexpr uint64_t clean_load = load | 1 << 20;
+constexpr uint64_t hitm_load = load | 1 << 23;
+constexpr uint64_t line = 0x7000000;
+constexpr uint64_t tick = 250'000;
+
+class Verdicts : public Scripted {
+ public:
+  struct Access {
+    uint64_t address = line;
+    uint64_t source = store;
+    uint64_t weight = 1;
+    size_t event = 0;
+  };
+
+  Verdicts() { start(); }
+  void start() {
+    const uint64_t fields = field::addr | field::weight | field::data_src;
+    recording = RecordingWriter(
+        {{.name = "loads", .more_fields = fields}, {.name = "stores", .more_fields = fields}});
+  }
+  // Threads 10 to 19 are one process, and 20 to 29 another.
+  void add(uint64_t time, int32_t tid, uint32_t cpu, const Access& access) {
+    recording.record(
+        perfdata::RecordType::Sample,
+        recording.pack(RecordingWriter::id_of(access.event), uint64_t{0x1000}, tid / 10 * 10, tid, time,
+                       access.address, uint64_t{cpu}, uint64_t{1}, access.weight, access.source),
+        static_cast<uint16_t>(perfdata::CpuMode::User));
+  }
+  // Both threads run for 200 ticks. `access` gets 0 or 1 for the thread, and the tick.
+  void run_both(const std::function<Access(uint64_t, uint64_t)>& access, int32_t second = 11,
+                uint32_t second_cpu = 1) {
+    for (uint64_t step = 0; step < 200; ++step) {
+      add((step + 1) * tick, 10, 0, access(0, step));
+      add((step + 1) * tick + tick / 3, second, second_cpu, access(1, step));
+    }
+  }
+  json findings(const std::string& arguments = "") const {
+    write("perf.data", recording.as_file());
+    return json::parse(run("perfsift sharing --format json " + arguments))["lines"];
+  }
+  // It starts anew.
+  Lines verdicts() {
+    Lines words;
+    for (const json& finding : findings()) words.push_back(finding["verdict"]);
+    start();
+    return words;
+  }
+};
+
+TEST_F(Verdicts, GoByTheBytesAndWhoWrites) {
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id}; });
+  EXPECT_THAT(verdicts(), ElementsAre("false"));
+  run_both([](uint64_t id, uint64_t) { return Access{line + 63 * id, id == 0 ? load : store}; });
+  EXPECT_THAT(verdicts(), ElementsAre("false"));
+  run_both([](uint64_t id, uint64_t) { return Access{line, id == 0 ? load : store}; });
+  EXPECT_THAT(verdicts(), ElementsAre("true"));
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id, load}; });
+  EXPECT_THAT(verdicts(), IsEmpty()) << "only read";
+  run_both([](uint64_t id, uint64_t) { return Access{line + 63 + id}; });
+  EXPECT_THAT(verdicts(), IsEmpty()) << "two lines";
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id}; }, 11, 0);
+  EXPECT_THAT(verdicts(), IsEmpty()) << "one CPU";
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id}; }, 20);
+  EXPECT_THAT(verdicts(), IsEmpty()) << "two address spaces";
+}
+
+TEST_F(Verdicts, ALineThatIsUsedInTurnIsNotContended) {
+  for (const uint64_t turn : {10U, 100U}) {
+    run_both([&](uint64_t id, uint64_t step) {
+      return Access{step / turn % 2 == id ? line + 8 * id : line + 64 * (id + 1)};
+    });
+    EXPECT_THAT(verdicts(), IsEmpty()) << turn;
+  }
+  // Each is seen on the line once in its turn, and sleeps through the other's.
+  for (uint64_t step = 0; step < 400; ++step) {
+    const uint32_t id = step / 10 % 2;
+    add((step + 1) * tick, static_cast<int32_t>(10 + id), id, {step % 10 == 5 ? line + 8 * id : 0});
+  }
+  EXPECT_THAT(verdicts(), IsEmpty());
+}
+
+TEST_F(Verdicts, AStrayWriteChangesNothing) {
+  add(1, 12, 1, {line});
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id, load}; });
+  EXPECT_THAT(verdicts(), IsEmpty());
+  add(1, 12, 1, {line});
+  run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id}; });
+  EXPECT_THAT(verdicts(), ElementsAre("false"));
+}
+
+TEST_F(Verdicts, ProcessesMeetInSharedMemory) {
+  recording.mmap2({0, 10}, {line, 0x2000, 0, "/dev/shm/ring", 0, 22, 5, 0, "", 3, 1});
+  recording.mmap2({0, 20}, {2 * line, 0x1000, 0x1000, "/dev/shm/ring", 0, 22, 5, 0, "", 3, 1});
+  run_both([](uint64_t id, uint64_t) { return Access{id == 0 ? line + 0x1000 : 2 * line + 8}; }, 20);
+  const json lines = findings();
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_EQ(lines[0]["verdict"], "false");
+  EXPECT_EQ(lines[0]["line"], "ring+0x1000 (shared, inode 5)");
+}
+
+TEST_F(Verdicts, ObjectsWithOnePatternAreOneFindingAtAnyThreadCount) {
+  std::mt19937 random(1);
+  run_both([&](uint64_t id, uint64_t) {
+    return Access{random() % 4 == 0 ? 0 : line + 64 * (random() % 8) + 8 * id};
+  });
+  const json lines = findings("-j1");
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_EQ(lines[0]["line_count"], 8);
+  EXPECT_EQ(lines[0]["offsets"].size(), 2);
+  EXPECT_NEAR(lines[0]["percent"].get<double>(), 70, 8);
+  EXPECT_EQ(findings("-j4"), lines);
+}
+
+TEST_F(Verdicts, ALineMayHaveBothKinds) {
+  run_both([](uint64_t, uint64_t step) { return step % 4 == 0 ? Access{line + 8, load} : Access{line}; });
+  const json lines = findings();
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_EQ(lines[0]["verdict"], "true");
+  EXPECT_NEAR(lines[0]["false_percent"].get<double>(), 25, 1);
+}
+
+TEST_F(Verdicts, HitmIsTheEvidenceWhereThereIsAny) {
+  add(1, 10, 0, {line, hitm_load, 500});
+  add(2, 11, 1, {line + 8, store, 1, 1});
+  add(3, 10, 0, {line + 64, hitm_load, 200});
+  add(4, 11, 1, {line + 64, store, 1, 1});
+  add(5, 10, 0, {line + 128, hitm_load, 100});
+  // By their times alone these would be false sharing.
+  run_both([](uint64_t id, uint64_t) {
+    return id == 0 ? Access{line + 192, clean_load} : Access{line + 200, store, 1, 1};
+  });
+  Lines found;
+  for (const json& finding : findings())
+    found.push_back(fmt::format("{} {} {}", finding["verdict"].get<std::string>(),
+                                finding["percent"].get<double>(), finding["hitm"].get<int>()));
+  EXPECT_THAT(found, ElementsAre("false 50 1", "true 20 1", "unknown 10 1"));
+  EXPECT_THAT(rows("perfsift sharing"), testing::Contains("Offset Size Share Reads Writes HITM Data"));
+}
+
+// The program is tests/fixtures/sharing/opt/sharing/queue.c.
+class RecordedSharing : public Scripted {
+ public:
+  RecordedSharing() { run("cp $FIXTURES/sharing/perf.data ."); }
+
+  const std::string sharing = "perfsift sharing --symfs $FIXTURES/sharing ";
+};
+
+TEST_F(RecordedSharing, HasFieldsCodeAndCure) {
+  const json lines = json::parse(run(sharing + "--format json"))["lines"];
+  ASSERT_EQ(lines.size(), 2);
+  EXPECT_EQ(lines[0]["verdict"], "false");
+  EXPECT_THAT(lines[0]["cure"].get<std::string>(), HasSubstr("member `consumed` of struct queue"));
+  const json& consumed = lines[0]["offsets"].at(1);
+  EXPECT_EQ(consumed["offset"], 16);
+  EXPECT_EQ(consumed["field"], "consumed");
+  EXPECT_EQ(consumed["variable"], "queue");
+  EXPECT_EQ(consumed["cpus"], json::array({1}));
+  EXPECT_EQ(consumed["code"][0]["function"], "consume");
+  EXPECT_EQ(consumed["code"][0]["line"], 23);
+  EXPECT_EQ(lines[1]["verdict"], "true");
+  EXPECT_EQ(lines[1]["offsets"][0]["variable"], "requests");
+  EXPECT_EQ(lines[1]["offsets"][0]["threads"].size(), 2);
+}
+
+TEST_F(RecordedSharing, FiltersAndTheGate) {
+  const auto count = [&](const std::string& options) {
+    return json::parse(run(sharing + "--format json " + options))["lines"].size();
+  };
+  EXPECT_EQ(count("-S serve"), 1);
+  EXPECT_EQ(count("--where dcacheline=queue"), 1);
+  EXPECT_EQ(count("--verdict true"), 1);
+  EXPECT_EQ(count("--cpu 0"), 0);
+  EXPECT_EQ(count("--percent-limit 90"), 0);
+  EXPECT_EQ(attempt(sharing + "--fail-above 90").status, 0);
+  const Outcome failed = attempt(sharing + "--fail-above 5% --percent-limit 90");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.out, HasSubstr("false sharing"));
+  EXPECT_THAT(refusal(sharing + "--format json --color=always"), HasSubstr("does not apply"));
+}
+
+TEST_F(RecordedSharing, SaysWhatIsMissing) {
+  EXPECT_THAT(refusal("perfsift sharing -i $FIXTURES/demo/perf.data"), HasSubstr("record --sharing"));
+  const Outcome without_program =
+      attempt("sed -i s,/opt/sharing,/opt/nowhere,g perf.data; perfsift sharing --fail-above 1");
+  EXPECT_EQ(without_program.status, 2) << "a check that saw nothing must not pass";
+  EXPECT_THAT(without_program.err, HasSubstr("/opt/nowhere/queue"));
+}
+
+TEST_F(RecordedSharing, RecordShowsItsLine) {
+  write("bin/perf", "#!/bin/sh\necho \"$@\"\n");
+  const std::string record = "chmod +x bin/perf; PATH=$PWD/bin:$PATH perfsift record --sharing ";
+  const Outcome plain = attempt(record + "./app --sharing 'a b'");
+  EXPECT_EQ(plain.out, "record -e cpu-clock:u --user-regs -d --sample-cpu ./app --sharing a b\n");
+  EXPECT_THAT(plain.err,
+              HasSubstr("perf record -e cpu-clock:u --user-regs -d --sample-cpu ./app --sharing 'a b'"));
+  EXPECT_EQ(run(record + "-e cycles -F99 -p 7"), "record -F 99 --user-regs -d --sample-cpu -e cycles -p 7\n");
+  EXPECT_THAT(refusal(record + "--wall ./app"), HasSubstr("--wall"));
+}
+
+}  // namespace
+}  // namespace perfsift::test
