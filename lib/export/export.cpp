@@ -30,17 +30,18 @@ void add_needs(Format format, bool call_chains, query::Plan& plan) {
       for (profile::StackNode& node : profile.stacks) node.caller = {};
     });
   plan.add_attribute(profile::command_attribute);
-  if (granularity_of(format) == Granularity::Address) {
+  if (format != Format::Folded) {
     plan.add_attribute(profile::thread_attribute);
     plan.add_attribute(profile::process_attribute);
   }
   if (format == Format::Firefox) {
     plan.sums_samples = false;
     plan.add_metric(sample_time);
-    if (plan.stage() != nullptr && plan.stage()->emits_stretches)
-      for (const profile::Attribute& attribute : {waits::state_attribute, waits::wait_attribute})
-        plan.add_attribute(attribute);
   }
+  if ((format == Format::Firefox || format == Format::FlameGraph) && plan.stage() != nullptr &&
+      plan.stage()->emits_stretches)
+    for (const profile::Attribute& attribute : {waits::state_attribute, waits::wait_attribute})
+      plan.add_attribute(attribute);
 }
 
 Granularity granularity_of(Format format) {

@@ -1,5 +1,12 @@
 #include "export/flame_graph.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "export/brief_name.h"
 #include "export/flame_page.h"
 
 namespace perfsift::exports {
@@ -14,6 +21,20 @@ void write_in_script(std::string_view json, Output& output) {
     output.write("\\u003c");
   }
   output.write(json);
+}
+
+std::vector<std::pair<std::string, std::string>> facts_of(const perfdata::Header& header) {
+  std::vector<std::pair<std::string, std::string>> facts;
+  const auto add = [&](std::string name, std::vector<std::string> parts, std::string_view separator) {
+    std::erase(parts, "");
+    if (!parts.empty()) facts.emplace_back(std::move(name), printable(fmt::to_string(fmt::join(parts, separator))));
+  };
+  add("Command", header.command_line, " ");
+  add("Host",
+      {header.hostname, header.os_release.empty() ? "" : "Linux " + header.os_release, header.arch, header.cpu_description,
+       header.cpus_online == 0 ? "" : counted(header.cpus_online, "CPU")},
+      ", ");
+  return facts;
 }
 
 }  // namespace
@@ -33,68 +54,88 @@ FlameGraph::BoxId FlameGraph::callee(BoxId caller, LabelId label) {
 }
 
 void FlameGraph::add(BoxId box, Cost cost, Side side, double scale) {
-  Amount& own = boxes_[box.index()].own[static_cast<size_t>(side)];
-  own.period += static_cast<double>(cost.period) * scale;
-  own.samples += static_cast<double>(cost.samples) * scale;
   compares_ |= side == Side::Before;
+  if (cost == Cost()) return;
+  if (endings_.empty() || endings_.back().box != box) endings_.push_back({box});
+  Amount& amount = endings_.back().costs[static_cast<size_t>(side)];
+  amount.period += static_cast<double>(cost.period) * scale;
+  amount.samples += static_cast<double>(cost.samples) * scale;
 }
 
 void FlameGraph::add(const Stacks& stacks, const Series& series) {
   std::vector<LabelId> labels(stacks.code().site_count());
-  std::vector<std::pair<ThreadId, BoxId>> boxes(stacks.calls().size());  // for the last thread to get there
+  std::vector<BoxId> boxes(stacks.calls().size());
   std::vector<CallId> missing;
-  ThreadId thread;
-  BoxId thread_box;
   for (const Sample& sample : series.samples) {
-    if (std::exchange(thread, sample.thread) != sample.thread)
-      thread_box = callee(root, Label{stacks[thread].comm});
     CallId known = sample.stack;
-    for (; known && boxes[known.index()].first != thread; known = stacks[known].caller)
-      missing.push_back(known);
-    BoxId box = known ? boxes[known.index()].second : thread_box;
+    for (; known && !boxes[known.index()]; known = stacks[known].caller) missing.push_back(known);
+    BoxId box = known ? boxes[known.index()] : root;
     for (; !missing.empty(); missing.pop_back()) {
       const Function& function = stacks.function_of(missing.back());
       LabelId& label = labels[stacks[missing.back()].site.index()];
-      if (!label) label = labels_.intern({function.name, printable(function.binary), function.kind});
-      box = callee(box, label);
-      boxes[missing.back().index()] = {thread, box};
+      if (!label)
+        label = labels_.intern({function.name, printable(function.binary), function.kind, !function.raw_name.empty()});
+      box = boxes[missing.back().index()] = callee(box, label);
     }
+
+    // The samples of a thread are together.
+    const Thread& thread = stacks[sample.thread];
+    if (threads_.empty() || threads_.back().second != thread.tid || threads_.back().first != thread.comm)
+      threads_.emplace_back(thread.comm, thread.tid);
+    const auto state = static_cast<uint32_t>(
+        thread.waiting.empty() ? 0 : std::ranges::find(states_, thread.waiting) - states_.begin());
+    if (state == states_.size()) states_.push_back(thread.waiting);
+    endings_.push_back({box, static_cast<uint32_t>(threads_.size() - 1), state});
     add(box, sample.cost);
   }
 }
 
+void FlameGraph::write_labels(JsonWriter& json) const {
+  json.key("labels").begin_array();
+  for (const Label& label : labels_.values()) {
+    json.begin_array().value(label.name).value(label.binary).value(static_cast<int>(label.kind));
+    if (label.is_function)
+      if (const BriefName brief = brief_name(label.name); brief.own != label.name)
+        json.value(brief.own).value(brief.scope);
+    json.end_array();
+  }
+  json.end_array();
+}
+
 void FlameGraph::write(JsonWriter& json) const {
-  const auto write_column = [&](const auto& name, const auto& value_of) {
+  const auto write_column = [&](const auto& name, const auto& items, const auto& value_of) {
     json.key(name).begin_array();
-    for (const Node& box : boxes_) json.value(value_of(box));
+    for (const auto& item : items) json.value(value_of(item));
     json.end_array();
   };
   const auto write_costs = [&](const auto& name, Side side) {
+    const auto index = static_cast<size_t>(side);
     json.key(name).begin_object();
-    write_column("periods", [side](const Node& box) { return box.own[static_cast<size_t>(side)].period; });
-    write_column("samples", [side](const Node& box) { return box.own[static_cast<size_t>(side)].samples; });
+    write_column("periods", endings_, [index](const Ending& ending) { return ending.costs[index].period; });
+    write_column("samples", endings_, [index](const Ending& ending) { return ending.costs[index].samples; });
     json.end_object();
   };
-  json.begin_object().member("title", title_).member("isTime", is_time_).key("labels").begin_array();
-  for (const Label& label : labels_.values())
-    json.begin_array().value(label.name).value(label.binary).value(static_cast<int>(label.kind)).end_array();
-  json.end_array();
-  write_column("callers", [](const Node& box) { return box.caller.index(); });
-  write_column("labelOf", [](const Node& box) { return box.label.index(); });
+  json.begin_object().member("title", title_).member("isTime", is_time_);
+  write_labels(json);
+  write_column("callers", boxes_, [](const Node& box) { return box.caller.index(); });
+  write_column("labelOf", boxes_, [](const Node& box) { return box.label.index(); });
+  json.key("threads").begin_array();
+  for (const auto& [name, id] : threads_) json.begin_array().value(name).value(id).end_array();
+  json.end_array().key("states").array(states_);
+  write_column("boxOf", endings_, [](const Ending& ending) { return ending.box.index(); });
+  if (threads_.size() > 1) write_column("threadOf", endings_, [](const Ending& ending) { return ending.thread; });
+  if (states_.size() > 1) write_column("stateOf", endings_, [](const Ending& ending) { return ending.state; });
   write_costs("after", Side::After);
-  if (compares_) {
-    write_costs("before", Side::Before);
-  } else {
-    json.member("before", std::nullopt);
-  }
+  if (compares_) write_costs("before", Side::Before);
   json.end_object();
 }
 
-void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs,
-                      std::span<const std::string> warnings, Output& output) {
+void write_flame_page(const FlameHeading& heading, std::span<const FlameGraph> graphs, Output& output) {
   std::string data;
   JsonWriter json(data);
-  json.begin_object().member("title", title).key("warnings").array(warnings).key("graphs").begin_array();
+  json.begin_object().member("title", heading.title).key("facts").begin_array();
+  for (const auto& [name, text] : heading.facts) json.begin_array().value(name).value(text).end_array();
+  json.end_array().key("warnings").array(heading.warnings).key("graphs").begin_array();
   for (const FlameGraph& graph : graphs) graph.write(json);
   json.end_array().end_object();
 
@@ -108,7 +149,7 @@ void write_flame_page(std::string_view title, const Stacks& stacks, Output& outp
   std::vector<FlameGraph> graphs;
   for (const Series& series : stacks.series())
     graphs.emplace_back(series.name, series.is_time).add(stacks, series);
-  write_flame_page(title, graphs, stacks.warnings(), output);
+  write_flame_page({std::string(title), facts_of(stacks.profile().header()), stacks.warnings()}, graphs, output);
 }
 
 }  // namespace perfsift::exports

@@ -25,6 +25,7 @@ class FlameGraph {
     std::string name;
     std::string binary;
     CodeKind kind = CodeKind::Unknown;
+    bool is_function = false;  // a narrow box may then drop its scopes
 
     auto operator<=>(const Label&) const = default;
   };
@@ -35,7 +36,7 @@ class FlameGraph {
   BoxId callee(BoxId caller, const Label& label) { return callee(caller, labels_.intern(label)); }
   // The cost of stacks that end in `box`. `scale` is 1/N for the mean of N runs.
   void add(BoxId box, Cost cost, Side side = Side::After, double scale = 1);
-  // All of a series, under its threads' names. `stacks` has Granularity::Function.
+  // All of a series, with its threads and their states. `stacks` has Granularity::Function.
   void add(const Stacks& stacks, const Series& series);
 
   // What the page reads.
@@ -50,25 +51,40 @@ class FlameGraph {
   struct Node {
     BoxId caller;
     LabelId label;
-    std::array<Amount, 2> own = {};  // by Side
+  };
+  // The stacks of one thread in one state that end in a box. The page builds each of its views from these.
+  struct Ending {
+    BoxId box;
+    uint32_t thread = 0;
+    uint32_t state = 0;
+    std::array<Amount, 2> costs = {};  // by Side
   };
 
   BoxId callee(BoxId caller, LabelId label);
+  void write_labels(JsonWriter& json) const;
 
   std::string title_;
   bool is_time_;
   bool compares_ = false;
   Interner<Label, LabelId> labels_;
   std::vector<Node> boxes_;
+  std::vector<Ending> endings_;
+  std::vector<std::pair<std::string, int32_t>> threads_;  // names and ids; none in a comparison
+  std::vector<std::string> states_ = {"running"};
   ChildIndex<BoxId> callees_;  // by label
 };
 
 size_t hash_value(const FlameGraph::Label& label);
 
-// One HTML page that needs no other file. It has a menu if there are several graphs, and shows `warnings`
-// above them.
-void write_flame_page(std::string_view title, std::span<const FlameGraph> graphs,
-                      std::span<const std::string> warnings, Output& output);
+// What stands above the graphs.
+struct FlameHeading {
+  std::string title;
+  std::vector<std::pair<std::string, std::string>> facts = {};  // each with its name
+  std::vector<std::string> warnings = {};
+};
+
+// One HTML page that needs no other file. It has a menu if there are several graphs.
+void write_flame_page(const FlameHeading& heading, std::span<const FlameGraph> graphs, Output& output);
 // A graph for each event. `stacks` has Granularity::Function.
 void write_flame_page(std::string_view title, const Stacks& stacks, Output& output);
 

@@ -67,7 +67,7 @@ Stacks::Stacks(Profile profile, const profile::Naming& naming, Granularity granu
                const Workers& workers)
     : profile_(std::move(profile)), code_(profile_, granularity, naming, workers) {
   profile_.frames = {};
-  collect_samples(granularity == Granularity::Address);
+  collect_samples(granularity != Granularity::Name);
 }
 
 std::vector<std::string> Stacks::warnings() const { return as_warnings(profile_.gaps()); }
@@ -77,13 +77,12 @@ std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
   return gaps;
 }
 
-// Returns the thread of each attribute set.
-bool Stacks::has_stretches() const {
-  return profile_.sums_of(sample_time.name) != nullptr &&
-         profile_.values_of(waits::state_attribute) != nullptr &&
+bool Stacks::has_states() const {
+  return profile_.values_of(waits::state_attribute) != nullptr &&
          profile_.values_of(waits::wait_attribute) != nullptr;
 }
 
+// Returns the thread of each attribute set.
 std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
   using Key = std::tuple<int32_t, int32_t, std::string_view, std::string_view, std::string_view, std::string>;
   std::map<Key, ThreadId> known;
@@ -97,7 +96,7 @@ std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
     slots.push_back(
         &known[with_ids ? Key(processes->number_of(set), threads->number_of(set), commands.text_of(set),
                               threads->text_of(set), processes->text_of(set),
-                              has_stretches() ? waits::describe_waiting(profile_, set) : "")
+                              has_states() ? waits::describe_waiting(profile_, set) : "")
                         : Key(-1, -1, commands.text_of(set), "", "", "")]);
   }
   for (auto& [key, id] : known) {
@@ -148,7 +147,7 @@ void Stacks::collect_samples(bool with_ids) {
     by_event[index].samples.reserve(
         std::min<size_t>(profile_.entries.size(), profile_.events[index].total.samples));
   const profile::MetricSums* times = profile_.sums_of(sample_time.name);
-  const bool lasts = has_stretches();
+  const bool lasts = times != nullptr && has_states();
   for (size_t index = 0; const Entry& entry : std::exchange(profile_.entries, {})) {
     Series& series = by_event[entry.event.index()];
     series.samples.push_back({threads[entry.attributes.index()], calls[entry.stack.index()],

@@ -24,7 +24,7 @@ struct Call {
   SiteId site;
 };
 
-// All but `comm` is filled only with Granularity::Address.
+// With Granularity::Name, only `comm` is filled.
 struct Thread {
   int32_t pid = -1;
   int32_t tid = -1;
@@ -76,7 +76,7 @@ class Stacks {
   const Function& function_of(CallId id) const { return code_[code_[(*this)[id].site].function]; }
 
  private:
-  bool has_stretches() const;
+  bool has_states() const;
   std::vector<ThreadId> collect_threads(bool with_ids);
   std::vector<CallId> collect_calls();
   void collect_samples(bool with_ids);

@@ -3,6 +3,8 @@
 Usage: browse.py PAGE STEP...
   click=NAME   clicks the widest box with that text      type=TEXT   types into the focused field
   key=KEY      presses a key                             choose=ID   moves a menu to its next entry
+  press=CSS    clicks the element that the selector finds  back        goes back in the history
+  reload       opens the present URL afresh              url=TEXT    opens the page afresh with #TEXT
   show         prints the page's state as a line of JSON shot=FILE   saves a screenshot
 Exits with 1 if the page throws, opens a dialog or requests anything but itself.
 """
@@ -24,7 +26,10 @@ STATE = """(() => {
             y: place.y + place.height / 2, isMatch: div.classList.contains('match'),
             colour: getComputedStyle(div).backgroundColor.match(/\\d+/g).map(Number)};
   });
-  return {title: text('title'), name: text('name'), cost: text('cost'), matched: text('matched'), boxes};
+  const rows = [...document.querySelectorAll('#rows tr')].map(row => [...row.cells].map(cell => cell.textContent));
+  return {title: text('title'), name: text('name'), cost: text('cost'), matched: text('matched'), boxes, rows,
+          facts: text('facts'), warnings: text('warnings'), legend: text('legend'), url: location.hash,
+          search: document.getElementById('search').value, images: document.images.length};
 })()"""
 
 
@@ -43,6 +48,8 @@ class Browser:
         self.session = {}
         target = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
+        for domain in ("Page", "Runtime", "Network"):
+            self.call(domain + ".enable")
 
     def receive(self):
         while b"\0" not in self.unread:
@@ -66,27 +73,39 @@ class Browser:
         return [event["params"] for event in self.events if event.get("method") == method]
 
     def open(self, url):
-        for domain in ("Page", "Runtime", "Network"):
-            self.call(domain + ".enable")
+        self.call("Page.navigate", url="about:blank")
         self.call("Page.navigate", url=url)
         while self.evaluate("location.protocol + document.readyState") != "file:complete":
             pass
 
     def evaluate(self, expression):
-        return self.call("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
+        return self.call("Runtime.evaluate", expression=expression, returnByValue=True,
+                         awaitPromise=True)["result"].get("value")
 
     def press(self, key, **details):
         for kind in ("keyDown", "keyUp"):
             self.call("Input.dispatchKeyEvent", type=kind, key=key, **details)
+
+    def click(self, x, y):
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=0, y=0)
 
     def perform(self, step):
         action, _, argument = step.partition("=")
         if action == "click":
             box = max((box for box in self.evaluate(STATE)["boxes"] if box["name"] == argument),
                       key=lambda box: box["share"])
-            for kind in ("mousePressed", "mouseReleased"):
-                self.call("Input.dispatchMouseEvent", type=kind, x=box["x"], y=box["y"], button="left", clickCount=1)
-            self.call("Input.dispatchMouseEvent", type="mouseMoved", x=0, y=0)
+            self.click(box["x"], box["y"])
+        elif action == "press":
+            place = self.evaluate(f"document.querySelector({json.dumps(argument)}).getBoundingClientRect().toJSON()")
+            self.click(place["x"] + place["width"] / 2, place["y"] + place["height"] / 2)
+        elif action == "back":
+            self.evaluate("new Promise(done => { addEventListener('popstate', () => done()); history.back(); })")
+        elif action == "reload":
+            self.open(self.evaluate("location.href"))
+        elif action == "url":
+            self.open(self.evaluate("location.href").partition("#")[0] + "#" + argument)
         elif action == "type":
             self.call("Input.insertText", text=argument)
         elif action == "key":

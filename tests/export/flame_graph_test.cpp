@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "export/brief_name.h"
 #include "exported.h"
 
 namespace perfsift::test {
@@ -28,7 +31,7 @@ class FlamePage : public Exported {
 
   void write_page(std::span<const FlameGraph> graphs) const {
     Output output(path("page.html"));
-    exports::write_flame_page("<b>title</b>", graphs, {}, output);
+    exports::write_flame_page({"<b>title</b>"}, graphs, output);
     output.finish();
   }
 };
@@ -78,6 +81,94 @@ TEST_F(FlamePage, ZoomsSearchesAndColoursByChange) {
   EXPECT_GT(redness("leaf"), 0);
   EXPECT_EQ(redness("main"), 0);
   EXPECT_NEAR(states[5]["boxes"]["parse"]["share"], 0.4, 0.002);
+}
+
+TEST(BriefName, KeepsTheFunctionsOwnNameAndItsInnermostScope) {
+  const std::array<const char*, 3> cases[] = {
+      {"std::_Rb_tree<int, std::less<int> >::_M_erase(std::_Rb_tree_node<int>*)", "_Rb_tree::", "_M_erase"},
+      {"void std::__introsort_loop<int*, long>(int*, long) [clone .isra.0]", "std::", "__introsort_loop"},
+      {"std::less<int>::operator()", "less::", "operator()"},
+      {"app::Pool::run(int)::{lambda()#1}::operator()() const", "Pool::", "run::{lambda()#1}"},
+      {"(anonymous namespace)::helper [a.c]", "", "helper [a.c]"},
+      {"<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "Vec::", "drop"},
+      {"app::main::{{closure}}", "app::", "main::{{closure}}"},
+      {"net/http.(*Server).Serve", "Server.", "Serve"},
+      {"JS:sum /app/a.js:3:14", "", "sum"},
+      {"pow@plt", "", "pow@plt"},
+      {"malloc", "", "malloc"},
+      {"a::", "", "a::"}};
+  for (const auto& [name, scope, own] : cases) {
+    EXPECT_EQ(exports::brief_name(name).scope, scope) << name;
+    EXPECT_EQ(exports::brief_name(name).own, own) << name;
+  }
+}
+
+TEST_F(FlamePage, InvertsListsFunctionsAndKeepsItsStateInTheUrl) {
+  REQUIRE_TOOL("chromium");
+  std::vector<FlameGraph> graphs = {{"cycles", false}};
+  add_program(graphs[0], FlameGraph::Side::After, 20, 40);
+  // parse also calls itself, and the whole name of the last function needs half the page.
+  const FlameGraph::BoxId parse = graphs[0].callee(graphs[0].callee(FlameGraph::root, {"main", "app"}), {"parse", "app"});
+  graphs[0].add(graphs[0].callee(parse, {"parse", "app"}), {5, 1});
+  const std::string name = "std::_Hashtable<int, std::pair<int const, long>, std::allocator<int> >::find";
+  graphs[0].add(graphs[0].callee(parse, {name, "app", exports::CodeKind::User, true}), {5, 1});
+  write_page(graphs);
+  auto states = browse(
+      "press=#table show 'press=th:nth-child(2)' click=parse show back show click=parse key=/ type=leaf reload show url= "
+      "choose=view show click=find show "
+      "'url=search=<img src=x onerror=alert(1)>&zoom=<b>&table=constructor&event=__proto__&view=\">' show");
+  ASSERT_EQ(states.size(), 7);
+  const auto names_in = [](const nlohmann::json& state) {
+    std::vector<std::string> names;
+    for (const nlohmann::json& row : state["rows"]) names.push_back(row[2]);
+    return names;
+  };
+
+  EXPECT_THAT(names_in(states[0]), testing::ElementsAre("operator[]", "parse", "leaf", "main", name, "parse_list"));
+  EXPECT_THAT(states[0]["rows"][1][0].get<std::string>(), StartsWith("25 events"));
+  EXPECT_THAT(states[0]["rows"][1][1].get<std::string>(), StartsWith("50 events"));
+  EXPECT_TRUE(states[0]["boxes"].contains("find"));
+  EXPECT_TRUE(states[1]["boxes"].contains("_Hashtable::find"));
+  EXPECT_THAT(names_in(states[1]), testing::UnorderedElementsAre("main", "parse", "parse_list", "leaf", name));
+  EXPECT_EQ(names_in(states[1]).back(), name);
+
+  EXPECT_EQ(states[2]["name"], "all");
+  EXPECT_EQ(states[3]["name"], "parse");
+  EXPECT_EQ(states[3]["matched"], "Matched 20.00%");
+  EXPECT_THAT(names_in(states[3]), testing::ElementsAre("leaf"));
+
+  EXPECT_NEAR(states[4]["boxes"]["leaf"]["share"], 0.2, 0.002);
+  EXPECT_LT(states[4]["boxes"]["leaf"]["y"], states[4]["boxes"]["parse_list"]["y"]);
+  for (const std::string& whole : {name, std::string("parse"), std::string("main")})
+    EXPECT_NEAR(states[5]["boxes"][whole]["share"], 1, 0.002);
+
+  EXPECT_EQ(states[6]["search"], "<img src=x onerror=alert(1)>");
+  EXPECT_EQ(states[6]["images"], 0);
+  EXPECT_EQ(states[6]["name"], "all");
+}
+
+TEST_F(FlamePage, ShowsThreadsTheirWaitsAndTheRecordingsHost) {
+  REQUIRE_TOOL("zstd");
+  const std::string report = "perfsift report --wall -c waits ";
+  run("zstd -qd $FIXTURES/sched/perf.data.zst -o perf.data; " + report + "--format flamegraph -o page.html");
+  EXPECT_THAT(read("page.html"), HasSubstr(R"("facts":[["Command",")"));
+  EXPECT_THAT(read("page.html"), HasSubstr(R"("states":["running",)"));
+
+  REQUIRE_TOOL("chromium");
+  auto states = browse("show choose=threads show choose=threads show");
+  EXPECT_THAT(states.at(0)["facts"].get<std::string>(), testing::ContainsRegex("^Command: /.*Host: .*Linux 6.1.*2 CPUs"));
+  EXPECT_THAT(states[0]["legend"].get<std::string>(), StartsWith("runningrunnablesleeping"));
+  const double running = std::stod(run(report + "--where state=running --format folded | awk '{ sum += $NF } END { print sum }'"));
+  EXPECT_THAT(states[0]["cost"].get<std::string>(),
+              HasSubstr(running < 1e9 ? fmt::format("running {:.2f} ms", running / 1e6) : fmt::format("running {:.3f} s", running / 1e9)));
+  std::set<bool> is_blue;
+  for (const nlohmann::json& box : states.at(1)["boxes"]) is_blue.insert(box["colour"][2] > box["colour"][0]);
+  EXPECT_EQ(is_blue.size(), 2) << "some threads mostly sleep, and others mostly run";
+  const std::vector<std::string> busiest = lines_of(run(
+      report + "--percentage relative -q -F overhead,tid -g none | awk -F '[%: ]+' 'NR == 1 { print $2; print $3 }'"));
+  EXPECT_NEAR(states.at(1)["boxes"]["waits " + busiest.at(1)]["share"], std::stod(busiest[0]) / 100, 0.002);
+  EXPECT_FALSE(states.at(2)["boxes"].contains("waits"));
+  EXPECT_EQ(states[2]["url"], "#threads=merged");
 }
 
 TEST_F(FlamePage, ShowsARecordingWithOddNamesAsText) {
