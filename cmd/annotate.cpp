@@ -1,3 +1,4 @@
+#include "annotate/source_index.h"
 #include "annotate/type_json.h"
 #include "annotate/type_view.h"
 #include "annotate/write.h"
@@ -27,6 +28,7 @@ std::vector<OutputForm> forms_of(const AnnotateArguments& arguments) {
   if (arguments.type_name) forms.push_back(without("--data-type", {Stacks, Instructions, Listing}));
   if (arguments.type_statistics && !arguments.type_name)
     forms.push_back(without("--type-stat alone", {Names, Stacks, Rows, Instructions, Listing, Text}));
+  if (arguments.source_only) forms.push_back(without("--source-only", {Instructions}));
   if (arguments.options.stable) forms.push_back(without("--stable", {Stacks, Listing, Costs}));
   if (arguments.as_json) forms.push_back(without("--format json", {Text, Colour, Pager}));
   return forms;
@@ -58,21 +60,43 @@ class AnnotateCommand final : public Command {
   }
 
   void write_code(Output& output) {
-    selection_ = arguments_.binary_path.empty() ? select_from_recording() : select_from_binary();
+    if (arguments_.source_only) {
+      sources_ = select_sources();
+      write_listings<annotate::SourceListing>(sources_, pager::browse_sources, output);
+    } else {
+      selection_ = arguments_.binary_path.empty() ? select_from_recording() : select_from_binary();
+      write_listings<annotate::Subject>(selection_.subjects, pager::browse_annotations, output);
+    }
+  }
+
+  template <class Item>
+  void write_listings(std::span<const Item> items, const auto& browse, Output& output) {
     arguments_.sources.symfs = input_.search.symfs;
     workspace_.emplace(costs_.columns(), arguments_.sources, options_.naming);
     input_.progress.clear();
     const bool in_colour = arguments_.destination.in_colour(output);
     if (arguments_.as_json) {
-      annotate::write_json(*workspace_, selection_.subjects, options_, input_.workers(), output);
-    } else if (!pages_ || !pager::browse_annotations(
-                              profile_, selection_.subjects,
-                              {options_, arguments_.costs.caller, arguments_.sources, input_.workers()},
-                              {in_colour, warnings()})) {
+      annotate::write_json(*workspace_, items, options_, input_.workers(), output);
+    } else if (!pages_ || !browse(profile_, items,
+                                  {options_, arguments_.costs.caller, arguments_.sources, input_.workers()},
+                                  {in_colour, warnings()})) {
       annotate::write_text(
-          *workspace_, selection_.subjects, options_, input_.workers(),
+          *workspace_, items, options_, input_.workers(),
           [&](std::string& text, const Row& row) { render::append_row(text, row, in_colour); }, output);
     }
+  }
+
+  std::vector<annotate::SourceListing> select_sources() {
+    if (!options_.source) fail("--no-source does not apply to --source-only");
+    options_.children = arguments_.children.value_or(true);
+    arguments_.costs.children = arguments_.children.value_or(false);
+    sort::Needs needs{
+        .symbols = true, .stacks = options_.children || asks_for_chains(), .inlined_frames = true};
+    needs.debug_info = request_.symbol.empty();  // one listing does not miss the lines of other code
+    needs.data_types = options_.notes;
+    load(needs, false);
+    index_costs();
+    return annotate::SourceIndex(costs_, input_.workers()).select(request_, arguments_.costs.children);
   }
 
   annotate::Selection select_from_binary() {
@@ -193,6 +217,7 @@ class AnnotateCommand final : public Command {
   profile::Profile profile_;
   annotate::CostIndex costs_;
   annotate::Selection selection_;
+  std::vector<annotate::SourceListing> sources_;
   std::optional<annotate::Workspace> workspace_;
 };
 

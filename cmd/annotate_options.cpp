@@ -86,21 +86,26 @@ OptionGroup annotate_type_options(AnnotateArguments& arguments) {
 
 OptionGroup annotate_source_options(AnnotateArguments& arguments) {
   GivenOptions& given = arguments.input.given;
+  const auto among_code = [&](Option option) { return given.on(Aspect::Instructions, std::move(option)); };
+  const auto for_costs = [&](Option option) { return given.on(Aspect::Costs, std::move(option)); };
   return given.on(
       Aspect::Listing,
       OptionGroup{
           "Source",
-          {toggle("--source", "Show source lines among the instructions, as is the default.",
-                  arguments.options.source),
-           given.on(
-               Aspect::Costs,
-               given.on(
-                   Aspect::Text,
-                   flag("-l,--print-line",
-                        "List the hottest source lines first, and name the line after each hot instruction.",
-                        arguments.options.line_summary))),
-           flag("-P,--full-paths", "Show whole paths of source files.",
-                arguments.input.plan.naming.full_paths),
+          {for_costs(
+               flag("--source-only",
+                    "In place of code, show source in line order with the cost of each line. SYMBOL may "
+                    "then be a source file too.",
+                    arguments.source_only)),
+           among_code(toggle("--source", "Show source lines among the instructions, as is the default.",
+                             arguments.options.source)),
+           among_code(for_costs(given.on(
+               Aspect::Text,
+               flag("-l,--print-line",
+                    "List the hottest source lines first, and name the line after each hot instruction.",
+                    arguments.options.line_summary)))),
+           among_code(flag("-P,--full-paths", "Show whole paths of source files.",
+                           arguments.input.plan.naming.full_paths)),
            text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
            number("--prefix-strip", "Take this many leading folders off their paths for that.",
                   arguments.sources.prefix_strip),
@@ -111,11 +116,13 @@ OptionGroup annotate_source_options(AnnotateArguments& arguments) {
 OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
   GivenOptions& given = arguments.input.given;
   annotate::Options& options = arguments.options;
-  const auto for_listing = [&](Option option) { return given.on(Aspect::Listing, std::move(option)); };
+  const auto for_listing = [&](Option option, GivenOptions::Asks asks = nullptr) {
+    return given.on(Aspect::Instructions, given.on(Aspect::Listing, std::move(option), asks), asks);
+  };
   const auto for_text = [&](Option option) { return given.on(Aspect::Text, for_listing(std::move(option))); };
   // Their --no- forms ask for addresses in place of labels and names.
   const auto for_operands = [&](Option option) {
-    return given.on(Aspect::Listing, std::move(option), GivenOptions::always);
+    return for_listing(std::move(option), GivenOptions::always);
   };
   return {
       "Output",
@@ -168,7 +175,11 @@ Manual describe_annotate(AnnotateArguments& arguments) {
                  annotate_source_options(arguments), annotate_layout_options(arguments),
                  arguments.input.filter_options(), arguments.input.stack_options(),
                  arguments.input.symbol_options()},
-      .topics = {{"Stable text",
+      .topics = {{"Source lines",
+                  "With --source-only, Self is the cost of a line's own code, Inlined that of the code which "
+                  "was inlined on it, and Children both with all that ran beneath. A function's inlined "
+                  "copies and clones count for it."},
+                 {"Stable text",
                   "With --stable there are no costs, addresses, paths, source or padding, labels are "
                   "numbered in order, and functions are sorted by name. Without a SYMBOL it covers every "
                   "function of the sampled programs, or of the binaries that --dsos names, so that it does "
@@ -176,6 +187,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
       .examples =
           {{"One function", "perfsift annotate find_account"},
            {"Which of main's calls cost most", "perfsift annotate --children main"},
+           {"The cost of each line of a file", "perfsift annotate --source-only ledger.c"},
            {"A function, as far as audit called it", "perfsift annotate --caller audit find_account"},
            {"The cost of each field of a struct", "perfsift annotate --data-type=account"},
            {"What an edit did to the code",

@@ -14,6 +14,7 @@ struct AnnotateArguments {
   Destination destination;
   std::string binary_path;
   bool as_json = false;
+  bool source_only = false;
   std::optional<bool> children;
   std::optional<std::string> type_name;  // empty for all types
   bool type_statistics = false;

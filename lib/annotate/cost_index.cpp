@@ -109,53 +109,28 @@ struct ChainNode {
   Cost own;
 };
 
-void add_children_costs(std::span<const ChainNode> nodes, const SubjectMap& map, std::span<Costs> by_location,
-                        std::span<Costs> by_subject) {
-  profile::InclusiveCosts inclusive(by_location.size() + by_subject.size());
-  const auto for_groups = [&](uint32_t node, void (profile::InclusiveCosts::*step)(size_t)) {
-    (inclusive.*step)(nodes[node].location.index());
-    if (const SubjectId subject = map[nodes[node].location])
-      (inclusive.*step)(by_location.size() + subject.index());
-  };
-  profile::walk_depth_first(
-      nodes.size(), [&](uint32_t node) { return nodes[node].caller.index(); },
-      [&](uint32_t node) {
-        for_groups(node, &profile::InclusiveCosts::enter);
-        inclusive.add(nodes[node].own);
-      },
-      [&](uint32_t node) { for_groups(node, &profile::InclusiveCosts::leave); });
-  const std::vector<Cost> costs = std::move(inclusive).result();
-  for (size_t group = 0; group < costs.size(); ++group)
-    (group < by_location.size() ? by_location[group] : by_subject[group - by_location.size()]).children =
-        costs[group];
-}
-
-void add_column(const Profile& profile, const CostOptions& options, profile::EventId event, uint32_t column,
-                const std::vector<bool>& through_caller, SubjectMap& map) {
-  std::vector<Costs> by_location(profile.locations.size());
-  std::vector<Costs> by_subject(map.subjects.size());
-  std::vector<ChainNode> tree;
-  if (options.children)
-    for (const auto& [location, caller] : profile.stacks) tree.push_back({location, caller});
-  for (const profile::Entry& entry : profile.entries) {
-    if (entry.event != event) continue;
-    const StackId callers = options.needs_stacks() ? callers_of(profile, entry) : StackId();
-    if (!options.caller.empty() && !(callers && through_caller[callers.index()])) continue;
-    by_location[entry.location.index()].self += entry.cost;
-    if (const SubjectId subject = map[entry.location]) by_subject[subject.index()].self += entry.cost;
-    if (options.children) tree.push_back({entry.location, callers, entry.cost});
+void add_column(const CostIndex& index, uint32_t column, bool with_children, SubjectMap& map) {
+  const std::vector<Cost> own = index.own_costs(column);
+  // The groups are the locations, and then the subjects.
+  const size_t groups = own.size() + map.subjects.size();
+  const std::vector<Cost> children =
+      !with_children
+          ? std::vector<Cost>(groups)
+          : index.children_costs(column, groups, [&](LocationId location, FunctionRef<void(size_t)> visit) {
+              visit(location.index());
+              if (const SubjectId subject = map[location]) visit(own.size() + subject.index());
+            });
+  for (size_t subject = 0; subject < map.subjects.size(); ++subject)
+    map.subjects[subject].totals.push_back({.children = children[own.size() + subject]});
+  for (size_t location = 0; location < own.size(); ++location) {
+    const SubjectId id = map[LocationId(location)];
+    if (!id || (own[location] == Cost() && children[location] == Cost())) continue;
+    Subject& subject = map.subjects[id.index()];
+    subject.totals.back().self += own[location];
+    subject.hits.push_back({.address = *index.profile().places[location].address,
+                            .column = column,
+                            .costs = {own[location], children[location]}});
   }
-  if (options.children) add_children_costs(tree, map, by_location, by_subject);
-
-  for (size_t index = 0; index < by_location.size(); ++index) {
-    const Costs& costs = by_location[index];
-    const SubjectId subject = map[LocationId(index)];
-    if (!subject || (costs.self == Cost() && costs.children == Cost())) continue;
-    map.subjects[subject.index()].hits.push_back(
-        {.address = *profile.places[index].address, .column = column, .costs = costs});
-  }
-  for (size_t index = 0; index < by_subject.size(); ++index)
-    map.subjects[index].totals.push_back(by_subject[index]);
 }
 
 bool is_hotter(const Subject& left, const Subject& right) {
@@ -170,25 +145,55 @@ bool is_hotter(const Subject& left, const Subject& right) {
 
 }  // namespace
 
-CostIndex::CostIndex(const Profile& profile, const CostOptions& options) {
+CostIndex::CostIndex(const Profile& profile, const CostOptions& options) : profile_(&profile) {
   if (options.needs_stacks() && !profile.has_call_chains())
     fail("{} needs call chains, and the recording has none: record with -g or --call-graph",
          options.caller.empty() ? "--children" : "--caller");
 
   SubjectMap map(profile);
-  const std::vector<bool> through_caller =
-      options.caller.empty() ? std::vector<bool>() : stacks_through(profile, map, options.caller);
+  if (!options.caller.empty()) through_caller_ = stacks_through(profile, map, options.caller);
   for (size_t index = 0; index < profile.events.size(); ++index) {
     const profile::EventProfile& event = profile.events[index];
     if (event.total.samples == 0) continue;
-    add_column(profile, options, profile::EventId(index), static_cast<uint32_t>(columns_.size()),
-               through_caller, map);
+    events_.emplace_back(index);
+    add_column(*this, static_cast<uint32_t>(columns_.size()), options.children, map);
     columns_.push_back({&event.event, event.total});
   }
   binaries_ = std::move(map.binaries);
   subjects_ = std::move(map.subjects);
   std::erase_if(subjects_, [](const Subject& subject) { return subject.hits.empty(); });
   std::ranges::stable_sort(subjects_, is_hotter);
+}
+
+bool CostIndex::counts(const profile::Entry& entry, size_t column) const {
+  if (entry.event != events_[column]) return false;
+  if (!through_caller_) return true;
+  const StackId callers = callers_of(*profile_, entry);
+  return callers && (*through_caller_)[callers.index()];
+}
+
+std::vector<Cost> CostIndex::own_costs(size_t column) const {
+  std::vector<Cost> costs(profile_->locations.size());
+  for (const profile::Entry& entry : profile_->entries)
+    if (counts(entry, column)) costs[entry.location.index()] += entry.cost;
+  return costs;
+}
+
+std::vector<Cost> CostIndex::children_costs(size_t column, size_t group_count, Grouping grouping) const {
+  std::vector<ChainNode> nodes;
+  nodes.reserve(profile_->stacks.size() + profile_->entries.size());
+  for (const auto& [location, caller] : profile_->stacks) nodes.push_back({location, caller});
+  for (const profile::Entry& entry : profile_->entries)
+    if (counts(entry, column)) nodes.push_back({entry.location, callers_of(*profile_, entry), entry.cost});
+  profile::InclusiveCosts inclusive(group_count);
+  profile::walk_depth_first(
+      nodes.size(), [&](uint32_t node) { return nodes[node].caller.index(); },
+      [&](uint32_t node) {
+        grouping(nodes[node].location, [&](size_t group) { inclusive.enter(group); });
+        inclusive.add(nodes[node].own);
+      },
+      [&](uint32_t node) { grouping(nodes[node].location, [&](size_t group) { inclusive.leave(group); }); });
+  return std::move(inclusive).result();
 }
 
 double CostIndex::percent(const Subject& subject) const {

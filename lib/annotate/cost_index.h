@@ -30,7 +30,21 @@ class CostIndex {
   // The subject that holds `address`, without costs if it has none; nothing if there is no code there.
   std::optional<Subject> subject_at(const symbols::Binary& binary, ElfAddress address) const;
 
+  // Calls its second argument with each group that the location is in.
+  using Grouping = FunctionRef<void(profile::LocationId, FunctionRef<void(size_t group)>)>;
+
+  const profile::Profile& profile() const { return *profile_; }
+  // By location.
+  std::vector<profile::Cost> own_costs(size_t column) const;
+  // By group, the cost of the samples that fell in it or came through it.
+  std::vector<profile::Cost> children_costs(size_t column, size_t group_count, Grouping grouping) const;
+
  private:
+  bool counts(const profile::Entry& entry, size_t column) const;
+
+  const profile::Profile* profile_ = nullptr;
+  std::optional<std::vector<bool>> through_caller_;  // by stack
+  std::vector<profile::EventId> events_;             // by column
   std::vector<Column> columns_;
   std::vector<Subject> subjects_;
   std::vector<const symbols::Binary*> binaries_;

@@ -2,6 +2,7 @@
 
 // docs/annotate.md has the schema.
 
+#include "annotate/source_listing.h"
 #include "annotate/speller.h"
 #include "base/json_writer.h"
 
@@ -10,6 +11,9 @@ namespace perfsift::annotate {
 // The members `samples` and `period`.
 JsonWriter& write_cost(JsonWriter& json, profile::Cost cost);
 void write_event(JsonWriter& json, const perfdata::Event& event, profile::Cost total);
+
+void write_source_listing(JsonWriter& json, const Workspace& workspace, const SourceListing& listing,
+                          const Options& options);
 
 // Writes a listing as one object. For one thread at a time.
 class JsonListing {
@@ -20,7 +24,6 @@ class JsonListing {
 
  private:
   void write_instruction(JsonWriter& json, const Listing& listing, size_t index);
-  void write_costs(JsonWriter& json, std::span<const Costs> costs) const;
   void write_source(JsonWriter& json, const Listing& listing, const dwarf::SourceSpan& span);
 
   Options options_;

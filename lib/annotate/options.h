@@ -35,6 +35,12 @@ struct Options {
     arrows = labels = names = !raw;
     addresses = raw;
   }
+
+  void go_to_next_unit() {
+    unit = unit == CostUnit::Percent   ? CostUnit::Samples
+           : unit == CostUnit::Samples ? CostUnit::Period
+                                       : CostUnit::Percent;
+  }
 };
 
 }  // namespace perfsift::annotate

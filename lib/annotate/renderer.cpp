@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "annotate/cost_table.h"
+#include "annotate/wording.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "profile/homonyms.h"
@@ -47,7 +48,9 @@ class Renderer::Page {
   }
 
   void write_whole() {
-    if (!options_.stable) costs_ = CostTable(listing_, options_);
+    if (!options_.stable)
+      costs_ =
+          CostTable(listing_.workspace().columns(), listing_.subject().totals, {options_.children}, options_);
     write_heading();
     for (size_t index = 0; index < code_.size(); ++index) write(index);
   }
@@ -86,11 +89,7 @@ class Renderer::Page {
       const dwarf::SourceSpan* span = listing_.source(index);
       if (span == nullptr || !file_of(*span).is_stale() || std::ranges::count(stale, file_) > 0) continue;
       stale.push_back(file_);
-      sink(Row(fmt::format("# {} {}, so its text {}.", span->innermost.position.file,
-                           file_->state() == SourceFile::State::Newer ? "is newer than the binary"
-                                                                      : "differs from what was compiled",
-                           options_.stale_source ? "may not match" : "is left out (--stale-source shows it)"),
-               Style::Warm));
+      sink(Row("# " + describe_stale(span->innermost.position.file, *file_, options_), Style::Warm));
     }
   }
 

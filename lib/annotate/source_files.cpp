@@ -47,8 +47,9 @@ SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, B
   const Bytes bytes = file_->bytes();
   if (bytes.size() > largest_source) return;
   std::string_view rest = as_text(bytes);
-  for (uint32_t count = 0; !rest.empty(); take_line(rest))
-    if (count++ % lines_per_mark == 0) marks_.push_back(static_cast<uint32_t>(bytes.size() - rest.size()));
+  for (; !rest.empty(); take_line(rest))
+    if (line_count_++ % lines_per_mark == 0)
+      marks_.push_back(static_cast<uint32_t>(bytes.size() - rest.size()));
   if (!md5.empty()) {
     state_ = has_checksum(bytes, md5) ? State::Current : State::Different;
   } else {
@@ -57,11 +58,11 @@ SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, B
   }
 }
 
-std::string_view SourceFile::line(uint32_t number) const {
+std::string_view SourceFile::indented_line(uint32_t number) const {
   if (number == 0 || (number - 1) / lines_per_mark >= marks_.size()) return "";
   std::string_view rest = as_text(file_->bytes()).substr(marks_[(number - 1) / lines_per_mark]);
   for (uint32_t skipped = 0; skipped < (number - 1) % lines_per_mark; ++skipped) take_line(rest);
-  return trim(take_line(rest));
+  return take_line(rest);
 }
 
 const SourceFile& SourceFiles::find(const symbols::Binary& binary, std::string_view path, Bytes md5) const {

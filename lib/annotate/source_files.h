@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/lazy.h"
+#include "base/text.h"
 #include "symbols/binary.h"
 
 namespace perfsift::annotate {
@@ -29,12 +30,15 @@ class SourceFile {
 
   State state() const { return state_; }
   bool is_stale() const { return state_ == State::Different || state_ == State::Newer; }
-  // Counts from 1. Trimmed; empty if there is no such line.
-  std::string_view line(uint32_t number) const;
+  uint32_t line_count() const { return line_count_; }
+  // Counts from 1. Empty if there is no such line.
+  std::string_view indented_line(uint32_t number) const;
+  std::string_view line(uint32_t number) const { return trim(indented_line(number)); }
 
  private:
   std::optional<MappedFile> file_;
   std::vector<uint32_t> marks_;  // the starts of some lines, evenly spaced
+  uint32_t line_count_ = 0;
   State state_ = State::Missing;
 };
 

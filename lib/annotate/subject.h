@@ -11,16 +11,21 @@ namespace perfsift::annotate {
 struct Costs {
   profile::Cost self;
   profile::Cost children;  // self, and all that ran beneath
+  profile::Cost inlined;   // of a source line: the code that was inlined there, which is not in `self`
 
   Costs& operator+=(const Costs& other) {
     self += other.self;
     children += other.children;
+    inlined += other.inlined;
     return *this;
   }
 };
 
 // An event with samples. Each has a column of costs.
 struct Column {
+  // Whether its cost is the time of threads, as with --wall. A sample is then a stretch of any length.
+  bool is_measure() const { return event->type == perfdata::EventType::Derived; }
+
   const perfdata::Event* event = nullptr;
   profile::Cost total;
 };

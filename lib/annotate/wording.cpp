@@ -23,4 +23,11 @@ void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, 
   row.add_blanks(width - std::min(width, text.size())).add(text, style_of_percent(percent));
 }
 
+std::string describe_stale(std::string_view path, const SourceFile& file, const Options& options) {
+  return fmt::format("{} {}, so its text {}.", path,
+                     file.state() == SourceFile::State::Newer ? "is newer than the binary"
+                                                              : "differs from what was compiled",
+                     options.stale_source ? "may not match" : "is left out (--stale-source shows it)");
+}
+
 }  // namespace perfsift::annotate

@@ -1,8 +1,9 @@
 #pragma once
 
-// How numbers are put, in listings and in the layouts of types alike.
+// What listings of code, listings of source and the layouts of types say alike.
 
 #include "annotate/options.h"
+#include "annotate/source_files.h"
 #include "base/row.h"
 #include "profile/profile.h"
 
@@ -18,5 +19,8 @@ struct Wholes {
 };
 // In the options' unit, at the right of `width` columns. They stay blank for no cost.
 void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, const Options& options);
+
+// A sentence on a file that changed after the build.
+std::string describe_stale(std::string_view path, const SourceFile& file, const Options& options);
 
 }  // namespace perfsift::annotate

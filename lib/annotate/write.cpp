@@ -4,6 +4,7 @@
 
 #include "annotate/json.h"
 #include "annotate/renderer.h"
+#include "annotate/source_renderer.h"
 #include "base/ordered_writer.h"
 #include "profile/homonyms.h"
 
@@ -37,6 +38,35 @@ void write_listings(const Workspace& workspace, std::span<const Subject> subject
   });
 }
 
+template <class Append>
+void write_sources(std::span<const SourceListing> listings, Options options, const Workers& workers,
+                   Output& output, const Append& append) {
+  profile::ShownCode shown{.reads_debug_info = true};
+  for (const SourceListing& listing : listings)
+    if (listing.function) shown.add_function(*listing.function, options.naming);
+  options.naming = told_apart(options.naming, shown, workers);
+  OrderedWriter writer(output);
+  workers.for_each(listings.size(), [&](size_t index, unsigned) {
+    writer.write(index, [&](std::string& text) { append(listings[index], options, index == 0, text); });
+  });
+}
+
+// `write_items` writes the members of the array `name`.
+void write_document(std::span<const Column> columns, std::string_view name, Output& output,
+                    FunctionRef<void()> write_items) {
+  std::string text;
+  JsonWriter document(text);
+  document.begin_object().member("format", "perfsift-annotate").member("version", 1);
+  document.key("events").begin_array();
+  for (const Column& column : columns) write_event(document, *column.event, column.total);
+  document.end_array().key(name).begin_array();
+  output.write(std::exchange(text, {}));
+  write_items();
+  text += '\n';
+  document.end_array().end_object();
+  output.write(text += '\n');
+}
+
 }  // namespace
 
 void write_text(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
@@ -52,26 +82,36 @@ void write_text(const Workspace& workspace, std::span<const Subject> subjects, c
 
 void write_json(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
                 const Workers& workers, Output& output) {
-  std::string text;
-  JsonWriter document(text);
-  document.begin_object()
-      .member("format", "perfsift-annotate")
-      .member("version", 1)
-      .key("events")
-      .begin_array();
-  for (const Column& column : options.stable ? std::span<const Column>() : workspace.columns())
-    write_event(document, *column.event, column.total);
-  document.end_array().key("functions").begin_array();
-  output.write(std::exchange(text, {}));
-  write_listings<JsonListing>(
-      workspace, subjects, options, workers, output,
-      [](JsonListing& formatter, const Listing& listing, bool is_first, std::string& out) {
-        JsonWriter json(out, !is_first);
-        formatter.write(json, listing);
-      });
-  text += '\n';
-  document.end_array().end_object();
-  output.write(text += '\n');
+  write_document(options.stable ? std::span<const Column>() : workspace.columns(), "functions", output, [&] {
+    write_listings<JsonListing>(
+        workspace, subjects, options, workers, output,
+        [](JsonListing& formatter, const Listing& listing, bool is_first, std::string& out) {
+          JsonWriter json(out, !is_first);
+          formatter.write(json, listing);
+        });
+  });
+}
+
+void write_text(const Workspace& workspace, std::span<const SourceListing> listings, const Options& options,
+                const Workers& workers, FunctionRef<void(std::string&, const Row&)> append_row,
+                Output& output) {
+  write_sources(listings, options, workers, output,
+                [&](const SourceListing& listing, const Options& named, bool is_first, std::string& text) {
+                  if (!is_first) text += '\n';
+                  render_source(workspace, listing, named,
+                                [&](const Row& row, const SourceRowInfo&) { append_row(text, row); });
+                });
+}
+
+void write_json(const Workspace& workspace, std::span<const SourceListing> listings, const Options& options,
+                const Workers& workers, Output& output) {
+  write_document(workspace.columns(), "sources", output, [&] {
+    write_sources(listings, options, workers, output,
+                  [&](const SourceListing& listing, const Options& named, bool is_first, std::string& out) {
+                    JsonWriter json(out, !is_first);
+                    write_source_listing(json, workspace, listing, named);
+                  });
+  });
 }
 
 }  // namespace perfsift::annotate

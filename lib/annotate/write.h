@@ -1,9 +1,10 @@
 #pragma once
 
-// Both work on many subjects at once, and write them in order as they are done.
+// All work on many subjects at once, and write them in order as they are done.
 
 #include "annotate/listing.h"
 #include "annotate/options.h"
+#include "annotate/source_listing.h"
 #include "base/output.h"
 #include "base/row.h"
 #include "base/workers.h"
@@ -16,6 +17,14 @@ void write_text(const Workspace& workspace, std::span<const Subject> subjects, c
                 Output& output);
 
 void write_json(const Workspace& workspace, std::span<const Subject> subjects, const Options& options,
+                const Workers& workers, Output& output);
+
+// The same for --source-only.
+void write_text(const Workspace& workspace, std::span<const SourceListing> listings, const Options& options,
+                const Workers& workers, FunctionRef<void(std::string&, const Row&)> append_row,
+                Output& output);
+
+void write_json(const Workspace& workspace, std::span<const SourceListing> listings, const Options& options,
                 const Workers& workers, Output& output);
 
 }  // namespace perfsift::annotate

@@ -31,7 +31,8 @@ class FlameBuilder {
     }
     std::vector<Label> labels = {{}};
     for (const Names& names : std::span(event.rows).subspan(1))
-      labels.push_back({shown(names, *function), binary ? printable(names[*binary]) : "", exports::CodeKind::Unknown, true});
+      labels.push_back({shown(names, *function), binary ? printable(names[*binary]) : "",
+                        exports::CodeKind::Unknown, true});
     for (size_t run = 0; run < event.runs.size(); ++run) add_stacks(run, labels);
   }
 
@@ -87,7 +88,8 @@ class FlameBuilder {
       if (cost.samples == 0) continue;
       size_t node = root;
       for (size_t key = 0; key < options_.keys.size(); ++key)
-        node = callee(node, {.name = shown(event_.rows[row], key), .is_function = options_.keys[key]->kind == sort::Kind::Function});
+        node = callee(node, {.name = shown(event_.rows[row], key),
+                             .is_function = options_.keys[key]->kind == sort::Kind::Function});
       nodes_[node].own[run] += cost;
     }
   }
@@ -127,9 +129,11 @@ void write_flame_graph(const Matching& matching, const Options& options, const V
                       : fmt::format("{} and {} more", matching.run_names[first], count - 1);
   };
   exports::write_flame_page(
-      {.title = printable(fmt::format("From {} to {}", side_name(0, matching.base_runs),
-                            side_name(matching.base_runs, matching.run_names.size() - matching.base_runs))),
-      .warnings = exports::as_warnings(matching.warnings)}, graphs, output);
+      {.title = printable(
+           fmt::format("From {} to {}", side_name(0, matching.base_runs),
+                       side_name(matching.base_runs, matching.run_names.size() - matching.base_runs))),
+       .warnings = exports::as_warnings(matching.warnings)},
+      graphs, output);
 }
 
 }  // namespace perfsift::diff

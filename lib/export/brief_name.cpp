@@ -11,11 +11,13 @@ namespace perfsift::exports {
 BriefName brief_name(std::string_view demangled) {
   const symbols::QualifiedName name(demangled);
   const std::vector<symbols::NamePart>& parts = name.parts;
-  const auto closure = std::find_if(parts.begin() + 1, parts.end(), std::mem_fn(&symbols::NamePart::is_closure));
+  const auto closure =
+      std::find_if(parts.begin() + 1, parts.end(), std::mem_fn(&symbols::NamePart::is_closure));
   const auto function = closure - 1;
   // What follows a blank is no name, but a label such as "[a.c]" or "[clone ._omp_fn.0]".
   if (function->identifier.starts_with(' ') && function != parts.begin()) {
-    BriefName brief = brief_name(demangled.substr(0, static_cast<size_t>(function->identifier.data() - demangled.data())));
+    BriefName brief =
+        brief_name(demangled.substr(0, static_cast<size_t>(function->identifier.data() - demangled.data())));
     brief.own += function->identifier;
     return brief;
   }
@@ -27,9 +29,11 @@ BriefName brief_name(std::string_view demangled) {
   if (function == parts.begin()) return brief;
   const symbols::NamePart& scope = *(function - 1);
   if (scope.identifier == "(anonymous namespace)") return brief;
-  brief.scope = fmt::format(
-      "{}{}", scope.self_type().empty() ? scope.identifier : symbols::QualifiedName(scope.self_type()).parts.back().identifier,
-      function->separator);
+  brief.scope = fmt::format("{}{}",
+                            scope.self_type().empty()
+                                ? scope.identifier
+                                : symbols::QualifiedName(scope.self_type()).parts.back().identifier,
+                            function->separator);
   return brief;
 }
 

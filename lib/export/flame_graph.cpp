@@ -27,12 +27,13 @@ std::vector<std::pair<std::string, std::string>> facts_of(const perfdata::Header
   std::vector<std::pair<std::string, std::string>> facts;
   const auto add = [&](std::string name, std::vector<std::string> parts, std::string_view separator) {
     std::erase(parts, "");
-    if (!parts.empty()) facts.emplace_back(std::move(name), printable(fmt::to_string(fmt::join(parts, separator))));
+    if (!parts.empty())
+      facts.emplace_back(std::move(name), printable(fmt::to_string(fmt::join(parts, separator))));
   };
   add("Command", header.command_line, " ");
   add("Host",
-      {header.hostname, header.os_release.empty() ? "" : "Linux " + header.os_release, header.arch, header.cpu_description,
-       header.cpus_online == 0 ? "" : counted(header.cpus_online, "CPU")},
+      {header.hostname, header.os_release.empty() ? "" : "Linux " + header.os_release, header.arch,
+       header.cpu_description, header.cpus_online == 0 ? "" : counted(header.cpus_online, "CPU")},
       ", ");
   return facts;
 }
@@ -74,7 +75,8 @@ void FlameGraph::add(const Stacks& stacks, const Series& series) {
       const Function& function = stacks.function_of(missing.back());
       LabelId& label = labels[stacks[missing.back()].site.index()];
       if (!label)
-        label = labels_.intern({function.name, printable(function.binary), function.kind, !function.raw_name.empty()});
+        label = labels_.intern(
+            {function.name, printable(function.binary), function.kind, !function.raw_name.empty()});
       box = boxes[missing.back().index()] = callee(box, label);
     }
 
@@ -123,8 +125,10 @@ void FlameGraph::write(JsonWriter& json) const {
   for (const auto& [name, id] : threads_) json.begin_array().value(name).value(id).end_array();
   json.end_array().key("states").array(states_);
   write_column("boxOf", endings_, [](const Ending& ending) { return ending.box.index(); });
-  if (threads_.size() > 1) write_column("threadOf", endings_, [](const Ending& ending) { return ending.thread; });
-  if (states_.size() > 1) write_column("stateOf", endings_, [](const Ending& ending) { return ending.state; });
+  if (threads_.size() > 1)
+    write_column("threadOf", endings_, [](const Ending& ending) { return ending.thread; });
+  if (states_.size() > 1)
+    write_column("stateOf", endings_, [](const Ending& ending) { return ending.state; });
   write_costs("after", Side::After);
   if (compares_) write_costs("before", Side::Before);
   json.end_object();
@@ -149,7 +153,8 @@ void write_flame_page(std::string_view title, const Stacks& stacks, Output& outp
   std::vector<FlameGraph> graphs;
   for (const Series& series : stacks.series())
     graphs.emplace_back(series.name, series.is_time).add(stacks, series);
-  write_flame_page({std::string(title), facts_of(stacks.profile().header()), stacks.warnings()}, graphs, output);
+  write_flame_page({std::string(title), facts_of(stacks.profile().header()), stacks.warnings()}, graphs,
+                   output);
 }
 
 }  // namespace perfsift::exports

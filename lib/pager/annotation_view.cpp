@@ -3,21 +3,16 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "pager/hot_spots.h"
 #include "pager/pager.h"
+#include "pager/source_view.h"
 
 namespace perfsift::pager {
 namespace {
 
-using annotate::CostUnit;
 using Kind = annotate::RowInfo::Kind;
 
-constexpr double least_hot_percent = 0.5;  // of the function
-constexpr size_t most_pinned_rows = 6;     // a longer heading holds a summary, and scrolls
-
-CostUnit next_unit(CostUnit unit) {
-  if (unit == CostUnit::Percent) return CostUnit::Samples;
-  return unit == CostUnit::Samples ? CostUnit::Period : CostUnit::Percent;
-}
+constexpr size_t most_pinned_rows = 6;  // a longer heading holds a summary, and scrolls
 
 }  // namespace
 
@@ -26,6 +21,10 @@ AnnotationView::AnnotationView(Annotator& annotator, std::vector<annotate::Subje
     : annotator_(annotator), subjects_(std::move(subjects)) {
   open(0, address);
 }
+
+AnnotationView::AnnotationView(Annotator& annotator, profile::LocationId location)
+    : AnnotationView(annotator, {annotator.subject_at(location)},
+                     annotator.profile().place(location).address) {}
 
 void AnnotationView::open(size_t subject, std::optional<ElfAddress> address) {
   listing_ = annotator_.list(subjects_[subject]);
@@ -49,10 +48,10 @@ void AnnotationView::render() {
   options.children = shows_children_;
   heading_.clear();
   lines_.clear();
-  std::vector<std::pair<double, size_t>> heat;
+  std::vector<Heat> heat;
   annotate::Renderer(options).render(*listing_, [&](const Row& row, const annotate::RowInfo& info) {
     lines_.push_back({row, info.kind, info.index});
-    if (info.percent > 0) heat.emplace_back(-info.percent, info.index);
+    if (info.percent > 0) heat.push_back({info.percent, info.index});
   });
 
   const auto body = std::ranges::find_if(lines_, [](const Line& line) { return line.kind != Kind::Heading; });
@@ -66,10 +65,7 @@ void AnnotationView::render() {
     if (lines_[number].kind == Kind::Instruction)
       line_numbers_.resize(lines_[number].instruction + 1, number);
 
-  std::ranges::sort(heat);
-  hot_.clear();
-  for (const auto& [negated, instruction] : heat)
-    if (hot_.empty() || -negated >= least_hot_percent) hot_.push_back(instruction);
+  hot_ = hottest_first(std::move(heat));
 }
 
 void AnnotationView::render_in_place() {
@@ -107,13 +103,23 @@ std::string AnnotationView::status() const {
 }
 
 void AnnotationView::visit_hot(ptrdiff_t step) {
-  if (hot_.empty()) fail("this function has no samples");
   const Line* line = selected();
-  const auto current = line != nullptr ? std::ranges::find(hot_, line->instruction) : hot_.end();
-  const ptrdiff_t count = std::ssize(hot_);
-  const ptrdiff_t next =
-      current == hot_.end() || step == 0 ? 0 : (current - hot_.begin() + step + count) % count;
-  viewport_.move_to(position_of(hot_[static_cast<size_t>(next)]));
+  viewport_.move_to(
+      position_of(step_among(hot_, line != nullptr ? std::optional(line->instruction) : std::nullopt, step)));
+}
+
+void AnnotationView::show_source(Pager& pager) {
+  const annotate::Subject& subject = listing_->subject();
+  const profile::Profile& profile = annotator_.profile();
+  for (size_t index = 0; index < profile.locations.size() && !subject.hits.empty(); ++index) {
+    if (profile.locations[index].binary != subject.binary ||
+        profile.places[index].address != subject.hits[0].address)
+      continue;
+    pager.open(std::make_unique<SourceView>(
+        annotator_, std::vector{annotator_.sources().function_at(profile::LocationId(index), 0)}));
+    return;
+  }
+  fail("this function has no samples");
 }
 
 void AnnotationView::follow(Pager& pager) {
@@ -180,9 +186,10 @@ std::vector<Binding> AnnotationView::bindings(Pager& pager) {
       {"Enter", "Follow the jump, call or return", [&] { follow(pager); }},
       {"Escape Backspace", "Go back to where that was", [&] { go_back(pager); }},
       {"s", "Source (--source)", toggling(options.source)},
+      {"S", "The source alone, in line order (--source-only)", [&] { show_source(pager); }},
       {"o", "Offsets (--offsets)", toggling(options.offsets)},
       {"r", "Raw form (--raw)", changing([&] { options.set_raw(options.names); })},
-      {"t", "Percent, samples (-n) or period", changing([&] { options.unit = next_unit(options.unit); })},
+      {"t", "Percent, samples (-n) or period", changing([&] { options.go_to_next_unit(); })},
       {"p", "Percent of the function or the event (--percent-type)", toggling(options.percent_of_event)},
       {"c", "Children (--children)", changing([this] { toggle_children(); })},
       {"T", "Data types (--code-with-type)", toggling(options.notes)}};

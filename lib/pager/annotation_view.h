@@ -12,6 +12,8 @@ class AnnotationView final : public View, public Document {
   // Opens the first of `subjects`, at the instruction that holds `address` or else at the hottest.
   AnnotationView(Annotator& annotator, std::vector<annotate::Subject> subjects,
                  std::optional<ElfAddress> address = {});
+  // Opens the function at that location. Throws Error if its code is not at hand.
+  AnnotationView(Annotator& annotator, profile::LocationId location);
 
   size_t block_count() const override { return lines_.size(); }
   const Row& line(Position position) override { return lines_[position.block].row; }
@@ -41,6 +43,7 @@ class AnnotationView final : public View, public Document {
   // Null unless the cursor is on an instruction.
   const Line* selected();
   void visit_hot(ptrdiff_t step);
+  void show_source(Pager& pager);
   void follow(Pager& pager);
   void follow_call(Pager& pager, const isa::Instruction& instruction);
   void go_back(Pager& pager);

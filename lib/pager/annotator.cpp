@@ -24,6 +24,12 @@ const Annotator::Sums& Annotator::sums() const {
   });
 }
 
+bool Annotator::has_types() const { return profile_.result<datatype::Attribution>() != nullptr; }
+
+const annotate::SourceIndex& Annotator::sources() const {
+  return sources_.get([&] { return annotate::SourceIndex(sums().costs, setup_.workers); });
+}
+
 Subject Annotator::subject_at(const symbols::Binary& binary, ElfAddress address) const {
   if (!disasm::has_code(binary)) throw Error(annotate::describe_missing_code(binary));
   std::optional<Subject> subject = sums().costs.subject_at(binary, address);
@@ -62,8 +68,7 @@ std::unique_ptr<annotate::Listing> Annotator::list(Subject subject) const {
 }
 
 Annotator::Layout Annotator::layout_at(profile::LocationId location) const {
-  if (profile_.result<datatype::Attribution>() == nullptr)
-    fail("layouts need a report with a type key, such as -s +type");
+  if (!has_types()) fail("layouts need a report with a type key, such as -s +type");
   const datatype::Access& access = datatype::accesses_of(profile_)[location];
   const datatype::TypeCosts& costs = type_costs_.get([&] { return datatype::TypeCosts(profile_); });
   const auto type = std::ranges::find_if(costs.types(), [&](const datatype::CostedType& known) {

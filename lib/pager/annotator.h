@@ -3,6 +3,7 @@
 #include "annotate/cost_index.h"
 #include "annotate/listing.h"
 #include "annotate/options.h"
+#include "annotate/source_index.h"
 #include "base/lazy.h"
 #include "base/row.h"
 #include "datatype/costs.h"
@@ -31,6 +32,11 @@ class Annotator {
   // Keys change them, for the listings to come too.
   annotate::Options& options() { return options_; }
   bool has_children() const { return has_children_; }
+  bool has_types() const;
+  const profile::Profile& profile() const { return profile_; }
+  const annotate::Workspace& workspace() const { return sums().workspace; }
+  // The first call reads the debug information of all sampled code.
+  const annotate::SourceIndex& sources() const;
 
   // Both throw an Error that says why there is no code.
   annotate::Subject subject_at(const symbols::Binary& binary, ElfAddress address) const;
@@ -60,6 +66,7 @@ class Annotator {
   annotate::Options options_;
   bool has_children_;
   Lazy<std::unique_ptr<Sums>> sums_;
+  Lazy<annotate::SourceIndex> sources_;
   Lazy<datatype::TypeCosts> type_costs_;
   Workers::BackgroundTask summing_;
 };

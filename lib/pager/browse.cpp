@@ -3,6 +3,7 @@
 #include "pager/annotation_view.h"
 #include "pager/pager.h"
 #include "pager/report_view.h"
+#include "pager/source_view.h"
 #include "profile/task_attributes.h"
 
 namespace perfsift::pager {
@@ -30,6 +31,18 @@ bool browse_annotations(const profile::Profile& profile, std::span<const annotat
   Annotator annotator(profile, std::move(setup));
   Pager(*terminal, display.warnings)
       .run(std::make_unique<AnnotationView>(annotator, std::vector(subjects.begin(), subjects.end())));
+  return true;
+}
+
+bool browse_sources(const profile::Profile& profile, std::span<const annotate::SourceListing> listings,
+                    AnnotatorSetup setup, const Display& display) {
+  const std::unique_ptr<Terminal> terminal = listings.empty() ? nullptr : Terminal::open(display.in_colour);
+  if (!terminal) return false;
+  const bool shows_children = std::exchange(setup.options.children, false);
+  Annotator annotator(profile, std::move(setup));
+  Pager(*terminal, display.warnings)
+      .run(std::make_unique<SourceView>(annotator, std::vector(listings.begin(), listings.end()),
+                                        shows_children));
   return true;
 }
 

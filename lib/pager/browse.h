@@ -20,6 +20,8 @@ bool browse_report(const report::Report& report, const report::TextOptions& text
                    const Display& display);
 bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
                         AnnotatorSetup setup, const Display& display);
+bool browse_sources(const profile::Profile& profile, std::span<const annotate::SourceListing> listings,
+                    AnnotatorSetup setup, const Display& display);
 bool browse_rows(std::string name, std::span<const Row> rows, const Display& display);
 
 }  // namespace perfsift::pager

@@ -103,6 +103,11 @@ profile::LocationId Outline::location_of(Position position) {
   return report_.profile().frames[frame].location;
 }
 
+profile::FrameId Outline::frame_of(Position position) {
+  const size_t node = node_at(position);
+  return node == none ? profile::FrameId() : chains_of(position.block).graph.nodes[node].frame;
+}
+
 Outline::Fold Outline::fold_at(Position position) {
   if (position.line == 0) {
     const bool has_rows =

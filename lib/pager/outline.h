@@ -26,6 +26,8 @@ class Outline final : public Document {
   report::RowId row_of(size_t block) const { return blocks_[block].row; }
   // Where the call-chain entry on that line is: at its call, for a caller. None for any other line.
   profile::LocationId location_of(Position position);
+  // A frame of that entry's function. None for any other line.
+  profile::FrameId frame_of(Position position);
 
   enum class Fold : uint8_t { None, Closed, Open };
   Fold fold_at(Position position);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "pager/annotation_view.h"
 #include "pager/pager.h"
+#include "pager/source_view.h"
 #include "profile/task_attributes.h"
 
 namespace perfsift::pager {
@@ -84,10 +85,22 @@ void ReportView::annotate(Pager& pager) {
     show_layout(pager);
     return;
   }
-  const profile::LocationId location = selected_location();
-  pager.open(std::make_unique<AnnotationView>(shared_.annotator,
-                                              std::vector{shared_.annotator.subject_at(location)},
-                                              report().profile().place(location).address));
+  pager.open(std::make_unique<AnnotationView>(shared_.annotator, selected_location()));
+}
+
+void ReportView::show_source(Pager& pager) {
+  const profile::FrameId in_chain = outline().frame_of(cursor());
+  const profile::FrameId frame =
+      in_chain ? in_chain : outline().table().origin(outline().row_of(cursor().block)).frame;
+  const profile::FrameTable& frames = report().profile().frames;
+  profile::LocationId location = selected_location();
+  size_t depth = 0;
+  if (frames[frame].is_inlined) {
+    location = frames[frame].location;
+    depth = frame.index() - std::min(frame.index(), frames.in_stack(location).front().index());
+  }
+  pager.open(std::make_unique<SourceView>(
+      shared_.annotator, std::vector{shared_.annotator.sources().function_at(location, depth)}));
 }
 
 void ReportView::show_layout(Pager& pager) {
@@ -147,6 +160,7 @@ std::vector<Binding> ReportView::bindings(Pager& pager) {
       {"E", "Unfold everything", set_all(true)},
       {"C", "Fold everything", set_all(false)},
       {"a", "Annotate this row or call-chain entry; for a type, show its layout", [&] { annotate(pager); }},
+      {"S", "Its costs by source line (annotate --source-only)", [&] { show_source(pager); }},
       {"T", "The layout of the type that it touches most", [&] { show_layout(pager); }},
       {"d", "Zoom into its binary, or back out", [&] { toggle_binary(pager); }},
       {"t", "Zoom into its busiest thread, or back out", [&] { toggle_thread(pager); }},

@@ -48,6 +48,7 @@ class ReportView final : public View {
   void show_table(size_t table);
   void enter(Pager& pager);
   void annotate(Pager& pager);
+  void show_source(Pager& pager);
   void show_layout(Pager& pager);
   void toggle_thread(Pager& pager);
   void toggle_binary(Pager& pager);

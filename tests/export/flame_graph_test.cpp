@@ -108,13 +108,15 @@ TEST_F(FlamePage, InvertsListsFunctionsAndKeepsItsStateInTheUrl) {
   std::vector<FlameGraph> graphs = {{"cycles", false}};
   add_program(graphs[0], FlameGraph::Side::After, 20, 40);
   // parse also calls itself, and the whole name of the last function needs half the page.
-  const FlameGraph::BoxId parse = graphs[0].callee(graphs[0].callee(FlameGraph::root, {"main", "app"}), {"parse", "app"});
+  const FlameGraph::BoxId parse =
+      graphs[0].callee(graphs[0].callee(FlameGraph::root, {"main", "app"}), {"parse", "app"});
   graphs[0].add(graphs[0].callee(parse, {"parse", "app"}), {5, 1});
   const std::string name = "std::_Hashtable<int, std::pair<int const, long>, std::allocator<int> >::find";
   graphs[0].add(graphs[0].callee(parse, {name, "app", exports::CodeKind::User, true}), {5, 1});
   write_page(graphs);
   auto states = browse(
-      "press=#table show 'press=th:nth-child(2)' click=parse show back show click=parse key=/ type=leaf reload show url= "
+      "press=#table show 'press=th:nth-child(2)' click=parse show back show click=parse key=/ type=leaf "
+      "reload show url= "
       "choose=view show click=find show "
       "'url=search=<img src=x onerror=alert(1)>&zoom=<b>&table=constructor&event=__proto__&view=\">' show");
   ASSERT_EQ(states.size(), 7);
@@ -124,12 +126,14 @@ TEST_F(FlamePage, InvertsListsFunctionsAndKeepsItsStateInTheUrl) {
     return names;
   };
 
-  EXPECT_THAT(names_in(states[0]), testing::ElementsAre("operator[]", "parse", "leaf", "main", name, "parse_list"));
+  EXPECT_THAT(names_in(states[0]),
+              testing::ElementsAre("operator[]", "parse", "leaf", "main", name, "parse_list"));
   EXPECT_THAT(states[0]["rows"][1][0].get<std::string>(), StartsWith("25 events"));
   EXPECT_THAT(states[0]["rows"][1][1].get<std::string>(), StartsWith("50 events"));
   EXPECT_TRUE(states[0]["boxes"].contains("find"));
   EXPECT_TRUE(states[1]["boxes"].contains("_Hashtable::find"));
-  EXPECT_THAT(names_in(states[1]), testing::UnorderedElementsAre("main", "parse", "parse_list", "leaf", name));
+  EXPECT_THAT(names_in(states[1]),
+              testing::UnorderedElementsAre("main", "parse", "parse_list", "leaf", name));
   EXPECT_EQ(names_in(states[1]).back(), name);
 
   EXPECT_EQ(states[2]["name"], "all");
@@ -156,16 +160,20 @@ TEST_F(FlamePage, ShowsThreadsTheirWaitsAndTheRecordingsHost) {
 
   REQUIRE_TOOL("chromium");
   auto states = browse("show choose=threads show choose=threads show");
-  EXPECT_THAT(states.at(0)["facts"].get<std::string>(), testing::ContainsRegex("^Command: /.*Host: .*Linux 6.1.*2 CPUs"));
+  EXPECT_THAT(states.at(0)["facts"].get<std::string>(),
+              testing::ContainsRegex("^Command: /.*Host: .*Linux 6.1.*2 CPUs"));
   EXPECT_THAT(states[0]["legend"].get<std::string>(), StartsWith("runningrunnablesleeping"));
-  const double running = std::stod(run(report + "--where state=running --format folded | awk '{ sum += $NF } END { print sum }'"));
+  const double running = std::stod(
+      run(report + "--where state=running --format folded | awk '{ sum += $NF } END { print sum }'"));
   EXPECT_THAT(states[0]["cost"].get<std::string>(),
-              HasSubstr(running < 1e9 ? fmt::format("running {:.2f} ms", running / 1e6) : fmt::format("running {:.3f} s", running / 1e9)));
+              HasSubstr(running < 1e9 ? fmt::format("running {:.2f} ms", running / 1e6)
+                                      : fmt::format("running {:.3f} s", running / 1e9)));
   std::set<bool> is_blue;
   for (const nlohmann::json& box : states.at(1)["boxes"]) is_blue.insert(box["colour"][2] > box["colour"][0]);
   EXPECT_EQ(is_blue.size(), 2) << "some threads mostly sleep, and others mostly run";
   const std::vector<std::string> busiest = lines_of(run(
-      report + "--percentage relative -q -F overhead,tid -g none | awk -F '[%: ]+' 'NR == 1 { print $2; print $3 }'"));
+      report +
+      "--percentage relative -q -F overhead,tid -g none | awk -F '[%: ]+' 'NR == 1 { print $2; print $3 }'"));
   EXPECT_NEAR(states.at(1)["boxes"]["waits " + busiest.at(1)]["share"], std::stod(busiest[0]) / 100, 0.002);
   EXPECT_FALSE(states.at(2)["boxes"].contains("waits"));
   EXPECT_EQ(states[2]["url"], "#threads=merged");

@@ -151,6 +151,7 @@ std::vector<Form> all_forms() {
           {"ScriptHeader", "script --header-only", "--header"},
           {"Annotate", "annotate", "--group --stale-source"},
           {"AnnotateJson", "annotate --format json", "--group --stale-source --asm-raw --full-paths"},
+          {"AnnotateSource", "annotate --source-only", "--group --stale-source"},
           {"AnnotateBinary", "annotate --binary root/opt/demo/ledger", "--group --stale-source"},
           {"AnnotateStable", "annotate --stable --binary root/opt/demo/ledger", "--group --symfs"},
           {"Types", "annotate --data-type", "--group --demangle --short-names"},

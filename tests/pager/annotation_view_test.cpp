@@ -121,5 +121,28 @@ TEST_F(AnnotationView, NeedsNoRecording) {
   wait_for("has no samples");
 }
 
+using SourceView = Paged;
+
+TEST_F(SourceView, OpensFromARowAndFromCodeAndLeadsBackToCode) {
+  const std::string demo = "-i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo ";
+  const auto wait_for_source = [&](const std::string& arguments) {
+    const Lines expected = printed("annotate --source-only " + demo + arguments);
+    wait_until(arguments, [&](const Screen& screen) { return screen.without_gutter(0) == expected; });
+  };
+  start("perfsift report --tui " + demo, 200, 60);
+  wait_for("h: help");
+  seek("[.] random_number");
+  press("S");
+  wait_for_source("random_number");
+  press("q");
+  seek("[.] find_account");
+  press("S");
+  wait_for_cursor("while (account->number != number)");
+  press("a");
+  wait_for_annotation(demo + "find_account");
+  press("S t");
+  wait_for_source("find_account -n");
+}
+
 }  // namespace
 }  // namespace perfsift::test
