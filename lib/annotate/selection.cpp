@@ -137,7 +137,7 @@ std::string describe_missing_code(const symbols::Binary& binary) {
   switch (binary.identity().kind) {
     case Module: return because("its .ko file is not at hand; --symfs names a folder that holds it");
     case Jit:
-      return because("a JIT map has no code; record with -k 1 and a jitdump, then run perf inject --jit");
+      return because("a JIT map has no code; have the runtime write a JIT dump, and record with -k mono");
     case Bpf: return because("the recording does not hold its code");
     default: return because(binary.problem() ? binary.problem()->message : "its file is not at hand");
   }

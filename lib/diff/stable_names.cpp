@@ -235,7 +235,7 @@ std::string stable_function(std::string_view name) {
 
 std::string stable_binary(std::string_view name) {
   const bool is_injected = name.starts_with("jitted-") && name.ends_with(".so");
-  return std::string(name.starts_with("[JIT]") || is_injected ? "[JIT]" : name);
+  return std::string(name.starts_with("[JIT]") || is_injected || symbols::is_jit_dump(name) ? "[JIT]" : name);
 }
 
 std::string without_version(std::string_view file_name) {

@@ -5,8 +5,22 @@
 
 #include "elf/file.h"
 #include "isa/arch.h"
+#include "symbols/jit_dump.h"
 
 namespace perfsift::disasm {
+namespace {
+
+// In a dump, a function has other neighbours than it had in memory.
+void retarget(std::span<isa::Instruction> instructions, const symbols::JitDump& dump) {
+  for (isa::Instruction& instruction : instructions) {
+    if (!instruction.has_certain_target()) continue;
+    const symbols::JitDump::Target target = dump.true_target(instruction.address, instruction.target);
+    instruction.target = target.address;
+    if (!target.is_usable) instruction.target_kind = isa::TargetKind::None;
+  }
+}
+
+}  // namespace
 
 bool has_code(const symbols::Binary& binary) {
   return binary.image() != nullptr && has(binary.arch(), isa::Capability::Disassembly);
@@ -17,6 +31,7 @@ Function::Function(const symbols::Binary& binary, Extent extent) : binary_(&bina
   const Bytes stored = binary.image()->bytes_at(start_);
   code_ = stored.first(std::min<uint64_t>({stored.size(), extent.size, UINT64_MAX - start_.value}));
   instructions_ = binary.arch()->disassembly->decode(code_, start_, binary.code_context());
+  if (const symbols::JitDump* dump = binary.jit_dump()) retarget(instructions_, *dump);
   start_bitmaps_.resize(code_.size() / 64 + 1);
   for (const isa::Instruction& instruction : instructions_) {
     const uint64_t offset = instruction.address - start_;

@@ -79,6 +79,14 @@ std::unique_ptr<File> File::from_memory(std::string name, std::vector<uint8_t> b
   return std::unique_ptr<File>(new File(std::move(state)));
 }
 
+std::unique_ptr<File> File::from_bytes(std::string name, Bytes bytes, Headers headers) {
+  auto state = std::make_unique<State>();
+  state->headers = std::move(headers);
+  state->path = std::move(name);
+  state->bytes = bytes;
+  return std::unique_ptr<File>(new File(std::move(state)));
+}
+
 void File::set_relocator(Relocator relocator) { state_->relocator = std::move(relocator); }
 
 const std::string& File::path() const { return state_->path; }

@@ -63,6 +63,8 @@ class File {
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
   // For bytes that no ELF headers describe, or that theirs no longer do.
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers);
+  // The same without a copy: `bytes`, and those of the sections, must outlive it.
+  static std::unique_ptr<File> from_bytes(std::string name, Bytes bytes, Headers headers);
   static std::unique_ptr<File> from_part(std::string name, MappedFile archive, Bytes part);
   ~File();
 

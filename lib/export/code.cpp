@@ -15,7 +15,6 @@ namespace {
 
 using profile::CpuMode;
 using profile::Location;
-using symbols::BinaryKind;
 
 // All that a function's description depends on, so that each is described once.
 struct FunctionKey {
@@ -32,7 +31,7 @@ size_t hash_value(const FunctionKey& key) { return hash_mix(key.file.size(), has
 CodeKind kind_of(const Location& location) {
   if (location.mode == CpuMode::Kernel || location.mode == CpuMode::GuestKernel) return CodeKind::Kernel;
   if (location.binary == nullptr) return CodeKind::Unknown;
-  return location.binary->identity().kind == BinaryKind::Jit ? CodeKind::Jit : CodeKind::User;
+  return profile::is_jit_code(location) ? CodeKind::Jit : CodeKind::User;
 }
 
 FunctionKey key_of(const profile::Frame& frame, std::string_view file, const profile::Profile& profile) {

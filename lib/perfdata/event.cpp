@@ -93,7 +93,7 @@ Event::Event(Bytes attr, std::endian order) {
   branch_sample_type = reader.u64();
   user_register_mask = reader.u64();
   stack_copy_size = reader.u32();
-  reader.skip(4);
+  clock = reader.read<int32_t>();
   interrupt_register_mask = reader.u64();
   reader.skip(4);
   max_stack = reader.u16();

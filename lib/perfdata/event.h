@@ -55,6 +55,8 @@ struct Event {
   // Of perf record --off-cpu: a sample is a wait, and its period is that wait's length in nanoseconds.
   bool is_off_cpu_time() const { return type == EventType::Software && name == "offcpu-time"; }
   bool records_context_switches() const { return flags.get(26) != 0; }
+  // Its samples have the times that a process reads from CLOCK_MONOTONIC (perf record -k mono).
+  bool has_monotonic_times() const { return has(field::time) && flags.get(25) != 0 && clock == 1; }
   // It follows a command that perf started, and not a running process or whole CPUs.
   bool starts_at_exec() const { return flags.get(12) != 0; }
   // period_or_frequency is samples a second.
@@ -92,6 +94,7 @@ struct Event {
   uint64_t branch_sample_type = 0;
   uint64_t user_register_mask = 0;
   uint32_t stack_copy_size = 0;
+  int32_t clock = 0;
   uint64_t interrupt_register_mask = 0;
   uint16_t max_stack = 0;
   SampleLayout layout;

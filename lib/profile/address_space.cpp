@@ -7,6 +7,7 @@
 
 #include "base/huge_page.h"
 #include "elf/file.h"
+#include "symbols/jit_dump.h"
 #include "symbols/names.h"
 
 namespace perfsift::profile {
@@ -14,6 +15,9 @@ namespace {
 
 using symbols::BinaryKind;
 using Relation = Mapping::Relation;
+
+// Each look-up asks all of them. A process has one for each runtime in it, and those of its ancestors.
+constexpr size_t most_jit_dumps = 8;
 
 bool is_of_kind(const Mapping* mapping, BinaryKind kind) {
   return mapping != nullptr && mapping->binary != nullptr && mapping->binary->identity().kind == kind;
@@ -114,7 +118,7 @@ std::optional<FileOffset> offset_in_data_of(const Mapping& code, RuntimeAddress 
 
 }  // namespace
 
-AddressSpace AddressSpace::fork() const {
+AddressSpace AddressSpace::fork(Moment moment) const {
   AddressSpace child;
   if (const State* state = states_.latest()) child.states_.set({}, *state, {});
   child.program_ = program_;
@@ -122,6 +126,8 @@ AddressSpace AddressSpace::fork() const {
   constexpr size_t most_ancestors = 8;
   child.jit_maps_.assign(jit_maps_.begin(),
                          jit_maps_.begin() + std::min<ptrdiff_t>(std::ssize(jit_maps_), most_ancestors));
+  for (const MappedDump& dump : std::span(jit_dumps_).first(std::min(jit_dumps_.size(), most_jit_dumps)))
+    child.jit_dumps_.push_back({dump.binary, {dump.written.from, std::min(dump.written.until, moment)}});
   return child;
 }
 
@@ -144,6 +150,10 @@ void AddressSpace::map(const Mapping& mapping, Moment moment, LayoutId layout, M
   } else {
     replace_unless_known(maps, mapping);
   }
+  if (is_of_kind(&mapping, BinaryKind::JitDump) &&
+      std::ranges::count(jit_dumps_, mapping.binary, &MappedDump::binary) == 0 &&
+      jit_dumps_.size() < 2 * most_jit_dumps)
+    jit_dumps_.insert(jit_dumps_.begin(), {mapping.binary, {moment}});
   if (is_loaded_file(&mapping) && mapping.is_executable) {
     if (program_ == nullptr && !symbols::is_library_name(mapping.binary->short_name()))
       program_ = mapping.binary;
@@ -172,6 +182,22 @@ std::optional<Mapping> AddressSpace::find_unrecorded_data(RuntimeAddress address
       continue;
     if (const std::optional<FileOffset> offset = offset_in_data_of(*code, address))
       return Mapping{address, address + 1, *offset, code->binary};
+  }
+  return std::nullopt;
+}
+
+std::optional<AddressSpace::DumpedCode> AddressSpace::find_dumped(RuntimeAddress address, Moment moment,
+                                                                  const Mapping* mapping) const {
+  if (mapping != nullptr && mapping->is_injected) return std::nullopt;
+  for (const auto& [binary, written] : jit_dumps_) {
+    const symbols::JitDump* dump = moment >= written.from ? binary->jit_dump() : nullptr;
+    const auto found =
+        dump != nullptr ? dump->find_code(address, std::min(moment, written.until).time) : std::nullopt;
+    if (!found) continue;
+    // A runtime may log code of its own program, and a library may be loaded where its code has been.
+    if (is_loaded_file(mapping) && mapping->time > found->since.value_or(written.from.time))
+      return std::nullopt;
+    return DumpedCode{binary, found->offset};
   }
   return std::nullopt;
 }

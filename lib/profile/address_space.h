@@ -14,8 +14,19 @@ using LayoutId = Id<struct Layout>;
 // The maps of a process or of the kernel, now and in the recent past.
 class AddressSpace {
  public:
+  struct MappedDump {
+    const symbols::Binary* binary;
+    Interval written;  // for this process: what a parent logs after a fork is not the child's
+
+    bool is_written_at(Moment moment) const { return written.contains(moment); }
+  };
+  struct DumpedCode {
+    const symbols::Binary* binary;
+    FileOffset offset;
+  };
+
   // A child's copy of the maps as they are now.
-  AddressSpace fork() const;
+  AddressSpace fork(Moment moment) const;
 
   // Names the state before the first map.
   void start_layout(LayoutId layout) { states_.set({}, {layout}, {}); }
@@ -27,6 +38,7 @@ class AddressSpace {
   void set_own_jit_map(const symbols::Binary& map, LayoutId layout);
   // Empty until it has anonymous code.
   std::span<const symbols::Binary* const> jit_maps() const { return jit_maps_; }
+  std::span<const MappedDump> jit_dumps() const { return jit_dumps_; }
   // The first file that was mapped as code and is no library; null if there is none.
   const symbols::Binary* program() const { return program_; }
 
@@ -35,6 +47,8 @@ class AddressSpace {
   const Mapping* find(RuntimeAddress address, Moment moment) const;
   // Without -d, perf records only the maps of code. This makes one for a byte of those files' data.
   std::optional<Mapping> find_unrecorded_data(RuntimeAddress address, Moment moment) const;
+  // The code that a JIT dump puts at `address`, which goes before `mapping`, the result of find().
+  std::optional<DumpedCode> find_dumped(RuntimeAddress address, Moment moment, const Mapping* mapping) const;
   // The maps as they are now.
   MapTree latest() const { return states_.latest() != nullptr ? states_.latest()->maps : MapTree(); }
   LayoutId layout_at(Moment moment, Interval& valid) const;
@@ -51,7 +65,8 @@ class AddressSpace {
   Timeline<State> states_;
   const symbols::Binary* program_ = nullptr;
   std::vector<const symbols::Binary*> jit_maps_;
-  Mapping own_jit_map_;  // for all addresses
+  std::vector<MappedDump> jit_dumps_;  // the newest first
+  Mapping own_jit_map_;                // for all addresses
 };
 
 }  // namespace perfsift::profile

@@ -24,7 +24,7 @@ bool is_programs_own_work(const Location& location) {
 
 CallerKeeper::Wanted CallerKeeper::callers_wanted(const Location& location) {
   const symbols::Binary* binary = location.binary;
-  if (binary == nullptr || binary->identity().kind == symbols::BinaryKind::Jit) return Wanted::None;
+  if (binary == nullptr || is_jit_code(location)) return Wanted::None;
   if (binary->identity().kind != symbols::BinaryKind::File) return Wanted::All;
   if (binary->image() == nullptr || is_programs_own_work(location)) return Wanted::None;
   return may_have_types(*binary) ? Wanted::All : Wanted::InOtherBinaries;

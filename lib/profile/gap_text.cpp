@@ -9,6 +9,7 @@
 #include "isa/stack_convention.h"
 #include "perfdata/open.h"
 #include "profile/session.h"
+#include "symbols/jit_dump.h"
 
 namespace perfsift::profile {
 namespace {
@@ -46,8 +47,8 @@ std::string_view cure_for_bare(const Binary& binary, DebugNeed need) {
       return need != DebugNeed::None ? "build with -g or install the debug packages"
                                      : "keep the symbols when you build, or install the debug packages";
     case BinaryKind::Jit:
-      return "a JIT map has only names, so record with -k mono, have the runtime write a jitdump, and run "
-             "perf inject --jit";
+      return "a JIT map has only names, so have the runtime write a JIT dump, and record with -k mono";
+    case BinaryKind::JitDump: return "the runtime put no source lines in its JIT dump";
     case BinaryKind::Kernel:
       if (!lacks_types) break;
       return "give -k a boot image (vmlinuz) that has BTF, or a vmlinux with DWARF";
@@ -67,12 +68,23 @@ class GapWriter {
   GapWriter(const Session& session, const Coverage& coverage) : session_(session), coverage_(coverage) {
     has_several_events_ =
         std::ranges::count_if(statistics_.events, [](const auto& event) { return event.samples > 0; }) > 1;
+    for (size_t index = 0; index < session.binaries().size(); ++index)
+      if (const Binary& binary = session.binaries()[symbols::BinaryId(index)];
+          binary.identity().kind == BinaryKind::JitDump && binary.is_loaded())
+        jit_dumps_.emplace(std::pair(binary.identity().pid, binary.identity().time), &binary);
   }
 
   void describe_reading(FunctionRef<bool(const perfdata::Event&)> is_chosen) {
     lines = session_.reader().damage();
     if (const uint64_t damaged = statistics_.damaged_records + coverage_.damaged_samples; damaged > 0)
       say("damaged records were skipped: {}", damaged);
+    size_t damaged_dumps = 0;
+    for (const auto& [process, binary] : jit_dumps_)
+      if (const symbols::JitDump* dump = binary->jit_dump();
+          dump != nullptr && !dump->damage().empty() && ++damaged_dumps <= most_binaries_named)
+        lines.push_back(dump->damage());
+    if (damaged_dumps > most_binaries_named)
+      say("{} more JIT dumps lack their ends", damaged_dumps - most_binaries_named);
     Share lost;
     Share throttled;
     for (size_t index = 0; index < statistics_.events.size(); ++index) {
@@ -101,15 +113,17 @@ class GapWriter {
 
   void describe_unusable_binaries(bool stale) {
     const auto is_meant = [&](const CodeGap& code) {
-      if (code.gap == Gap::UnlistedJitCode) return !stale;
-      return code.gap == Gap::UnusableBinary &&
-             (code.binary->problem()->kind == symbols::Problem::Kind::Stale) == stale;
+      if (code.gap != Gap::UnusableBinary && code.gap != Gap::UnlistedJitCode) return false;
+      const std::optional<symbols::Problem>& problem = source_of_names(*code.binary).problem();
+      return (problem && problem->kind == symbols::Problem::Kind::Stale) == stale;
     };
     const Share all =
         share([&](const SampleGaps& gaps) { return is_meant(gaps.own) || is_meant(gaps.callers); });
     if (!stale && !all.is_notable()) return;
-    const auto reason_of = [](const CodeGap& code) {
-      if (code.gap == Gap::UnusableBinary) return code.binary->problem()->message;
+    const auto reason_of = [&](const CodeGap& code) {
+      const Binary& source = source_of_names(*code.binary);
+      if (source.problem()) return source.problem()->message;
+      if (source.jit_dump() != nullptr) return source.jit_dump()->why_unlisted();
       return fmt::format(
           "{}: it does not list their code; it may be cut short, from another process, or written "
           "after that code was dropped",
@@ -211,6 +225,12 @@ class GapWriter {
     lines.push_back(fmt::format(format, std::forward<Args>(args)...));
   }
 
+  // Anonymous code that a dump does not name is left to the JIT map, but it is the dump that was meant to.
+  const Binary& source_of_names(const Binary& binary) const {
+    const auto dump = jit_dumps_.find({binary.identity().pid, binary.identity().time});
+    return binary.identity().kind == BinaryKind::Jit && dump != jit_dumps_.end() ? *dump->second : binary;
+  }
+
   bool is_recorded(std::string_view event) const {
     return std::ranges::count(session_.header().events, event, &perfdata::Event::name) > 0;
   }
@@ -255,6 +275,7 @@ class GapWriter {
   const Coverage& coverage_;
   const perfdata::Statistics statistics_ = session_.reader().statistics();
   bool has_several_events_ = false;
+  std::multimap<std::pair<int32_t, uint64_t>, const Binary*> jit_dumps_;  // by pid and start of the process
 };
 
 }  // namespace

@@ -42,7 +42,8 @@ Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mod
 bool is_jit_code(const Location& location) {
   if (location.binary == nullptr) return false;
   const symbols::BinaryIdentity& identity = location.binary->identity();
-  return identity.kind == BinaryKind::Jit || symbols::is_jitted_file(identity.path);
+  return identity.kind == BinaryKind::Jit || identity.kind == BinaryKind::JitDump ||
+         symbols::is_jitted_file(identity.path);
 }
 
 Place find_place(const Location& location) {
@@ -107,7 +108,9 @@ std::string binary_build_id(const Location& location) {
 std::optional<RuntimeAddress> fixed_address(const Location& location) {
   if (location.binary == nullptr) return RuntimeAddress(location.offset.value);
   const symbols::BinaryIdentity& identity = location.binary->identity();
-  if (identity.kind == BinaryKind::File || identity.kind == BinaryKind::Vdso) return std::nullopt;
+  if (identity.kind == BinaryKind::File || identity.kind == BinaryKind::Vdso ||
+      identity.kind == BinaryKind::JitDump)
+    return std::nullopt;
   return identity.load_address + location.offset.value;
 }
 

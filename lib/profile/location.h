@@ -72,7 +72,7 @@ std::string_view binary_name(const Location& location);
 std::string_view binary_path(const Location& location);
 // In hex; empty if unknown.
 std::string binary_build_id(const Location& location);
-// Where the location ran, if that is the same in every process: all but files and the vDSO.
+// Where the location ran, if that is the same in every process: all but files, JIT dumps and the vDSO.
 std::optional<RuntimeAddress> fixed_address(const Location& location);
 
 // Its fixed address, or else its offset: what stands for a location that has no symbol.

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "elf/file.h"
 #include "profile/survey.h"
+#include "symbols/jit_dump.h"
 #include "symbols/jit_history.h"
 #include "symbols/names.h"
 #include "symbols/zip_archive.h"
@@ -37,7 +38,9 @@ Machine::Machine(const perfdata::Header& header, symbols::BinarySet& binaries)
   const perfdata::RecordingFile& file = header.file;
   std::function<symbols::Survey()> survey;
   if (!file.path.empty()) survey = [path = file.path] { return take_survey(path); };
-  binaries.evidence().describe({file.created, file.modified, header.clock_start}, std::move(survey));
+  const bool is_monotonic = std::ranges::any_of(header.events, &perfdata::Event::has_monotonic_times);
+  binaries.evidence().describe({file.created, file.modified, header.clock_start, is_monotonic},
+                               std::move(survey));
 }
 
 const isa::Arch* Machine::arch() const {
@@ -75,7 +78,7 @@ TaskState Machine::state_at(int32_t pid, int32_t tid, Moment moment) const {
       state.space = image->space.get();
       state.before_exec = image->before_exec.get();
       state.layout = image->space->layout_at(moment, state.valid);
-      if (dates_jit_code_) date_jit_code(state, moment);
+      date_jit_code(state, moment);
     }
   }
   return state;
@@ -118,9 +121,10 @@ void Machine::map_user_code(const perfdata::Mmap& map, const Change& change) {
   MappedBinary mapped = identify_user_map(map);
   symbols::BinaryIdentity& identity = mapped.identity;
   if (identity.kind == BinaryKind::Vdso) identify_vdso(mapped, image.space->program());
-  if (identity.kind == BinaryKind::Jit) identity.time = processes_[identity.pid].start_time;
+  if (identity.kind == BinaryKind::Jit || identity.kind == BinaryKind::JitDump)
+    identity.time = processes_[identity.pid].start_time;
   if (identity.kind == BinaryKind::File && !mapped.mapping.is_injected) {
-    identity.time = change.stamp.time;
+    identity.time = mapped.mapping.time = change.stamp.time;
     select_member(mapped);
   }
   const bool is_vdso = identity.kind == BinaryKind::Vdso;
@@ -208,8 +212,8 @@ void Machine::apply(const perfdata::Cgroup& cgroup, const Change&) { cgroups_[cg
 void Machine::fork(const perfdata::TaskEdge& edge, Moment moment) {
   const NameId name = last_name(latest_task(edge.parent_tid));
   if (edge.pid != edge.parent_pid && edge.pid == edge.tid) {
-    Image image{std::make_shared<AddressSpace>(image_of(edge.parent_pid).space->fork())};
-    if (!image.space->jit_maps().empty()) {
+    Image image{std::make_shared<AddressSpace>(image_of(edge.parent_pid).space->fork(moment))};
+    if (!image.space->jit_maps().empty() || !image.space->jit_dumps().empty()) {
       symbols::BinaryIdentity own = jit_map_of(edge.pid);
       own.time = moment.time;
       image.space->set_own_jit_map(binaries_[binaries_.intern(own)], LayoutId(layout_count_++));
@@ -278,14 +282,17 @@ const symbols::Binary& Machine::add_mapping(AddressSpace& space, MappedBinary ma
 
 void Machine::date_jit_code(TaskState& state, Moment moment) const {
   uint64_t period_start = 0;
-  for (const symbols::Binary* map : state.space->jit_maps()) {
-    const symbols::JitHistory* history = map->jit_history();
-    if (history == nullptr) continue;
-    const symbols::JitHistory::Period period = history->period_at(moment.time);
+  const auto narrow_to = [&](const auto& period) {
     state.valid.from = std::max(state.valid.from, Moment{period.from, 0});
     state.valid.until = std::min(state.valid.until, Moment{period.until, 0});
     period_start = std::max(period_start, period.from);
-  }
+  };
+  for (const symbols::Binary* map : state.space->jit_maps())
+    if (const symbols::JitHistory* history = dates_jit_code_ ? map->jit_history() : nullptr)
+      narrow_to(history->period_at(moment.time));
+  for (const AddressSpace::MappedDump& mapped : state.space->jit_dumps())
+    if (mapped.is_written_at(moment) && mapped.binary->jit_dump() != nullptr)
+      narrow_to(mapped.binary->jit_dump()->period_at(moment.time));
   if (period_start == 0) return;
   const std::scoped_lock lock(dated_layouts_mutex_);
   const LayoutId unused(UINT32_MAX - 1 - dated_layouts_.size());

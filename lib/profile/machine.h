@@ -105,7 +105,7 @@ class Machine {
   Moment oldest_needed_;
   Lazy<const isa::Arch*> arch_;
 
-  // Where a JIT reused addresses, a layout has a variant for each period. Their ids count down from the top.
+  // Where a JIT changed its code, a layout has a variant for each period. Their ids count down from the top.
   bool dates_jit_code_ = true;
   mutable std::mutex dated_layouts_mutex_;
   mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId>

@@ -11,6 +11,7 @@ struct Mapping {
   RuntimeAddress end;
   FileOffset offset;                        // of `start`
   const symbols::Binary* binary = nullptr;  // null to unmap the range
+  uint64_t time = 0;                        // when a file was mapped
   bool is_injected = false;                 // JIT code that `perf inject --jit` put in a file
   bool is_executable = false;
   bool is_writable = false;  // of anonymous code

@@ -74,7 +74,12 @@ MappedBinary identify_user_map(const perfdata::Mmap& map) {
   // A program that runs from a memfd is an ELF file all the same, and has a build id.
   const bool is_anonymous =
       (has_no_file(map.path) || is_scratch_file(map) || is_jit_map_path(map.path)) && map.build_id.empty();
-  if (is_vdso_path(map.path)) {
+  const symbols::FileId file{symbols::FileId::device_of(map.device_major, map.device_minor), map.inode,
+                             static_cast<uint32_t>(map.inode_generation)};
+  if (symbols::is_jit_dump(map.path)) {
+    identity.kind = BinaryKind::JitDump;
+    identity.file = file;
+  } else if (is_vdso_path(map.path)) {
     identity.kind = BinaryKind::Vdso;
     identity.path = symbols::native_vdso_path;
     mapping.offset = {};
@@ -92,9 +97,7 @@ MappedBinary identify_user_map(const perfdata::Mmap& map) {
   } else {
     mapping.is_injected = symbols::is_jitted_file(map.path);
     // perf inject makes up the generation, and writes the same files again each time that it runs.
-    if (!mapping.is_injected)
-      identity.file = {symbols::FileId::device_of(map.device_major, map.device_minor), map.inode,
-                       static_cast<uint32_t>(map.inode_generation)};
+    if (!mapping.is_injected) identity.file = file;
     if (map.executable) identity.code_map = {map.offset, map.size};
   }
   return mapped;

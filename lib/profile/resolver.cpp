@@ -229,6 +229,8 @@ Location Resolver::find(FrameAddress frame) const {
     mapping = session_.machine().kernel().find(inside, ref_->moment);
   } else if (frame.mode() == CpuMode::User && frame.role() != Role::CutMark && task_->space != nullptr) {
     mapping = task_->space->find(inside, ref_->moment);
+    if (const auto dumped = task_->space->find_dumped(inside, ref_->moment, mapping))
+      return {dumped->binary, dumped->offset + (frame.address - inside), frame.mode(), frame.role()};
     if (mapping == nullptr && task_->before_exec != nullptr)
       mapping = task_->before_exec->find(inside, ref_->moment);
   }

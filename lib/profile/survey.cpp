@@ -38,7 +38,8 @@ class Surveyor {
     if (const auto* map = std::get_if<perfdata::Mmap>(&change.what)) {
       if (owner_of(*map, change.stamp) != MapOwner::Process) return;
       const symbols::BinaryIdentity binary = identify_user_map(*map).identity;
-      if (binary.kind == BinaryKind::Jit) survey_.jit_processes.try_emplace(map->pid);
+      if (binary.kind == BinaryKind::Jit || binary.kind == BinaryKind::JitDump)
+        survey_.jit_processes.try_emplace(map->pid);
       if (binary.kind == BinaryKind::File && binary.file.is_known())
         Survey::add_file(survey_.files[binary.path], {binary.file, binary.code_map.size});
     } else if (const auto* edge = std::get_if<perfdata::TaskEdge>(&change.what)) {

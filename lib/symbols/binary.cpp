@@ -13,6 +13,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
 #include "symbols/go_table.h"
+#include "symbols/jit_dump.h"
 #include "symbols/jit_names.h"
 #include "symbols/kernel_btf.h"
 #include "symbols/locate.h"
@@ -40,6 +41,7 @@ Located locate(const BinaryIdentity& binary, const Search& search) {
     case BinaryKind::File: return locate_file(binary, search);
     case BinaryKind::Vdso: return locate_vdso(binary, search);
     case BinaryKind::Jit: return locate_jit_map(binary, search);
+    case BinaryKind::JitDump: return locate_jit_dump(binary, search);
     case BinaryKind::Kernel: return locate_kernel(binary, search);
     case BinaryKind::Module: return locate_module(binary, search);
     case BinaryKind::Bpf: return {.names = std::make_unique<OneFunction>(binary), .origin = ElfAddress()};
@@ -263,6 +265,7 @@ bool Binary::lists_jit_code(RuntimeAddress address) const {
 }
 
 const JitHistory* Binary::jit_history() const { return state_->located().jit_history.get(); }
+const JitDump* Binary::jit_dump() const { return state_->in_use().located().jit_dump; }
 
 void Binary::note_code_map(const CodeMap& map) {
   const std::scoped_lock lock(state_->mutex);
@@ -301,6 +304,7 @@ const Btf* Binary::btf() const {
 }
 
 const SourceMap* Binary::source_map() const {
+  if (const JitDump* dump = jit_dump()) return dump->has_lines() ? dump : nullptr;
   const auto make = [&]() -> std::unique_ptr<SourceMap> {
     const GoTable* go = state_->go_table();
     return debug_info() || go ? std::make_unique<JointSourceMap>(debug_info(), go) : nullptr;

@@ -23,6 +23,7 @@ class DebugInfo;
 namespace perfsift::symbols {
 
 class Btf;
+class JitDump;
 class JitHistory;
 class Search;
 class SourceMap;
@@ -31,13 +32,14 @@ using BinaryId = Id<class Binary>;
 
 // Each kind says what a FileOffset into it means.
 enum class BinaryKind : uint8_t {
-  File,    // from the start of the file
-  Vdso,    // from the start of the image
-  Jit,     // the run-time address itself; names come from perf-PID.map
-  Kernel,  // from `anchor`, wrapping below it
-  Module,  // from the module's load address
-  Bpf,     // from the start of one function that the kernel generated; `path` is its name
-  Memory,  // from the start of a map with no code: [heap], [stack], anonymous data
+  File,     // from the start of the file
+  Vdso,     // from the start of the image
+  Jit,      // the run-time address itself; names come from perf-PID.map
+  JitDump,  // from the start of jit-PID.dump, which has a copy of each function
+  Kernel,   // from `anchor`, wrapping below it
+  Module,   // from the module's load address
+  Bpf,      // from the start of one function that the kernel generated; `path` is its name
+  Memory,   // from the start of a map with no code: [heap], [stack], anonymous data
 };
 
 // That of the kernel's own word size. The one for 32-bit processes is "[vdso32]".
@@ -73,10 +75,11 @@ struct BinaryIdentity {
   RuntimeAddress load_address;  // Kernel: the address of `anchor`. Module, Bpf: the start
   uint64_t size = 0;            // Kernel: from `anchor` to the end of its map, or 0. Module, Bpf
   std::string anchor;           // Kernel: "_text" or "_stext"
-  FileId file;                  // File
+  FileId file;                  // File, JitDump
   std::string archive;          // File: the zip file that it is stored in, whose path starts `path`
   CodeMap code_map;             // File, Jit: the first
-  uint64_t time = 0;     // File: of its first map. Jit: when the process began. 0 if before the recording
+  uint64_t time =
+      0;  // File: of its first map. Jit, JitDump: when the process began. 0 if before the recording
   uint16_t machine = 0;  // Vdso: the EM_* of a 32-bit process, if known
 };
 
@@ -145,6 +148,8 @@ class Binary {
   bool lists_jit_code(RuntimeAddress address) const;
   // Null unless it has a JIT map in which addresses were reused.
   const JitHistory* jit_history() const;
+  // Null unless it is a JIT dump that could be read.
+  const JitDump* jit_dump() const;
   // For a binary that was first seen in a map of data.
   void note_code_map(const CodeMap& map);
 

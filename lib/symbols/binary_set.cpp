@@ -23,12 +23,13 @@ struct BinarySet::State {
   State(SearchOptions options, RecordedHost host) : search(std::move(options), std::move(host)) {}
 
   static Key key_of(const BinaryIdentity& binary) {
-    return {binary.build_id,
-            binary.kind,
-            binary.load_address,
-            binary.file.inode,
-            binary.kind == BinaryKind::Jit ? binary.time : binary.machine,
-            binary.path};
+    return {
+        binary.build_id,
+        binary.kind,
+        binary.load_address,
+        binary.file.inode,
+        binary.kind == BinaryKind::Jit || binary.kind == BinaryKind::JitDump ? binary.time : binary.machine,
+        binary.path};
   }
 
   // Containers of one image have the same inodes on devices of their own. perf lists an id for each.

@@ -46,6 +46,7 @@ struct RecordingDates {
   std::optional<WallTime> finished;
   // When the recording's clock showed 0. Only `perf record -k` stores it.
   std::optional<WallTime> clock_start;
+  bool is_clock_monotonic = false;
 };
 
 // The facts of a recording that tell whether a file is the recorded one, where no map record has its build

@@ -29,4 +29,9 @@ bool is_jitted_file(std::string_view path) {
   return path.ends_with(".so") && base_name(path).starts_with("jitted-");
 }
 
+bool is_jit_dump(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("jit-") && name.ends_with(".dump") && name[4] >= '0' && name[4] <= '9';
+}
+
 }  // namespace perfsift::symbols

@@ -20,5 +20,7 @@ JitMethod jit_method_of(std::string_view name);
 
 // Whether `perf inject --jit` wrote this file, for one piece of code: "jitted-PID-NUMBER.so".
 bool is_jitted_file(std::string_view path);
+// Whether a runtime logs its code in this file: "jit-PID.dump".
+bool is_jit_dump(std::string_view path);
 
 }  // namespace perfsift::symbols

@@ -3,6 +3,7 @@
 // Finds what there is of each kind of binary. docs/symbols.md lists the places in order.
 
 #include <functional>
+#include <variant>
 
 #include "symbols/jit_history.h"
 #include "symbols/name_source.h"
@@ -30,13 +31,17 @@ struct Located {
   std::unique_ptr<elf::File> lone_debug_file;
   const JitMap* jit_map = nullptr;  // the same as `names`
   std::unique_ptr<JitHistory> jit_history;
+  const JitDump* jit_dump = nullptr;  // the same as `names`
 };
 
 Located locate_file(const BinaryIdentity& binary, const Search& search);
+// The path of a file that has no build id and is no ELF file, by the rules for those that are.
+std::variant<std::string, Problem> locate_path(const BinaryIdentity& binary, const Search& search);
 // Empty unless it is a zip file that is at hand.
 std::vector<StoredMember> locate_members(const BinaryIdentity& archive, const Search& search);
 Located locate_vdso(const BinaryIdentity& binary, const Search& search);
 Located locate_jit_map(const BinaryIdentity& binary, const Search& search);
+Located locate_jit_dump(const BinaryIdentity& binary, const Search& search);
 Located locate_kernel(const BinaryIdentity& binary, const Search& search);
 Located locate_module(const BinaryIdentity& binary, const Search& search);
 

@@ -16,6 +16,7 @@ namespace {
 using Verdict = MappedFileMatch::Verdict;
 
 constexpr std::string_view symfs_advice = "put the recorded file at its path under a --symfs folder";
+constexpr std::string_view modified = "modified since it was recorded, and the recording has no build id";
 
 class FileLocator {
  public:
@@ -35,6 +36,14 @@ class FileLocator {
   MappedFileMatch find_without_build_id() const {
     if (!symfs_.empty() && path_.starts_with('/')) return {Verdict::Same, symfs_ + path_};
     return find_mapped_file(binary_, search_);
+  }
+
+  std::variant<std::string, Problem> find_path() const {
+    const MappedFileMatch match = find_without_build_id();
+    if (const std::optional<Problem> refusal = why_refused(match)) return *refusal;
+    if (match.verdict == Verdict::Absent || !is_regular_file(match.path))
+      return Candidates({}).problem(binary_.path + ": not found", symfs_advice);
+    return match.path;
   }
 
  private:
@@ -94,17 +103,23 @@ class FileLocator {
     return true;
   }
 
-  Located without_build_id() const {
+  std::optional<Problem> why_refused(const MappedFileMatch& match) const {
     if (binary_.pid > 0 && symfs_.empty() && search_.is_from_another_machine())
       return refuse(Problem::Kind::Missing,
-                    fmt::format("recorded on {} without a build id", search_.host().hostname));
-    const MappedFileMatch match = find_without_build_id();
+                    fmt::format("recorded on {} without a build id", search_.host().hostname))
+          .problem;
     if (match.verdict == Verdict::Replaced)
       return refuse(
-          Problem::Kind::Stale,
-          "not the file that was recorded (it has another inode, and the recording has no build id)");
-    constexpr std::string_view modified = "modified since it was recorded, and the recording has no build id";
-    if (match.verdict == Verdict::Modified) return refuse(Problem::Kind::Stale, modified);
+                 Problem::Kind::Stale,
+                 "not the file that was recorded (it has another inode, and the recording has no build id)")
+          .problem;
+    if (match.verdict == Verdict::Modified) return refuse(Problem::Kind::Stale, modified).problem;
+    return std::nullopt;
+  }
+
+  Located without_build_id() const {
+    const MappedFileMatch match = find_without_build_id();
+    if (std::optional<Problem> refusal = why_refused(match)) return {.problem = std::move(refusal)};
 
     Candidates candidates({});
     const bool is_deleted =
@@ -222,6 +237,10 @@ std::string without_deleted_mark(std::string_view path) {
 
 Located locate_file(const BinaryIdentity& binary, const Search& search) {
   return FileLocator(binary, search).locate();
+}
+
+std::variant<std::string, Problem> locate_path(const BinaryIdentity& binary, const Search& search) {
+  return FileLocator(binary, search).find_path();
 }
 
 std::vector<StoredMember> locate_members(const BinaryIdentity& archive, const Search& search) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "symbols/file_status.h"
+#include "symbols/jit_dump.h"
 #include "symbols/locate.h"
 #include "symbols/running_kernel.h"
 #include "symbols/search.h"
@@ -10,13 +11,13 @@
 namespace perfsift::symbols {
 namespace {
 
-struct JitMapPlace {
+struct JitFilePlace {
   std::string path;
   bool is_given = false;  // the user vouches for it
 };
 
-std::vector<JitMapPlace> jit_map_places(const BinaryIdentity& binary, const Search& search) {
-  std::vector<JitMapPlace> places;
+std::vector<JitFilePlace> jit_map_places(const BinaryIdentity& binary, const Search& search) {
+  std::vector<JitFilePlace> places;
   const std::string& symfs = search.options().symfs;
   const int32_t inner = search.is_running_kernel() ? innermost_pid(binary.pid).value_or(0) : 0;
   if (!symfs.empty()) places.push_back({symfs + binary.path, true});
@@ -27,8 +28,8 @@ std::vector<JitMapPlace> jit_map_places(const BinaryIdentity& binary, const Sear
   return places;
 }
 
-// Maps stay in /tmp when their processes end, and pids come round again. Empty if it may be this process's.
-std::string_view why_of_another_process(const JitMapPlace& place, const BinaryIdentity& binary,
+// Maps and dumps outlast their processes, and pids come round again. Empty if it may be this process's.
+std::string_view why_of_another_process(const JitFilePlace& place, const BinaryIdentity& binary,
                                         const Search& search) {
   const Evidence& evidence = search.evidence();
   if (search.trusts_local_files()) return "";
@@ -75,7 +76,7 @@ std::unique_ptr<JitHistory> trace_history(const JitMap& map, const std::string& 
 
 Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
   Located located{.origin = ElfAddress()};
-  for (const JitMapPlace& place : jit_map_places(binary, search)) {
+  for (const JitFilePlace& place : jit_map_places(binary, search)) {
     if (access(place.path.c_str(), F_OK) != 0) continue;
     if (const std::string_view why = why_of_another_process(place, binary, search); !why.empty()) {
       if (!located.problem)
@@ -102,10 +103,34 @@ Located locate_jit_map(const BinaryIdentity& binary, const Search& search) {
         Problem::Kind::Missing,
         fmt::format(
             "{}: not found; have the runtime write it (node --perf-basic-prof, java -XX:+DumpPerfMapAtExit, "
-            "python -X perf), or copy it there from the container and use --symfs /; for a jitdump, run perf "
-            "inject --jit",
+            "python -X perf), or copy it there from the container and use --symfs /",
             binary.path)};
   return located;
+}
+
+Located locate_jit_dump(const BinaryIdentity& binary, const Search& search) {
+  const std::variant<std::string, Problem> found = locate_path(binary, search);
+  if (const auto* problem = std::get_if<Problem>(&found)) return {.problem = *problem};
+  const JitFilePlace place{std::get<std::string>(found), !search.options().symfs.empty()};
+  // A later process with the same pid truncates the dump, and so keeps its inode.
+  if (const std::string_view why = why_of_another_process(place, binary, search); !why.empty())
+    return {.problem = Problem{Problem::Kind::Stale,
+                               fmt::format("{}: {}; use --symfs / if it is this process's dump all the same",
+                                           place.path, why)}};
+  try {
+    // Samples from a pipe may be of code that is made after the dump has been read.
+    const RecordingDates& dates = search.evidence().dates();
+    auto dump = std::make_unique<JitDump>(
+        place.path, JitDump::Circumstances{dates.is_clock_monotonic,
+                                           !dates.finished && path_through_maps(binary.pid, binary.file)});
+    Located located{.origin = ElfAddress(),
+                    .find_code = [read = dump.get()] { return Code{read->make_image()}; },
+                    .jit_dump = dump.get()};
+    located.names = std::move(dump);
+    return located;
+  } catch (const Error& error) {
+    return {.problem = Problem{Problem::Kind::Unreadable, error.what()}};
+  }
 }
 
 }  // namespace perfsift::symbols

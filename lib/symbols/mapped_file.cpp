@@ -13,6 +13,8 @@ MappedFileMatch match_file(std::string path, const BinaryIdentity& binary, const
   if (!status) return {Verdict::Absent, std::move(path)};
   if (binary.file.is_known() && !is_mapped_file(path, *status, binary.file))
     return {Verdict::Replaced, std::move(path), *status};
+  // A runtime maps its dump first, and then writes it.
+  if (binary.kind == BinaryKind::JitDump) return {Verdict::Same, std::move(path), *status};
   // A time of modification may be set to the future, and the time of change follows chmod and ln too.
   const bool is_modified = evidence.is_after(std::min(status->modified, status->changed), binary.time);
   return {is_modified ? Verdict::Modified : Verdict::Same, std::move(path), *status};

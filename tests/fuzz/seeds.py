@@ -139,6 +139,19 @@ def kernels():
     seed("btf", "module", btf + struct.pack("<HBB5I3I", 0xEB9F, 1, 0, 24, 0, 12, 12, 0, 0, 2 << 24, 1))
 
 
+def jit_dumps():
+    shell("node --perf-prof --perf-prof-unwinding-info --always-turbofan -e 'for (let i = 0; i < 9; i++) (x => x * i)(i)'")
+    shell("python3 -X perf_jit -c \"import os; os.rename(f'/tmp/jit-{os.getpid()}.dump', 'jit-0.dump')\"")
+    shell(f"cc -O1 {TESTS}/programs/jit.c -o jit && ./jit dump . </dev/null")
+    for index, path in enumerate(sorted((FOLDER / "scratch").glob("jit-*.dump"))):
+        data, starts = path.read_bytes(), [40]
+        while starts[-1] + 8 <= len(data):
+            starts.append(starts[-1] + struct.unpack_from("=I", data, starts[-1] + 4)[0])
+        # The last records, and a move of function 1.
+        move = struct.pack("=2IQ2I5Q", 1, 64, 1 << 62, *struct.unpack_from("=I", data, 20) * 2, 4096, 0, 4096, 8, 1)
+        seed("jit_dump", str(index), data[:40] + data[starts[-10:][0]:] + move)
+
+
 def texts():
     kallsyms = (b"0000000000000000 A percpu\nffffffff81000000 T _text\nffffffff81000100 t idle\nffffffff81000200 T _etext\n"
                 b"ffffffff82000000 d data\nffffffffc0000000 t fat_get\t[fat]\r\nffffffffc0000040 b cache\t[fat]")
@@ -164,4 +177,5 @@ binaries()
 types()
 baselines()
 kernels()
+jit_dumps()
 texts()

@@ -36,7 +36,7 @@ static void write_dump(const char* folder, void* code, size_t size) {
   char path[4096];
   snprintf(path, sizeof path, "%s/jit-%d.dump", folder, getpid());
   const int file = open(path, O_CREAT | O_RDWR, 0644);
-  // This map record is what tells `perf inject` about the file.
+  // This map record is what tells a profiler about the file.
   mmap(NULL, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
 
   const char name[] = "logged code";

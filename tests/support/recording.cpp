@@ -134,8 +134,10 @@ std::string RecordingWriter::attr_of(const Event& event) const {
                      event.more_fields | (event.has_call_chains ? field::callchain : 0);
   std::string attr =
       pack(event.type, event.attr_size, event.config, event.period, fields, event.read_format,
-           flag(18) | (event.records_switches ? flag(26) : 0) | (event.defers_call_chains ? flag(38) : 0),
-           u64{0}, u64{0}, u64{0}, event.branch_sample_type, event.user_registers);
+           flag(18) | (event.records_switches ? flag(26) : 0) | (event.defers_call_chains ? flag(38) : 0) |
+               (event.has_monotonic_times ? flag(25) : 0),
+           u64{0}, u64{0}, u64{0}, event.branch_sample_type, event.user_registers, u32{0},
+           u32{event.has_monotonic_times ? 1U : 0U});
   attr.resize(112);
   attr.resize(event.attr_size, '\xff');  // what a later version may mean by these is no matter
   return attr;

@@ -24,6 +24,7 @@ class RecordingWriter {
     uint64_t config = 0;
     uint64_t period = 1;
     bool records_switches = false;
+    bool has_monotonic_times = false;
   };
   // Who and when.
   struct At {

@@ -99,12 +99,16 @@ TEST_F(RecordedNames, JitMap) {
   EXPECT_THAT(attempt("perfsift report").err, HasSubstr(".map: not found"));
 }
 
-TEST_F(RecordedNames, InjectedJitCodeOutlastsALaterAnonymousMap) {
+TEST_F(RecordedNames, LoggedJitCodeOutlastsALaterAnonymousMap) {
   run("cc -O1 $PROGRAMS/jit.c -o jit");
   record("-k 1 ./jit dump $PWD");
+  EXPECT_THAT(hottest(), AllOf(HasSubstr(".dump"), EndsWith("[.] logged code")));
+  EXPECT_THAT(run("perfsift annotate 'logged code'"), HasSubstr("↑"));
   if (attempt("$PERF inject -j -i perf.data -o injected.data").status != 0)
     GTEST_SKIP() << "this perf cannot inject JIT code";
   EXPECT_THAT(hottest("-i injected.data"), AllOf(HasSubstr("jitted-"), EndsWith("[.] logged code")));
+  EXPECT_EQ(run("perfsift report -q -s sym,symoff"),
+            run("perfsift report -q -s sym,symoff -i injected.data"));
   EXPECT_THAT(run("perfsift annotate -i injected.data 'logged code'"),
               AllOf(HasSubstr("logged code  " + path("jitted-")), HasSubstr("↑")));
 }
