@@ -6,6 +6,7 @@ option(PERFSIFT_TESTS "Build the tests" OFF)
 option(PERFSIFT_FUZZERS "Build the fuzzers, as scripts/fuzz does" OFF)
 option(PERFSIFT_WERROR "Treat warnings as errors" OFF)
 set(PERFSIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+set(PERFSIFT_TESTS_FROM "" CACHE PATH "Another build folder, whose compiled tests are linked with this library")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

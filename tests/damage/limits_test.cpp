@@ -13,7 +13,7 @@ using perfdata::RecordType;
 constexpr uint64_t base = MadeRecording::base;
 
 // Sanitizers check the paths, and are too slow for the sizes.
-constexpr int scaled(int count) { return is_sanitized ? count / 50 : count; }
+int scaled(int count) { return is_sanitized ? count / 50 : count; }
 
 class Limits : public Sampled {
  public:

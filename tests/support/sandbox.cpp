@@ -13,6 +13,12 @@
 
 namespace perfsift::test {
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+const bool is_sanitized = true;
+#else
+const bool is_sanitized = false;
+#endif
+
 Sandbox::Sandbox() : folder_(testing::TempDir() + "perfsift-test-XXXXXX") {
   if (mkdtemp(folder_.data()) == nullptr) fail_with_errno(folder_);
 }

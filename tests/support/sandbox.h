@@ -48,11 +48,8 @@ class Sandbox : public testing::Test {
   std::string folder_;
 };
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool is_sanitized = true;
-#else
-constexpr bool is_sanitized = false;
-#endif
+// Not a constant, since the same compiled tests are linked with each build of the library.
+extern const bool is_sanitized;
 
 bool has_shared();
 std::vector<std::string> lines_of(std::string_view text);
