@@ -1,5 +1,6 @@
 #include "profile/homonyms.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -50,6 +51,22 @@ bool drops_parts_of_names(const Naming& naming) {
   return naming.demangle && (naming.shorten || !naming.parameters);
 }
 
+// Rust's legacy mangling calls all closures of a function {{closure}}, and adds a hash to each name. This is
+// such a name up to its hash, and empty for any other.
+std::string_view closure_stem(std::string_view raw_name) {
+  constexpr std::string_view ending = "closure$u7d$$u7d$17h";
+  const size_t at = raw_name.starts_with("_ZN") ? raw_name.rfind(ending) : std::string_view::npos;
+  return at != std::string_view::npos ? raw_name.substr(0, at + ending.size()) : "";
+}
+
+// Where it is written, as "main.rs:12", or else the start of its hash.
+std::string closure_label(const FunctionUse& closure) {
+  dwarf::SourceLine line{closure.file, closure.line};
+  if (closure.start) line = symbols::declaration_of(*closure.binary, *closure.start);
+  if (!line.file.empty() && line.line != 0) return fmt::format("{}:{}", base_name(line.file), line.line);
+  return std::string(closure.raw_name.substr(closure_stem(closure.raw_name).size() - 1, 7));
+}
+
 // What another unit cannot link to: in C++, a static function or one in an anonymous namespace.
 bool may_have_namesakes(const FunctionUse& function) {
   const std::string_view name = function.raw_name;
@@ -84,7 +101,9 @@ bool has_units_of_one_name(std::span<const std::string_view> units) {
 
 void ShownCode::add_function(const FunctionUse& function, const Naming& naming) {
   if (function.raw_name.empty() || (!functions.empty() && functions.back() == function)) return;
-  if (drops_parts_of_names(naming) || may_have_namesakes(function)) functions.push_back(function);
+  if (drops_parts_of_names(naming) || may_have_namesakes(function) ||
+      (naming.demangle && !closure_stem(function.raw_name).empty()))
+    functions.push_back(function);
 }
 
 void ShownCode::add_file(std::string_view path) {
@@ -150,15 +169,18 @@ Homonyms::Homonyms(const ShownCode& shown, const Naming& naming, const Workers& 
   if (drops_parts_of_names(naming)) unfold_equal_names(uses, naming, workers);
 
   const auto hash_of_name = [&](size_t index) {
-    return hash_value(FunctionUse{uses[index].binary, uses[index].raw_name});
+    const std::string_view stem = closure_stem(uses[index].raw_name);
+    return hash_value(FunctionUse{uses[index].binary, stem.empty() ? uses[index].raw_name : stem});
   };
   for (const std::vector<uint32_t>& group : groups_of_equals(uses.size(), hash_of_name, workers)) {
-    if (!may_have_namesakes(uses[group[0]])) continue;
+    const bool are_closures = !closure_stem(uses[group[0]].raw_name).empty();
+    if (!are_closures && !may_have_namesakes(uses[group[0]])) continue;
     std::vector<FunctionUse> namesakes;
     namesakes.reserve(group.size());
     for (const size_t index : group) namesakes.push_back(uses[index]);
     namesakes = distinct_items<FunctionUse>(namesakes);
-    if (namesakes.size() > 1) label_with_files(namesakes, shown.reads_debug_info);
+    if (namesakes.size() < 2) continue;
+    are_closures ? label_closures(namesakes) : label_with_files(namesakes, shown.reads_debug_info);
   }
 }
 
@@ -185,6 +207,15 @@ void Homonyms::unfold_equal_names(std::span<const FunctionUse> functions, const 
   for (size_t number = 0; number < groups.size(); ++number)
     for (size_t member = 0; member < unfolded[number].size(); ++member)
       spellings_.emplace(functions[groups[number][member]].raw_name, std::move(unfolded[number][member]));
+}
+
+// The instances of one generic closure have one line, and stay one name.
+void Homonyms::label_closures(std::span<const FunctionUse> closures) {
+  std::vector<std::string> labels;
+  labels.reserve(closures.size());
+  for (const FunctionUse& closure : closures) labels.push_back(closure_label(closure));
+  if (count_distinct(labels) < 2) return;
+  for (size_t index = 0; index < closures.size(); ++index) files_[closures[index]] = std::move(labels[index]);
 }
 
 // Only functions that are known to come from different files are different: each unit has its own copy of a
@@ -223,6 +254,7 @@ bool is_defined_in(const FunctionUse& function, std::string_view file) {
     const std::string normal = normal_path(path);
     return normal == file || normal.ends_with("/" + std::string(file));
   };
+  if (!closure_stem(function.raw_name).empty() && closure_label(function) == file) return true;
   if (!function.start) return ends_in_file(function.file);
   return ends_in_file(function.binary->unit_of(*function.start)) ||
          ends_in_file(symbols::source_file_of(*function.binary, *function.start));

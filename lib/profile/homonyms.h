@@ -46,7 +46,7 @@ class FileLabels {
 };
 
 // Overloads and instances of a template, which read the same once their lists are folded or dropped, and
-// static functions of one binary that have one name.
+// static functions of one binary that have one name, and the closures of a Rust function.
 class Homonyms {
  public:
   // It holds for that `naming` only.
@@ -60,6 +60,7 @@ class Homonyms {
  private:
   void unfold_equal_names(std::span<const FunctionUse> functions, const Naming& naming,
                           const Workers& workers);
+  void label_closures(std::span<const FunctionUse> closures);
   void label_with_files(std::span<const FunctionUse> namesakes, bool reads_debug_info);
 
   HashMap<std::string_view, std::string> spellings_;

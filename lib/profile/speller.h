@@ -20,7 +20,8 @@ struct FunctionUse {
     return {location.binary, place.symbol->raw_name, place.symbol->start};
   }
   static FunctionUse of(const Location& location, const dwarf::SourceFrame& inlined) {
-    return {location.binary, inlined.function, std::nullopt, inlined.declaration.file};
+    return {location.binary, inlined.function, std::nullopt, inlined.declaration.file,
+            inlined.declaration.line};
   }
   bool is_jit_code() const { return profile::is_jit_code({binary}); }
   bool operator==(const FunctionUse&) const = default;
@@ -29,6 +30,7 @@ struct FunctionUse {
   std::string_view raw_name = {};
   std::optional<ElfAddress> start = {};  // of a symbol
   std::string_view file = {};            // that defines an inlined function
+  uint32_t line = 0;
 };
 size_t hash_value(const FunctionUse& function);
 

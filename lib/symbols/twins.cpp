@@ -61,12 +61,16 @@ bool is_folded_twin(const Binary& binary, const Symbol& symbol, std::string_view
           (may_be_folded_by_linker(binary) && debug_info->some_c_unit_defines(name)));
 }
 
+dwarf::SourceLine declaration_of(const Binary& binary, ElfAddress start) {
+  const dwarf::DebugInfo* debug_info = binary.debug_info();
+  const auto frames =
+      debug_info != nullptr ? debug_info->frames_at(start) : std::vector<dwarf::SourceFrame>();
+  return frames.empty() ? dwarf::SourceLine() : frames.back().declaration;
+}
+
 std::string_view source_file_of(const Binary& binary, ElfAddress start) {
-  if (const dwarf::DebugInfo* debug_info = binary.debug_info()) {
-    const std::vector<dwarf::SourceFrame> frames = debug_info->frames_at(start);
-    if (!frames.empty() && !frames.back().declaration.file.empty()) return frames.back().declaration.file;
-  }
-  return binary.unit_of(start);
+  const std::string_view file = declaration_of(binary, start).file;
+  return file.empty() ? binary.unit_of(start) : file;
 }
 
 }  // namespace perfsift::symbols

@@ -101,6 +101,27 @@ TEST_F(Namesakes, StaticFunctionsAreNamedWithTheirFiles) {
   EXPECT_THAT(rows("perfsift report -q --callers 'helper [b.c]'")[0], HasSubstr("25.00%"));
 }
 
+TEST_F(Namesakes, RustClosuresAreNamedWithTheirLinesOrHashes) {
+  const std::string first = "_ZN3app4work28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE";
+  const std::string second = "_ZN3app4work28_$u7b$$u7b$closure$u7d$$u7d$17hfedcba9876543210E";
+  write("app.c",
+        fmt::format("int one(void) asm(\"{}\"), two(void) asm(\"{}\");\n"
+                    "int one(void) {{ return 1; }}\nint two(void) {{ return 2; }}\nint main() {{}}\n",
+                    first, second));
+  run("gcc -g -pie -fPIE app.c -o app");
+  start();
+  hit(first, 3);
+  hit(second, 1);
+  save();
+  EXPECT_THAT(rows("perfsift report --format folded -g count"),
+              ElementsAre("app;main;app::work::{{closure}} [app.c:2] 3",
+                          "app;main;app::work::{{closure}} [app.c:3] 1"));
+  EXPECT_THAT(table("-F sample,dso -S 'app::work::{{closure}} [app.c:3]'"), ElementsAre("1 app"));
+  run("strip -g app");
+  EXPECT_THAT(table("-F sample,sym --symfs /"), ElementsAre("3 [.] app::work::{{closure}} [h012345]",
+                                                            "1 [.] app::work::{{closure}} [hfedcba]"));
+}
+
 TEST_F(Namesakes, SourceFilesKeepTheFoldersThatTellThemApart) {
   build_statics("a/util.c", "b/util.c");
   EXPECT_THAT(table("-F sample,srcfile"), ElementsAre("3 a/util.c", "1 b/util.c"));
