@@ -1,10 +1,31 @@
 #include "input.h"
 #include "base/environment.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace perfsift::cmd {
+namespace {
+
+// CI runners often leave an idle pipe on standard input, and a shell loop may be reading its list from there.
+// So this waits no longer than perf takes to start, and takes nothing out of the pipe.
+bool is_recording_piped_in() {
+  constexpr int milliseconds = 300;
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  std::array<int, 2> copy{};
+  if (poll(&input, 1, milliseconds) != 1 || pipe(copy.data()) != 0) return false;
+  std::array<char, 8> magic{};
+  const bool has_bytes = tee(STDIN_FILENO, copy[1], magic.size(), SPLICE_F_NONBLOCK) > 0 &&
+                         read(copy[0], magic.data(), magic.size()) > 0;
+  for (const int end : copy) close(end);
+  const std::string_view start(magic.data(), magic.size());
+  return has_bytes && (start == "PERFILE2" || start == "2ELIFREP");
+}
+
+}  // namespace
+
 namespace {
 
 std::string usual_build_id_cache() {
@@ -163,10 +184,9 @@ bool Input::has_condition_on(std::string_view key) const {
 
 std::vector<std::string> Input::paths() const {
   if (!paths_.empty()) return paths_;
-  // CI runners often leave an idle pipe on standard input, so the usual file comes first.
   struct stat status {};
-  const bool is_piped = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
-  return {is_piped && access("perf.data", F_OK) != 0 ? "-" : "perf.data"};
+  if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return {"perf.data"};
+  return {access("perf.data", F_OK) != 0 || is_recording_piped_in() ? "-" : "perf.data"};
 }
 
 std::shared_ptr<profile::Session> Input::open(const std::string& path) {

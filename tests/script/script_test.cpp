@@ -78,6 +78,17 @@ TEST_F(Script, JsonLinesHoldTheSameFields) {
       "ip":"0x7f4","sym":null,"dso":"/opt/test","stack":[{"ip":"0x7f4","sym":null,"dso":"/opt/test"},{"ip":"0x777","sym":null,"dso":null}]})"));
 }
 
+TEST_F(Script, APipedRecordingComesBeforePerfDataAndOtherInputStaysUnread) {
+  test::RecordingWriter other;
+  other.comm({1}, "piped");
+  other.sample({2}, {.ip = 0x1234});
+  write("other.data", other.as_file());
+  EXPECT_THAT(rows("cat other.data | { until read -t 0; do :; done; perfsift script -F comm; }"),
+              ElementsAre("piped"));
+  EXPECT_THAT(rows("echo a list of things | { perfsift script -F comm -e cycles; cat; }"),
+              ElementsAre("test", "a list of things"));
+}
+
 TEST_F(Script, EndsQuietlyWhenTheReaderGoes) {
   for (uint64_t time = 0; time < 50'000; ++time) recording.sample({20'000'000'000 + time}, {.event = 1});
   write("perf.data", recording.as_file());
