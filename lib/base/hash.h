@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/prefetch.h"
+
 namespace perfsift {
 
 // Folds `value` into `seed`. A type becomes a key by defining hash_value() with this.
@@ -48,7 +50,7 @@ class IdIndex {
   }
 
   // Lookups in a large index wait for memory. Those that were announced wait at the same time.
-  void prefetch(uint64_t hash) const { __builtin_prefetch(slots_.data() + home_of(kept_part(hash))); }
+  void prefetch(uint64_t hash) const { prefetch_memory(slots_.data() + home_of(kept_part(hash))); }
 
  private:
   struct Slot {

@@ -13,9 +13,10 @@
 namespace perfsift {
 
 // A stable sort by a 64-bit key. It passes only over the bits in which keys differ, so the addresses of
-// one binary take two or three passes. Each thread counts and then moves one part of the values.
+// one binary take two or three passes. Each thread counts and then moves one part of the values. `other` is
+// room to move them to, which several sorts can share: fresh memory costs as much as a pass.
 template <class T, class KeyOf>
-void radix_sort(std::vector<T>& values, const KeyOf& key_of, const Workers& workers = Workers(1)) {
+void radix_sort(std::vector<T>& values, const KeyOf& key_of, const Workers& workers, std::vector<T>& other) {
   if (std::ranges::is_sorted(values, {}, key_of)) return;
   const size_t parts = workers.at_most(values.size() >> 16).count();
   const auto for_each_part = [&](const auto& task) {
@@ -35,7 +36,7 @@ void radix_sort(std::vector<T>& values, const KeyOf& key_of, const Workers& work
   for (const uint64_t bits : differing_in) differing |= bits;
 
   constexpr unsigned digit_mask = (1 << 11) - 1;
-  std::vector<T> other(values.size());
+  other.resize(values.size());
   std::vector<std::array<size_t, digit_mask + 1>> next(parts);
   while (differing != 0) {
     const int shift = std::countr_zero(differing);
@@ -53,6 +54,12 @@ void radix_sort(std::vector<T>& values, const KeyOf& key_of, const Workers& work
     });
     values.swap(other);
   }
+}
+
+template <class T, class KeyOf>
+void radix_sort(std::vector<T>& values, const KeyOf& key_of, const Workers& workers = Workers(1)) {
+  std::vector<T> other;
+  radix_sort(values, key_of, workers, other);
 }
 
 }  // namespace perfsift

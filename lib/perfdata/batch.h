@@ -27,6 +27,10 @@ struct SortedRun {
   // For a counter that was read with another event's sample: its event and its increase.
   EventId counted_event;
   uint64_t increase = 0;
+
+  // Of a larger record, most is never looked at.
+  static constexpr size_t most_work_in_record = 1024;
+  bool has_large_records() const { return work < records.size(); }
 };
 
 // The samples from one moment up to another: one thread's piece of work.

@@ -17,22 +17,16 @@ SampleIndex::SampleIndex(const Header& header)
     near_first_.resize(std::max<size_t>(near_first_.size(), id - first_id_ + 1));
     near_first_[id - first_id_] = event;
   }
-}
-
-EventId SampleIndex::event_of_stamped(Bytes body) const {
-  const Event& first = header_.events[0];
-  if (id_offset_ == SampleLayout::absent || !first.stamps_all_records()) return EventId(0);
+  const Event& first = header.events[0];
+  if (id_offset_ == SampleLayout::absent || !first.stamps_all_records()) return;
   const int words_after =
       first.has(field::identifier) ? 0 : std::popcount(first.sample_type & (field::stream_id | field::cpu));
-  const EventId event = event_at(body, body.size() - 8 * static_cast<size_t>(words_after + 1));
-  return event ? event : EventId(0);
+  id_before_end_ = 8 * static_cast<size_t>(words_after + 1);
 }
 
-EventId SampleIndex::event_at(Bytes body, size_t id_offset) const {
-  if (id_offset > body.size() || body.size() - id_offset < 8) return {};
-  const auto id = load<uint64_t>(&body[id_offset], header_.byte_order);
-  const EventId event = event_with_id(id);
-  return !event && id == 0 ? EventId(0) : event;  // perf leaves the id of records that it makes up at zero
+EventId SampleIndex::event_with_far_id(uint64_t id) const {
+  const auto found = events_.find(id);
+  return found != events_.end() ? found->second : EventId();
 }
 
 }  // namespace perfsift::perfdata

@@ -17,12 +17,12 @@ class SampleIndex {
     return event && body.size() >= header_[event].layout.size ? event : EventId();
   }
   // For a record that ends in a stamp.
-  EventId event_of_stamped(Bytes body) const;
+  EventId event_of_stamped(Bytes body) const {
+    const EventId event = id_before_end_ == 0 ? EventId() : event_at(body, body.size() - id_before_end_);
+    return event ? event : EventId(0);
+  }
   EventId event_with_id(uint64_t id) const {
-    if (id - first_id_ < near_first_.size()) [[likely]]
-      return near_first_[id - first_id_];
-    const auto found = events_.find(id);
-    return found != events_.end() ? found->second : EventId();
+    return id - first_id_ < near_first_.size() ? near_first_[id - first_id_] : event_with_far_id(id);
   }
 
   // Without a time on every record the order of the file is all there is, and every time counts as 0.
@@ -45,14 +45,21 @@ class SampleIndex {
   uint64_t word(Bytes body, uint8_t offset, uint64_t otherwise) const {
     return offset == SampleLayout::absent ? otherwise : load<uint64_t>(&body[offset], header_.byte_order);
   }
-  EventId event_at(Bytes body, size_t id_offset) const;
+  EventId event_at(Bytes body, size_t id_offset) const {
+    if (id_offset > body.size() || body.size() - id_offset < 8) return {};
+    const auto id = load<uint64_t>(&body[id_offset], header_.byte_order);
+    const EventId event = event_with_id(id);
+    return !event && id == 0 ? EventId(0) : event;  // perf leaves the id of records that it makes up at zero
+  }
+  EventId event_with_far_id(uint64_t id) const;
 
   const Header& header_;
   HashMap<uint64_t, EventId> events_;
   // The kernel counts its ids up, so those of one recording lie close together and need no hashing.
   uint64_t first_id_ = UINT64_MAX;
   std::vector<EventId> near_first_;
-  uint8_t id_offset_;  // the events of one recording agree on it; absent if there is only one
+  uint8_t id_offset_;         // the events of one recording agree on it; absent if there is only one
+  size_t id_before_end_ = 0;  // of a stamped record; zero if it is not needed or not there
   bool has_times_ = true;
 };
 

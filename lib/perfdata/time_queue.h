@@ -32,9 +32,8 @@ class TimeQueue {
                         uint64_t increase);
   void push_change(Change change, uint64_t time);
 
-  // Most of a stack copy is never looked at.
   static uint32_t work_of(Bytes record) {
-    return static_cast<uint32_t>(std::min<size_t>(record.size(), 1024));
+    return static_cast<uint32_t>(std::min<size_t>(record.size(), SortedRun::most_work_in_record));
   }
 
   uint64_t latest() const { return latest_; }

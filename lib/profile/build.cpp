@@ -22,6 +22,7 @@ class Collector {
 
   void add(const Slice& slice) {
     for (const perfdata::SampleRef& ref : slice.samples) {
+      if (!options_.stacks) entries_.prefetch(resolver_.look_past(ref, slice));
       if (!resolver_.visit(ref, slice) || !filter_.keeps_event_time_and_cpu(resolver_.sample())) continue;
       if (resolver_.is_task_kept_by(filter_)) {
         const LocationId location = resolver_.locate_sample();
@@ -115,13 +116,19 @@ void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(cons
 void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, size_t max_stack,
                 FunctionRef<bool(const Location&)> has_place, const Workers& workers) {
   GapCounter gaps(max_stack);
-  for (size_t index = 0; index < profile.locations.size(); ++index)
-    gaps.learn(LocationId(index), profile.locations[index],
-               has_place(profile.locations[index]) ? &profile.places[index] : nullptr);
+  std::vector<LocationGaps> by_location(profile.locations.size());
+  workers.for_each_range(by_location.size(), [&](size_t begin, size_t end, unsigned) {
+    GapCounter::Memo last;
+    for (size_t index = begin; index < end; ++index)
+      by_location[index] =
+          gaps.judge(profile.locations[index],
+                     has_place(profile.locations[index]) ? &profile.places[index] : nullptr, last);
+  });
   std::vector<StackGaps> by_stack;
   by_stack.reserve(profile.stacks.size());
   for (const auto& [location, caller] : profile.stacks)
-    by_stack.push_back(gaps.with_callee(caller ? by_stack[caller.index()] : StackGaps(), location));
+    by_stack.push_back(
+        with_callee(caller ? by_stack[caller.index()] : StackGaps(), by_location[location.index()]));
 
   std::span<const Entry> rest = profile.entries;
   // A stage's samples are not alike: one may be most of the time.
@@ -133,7 +140,7 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
     workers.for_each_range(entries.size(), [&](size_t begin, size_t end, unsigned worker) {
       GapTally& tally = tallies.get(worker);
       for (const Entry& entry : entries.subspan(begin, end - begin))
-        tally.add(entry.event, gaps.of(entry.location),
+        tally.add(entry.event, by_location[entry.location.index()].own,
                   entry.stack && profile.has_stacks ? by_stack[entry.stack.index()] : StackGaps(),
                   is_by_time ? entry.cost.period : entry.cost.samples);
     });

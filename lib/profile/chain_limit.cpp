@@ -11,7 +11,7 @@ bool may_be_root(const Location& location) {
       location.binary->identity().kind != symbols::BinaryKind::File)
     return false;
   const Place place = find_place(location);
-  if (has_name(place)) return place.symbol->raw_name == "main" || starts_thread(place);
+  if (has_name(place)) return is_first_function(location, place);
   return std::ranges::any_of(std::array{"libc.so", "libc-2.", "libpthread", "ld-musl"},
                              [&](const char* library) { return binary_name(location).starts_with(library); });
 }
@@ -27,6 +27,10 @@ std::optional<size_t> find_chain_limit(const std::string& path) {
   size_t at_usual_limit = 0;
   for (perfdata::Batch batch; reader.next(batch, {.batch = 1 << 20});) {
     for (const perfdata::Window& window : batch.windows) {
+      // Only a record of over a kilobyte has room for such a chain.
+      if (std::ranges::none_of(window.runs,
+                               [&](uint32_t run) { return batch.runs[run].has_large_records(); }))
+        continue;
       batch.find_samples(window, perfdata::SampleOrder::Any, refs);
       for (const perfdata::SampleRef& ref : refs) {
         if (perfdata::record_at(ref.record, header.byte_order).body.size() < 8 * usual_chain_limit) continue;

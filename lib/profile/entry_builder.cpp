@@ -36,8 +36,9 @@ EntryBuilder::EntryBuilder(const Session& session, const BuildOptions& options)
     return known.attributes == entry.attributes && known.location == entry.location &&
            known.event == entry.event && known.stack == entry.stack;
   };
-  const auto first_of = [&](std::vector<EntryId>& firsts, size_t slot) {
-    while (slot >= firsts.size()) firsts.emplace_back();
+  const auto first_of = [&](std::vector<EntryId> & firsts, size_t slot) __attribute__((always_inline)) {
+    if (slot >= firsts.size()) [[unlikely]]
+      firsts.resize(slot + 1024);
     if (!firsts[slot]) firsts[slot] = fresh;
     return firsts[slot] == fresh || matches(firsts[slot]) ? firsts[slot] : EntryId();
   };

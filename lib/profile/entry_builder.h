@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/prefetch.h"
 #include "base/tuple_interner.h"
 #include "profile/attribute_interner.h"
 #include "profile/build.h"
@@ -15,6 +16,13 @@ class EntryBuilder {
   void add(const SampleView& view, LocationId location, StackId stack);
   // The same at a cost of 1. Returns the index of its entry.
   uint32_t add_prototype(const SampleView& view, LocationId location, StackId stack);
+
+  // For a sample without a stack that may soon be added.
+  void prefetch(LocationId location) const {
+    if (location.index() < first_by_location_.size())
+      if (const EntryId entry = first_by_location_[location.index()])
+        prefetch_memory(&entries_[entry.index()]);
+  }
 
   // Once the whole recording has been read: a profile with only events, attributes, entries and sums.
   Profile finish();

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/prefetch.h"
 #include "base/workers.h"
 #include "profile/speller.h"
 
@@ -64,6 +65,8 @@ class FrameTable {
     return std::views::iota(first, end) |
            std::views::transform([](uint32_t index) { return FrameId(index); });
   }
+
+  void prefetch(LocationId location) const { prefetch_memory(&ranges_[location.index()]); }
 
   // The same for a filter, which moves those that stay to the front and then calls shorten(). Threads may
   // work on different locations at once.

@@ -24,8 +24,9 @@ size_t hash_value(const CodeGap& gap) {
   return hash_mix(reinterpret_cast<uintptr_t>(gap.binary), static_cast<uint64_t>(gap.gap));
 }
 
-bool starts_thread(const Place& place) {
-  constexpr std::string_view names[] = {"_start",
+bool is_first_function(const Location& location, const Place& place) {
+  constexpr std::string_view names[] = {"main",
+                                        "_start",
                                         "__libc_start_main",
                                         "__libc_start_call_main",
                                         "start_thread",
@@ -36,7 +37,7 @@ bool starts_thread(const Place& place) {
                                         "runtime.goexit",
                                         "runtime.goexit.abi0",
                                         "runtime.mstart.abi0"};
-  if (place.symbol == nullptr) return false;
+  if (!has_name(place) || location.binary->identity().kind != symbols::BinaryKind::File) return false;
   const std::string_view name = place.symbol->raw_name;
   return std::ranges::any_of(names, [&](std::string_view known) {
     return name.starts_with(known[0]) && name.starts_with(known) &&
@@ -49,10 +50,14 @@ void GapTally::replace(Recent& recent, Key key) {
   recent = {key};
 }
 
-void GapCounter::learn(LocationId id, const Location& location, const Place* place) {
+LocationGaps GapCounter::judge(const Location& location, const Place* place, Memo& last) {
   const CodeGap gap{gap_at(location, place), location.binary};
-  if (!last_ || gaps_[last_] != gap) last_ = gaps_.intern(gap);
-  Traits traits{.own = last_, .is_in_process = location.mode == CpuMode::User};
+  if (!last.id || last.gap != gap) {
+    const std::scoped_lock lock(mutex_);
+    last.gap = gap;
+    last.id = gaps_.intern(gap);
+  }
+  LocationGaps traits{.own = last.id, .is_in_process = location.mode == CpuMode::User};
   if (location.role == Location::Role::CutMark) {
     traits.shape = static_cast<Gap>(location.offset.value);
   } else if (location.role == Location::Role::ReturnAddress && location.mode == CpuMode::User &&
@@ -65,17 +70,17 @@ void GapCounter::learn(LocationId id, const Location& location, const Place* pla
     const bool is_named_user_code = location.mode == CpuMode::User && place != nullptr && has_name(*place);
     traits.drops_process = location.mode == CpuMode::Kernel && place != nullptr && has_name(*place) &&
                            (place->symbol->raw_name == "bprm_execve" || place->symbol->raw_name == "do_exit");
+    if (is_named_user_code && std::exchange(last.symbol, place->symbol) != place->symbol)
+      last.is_first_function = is_first_function(location, *place);
     // The dynamic loader starts a process, and has no frame pointers however the program was built.
     traits.is_outermost_of_note =
-        binary_name(location).starts_with("ld-") ||
-        (is_named_user_code && (place->symbol->raw_name == "main" || starts_thread(*place)));
+        binary_name(location).starts_with("ld-") || (is_named_user_code && last.is_first_function);
     traits.needs_caller = has_whole_stacks_ && is_named_user_code && location.role == Location::Role::Exact &&
                           !traits.is_outermost_of_note;
   }
   traits.is_ordinary = traits.shape == Gap::None && !traits.is_unnamed_caller &&
                        !traits.is_outermost_of_note && !traits.drops_process;
-  while (id.index() >= locations_.size()) locations_.emplace_back();
-  locations_[id.index()] = traits;
+  return traits;
 }
 
 void GapCounter::add_to(Coverage& coverage, const GapTally& tally,

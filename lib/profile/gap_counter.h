@@ -1,9 +1,9 @@
 #pragma once
 
-#include <vector>
-
 #include <array>
+#include <mutex>
 #include <utility>
+
 #include "base/hash.h"
 #include "profile/coverage.h"
 #include "profile/location.h"
@@ -12,12 +12,42 @@ namespace perfsift::profile {
 
 using CodeGapId = Id<CodeGap>;
 
+// What is wrong with a location, and what it says of a stack that has it. It fits one word.
+struct LocationGaps {
+  CodeGapId own;
+  Gap shape = Gap::None;
+  bool is_unnamed_caller : 1 = false;
+  bool is_outermost_of_note : 1 = false;
+  bool is_in_process : 1 = false;
+  bool is_null : 1 = false;        // some runtimes end their chains with a return address of 0
+  bool needs_caller : 1 = false;   // a stack that has no other frame in the process is not whole
+  bool drops_process : 1 = false;  // exec or exit, beyond which there is no stack to lack
+  bool is_ordinary : 1 = false;    // in the middle of a stack it changes nothing
+};
+
 // What is wrong with a stack, from its outermost frame down to some frame.
 struct StackGaps {
   CodeGapId unnamed;
   Gap shape = Gap::None;
   bool has_frames = false;
 };
+
+inline StackGaps with_callee(StackGaps outer, LocationGaps callee) {
+  if (callee.is_ordinary && outer.has_frames && outer.shape != Gap::NoCallers) [[likely]]
+    return outer;
+  if (callee.is_null) return outer;
+  if (callee.drops_process) return {.has_frames = true};
+  if (!std::exchange(outer.has_frames, true)) {
+    if (callee.needs_caller) outer.shape = Gap::NoCallers;
+  } else if (outer.shape == Gap::NoCallers && callee.is_in_process) {
+    outer.shape = Gap::None;
+  }
+  // Whatever a frame pointer leads to beyond main, or a thread's first function, is no loss.
+  if (callee.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {.has_frames = true};
+  if (!outer.unnamed && callee.is_unnamed_caller) outer.unnamed = callee.own;
+  if (outer.shape == Gap::None) outer.shape = callee.shape;
+  return outer;
+}
 
 // Samples by their gaps, under the ids of a GapCounter.
 class GapTally {
@@ -46,63 +76,35 @@ class GapTally {
   HashMap<Key, uint64_t> earlier_;
 };
 
-// The one rule for whether a sample is whole.
+// The one rule for whether a sample is whole. Threads may judge locations at once.
 class GapCounter {
  public:
+  // Each thread keeps one. Locations that follow each other mostly have the same gap and function.
+  struct Memo {
+    CodeGap gap;
+    CodeGapId id;
+    const symbols::Symbol* symbol = nullptr;  // the last whose name was read
+    bool is_first_function = false;
+  };
+
   // `max_stack` is the user's limit, whose cuts are no gaps.
   explicit GapCounter(size_t max_stack) : has_whole_stacks_(max_stack == SIZE_MAX) {}
 
-  bool knows(LocationId id) const { return id.index() < locations_.size() && locations_[id.index()].own; }
-
-  // It must know a location to be asked about it. `place` is null where the output has no names.
-  void learn(LocationId id, const Location& location, const Place* place);
-
-  CodeGapId of(LocationId location) const { return locations_[location.index()].own; }
-
-  StackGaps with_callee(StackGaps outer, LocationId callee) const {
-    const Traits traits = locations_[callee.index()];
-    if (traits.is_ordinary && outer.has_frames && outer.shape != Gap::NoCallers) [[likely]]
-      return outer;
-    if (traits.is_null) return outer;
-    if (traits.drops_process) return {.has_frames = true};
-    if (!std::exchange(outer.has_frames, true)) {
-      if (traits.needs_caller) outer.shape = Gap::NoCallers;
-    } else if (outer.shape == Gap::NoCallers && traits.is_in_process) {
-      outer.shape = Gap::None;
-    }
-    // Whatever a frame pointer leads to beyond main, or a thread's first function, is no loss.
-    if (traits.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {.has_frames = true};
-    if (!outer.unnamed && traits.is_unnamed_caller) outer.unnamed = traits.own;
-    if (outer.shape == Gap::None) outer.shape = traits.shape;
-    return outer;
-  }
+  // `place` is null where the output has no names.
+  LocationGaps judge(const Location& location, const Place* place, Memo& last);
 
   void add_to(Coverage& coverage, const GapTally& tally,
               FunctionRef<const perfdata::Event&(EventId)> event_of) const;
 
  private:
-  // In one word, since script reads it for every frame.
-  struct Traits {
-    CodeGapId own;
-    Gap shape = Gap::None;
-    bool is_unnamed_caller : 1 = false;
-    bool is_outermost_of_note : 1 = false;
-    bool is_in_process : 1 = false;
-    bool is_null : 1 = false;        // some runtimes end their chains with a return address of 0
-    bool needs_caller : 1 = false;   // a stack that has no other frame in the process is not whole
-    bool drops_process : 1 = false;  // exec or exit, beyond which there is no stack to lack
-    bool is_ordinary : 1 = false;    // in the middle of a stack it changes nothing
-  };
-
   bool has_whole_stacks_;
+  std::mutex mutex_;
   Interner<CodeGap, CodeGapId> gaps_;
-  CodeGapId last_;
-  std::vector<Traits> locations_;
 };
 
 size_t hash_value(const CodeGap& gap);
 
-// Whether it is in a function that the C library, or Go's runtime, starts a thread with.
-bool starts_thread(const Place& place);
+// Whether it is in main, or in a function that the C library or Go's runtime starts a thread with.
+bool is_first_function(const Location& location, const Place& place);
 
 }  // namespace perfsift::profile

@@ -60,16 +60,18 @@ std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts
       all.push_back({location.offset.value, static_cast<uint32_t>(all.size()),
                      ranks.rank_of(location.binary) & 0xffffff, static_cast<uint32_t>(location.mode) & 15,
                      static_cast<uint32_t>(location.role) & 15, location.jit_lines});
+  std::vector<Ranked> room;
   radix_sort(
       all,
       [](const Ranked& item) {
         return uint64_t{item.jit_lines} << 8 | static_cast<uint64_t>(item.role << 4 | item.mode);
       },
-      workers);
+      workers, room);
   radix_sort(
-      all, [](const Ranked& item) { return item.offset; }, workers);
+      all, [](const Ranked& item) { return item.offset; }, workers, room);
   radix_sort(
-      all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); }, workers);
+      all, [](const Ranked& item) { return static_cast<uint64_t>(item.rank); }, workers, room);
+  room = std::vector<Ranked>();
 
   std::vector<LocationId> ids(all.size());
   whole.locations.reserve(all.size());

@@ -4,7 +4,8 @@
 #include "isa/stack_convention.h"
 #include "perfdata/tracepoints.h"
 #include "profile/chain_limit.h"
-#include "profile/gap_counter.h"
+
+#include "base/prefetch.h"
 #include "symbols/kernel_variables.h"
 #include "unwind/unwinder.h"
 
@@ -178,8 +179,10 @@ void Resolver::add_link_register() {
     frames_.insert(second, frame_address(*caller, CpuMode::User, Role::ReturnAddress));
 }
 
-void Resolver::locate(std::span<const FrameAddress> frames, LocationId* locations) {
+void Resolver::locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations) {
+  locations.resize(frames.size());
   uncached_.clear();
+  for (const FrameAddress& frame : frames) prefetch_memory(&cache_slot(frame));
   for (size_t index = 0; index < frames.size(); ++index) {
     if (const CachedLocation& cached = cache_slot(frames[index]); cached.frame == frames[index]) [[likely]] {
       locations[index] = cached.location;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/prefetch.h"
 #include "profile/attribute.h"
 #include "profile/coverage.h"
 #include "profile/location.h"
@@ -97,8 +98,24 @@ class Resolver {
       cached = {frame, locations_.intern(find(frame))};
     return cached.location;
   }
+  // The same without a number, for a user that has a cache of its own.
+  Location find(FrameAddress frame) const;
   // The same for several frames, which is quicker where there are too many locations for the cache.
-  void locate(std::span<const FrameAddress> frames, LocationId* locations);
+  void locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations);
+  // Starts to fetch what locate_sample() will need some samples after `ref`, and guesses the location of a
+  // nearer one. Both work only while the samples are in one process.
+  LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
+    constexpr ptrdiff_t lead = 8;
+    if (task_ == nullptr || &slice.samples.back() - &ref < lead) return {};
+    const perfdata::SampleRef& later = (&ref)[lead];
+    const uint8_t offset = header_[later.sampler].layout.ip;
+    if (offset == perfdata::SampleLayout::absent) return {};
+    const auto ip = load<uint64_t>(later.record + perfdata::record_header_size + offset, header_.byte_order);
+    const CachedLocation* slot = &cache_slot({RuntimeAddress(ip), task_->layout, CpuMode::User});
+    prefetch_memory(slot);
+    const CachedLocation* nearer = std::exchange(fetched_slots_[fetches_++ % fetched_slots_.size()], slot);
+    return nearer != nullptr ? nearer->location : LocationId();
+  }
   // For a branch or data address, which may be the thread's or the kernel's.
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
@@ -154,7 +171,6 @@ class Resolver {
     task_ = &cached.state;
   }
   void find_task(CachedTask& cached, size_t machine_version) const;
-  Location find(FrameAddress frame) const;
   perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
@@ -175,6 +191,9 @@ class Resolver {
   Interner<Location, LocationId> locations_;
   std::vector<CachedLocation> cache_;
   std::vector<std::pair<size_t, Location>> uncached_;
+  std::array<const CachedLocation*, 4> fetched_slots_{};
+  size_t fetches_ = 0;
+
   uint64_t damaged_samples_ = 0;
 
   std::vector<FrameAddress> frames_;

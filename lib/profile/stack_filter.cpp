@@ -103,7 +103,9 @@ StackFilter::Matches StackFilter::match_name(std::string_view raw_name) {
 }
 
 StackFilter::Matches StackFilter::match_method(std::string_view raw_name) {
-  return match_name(*jit_methods_.insert(symbols::jit_method_name(raw_name)).first);
+  const auto [known, is_new] = by_compilation_.try_emplace(raw_name.data());
+  if (is_new) known->second = match_name(*jit_methods_.insert(symbols::jit_method_name(raw_name)).first);
+  return known->second;
 }
 
 LocationVerdict StackFilter::judge(const Location& location, const Place& place, std::span<Frame> frames) {

@@ -76,7 +76,8 @@ class StackFilter {
   Speller bare_names_;
   HashMap<std::string_view, Matches> by_path_;
   HashMap<std::string_view, Matches> by_raw_name_;
-  std::set<std::string> jit_methods_;  // for keys of that
+  std::set<std::string> jit_methods_;             // for keys of that
+  HashMap<const void*, Matches> by_compilation_;  // of a JIT method, by where its name is stored
 };
 
 // The pass. The profile has frames, and its stacks end at its samples.

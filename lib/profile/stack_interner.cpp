@@ -13,8 +13,9 @@ StackId StackInterner::intern(Resolver& resolver, std::span<const FrameAddress> 
     ++depth;
   last_stack_.resize(frames.size());
   StackId stack = depth > 0 ? last_stack_[depth - 1].second : StackId();
+  resolver.locate(frames.first(frames.size() - depth), locations_);
   for (; depth < frames.size(); ++depth) {
-    const LocationId location = resolver.locate(from_outside(depth));
+    const LocationId location = locations_[frames.size() - 1 - depth];
     const StackId callee = callees_.find_or_add(stack, location.index(), StackId(nodes_.size()));
     if (callee.index() == nodes_.size()) nodes_.push_back({location, stack});
     stack = callee;

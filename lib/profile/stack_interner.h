@@ -22,6 +22,7 @@ class StackInterner {
   std::vector<StackNode> nodes_;
   ChildIndex<StackId> callees_;                               // by location
   std::vector<std::pair<FrameAddress, StackId>> last_stack_;  // outermost first
+  std::vector<LocationId> locations_;
 };
 
 }  // namespace perfsift::profile

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/child_index.h"
+#include "base/prefetch.h"
 #include "base/radix_sort.h"
 #include "profile/inclusive.h"
 
@@ -29,8 +30,15 @@ class CallTree::Builder {
     // Room that goes unused costs nothing, and growing would touch each page twice.
     tree_.nodes_.reserve(std::min(2 * profile_.stacks.size(), 128 * leaves.size()));
     tree_.ends_.reserve(leaves.size());
-    for (uint32_t last_group = UINT32_MAX; const auto& [group, index] : order) {
-      if (std::exchange(last_group, group) != group) ++scratch_.stamp;
+    for (size_t place = 0; place < order.size(); ++place) {
+      const auto [group, index] = order[place];
+      if (place == 0 || order[place - 1].first != group) ++scratch_.stamp;
+      const auto entry_after = [&](size_t distance) -> const profile::Entry& {
+        return profile_.entries[leaves[order[std::min(place + distance, order.size() - 1)].second].entry];
+      };
+      prefetch_memory(&entry_after(12));
+      prefetch_start(entry_after(6).stack);
+      prefetch_frames(entry_after(2).stack);
       const Leaf& leaf = leaves[index];
       const profile::Entry& entry = profile_.entries[leaf.entry];
       origin_ = sort::origin_of(profile_, entry);
@@ -61,6 +69,28 @@ class CallTree::Builder {
     return order;
   }
 
+  void prefetch_start(profile::StackId stack) const {
+    if (!stack) return;
+    prefetch_memory(&profile_[stack]);
+    prefetch_memory(&scratch_.by_stack[stack.index()]);
+  }
+
+  // Stacks lie in order in memory, and their frames all over it.
+  void prefetch_frames(profile::StackId stack) const {
+    constexpr size_t most_frames = 12;
+    for (size_t depth = 0; depth < most_frames && stack && !knows(stack);
+         ++depth, stack = profile_[stack].caller) {
+      const FrameId frame = profile::FrameTable::whole(profile_[stack].location);
+      profile_.frames.prefetch(profile_[stack].location);
+      prefetch_memory(&scratch_.by_frame[frame.index()]);
+      for (size_t key = 0; key < schema_.keys.size(); ++key) classifier_.column(key).prefetch(frame);
+    }
+  }
+
+  bool knows(profile::StackId stack) const {
+    return scratch_.by_stack[stack.index()].stamp == scratch_.stamp;
+  }
+
   // Frames of one kind have the same row and label.
   uint32_t kind_of(FrameId frame) {
     Scratch::Memo& memo = scratch_.by_frame[frame.index()];
@@ -79,8 +109,7 @@ class CallTree::Builder {
   }
 
   NodeId node_of(profile::StackId stack) {
-    for (; stack && scratch_.by_stack[stack.index()].stamp != scratch_.stamp; stack = profile_[stack].caller)
-      unknown_.push_back(stack);
+    for (; stack && !knows(stack); stack = profile_[stack].caller) unknown_.push_back(stack);
     NodeId node = stack ? NodeId(scratch_.by_stack[stack.index()].result) : root;
     FrameId call_site = stack ? profile_.frames.in_stack(profile_[stack].location).back() : FrameId();
     for (; !unknown_.empty(); unknown_.pop_back()) {

@@ -175,17 +175,17 @@ void Report::make_tables() {
 }
 
 void Report::spell_shown_values() {
-  std::vector<std::vector<bool>> is_shown(schema_.keys.size());
-  workers_.for_each(is_shown.size(), [&](size_t key, unsigned) {
+  std::vector<std::vector<uint8_t>> is_shown(schema_.keys.size());
+  for (size_t key = 0; key < is_shown.size(); ++key) {
     is_shown[key].resize(classifier_.column(key).size());
-    for (const Table& table : tables_)
-      for (size_t row = 0; row < table.size(); ++row)
-        if (key <= table.level_of(RowId(row))) is_shown[key][table.value_id(RowId(row), key).index()] = true;
-  });
+    workers_.for_each(tables_.size(), [&](size_t table, unsigned) {
+      tables_[table].mark_values(key, is_shown[key], workers_);
+    });
+  }
   const bool has_graphs = schema_.graphs && std::ranges::any_of(tables_, [](const Table& table) {
                             return !table.stacks().empty();
                           });
-  const std::vector<bool> all_labels(has_graphs ? classifier_.labels().size() : 0, true);
+  const std::vector<uint8_t> all_labels(has_graphs ? classifier_.labels().size() : 0, 1);
 
   const query::Plan& plan = schema_.plan;
   profile::ShownCode code{.reads_debug_info =

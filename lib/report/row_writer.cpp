@@ -6,6 +6,7 @@ namespace perfsift::report {
 namespace {
 
 constexpr size_t rows_in_piece = 1024;
+constexpr size_t rows_fetched_together = 64;
 
 void write_without_graphs(const Table& table, size_t first, size_t end, const Workers& workers,
                           Output& output, RowFormatter format) {
@@ -14,8 +15,11 @@ void write_without_graphs(const Table& table, size_t first, size_t end, const Wo
     writer.write(piece, [&](std::string& text) {
       const size_t start = first + piece * rows_in_piece;
       const size_t stop = std::min(start + rows_in_piece, end);
-      for (size_t place = start; place < stop; ++place) table.prefetch(table.rows()[place]);
-      for (size_t place = start; place < stop; ++place) format(place, {}, {text, nullptr}, worker);
+      for (size_t place = start; place < stop; ++place) {
+        if (place % rows_fetched_together == 0)
+          table.prefetch(table.rows().subspan(place, std::min(rows_fetched_together, stop - place)));
+        format(place, {}, {text, nullptr}, worker);
+      }
     });
   });
 }

@@ -1,4 +1,5 @@
 #include "report/shard.h"
+#include "base/prefetch.h"
 
 namespace perfsift::report {
 
@@ -14,7 +15,9 @@ void Shard::add_event(std::span<const uint32_t> entries, Cost total, CallTree::S
   const Schema& schema = classifier_.schema();
   std::vector<CallTree::Leaf> leaves;
   leaves.reserve(entries.size());
-  for (const uint32_t index : entries) {
+  for (const uint32_t& index : entries) {
+    if (constexpr ptrdiff_t lead = 8; &entries.back() - &index >= lead)
+      prefetch_memory(&profile.entries[(&index)[lead]]);
     const Origin origin = sort::origin_of(profile, profile.entries[index]);
     leaves.push_back({index, classifier_.has_row(origin.frame) ? rows.leaf_of(origin) : RowId()});
   }

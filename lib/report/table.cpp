@@ -1,8 +1,10 @@
 #include "report/table.h"
 
 #include <algorithm>
+#include <atomic>
 #include <ranges>
 
+#include "base/prefetch.h"
 #include "base/radix_sort.h"
 
 namespace perfsift::report {
@@ -64,9 +66,9 @@ void Table::add(Shard shard) {
   std::ranges::copy(std::move(distinct).numbers(), std::back_inserter(figures_));
   has_any_row_ = has_any_row_ || shard.rows.size() > 0;
   const RowId first(size());
-  for (const RowId row : shown) {
+  for (const uint32_t* figures = figures_of_shown.data(); const RowId row : shown) {
     const auto [origin, parent, depth] = shard.rows[row];
-    rows_.push_back({origin, first_figures + figures_of_shown[size() - first.index()]});
+    rows_.push_back({origin, first_figures + *figures++});
     // A parent costs no less than its child, and so is shown too.
     if (schema_.options.hierarchy)
       nestings_.push_back(
@@ -77,6 +79,24 @@ void Table::add(Shard shard) {
   }
   if (has_graphs || (schema_.lists_stacks() && !shown.empty()))
     stacks_.push_back({*std::move(shard.tree), first, std::move(shown)});
+}
+
+void Table::mark_values(size_t key, std::span<uint8_t> is_shown, const Workers& workers) const {
+  workers.for_each_range(size(), [&](size_t begin, size_t end, unsigned) {
+    for (size_t row = begin; row < end; ++row) {
+      if (key > level_of(RowId(row))) continue;
+      // Reading first keeps threads from taking cache lines from each other.
+      const std::atomic_ref mark(is_shown[value_id(RowId(row), key).index()]);
+      if (mark.load(std::memory_order_relaxed) == 0) mark.store(1, std::memory_order_relaxed);
+    }
+  });
+}
+
+void Table::prefetch(std::span<const RowId> rows) const {
+  for (const RowId row : rows) prefetch_memory(&rows_[row.index()]);
+  for (size_t key = 0; key < schema_.keys.size(); ++key)
+    for (const RowId row : rows)
+      if (key <= level_of(row)) prefetch_memory(value(row, key).text.data());
 }
 
 size_t Table::place_of(Figure figure) const {
@@ -95,6 +115,7 @@ void Table::arrange(const Workers& workers) {
   std::vector<uint64_t> items(size());
   std::iota(items.begin(), items.end(), 0);
   std::vector<uint32_t> ranks(size());
+  std::vector<uint64_t> room;
   const auto sort_by = [&](const auto& rank_of) {
     // The rows are read in the order of memory, and only their small ranks out of order.
     workers.for_each_range(size(), [&](size_t begin, size_t end, unsigned) {
@@ -106,7 +127,7 @@ void Table::arrange(const Workers& workers) {
         item = uint64_t{ranks[item & UINT32_MAX]} << 32 | (item & UINT32_MAX);
     });
     radix_sort(
-        items, [](uint64_t item) { return item >> 32; }, workers);
+        items, [](uint64_t item) { return item >> 32; }, workers, room);
   };
   for (const Field& field : schema_.order | std::views::reverse) {
     if (const size_t* key = std::get_if<size_t>(&field)) {
@@ -126,6 +147,7 @@ void Table::arrange(const Workers& workers) {
     }
   }
   ranks = std::vector<uint32_t>();
+  room = std::vector<uint64_t>();
   ordered_.reserve(items.size());
   for (const uint64_t item : items) ordered_.emplace_back(item & UINT32_MAX);
   if (schema_.options.hierarchy) put_children_after_parents();

@@ -77,8 +77,11 @@ class Table {
   // A sample or a call that belongs to the row. Its frame is the same in every run.
   const Origin& origin(RowId row) const { return rows_[row.index()].origin; }
 
-  // For a loop that will soon come to the row: rows() are in no order in memory.
-  void prefetch(RowId row) const { __builtin_prefetch(&rows_[row.index()]); }
+  // Sets the marks of a key's values that its rows have.
+  void mark_values(size_t key, std::span<uint8_t> is_shown, const Workers& workers) const;
+
+  // For a loop that is about to write these. Rows and their texts are in no order in memory.
+  void prefetch(std::span<const RowId> rows) const;
 
   bool may_have_graph(RowId row) const {
     return is_leaf(row) && schema_.may_have_graph(inclusive(row, 0), totals_[0]);

@@ -50,17 +50,21 @@ TableText::TableText(const Report& report, const Table& table, TextOptions optio
 
 size_t TableText::widest_value(size_t key) const {
   const sort::Column& values = report_.classifier().column(key);
-  std::vector<bool> is_shown(values.size());
-  for (size_t row = 0; row < table_.size(); ++row) is_shown[table_.value_id(RowId(row), key).index()] = true;
-  size_t width = 0;
-  Row cell;
-  for (size_t index = 0; index < values.size(); ++index) {
-    if (!is_shown[index]) continue;
-    cell.clear();
-    values[sort::ValueId(index)].add_to(cell);
-    if (cell.size() > width) width = std::max(width, cell.width());
-  }
-  return width;
+  std::vector<uint8_t> is_shown(values.size());
+  table_.mark_values(key, is_shown, report_.workers());
+  std::vector<size_t> widths(report_.workers().count());
+  report_.workers().for_each_range(values.size(), [&](size_t begin, size_t end, unsigned worker) {
+    size_t width = widths[worker];
+    Row cell;
+    for (size_t index = begin; index < end; ++index) {
+      if (is_shown[index] == 0) continue;
+      cell.clear();
+      values[sort::ValueId(index)].add_to(cell);
+      if (cell.size() > width) width = std::max(width, cell.width());
+    }
+    widths[worker] = width;
+  });
+  return std::ranges::max(widths);
 }
 
 void TableText::choose_columns() {

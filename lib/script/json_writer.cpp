@@ -52,12 +52,14 @@ class JsonLinesWriter final : public Writer {
     if (fields.has(Field::Period)) json.member("period", sample.period);
     json.value(JsonWriter::Raw{repeated.event});
     add_data(sample, fields, json);
-    if (fields.has(Field::Ip))
-      json.value(JsonWriter::Raw{site_text(selector().sampled(), Position::Sampled)});
+    if (fields.has(Field::Ip)) {
+      site_.clear();
+      append_sampled_site(site_);
+      json.value(JsonWriter::Raw{site_});
+    }
     if (shows_chain(sample.event)) {
       json.key("stack").begin_array();
-      for (const LocatedAddress frame : selector().stack())
-        json.value(JsonWriter::Raw{site_text(frame, Position::InChain)});
+      append_stack(out, ",");
       json.end_array();
     }
     const perfdata::Event& event = setup().session.header()[sample.event];
@@ -168,8 +170,7 @@ class JsonLinesWriter final : public Writer {
                     JsonWriter::Hex{fields.has(Field::BranchStackOff) ? resolver()[location].offset.value
                                                                       : address.value});
         if (fields.has(Field::BranchStackSym))
-          json.member(symbol_name,
-                      unless_empty(site_at(location, address, {Field::Sym}).frames.back().function));
+          json.member(symbol_name, unless_empty(site_at(address, {Field::Sym}).frames.back().function));
       };
       json.begin_object();
       add_end("from", "from_sym", branch.from);
@@ -183,12 +184,11 @@ class JsonLinesWriter final : public Writer {
   }
 
   std::array<Repeated, slot_count> repeated_;
+  std::string site_;
 };
 
 }  // namespace
 
-std::unique_ptr<Writer> make_json_writer(const Setup& setup) {
-  return std::make_unique<JsonLinesWriter>(setup);
-}
+std::unique_ptr<Writer> make_json_writer(Setup& setup) { return std::make_unique<JsonLinesWriter>(setup); }
 
 }  // namespace perfsift::script

@@ -77,7 +77,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   bool has_written = false;
   for (const std::unique_ptr<Writer>& writer : writers) {
     if (!writer) continue;
-    writer->selector().add_gaps_to(coverage, header);
+    writer->add_gaps_to(coverage);
     has_written = has_written || writer->has_written_samples();
   }
   if (!names_code && !all.has(Field::SrcLine) && plan.filters().empty()) coverage.excuse_all_code();

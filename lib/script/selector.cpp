@@ -1,7 +1,6 @@
 #include "script/selector.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/error.h"
 #include "profile/whole_stacks.h"
@@ -23,85 +22,53 @@ Filters::Filters(const query::Plan& of, query::Inputs& inputs)
   }
 }
 
-Selector::Selector(const Filters& filters, profile::Resolver& resolver, bool shows_names)
+Selector::Selector(const Filters& filters, profile::Resolver& resolver)
     : filters_(filters),
       resolver_(resolver),
-      shows_names_(shows_names),
+
       is_plain_(filters.code.keeps_all() && !filters.stacks && filters.conditions.empty()),
       speller_({.demangle = filters.plan.naming.demangle, .full_paths = filters.plan.naming.full_paths}) {}
 
-bool Selector::select_slowly(bool with_stack, bool counts_gaps) {
-  frames_ = {};
+Selector::Choice Selector::select_by_code(bool with_stack) {
   const auto is_kept = [&] {
-    return is_plain_ ||
-           (keeps_code() && std::ranges::all_of(filters_.conditions, [&](const sort::Condition& condition) {
-              return condition.key().part == sort::Part::Code || meets(condition);
-            }));
+    return keeps_code() && std::ranges::all_of(filters_.conditions, [&](const sort::Condition& condition) {
+             return condition.key().part == sort::Part::Code || meets(condition);
+           });
   };
   if (stack_filter_) {
     read_stack();
-    if (counts_gaps) count_gaps();
-    return filter_stack() && is_kept();
+    return {filter_stack() && is_kept(), true};
   }
   // A sample that is left out is not unwound. It is a gap all the same if only a missing name left it out.
   const bool is_shown = is_kept();
   if (is_shown && with_stack) read_stack();
-  if (counts_gaps && filters_.code.keeps_binary(resolver_[sampled_.location])) count_gaps();
-  return is_shown;
-}
-
-void Selector::read_stack() {
-  frames_ = resolver_.stack(filters_.plan.max_stack);
-  if (locations_.size() < frames_.size()) locations_.resize(frames_.size());
-  resolver_.locate(frames_, locations_.data());
-}
-
-void Selector::count_gaps() {
-  profile::StackGaps gaps;
-  for (const LocationId location : std::span(locations_).first(frames_.size()) | std::views::reverse)
-    gaps = gaps_.with_callee(gaps, learnt(location));
-  tally_.add(resolver_.sample().event, gaps_.of(learnt(sampled_.location)), gaps, 1);
-}
-
-const profile::Place& Selector::place_of(LocationId id) {
-  KnownPlace& known = recent_places_[id.index() % recent_places_.size()];
-  if (known.location != id) known = {id, find_place(resolver_[id])};
-  return known.place;
-}
-
-void Selector::learn(LocationId id) {
-  gaps_.learn(id, resolver_[id], shows_names_ ? &place_of(id) : nullptr);
+  return {is_shown, filters_.code.keeps_binary(resolver_[resolver_.locate(sampled_)])};
 }
 
 bool Selector::filter_stack() {
   std::vector<profile::FrameAddress>& frames = filtered_frames_;
-  frames.assign(frames_.begin(), frames_.end());
-  locations_.resize(frames.size());
-  const Location& sampled = resolver_[sampled_.location];
-  if (frames.empty() || (locations_[0] != sampled_.location &&
-                         !is_sampled_frame(sampled, find_place(sampled), resolver_[locations_[0]],
-                                           find_place(resolver_[locations_[0]])))) {
-    frames.emplace(frames.begin());
-    locations_.emplace(locations_.begin());
-  }
-  frames[0].address = sampled_.address;
-  locations_[0] = sampled_.location;
+  frames.assign(whole_stack_.begin(), whole_stack_.end());
+  const auto starts_with_sample = [&] {
+    const Location sampled = resolver_.find(sampled_);
+    const Location innermost = resolver_.find(frames[0]);
+    return is_sampled_frame(sampled, find_place(sampled), innermost, find_place(innermost));
+  };
+  if (frames.empty() || (frames[0] != sampled_ && !starts_with_sample())) frames.emplace(frames.begin());
+  frames[0] = sampled_;
 
   profile::StackVerdict<size_t> verdict;
-  for (size_t depth = frames.size(); depth-- > 0;) verdict.add_callee(verdict_on(locations_[depth]), depth);
+  for (size_t depth = frames.size(); depth-- > 0;) verdict.add_callee(verdict_on(frames[depth]), depth);
   if (!verdict.is_kept()) return false;
   size_t count = 0;
-  for (size_t depth = verdict.innermost(); depth < frames.size(); ++depth) {
-    if (verdict_on(locations_[depth]).visible_frames == 0) continue;
-    frames[count] = frames[depth];
-    locations_[count++] = locations_[depth];
-  }
-  frames_ = std::span(frames).first(count);
-  sampled_ = {locations_[0], frames[0].address};
+  for (size_t depth = verdict.innermost(); depth < frames.size(); ++depth)
+    if (verdict_on(frames[depth]).visible_frames > 0) frames[count++] = frames[depth];
+  stack_ = std::span(frames).first(count);
+  sampled_ = frames[0];
   return true;
 }
 
-const profile::LocationVerdict& Selector::verdict_on(LocationId id) {
+const profile::LocationVerdict& Selector::verdict_on(const profile::FrameAddress& frame) {
+  const LocationId id = resolver_.locate(frame);
   if (id.index() >= verdicts_.size()) verdicts_.resize(resolver_.locations().size());
   std::optional<profile::LocationVerdict>& verdict = verdicts_[id.index()];
   if (!verdict) {
@@ -112,18 +79,18 @@ const profile::LocationVerdict& Selector::verdict_on(LocationId id) {
   return *verdict;
 }
 
-std::vector<profile::Frame> Selector::visible_frames(LocationId id, const profile::Place& place,
+std::vector<profile::Frame> Selector::visible_frames(const Location& location, const profile::Place& place,
                                                      bool expand_inlines) {
   const bool rewrites = filters_.plan.filter.rewrites_stacks();
   std::vector<profile::Frame> frames =
-      frames_at(id, resolver_[id], place, filters_.plan.inline_frames && (expand_inlines || rewrites));
-  if (rewrites) frames.resize(stack_filter_->judge(resolver_[id], place, frames).visible_frames);
-  if (!expand_inlines) frames = {whole_of(frames)};
+      frames_at({}, location, place, filters_.plan.inline_frames && (expand_inlines || rewrites));
+  if (rewrites) frames.resize(stack_filter_->judge(location, place, frames).visible_frames);
+  if (!expand_inlines && frames.size() > 1) frames = {whole_of(frames)};
   return frames;
 }
 
 bool Selector::keeps_code() {
-  const LocationId id = sampled_.location;
+  const LocationId id = resolver_.locate(sampled_);
   if (id.index() >= is_kept_.size()) is_kept_.resize(resolver_.locations().size());
   std::optional<bool>& is_kept = is_kept_[id.index()];
   if (is_kept) return *is_kept;
@@ -140,7 +107,7 @@ bool Selector::keeps_code() {
                                           .argument = condition.key().argument,
                                           .where = &location,
                                           .place = place,
-                                          .frame = visible_frames(id, place, false)[0]});
+                                          .frame = visible_frames(location, place, false)[0]});
             });
   return *is_kept;
 }
@@ -173,12 +140,6 @@ bool Selector::meets(const sort::Condition& condition) {
   }
   subject.text = text;
   return condition.holds_for(subject);
-}
-
-void Selector::add_gaps_to(profile::Coverage& coverage, const perfdata::Header& header) const {
-  gaps_.add_to(coverage, tally_,
-               [&](perfdata::EventId event) -> const perfdata::Event& { return header[event]; });
-  coverage.damaged_samples += resolver_.damaged_samples();
 }
 
 }  // namespace perfsift::script

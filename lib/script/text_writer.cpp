@@ -54,7 +54,7 @@ struct LineStart {
 
 class TextWriter final : public Writer {
  public:
-  explicit TextWriter(const Setup& setup) : Writer(setup), header_(setup.session.header()) {
+  explicit TextWriter(Setup& setup) : Writer(setup), header_(setup.session.header()) {
     for (const perfdata::Event& event : header_.events)
       event_width_ = std::max(event_width_, event.name.size());
   }
@@ -69,10 +69,9 @@ class TextWriter final : public Writer {
     constexpr Fields data = {Trace, Addr, DataSource, Weight, InstructionLatency, RetireLatency, Cgroup};
     if (fields.has_any(data)) write_data(sample, fields, out);
     if (with_chain) {
-      out += '\n';
-      for (const LocatedAddress frame : selector().stack()) out += site_text(frame, Position::InChain);
+      append_stack(out += '\n', "");
     } else if (fields.has(Ip)) {
-      out += site_text(selector().sampled(), Position::Sampled);
+      append_sampled_site(out);
     }
     constexpr Fields hardware_state = {InterruptRegisters, UserRegisters, BranchStack,  BranchStackSym,
                                        BranchStackOff,     PhysAddr,      DataPageSize, CodePageSize};
@@ -150,7 +149,7 @@ class TextWriter final : public Writer {
       const RuntimeAddress address = access::data_address(resolver().view());
       append_format(out, "{:16x}", address.value);
       if (access::is_page_fault(header_[sample.event])) {
-        const Site site = site_at(resolver().locate_anywhere(address), address, fields);
+        const Site site = site_at(address, fields);
         write_names(site, site.frames.back(), fields, out);
       }
     }
@@ -241,7 +240,7 @@ class TextWriter final : public Writer {
       const profile::LocationId location = resolver().locate_anywhere(address);
       const auto [name, is_new] = branch_ends_.try_emplace(location);
       if (is_new) {
-        const Site site = site_at(location, address, {Field::Sym});
+        const Site site = site_at(address, {Field::Sym});
         write_function(site, site.frames.back(), true, name->second);
       }
       out += name->second;
@@ -263,6 +262,6 @@ class TextWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Writer> make_text_writer(const Setup& setup) { return std::make_unique<TextWriter>(setup); }
+std::unique_ptr<Writer> make_text_writer(Setup& setup) { return std::make_unique<TextWriter>(setup); }
 
 }  // namespace perfsift::script

@@ -9,11 +9,6 @@ namespace {
 using perfdata::RecordType;
 using profile::Location;
 
-// Texts are kept in blocks, and dropped all at once when there are too many: JIT code has no end of
-// addresses.
-constexpr size_t text_block_size = 256 << 10;
-constexpr size_t most_text_blocks = 128;
-
 bool is_wanted(RecordType type, const Options& options) {
   switch (type) {
     case RecordType::Mmap:
@@ -34,13 +29,13 @@ std::optional<FileOffset> Site::file_offset() const {
   return fixed_address(location) ? std::nullopt : std::optional(location.offset);
 }
 
-Writer::Writer(const Setup& setup) : setup_(setup), resolver_(setup.session), speller_(setup.naming) {
+Writer::Writer(Setup& setup) : setup_(setup), resolver_(setup.session), speller_(setup.naming) {
   std::vector<Fields> distinct;
   for (const Fields fields : setup.fields) {
-    cache_of_event_.push_back(static_cast<size_t>(std::ranges::find(distinct, fields) - distinct.begin()));
-    if (cache_of_event_.back() == distinct.size()) distinct.push_back(fields);
+    const auto known = std::ranges::find(distinct, fields);
+    first_forms_.push_back(2 * static_cast<uint32_t>(known - distinct.begin()));
+    if (known == distinct.end()) distinct.push_back(fields);
   }
-  caches_.resize(distinct.size());
   for (size_t event = 0; event < setup.fields.size(); ++event)
     shows_chain_.push_back(setup.fields[event].has(Field::Ip) && setup.options.call_chains &&
                            setup.session.header().events[event].has_call_chains());
@@ -53,29 +48,54 @@ void Writer::warm_up(const profile::Slice& slice) {
 }
 
 void Writer::write(const profile::Slice& slice, std::string& out) {
-  if (std::exchange(is_warming_up_, false)) resolver_.forget_damage();
+  if (std::exchange(is_warming_up_, false)) {
+    resolver_.forget_damage();
+
+    tally_ = {};
+  }
   write_records(slice, out);
 }
 
 void Writer::write_records(const profile::Slice& slice, std::string& out) {
-  if (texts_.size() > most_text_blocks) {
-    caches_.assign(caches_.size(), {});
-    by_address_.clear();
-    texts_.clear();
-  }
+  sites_.start_slice();
   std::span<const perfdata::Change> changes = slice.changes;
   for (const perfdata::SampleRef& ref : slice.samples) {
     for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
     fields_ = setup_.fields[ref.event.index()];
-    if (fields_.empty() || !resolver_.visit(ref, slice) ||
-        !selector_.select(shows_chain(ref.event), !is_warming_up_))
-      continue;
+    if (fields_.empty() || !resolver_.visit(ref, slice)) continue;
+    first_form_ = first_forms_[ref.event.index()];
+    const Selector::Choice choice = selector_.select(shows_chain(ref.event));
+    follow_code(choice);
+    if (!choice.is_shown) continue;
     has_written_samples_ = true;
-    cache_ = &caches_[cache_of_event_[ref.event.index()]];
     write_sample(fields_, out);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
+}
+
+// Counts the sample's gaps, and finds the texts of its stack.
+void Writer::follow_code(Selector::Choice choice) {
+  const perfdata::Sample& sample = resolver_.sample();
+  const std::span<const profile::FrameAddress> whole = selector_.whole_stack();
+  const auto series = 2 * static_cast<size_t>(sample.tid);
+  if (choice.counts_gaps) {
+    stack_ = whole.empty() ? nullptr : &sites_.stack(whole, form_at(Position::InChain), series);
+    const uint32_t form = form_at(whole.empty() ? Position::Sampled : Position::InChain);
+    tally_.add(sample.event, sites_.site(resolver_.sampled_address(), form).gaps().own,
+               whole.empty() ? profile::StackGaps() : stack_->gaps(), 1);
+  }
+  const bool is_that_stack = choice.counts_gaps && !whole.empty() && selector_.stack().data() == whole.data();
+  if (choice.is_shown && shows_chain(sample.event) && !is_that_stack)
+    stack_ = &sites_.stack(selector_.stack(), form_at(Position::InChain), series + 1);
+}
+
+void Writer::add_gaps_to(profile::Coverage& coverage) const {
+  if (is_warming_up_) return;
+  setup_.gaps.add_to(coverage, tally_, [&](perfdata::EventId event) -> const perfdata::Event& {
+    return setup_.session.header()[event];
+  });
+  coverage.damaged_samples += resolver_.damaged_samples();
 }
 
 void Writer::write_change_if_wanted(const perfdata::Change& change, std::string& out) {
@@ -106,24 +126,24 @@ std::string_view Writer::trace_text() {
   return traces_.add(raw, scratch_);
 }
 
-Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
-                     std::optional<Position> position) {
-  const Location& where = resolver_[location];
+Site Writer::site_at(RuntimeAddress address, Fields fields) {
+  const profile::LocationId id = resolver_.locate_anywhere(address);
+  auto& [known, place] = recent_places_[id.index() % recent_places_.size()];
+  if (fields.has(Field::Sym) && std::exchange(known, id) != id) place = find_place(resolver_[id]);
+  return make_site(resolver_[id], known == id ? place : profile::Place(), address,
+                   std::array<profile::Frame, 1>(), fields);
+}
+
+Site Writer::make_site(const Location& where, const profile::Place& place, RuntimeAddress address,
+                       std::span<const profile::Frame> frames, Fields fields) {
   const bool is_in_file = !fixed_address(where);
-  const bool needs_place = fields.has_any({Field::Sym, Field::SrcLine}) || setup_.filters.stacks ||
-                           (is_in_file && setup_.addresses == AddressKind::Elf);
-  Site site{where, needs_place ? selector_.place_of(location) : profile::Place(),
-            where.role == Location::Role::CutMark ? 0 : address.value};
+  Site site{where, place, where.role == Location::Role::CutMark ? 0 : address.value};
   if (is_in_file && setup_.addresses == AddressKind::Offset) site.address = where.offset.value;
   if (is_in_file && setup_.addresses == AddressKind::Elf && site.place.address)
     site.address = site.place.symbol != nullptr
                        ? (site.place.symbol->start + site.place.symbol_offset).value
                        : site.place.address->value + (where.role == Location::Role::ReturnAddress ? 1 : 0);
 
-  const std::vector<profile::Frame> frames =
-      position ? selector_.visible_frames(location, site.place,
-                                          position == Position::InChain && fields.has(Field::Sym))
-               : std::vector<profile::Frame>(1);
   for (const profile::Frame& frame : frames | std::views::reverse) {
     std::string_view function = where.role == Location::Role::CutMark ? profile::cut_mark_label : "";
     if (frame.is_inlined || has_name(site.place))
@@ -134,32 +154,28 @@ Site Writer::site_at(profile::LocationId location, RuntimeAddress address, Field
   return site;
 }
 
-std::string_view Writer::make_site_text(profile::LocationId location, RuntimeAddress address,
-                                        Position position) {
-  std::vector<std::string_view>& cached = (*cache_)[static_cast<size_t>(position)];
-  const auto format = [&] {
-    scratch_.clear();
-    write_site(site_at(location, address, fields_, position), fields_, position, scratch_);
-    return remember(scratch_);
-  };
-  const Location& where = resolver_[location];
-  if (is_warming_up_ && where.mode == profile::CpuMode::Kernel) return {};
+std::optional<SiteKey> Writer::key_of(const profile::FrameAddress& frame, uint32_t form) {
+  if (is_warming_up_ && frame.mode() == profile::CpuMode::Kernel) return std::nullopt;
+  const Location where = resolver_.find(frame);
   const bool shows_runtime_address = setup_.addresses == AddressKind::Runtime ||
                                      (setup_.addresses == AddressKind::Elf && !find_place(where).address);
-  if (shows_runtime_address && !fixed_address(where)) {
-    const auto [entry, is_new] = by_address_.try_emplace({&cached, location.index(), address.value});
-    if (is_new) entry->second = format();
-    return entry->second;
-  }
-  if (location.index() >= cached.size()) cached.resize(resolver_.locations().size());
-  return cached[location.index()] = format();
+  return SiteKey{where, shows_runtime_address ? frame.address : RuntimeAddress(), form};
 }
 
-std::string_view Writer::remember(std::string_view text) {
-  if (texts_.empty() || texts_.back().size() + text.size() > texts_.back().capacity())
-    texts_.emplace_back().reserve(std::max(text_block_size, text.size()));
-  std::string& block = texts_.back();
-  return std::string_view(block.append(text)).substr(block.size() - text.size());
+Writer::Result Writer::format(const SiteKey& key, RuntimeAddress address) {
+  const Location& where = key.location;
+  const Position position = key.form == form_at(Position::Sampled) ? Position::Sampled : Position::InChain;
+  const bool needs_place = setup_.shows_names || fields_.has(Field::SrcLine) || setup_.filters.stacks ||
+                           (setup_.addresses == AddressKind::Elf && !fixed_address(where));
+  const profile::Place place = needs_place ? find_place(where) : profile::Place();
+  const bool expands_inlines = position == Position::InChain && fields_.has(Field::Sym);
+  const Site site =
+      make_site(where, place, address, selector_.visible_frames(where, place, expands_inlines), fields_);
+  scratch_.clear();
+  write_site(site, fields_, position, scratch_);
+  return {setup_.gaps.judge(where, setup_.shows_names ? &place : nullptr, gap_memo_),
+          scratch_,
+          {site.frames.empty() ? "" : site.frames.back().function, binary_path(where)}};
 }
 
 void for_each_register(const perfdata::Registers& registers, uint64_t mask, const isa::Arch* arch,

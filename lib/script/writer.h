@@ -7,6 +7,7 @@
 #include "script/fields.h"
 #include "script/script.h"
 #include "script/selector.h"
+#include "script/site_cache.h"
 
 namespace perfsift::script {
 
@@ -19,6 +20,8 @@ struct Setup {
   Filters filters;
   bool shows_names;
   profile::Naming naming = {};
+  profile::GapCounter gaps{filters.plan.max_stack};
+  CurrentSiteTable sites = {};
 };
 
 // One function at an address: the symbol, or one that was inlined there.
@@ -33,25 +36,21 @@ struct Site {
   const profile::Location& location;
   profile::Place place;
   uint64_t address = 0;            // of the chosen kind
-  std::vector<NamedFrame> frames;  // innermost first; never empty
+  std::vector<NamedFrame> frames;  // innermost first; empty only if the stack filters hide it
 
   // Into the binary's file, for a location that has one.
   std::optional<FileOffset> file_offset() const;
 };
 
 // Turns slices of a recording into text, in a format that a subclass gives. Keep one for each thread.
-//
-// Most of the output is frames, and a recording has few distinct ones. So a frame is symbolized and formatted
-// when it is first met, its text is cached under its location, and each later sample only copies that.
-class Writer {
+class Writer : public SiteCache::Formatter {
  public:
-  explicit Writer(const Setup& setup);
-  virtual ~Writer() = default;
+  explicit Writer(Setup& setup);
 
   void write(const profile::Slice& slice, std::string& out);
   // Loads and remembers what a slice will need, except the kernel's names. Only before the first write().
   void warm_up(const profile::Slice& slice);
-  const Selector& selector() const { return selector_; }
+  void add_gaps_to(profile::Coverage& coverage) const;
   bool has_written_samples() const { return has_written_samples_; }
 
  protected:
@@ -64,23 +63,20 @@ class Writer {
     return (static_cast<uint32_t>(sample.tid) + 13 * sample.event.index()) % slot_count;
   }
 
-  // The sample is resolver().sample(), and selector() has what is left of its code.
+  // The sample is resolver().sample().
   virtual void write_sample(Fields fields, std::string& out) = 0;
   virtual void write_change(const perfdata::Change& change, Fields fields, std::string& out) = 0;
   // `trace` is empty for another event.
   virtual void write_trace(std::string_view trace, std::string& out) = 0;
   virtual void write_site(const Site& site, Fields fields, Position position, std::string& out) = 0;
 
-  std::string_view site_text(LocatedAddress where, Position position) {
-    const auto [location, address] = where;
-    const std::vector<std::string_view>& cached = (*cache_)[static_cast<size_t>(position)];
-    if (location.index() < cached.size() && cached[location.index()].data() != nullptr) [[likely]]
-      return cached[location.index()];
-    return make_site_text(location, address, position);
+  // These two append what write_site() made of the sample's address, and of its stack's.
+  void append_sampled_site(std::string& out) {
+    sites_.site(selector_.sampled(), form_at(Position::Sampled)).append_to(out);
   }
-  // `position` is left out for the address of data or of a branch, which no stack filter touches.
-  Site site_at(profile::LocationId location, RuntimeAddress address, Fields fields,
-               std::optional<Position> position = {});
+  void append_stack(std::string& out, std::string_view separator) { stack_->append_to(out, separator); }
+  // For the address of data or of a branch, which no stack filter touches.
+  Site site_at(RuntimeAddress address, Fields fields);
   // What write_trace() makes of the sample's. Valid until the next call.
   std::string_view trace_text();
   bool shows_chain(perfdata::EventId event) const { return shows_chain_[event.index()]; }
@@ -91,34 +87,38 @@ class Writer {
   profile::Speller& speller() { return speller_; }
 
  private:
-  using TextCache = std::array<std::vector<std::string_view>, 2>;  // by position and location
-
   void write_records(const profile::Slice& slice, std::string& out);
 
   void write_change_if_wanted(const perfdata::Change& change, std::string& out);
-  std::string_view make_site_text(profile::LocationId location, RuntimeAddress address, Position position);
-  std::string_view remember(std::string_view text);
+  void follow_code(Selector::Choice choice);
+  uint32_t form_at(Position position) const { return first_form_ + static_cast<uint32_t>(position); }
+  std::optional<SiteKey> key_of(const profile::FrameAddress& frame, uint32_t form) final;
+  Result format(const SiteKey& key, RuntimeAddress address) final;
+  Site make_site(const profile::Location& where, const profile::Place& place, RuntimeAddress address,
+                 std::span<const profile::Frame> frames, Fields fields);
 
-  const Setup& setup_;
+  Setup& setup_;
   profile::Resolver resolver_;
   profile::Speller speller_;
-  Selector selector_{setup_.filters, resolver_, setup_.shows_names};
+  Selector selector_{setup_.filters, resolver_};
+  SiteCache sites_{setup_.sites, *this};
   bool has_written_samples_ = false;
   bool is_warming_up_ = false;
   Fields fields_;
-  std::vector<bool> shows_chain_;       // by event
-  std::vector<size_t> cache_of_event_;  // events with the same fields share one
-  std::vector<TextCache> caches_;
-  TextCache* cache_ = nullptr;
-  // Run-time addresses differ between processes, so those texts go by address too.
-  HashMap<std::tuple<const void*, uint32_t, uint64_t>, std::string_view> by_address_;
-  std::deque<std::string> texts_;
+  std::vector<bool> shows_chain_;  // by event
+  std::vector<uint32_t>
+      first_forms_;  // by event. There is one for each Position, and equal fields share them
+  uint32_t first_form_ = 0;
+  SiteCache::Stack* stack_ = nullptr;
+  std::array<std::pair<profile::LocationId, profile::Place>, 64> recent_places_;  // for site_at()
+  profile::GapCounter::Memo gap_memo_;
+  profile::GapTally tally_;
   std::string scratch_;
   profile::TraceCache<std::string> traces_;
 };
 
-std::unique_ptr<Writer> make_text_writer(const Setup& setup);
-std::unique_ptr<Writer> make_json_writer(const Setup& setup);
+std::unique_ptr<Writer> make_text_writer(Setup& setup);
+std::unique_ptr<Writer> make_json_writer(Setup& setup);
 
 // Calls `visit` with the name and value of each sampled register.
 void for_each_register(const perfdata::Registers& registers, uint64_t mask, const isa::Arch* arch,

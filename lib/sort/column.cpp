@@ -90,7 +90,7 @@ std::vector<uint8_t> Column::select(FunctionRef<bool(const Subject&, unsigned)> 
   return is_selected;
 }
 
-void Column::list_code(const std::vector<bool>& is_wanted, profile::ShownCode& shown,
+void Column::list_code(std::span<const uint8_t> is_wanted, profile::ShownCode& shown,
                        const Workers& workers) const {
   const Kind kind = key_->kind;
   const bool names_functions = kind == Kind::Function || kind == Kind::Instruction;
@@ -102,7 +102,7 @@ void Column::list_code(const std::vector<bool>& is_wanted, profile::ShownCode& s
     profile::Speller unused;
     profile::ShownCode& part = parts.get(worker);
     for (size_t value = begin; value < end; ++value) {
-      if (!is_wanted[value]) continue;
+      if (is_wanted[value] == 0) continue;
       const Subject subject = subject_at(firsts_[value], unused);
       if (subject.where == nullptr) continue;
       const std::string_view file = names_files ? subject.line().file : "";
@@ -121,11 +121,11 @@ void Column::unfold_equal_types(const Workers& workers) {
     for (const uint32_t slot : group) texts_[slot] = key_->describe(subject_at(subjects_[slot], whole));
 }
 
-void Column::spell(const std::vector<bool>& is_wanted, const profile::Naming& naming,
+void Column::spell(std::span<const uint8_t> is_wanted, const profile::Naming& naming,
                    const Workers& workers) {
   const size_t known = subjects_.size();
   for (size_t value = 0; value < is_wanted.size(); ++value) {
-    if (!is_wanted[value]) continue;
+    if (is_wanted[value] == 0) continue;
     slots_.resize(size(), no_slot);
     if (slots_[value] != no_slot) continue;
     slots_[value] = static_cast<uint32_t>(subjects_.size());

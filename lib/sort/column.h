@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/prefetch.h"
 #include "profile/homonyms.h"
 #include "sort/key.h"
 
@@ -39,14 +40,19 @@ class Column {
     return ValueId(frame ? numbers_[frame.index()] : numbers_.back());
   }
 
+  // For a loop that will soon ask for the value of a frame.
+  void prefetch(profile::FrameId frame) const {
+    if (attribute_ == nullptr) prefetch_memory(&numbers_[frame.index()]);
+  }
+
   // By value, whether `test` accepts it.
   std::vector<uint8_t> select(FunctionRef<bool(const Subject&, unsigned worker)> test,
                               const Workers& workers) const;
 
   // Adds the functions and files that the values which `is_wanted` marks will name.
-  void list_code(const std::vector<bool>& is_wanted, profile::ShownCode& shown, const Workers& workers) const;
+  void list_code(std::span<const uint8_t> is_wanted, profile::ShownCode& shown, const Workers& workers) const;
   // Gives their texts to those values, besides the ones that have them.
-  void spell(const std::vector<bool>& is_wanted, const profile::Naming& naming, const Workers& workers);
+  void spell(std::span<const uint8_t> is_wanted, const profile::Naming& naming, const Workers& workers);
 
   // These two are for a value that has its text.
   const Value& operator[](ValueId id) const { return texts_[slots_[id.index()]]; }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/prefetch.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
 #include "unwind/expression.h"
@@ -109,10 +110,10 @@ class Unwinder::Walk {
     constexpr size_t innermost_bytes = 512;
     constexpr size_t cache_line = 64;
     for (size_t offset = 0; offset < std::min(innermost_bytes, snapshot_.stack.size()); offset += cache_line)
-      __builtin_prefetch(&snapshot_.stack[offset]);
+      prefetch_memory(&snapshot_.stack[offset]);
     for (const Frame& frame : frames_) {
       const uint64_t offset = *frame.cfa + convention_.chain_return_address_at - copy_start_;
-      if (offset < snapshot_.stack.size()) __builtin_prefetch(&snapshot_.stack[offset]);
+      if (offset < snapshot_.stack.size()) prefetch_memory(&snapshot_.stack[offset]);
     }
   }
 
