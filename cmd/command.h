@@ -67,6 +67,7 @@ std::unique_ptr<Command> make_script();
 std::unique_ptr<Command> make_annotate();
 std::unique_ptr<Command> make_diff();
 std::unique_ptr<Command> make_sharing();
+std::unique_ptr<Command> make_pack();
 std::unique_ptr<Command> make_help();
 
 Option flag(std::string names, std::string help, bool& target, bool value = true);

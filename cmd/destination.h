@@ -20,6 +20,7 @@ class Destination {
   // Adds what its options ask for in the end, since a later one undoes an earlier one.
   void note_options(GivenOptions& given) const;
 
+  const std::string& path() const { return path_; }
   // Throws Error if the file cannot be made, or is one of `inputs`.
   std::unique_ptr<Output> open(const std::vector<std::string>& inputs) const;
   bool in_colour(const Output& output) const;

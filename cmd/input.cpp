@@ -49,8 +49,9 @@ Option Input::path_option(bool merges) {
   return given.on(
       Aspect::Recording,
       {"-i,--input", "FILE",
-       std::string("The recording: a file, a folder from perf record --threads, or - for standard input. "
-                   "The default is perf.data.") +
+       std::string(
+           "The recording: a file, a pack, a folder from perf record --threads, or - for standard input. "
+           "The default is perf.data.") +
            (merges ? " Repeat it to sum up several." : ""),
        [this, merges](const std::string& path) {
          if (!merges && !paths_.empty()) fail("this command reads one recording, and -i names two");
@@ -58,9 +59,9 @@ Option Input::path_option(bool merges) {
        }});
 }
 
-OptionGroup Input::symbol_options() {
+OptionGroup Input::file_options() {
   return {
-      "Reading and naming",
+      "Reading",
       {text("--symfs", "DIR", "Look for binaries and debug files under DIR as if it were the root.",
             search.symfs),
        given.on(Aspect::Recording,
@@ -72,14 +73,21 @@ OptionGroup Input::symbol_options() {
                 text("--buildid-dir", "DIR", "perf's cache of binaries. The default is ~/.debug.",
                      search.build_id_cache)),
        flag("-f,--force", "Use JIT maps that another user owns.", search.force),
-       given.on(Aspect::Names,
-                toggle("--demangle", "Demangle C++ and Rust names, as is the default.", plan.naming.demangle),
-                GivenOptions::always),
-       accepted("-m,--modules,--demangle-kernel", "",
-                "Read modules and demangle the kernel's names, as is always done."),
        flag("--strict", "Make it an error if the results are incomplete: see the summary on standard error.",
             strict_),
        number("-j,--jobs", "Threads to use. The default is one for each CPU, up to 16.", jobs_, 1U, 256U)}};
+}
+
+OptionGroup Input::symbol_options() {
+  OptionGroup group = file_options();
+  group.title = "Reading and naming";
+  group.options.push_back(
+      given.on(Aspect::Names,
+               toggle("--demangle", "Demangle C++ and Rust names, as is the default.", plan.naming.demangle),
+               GivenOptions::always));
+  group.options.push_back(accepted("-m,--modules,--demangle-kernel", "",
+                                   "Read modules and demangle the kernel's names, as is always done."));
+  return group;
 }
 
 OptionGroup Input::filter_options() {
@@ -189,20 +197,37 @@ std::vector<std::string> Input::paths() const {
   return {access("perf.data", F_OK) != 0 || is_recording_piped_in() ? "-" : "perf.data"};
 }
 
-std::shared_ptr<profile::Session> Input::open(const std::string& path) {
+symbols::SearchOptions Input::search_options() {
   symbols::SearchOptions options = search;
+  options.workers = workers();
   if (options.build_id_cache.empty()) options.build_id_cache = usual_build_id_cache();
   options.on_download = [this](const symbols::DownloadProgress& download) {
     progress.show(fmt::format("Fetching from debuginfod, {:.1f} of {:.1f} MB: {}",
                               static_cast<double>(download.received) / 1e6,
                               static_cast<double>(download.total) / 1e6, download.name));
   };
-  return std::make_shared<profile::Session>(path, std::move(options));
+  return options;
+}
+
+std::shared_ptr<profile::Session> Input::open(const std::string& path) {
+  return std::make_shared<profile::Session>(path, search_options());
+}
+
+void Input::refuse_search_options(const std::string& pack) const {
+  // --buildid-dir is left alone, since it may stand before the command in an alias.
+  for (const auto& [name, value] : {std::pair{"--symfs", &search.symfs},
+                                    {"--vmlinux", &search.vmlinux},
+                                    {"--kallsyms", &search.kallsyms}})
+    if (!value->empty())
+      fail("{}: a pack brings its own files, so give {} to perfsift pack instead", pack, name);
 }
 
 std::vector<std::shared_ptr<profile::Session>> Input::open_all() {
   std::vector<std::shared_ptr<profile::Session>> sessions;
   for (const std::string& path : paths()) sessions.push_back(open(path));
+  if (std::ranges::all_of(sessions,
+                          [](const auto& session) { return session->header().file.packed_name.has_value(); }))
+    refuse_search_options(sessions[0]->path());
   return sessions;
 }
 

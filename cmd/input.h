@@ -19,7 +19,9 @@ class Input {
 
   // -i, which may be repeated if `merges`.
   Option path_option(bool merges);
-  // Where binaries are found; also -f, --jobs, --strict and --no-demangle.
+  // Where binaries are found; also -f, --jobs and --strict.
+  OptionGroup file_options();
+  // Those, and how names are spelt.
   OptionGroup symbol_options();
   // Less symbols_option(), which annotate spells differently.
   OptionGroup filter_options();
@@ -34,6 +36,8 @@ class Input {
 
   // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
   std::vector<std::string> paths() const;
+  // `search`, with the defaults that the environment gives.
+  symbols::SearchOptions search_options();
   std::shared_ptr<profile::Session> open(const std::string& path);
   std::vector<std::shared_ptr<profile::Session>> open_all();
 
@@ -49,6 +53,8 @@ class Input {
   ProgressLine progress;
 
  private:
+  void refuse_search_options(const std::string& pack) const;
+
   std::vector<std::string> paths_;
   unsigned jobs_ = 0;
   std::optional<Workers> workers_;

@@ -9,6 +9,7 @@ std::vector<std::unique_ptr<Command>> make_commands() {
   commands.push_back(make_annotate());
   commands.push_back(make_diff());
   commands.push_back(make_sharing());
+  commands.push_back(make_pack());
   commands.push_back(make_help());
   return commands;
 }

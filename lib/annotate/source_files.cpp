@@ -1,13 +1,14 @@
 #include "annotate/source_files.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/file.h"
+#include "symbols/file_host.h"
+#include "symbols/file_status.h"
 
 // libiberty has this function, and does not install its header.
 extern "C" void* md5_buffer(const char* bytes, size_t size, void* digest);
@@ -20,10 +21,9 @@ constexpr size_t largest_source = 64 << 20;
 // Only the start of every so many lines is indexed: an index of all could be larger than the file.
 constexpr uint32_t lines_per_mark = 8;
 
-std::optional<std::pair<int64_t, int64_t>> modification_time(const std::string& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) return std::nullopt;
-  return std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+std::optional<WallTime> modification_time(const symbols::FileHost& host, const std::string& path) {
+  const std::optional<symbols::FileStatus> status = host.status(path);
+  return status ? std::optional(status->modified) : std::nullopt;
 }
 
 bool has_checksum(Bytes bytes, Bytes md5) {
@@ -43,9 +43,12 @@ std::string_view without_folders(std::string_view path, unsigned count) {
 
 }  // namespace
 
-SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, Bytes md5) : file_(path) {
+SourceFile::SourceFile(const symbols::FileHost& host, const std::string& path, const symbols::Binary& binary,
+                       Bytes md5)
+    : file_(host.map_or_fail(path)) {
   const Bytes bytes = file_->bytes();
   if (bytes.size() > largest_source) return;
+  host.keep(path, symbols::FileRole::Source);
   std::string_view rest = as_text(bytes);
   for (; !rest.empty(); take_line(rest))
     if (line_count_++ % lines_per_mark == 0)
@@ -53,8 +56,8 @@ SourceFile::SourceFile(const std::string& path, const symbols::Binary& binary, B
   if (!md5.empty()) {
     state_ = has_checksum(bytes, md5) ? State::Current : State::Different;
   } else {
-    const auto built = modification_time(binary.image()->path());
-    state_ = built && modification_time(path) > built ? State::Newer : State::Current;
+    const auto built = modification_time(binary.file_host(), binary.image()->path());
+    state_ = built && modification_time(host, path) > built ? State::Newer : State::Current;
   }
 }
 
@@ -73,6 +76,22 @@ const SourceFile& SourceFiles::find(const symbols::Binary& binary, std::string_v
 }
 
 SourceFile SourceFiles::read(const symbols::Binary& binary, std::string_view path, Bytes md5) const {
+  const symbols::FileHost& host = binary.file_host();
+  try {
+    const std::string found = host.ask(symbols::topic::source, path, [&] { return locate(path); });
+    if (!found.empty()) return {host, found, binary, md5};
+    // A pack may name any path, so of this machine's files only those in a folder that the user gave count.
+    if (!host.is_pack() || search_.prefix.empty()) return {};
+    const std::filesystem::path inside =
+        std::filesystem::path("/" + std::string(without_folders(path, search_.prefix_strip)))
+            .lexically_normal();
+    return {symbols::FileHost(), search_.prefix + inside.string(), binary, md5};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string SourceFiles::locate(std::string_view path) const {
   std::vector<std::string> candidates;
   const std::string_view stripped = without_folders(path, search_.prefix_strip);
   if (!search_.prefix.empty()) candidates.push_back(fmt::format("{}/{}", search_.prefix, stripped));
@@ -80,11 +99,7 @@ SourceFile SourceFiles::read(const symbols::Binary& binary, std::string_view pat
   if (!search_.symfs.empty()) candidates.push_back(fmt::format("{}/{}", search_.symfs, path));
   candidates.emplace_back(path);
   const auto found = std::ranges::find_if(candidates, is_regular_file);
-  try {
-    return found != candidates.end() ? SourceFile(*found, binary, md5) : SourceFile();
-  } catch (const Error&) {
-    return {};
-  }
+  return found != candidates.end() ? *found : "";
 }
 
 }  // namespace perfsift::annotate

@@ -26,7 +26,8 @@ class SourceFile {
 
   SourceFile() = default;
   // `md5` is the compiler's checksum. Without one, the dates of the file and the binary decide.
-  SourceFile(const std::string& path, const symbols::Binary& binary, Bytes md5);
+  SourceFile(const symbols::FileHost& host, const std::string& path, const symbols::Binary& binary,
+             Bytes md5);
 
   State state() const { return state_; }
   bool is_stale() const { return state_ == State::Different || state_ == State::Newer; }
@@ -51,6 +52,8 @@ class SourceFiles {
 
  private:
   SourceFile read(const symbols::Binary& binary, std::string_view path, Bytes md5) const;
+  // On this machine. Empty if it is not there.
+  std::string locate(std::string_view path) const;
 
   SourceSearch search_;
   mutable std::mutex mutex_;

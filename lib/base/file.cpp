@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <filesystem>
 
 #include "base/error.h"
 
@@ -41,6 +42,20 @@ FileDescriptor FileDescriptor::open_regular(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) fail_with_errno(path);
   if (!S_ISREG(status.st_mode)) fail("{}: not a regular file", path);
   return open(path);
+}
+
+FileDescriptor FileDescriptor::in_memory(std::string name, std::string_view contents) {
+  FileDescriptor file(memfd_create("perfsift", MFD_CLOEXEC), std::move(name));
+  if (file.get() < 0 || !write_all(file.get(), contents) || lseek(file.get(), 0, SEEK_SET) != 0)
+    fail_with_errno(file.name());
+  return file;
+}
+
+FileDescriptor FileDescriptor::temporary() {
+  const std::string folder = std::filesystem::temp_directory_path().string();
+  const int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (descriptor < 0) fail_with_errno(folder);
+  return {descriptor, folder};
 }
 
 bool FileDescriptor::is_regular() const { return regular_file_id(descriptor_).has_value(); }
@@ -92,10 +107,11 @@ MappedFile::MappedFile(const FileDescriptor& file) {
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
+  if (!bytes_.empty() && is_on_disk()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
 }
 
-void MappedFile::release(Bytes part) {
+void MappedFile::release(Bytes part) const {
+  if (!is_on_disk()) return;
   const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % static_cast<size_t>(getpagesize());
   madvise(const_cast<uint8_t*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
 }

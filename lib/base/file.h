@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -20,6 +22,11 @@ class FileDescriptor {
   static FileDescriptor open(const std::string& path);
   // For a path from a recording or a binary: a FIFO or a device is refused without being opened.
   static FileDescriptor open_regular(const std::string& path);
+
+  // A file without a path that holds `contents`.
+  static FileDescriptor in_memory(std::string name, std::string_view contents);
+  // An empty one without a path, in the folder for temporary files, after which it is named.
+  static FileDescriptor temporary();
 
   int get() const { return descriptor_; }
   const std::string& name() const { return name_; }
@@ -43,19 +50,42 @@ std::optional<FileId> regular_file_id(int descriptor);
 // False, with errno set, if it fails.
 bool write_all(int descriptor, std::string_view text);
 
+// The bytes of a file that are slow to produce, and so are produced part by part. Safe to share between
+// threads.
+class LazyContents {
+ public:
+  virtual ~LazyContents() = default;
+  // Zeros, but for the parts that have been loaded.
+  virtual Bytes room() const = 0;
+  virtual void load(Bytes part) const = 0;
+};
+
 class MappedFile {
  public:
   explicit MappedFile(const FileDescriptor& file);
   explicit MappedFile(const std::string& path) : MappedFile(FileDescriptor::open_regular(path)) {}
-  MappedFile(MappedFile&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  explicit MappedFile(std::shared_ptr<const LazyContents> lazy)
+      : bytes_(lazy->room()), lazy_(std::move(lazy)) {}
+  MappedFile(MappedFile&& other) noexcept
+      : bytes_(std::exchange(other.bytes_, {})), lazy_(std::move(other.lazy_)) {}
   ~MappedFile();
 
-  Bytes bytes() const { return bytes_; }
-  // Takes the pages of `part` out of this process's memory. They stay readable.
-  static void release(Bytes part);
+  Bytes bytes() const { return load(bytes_); }
+  // At most so many from the start.
+  Bytes first(size_t size) const { return load(bytes_.first(std::min(size, bytes_.size()))); }
+  // For a reader of parts, which must load() each before it looks at it.
+  Bytes unloaded_bytes() const { return bytes_; }
+  Bytes load(Bytes part) const {
+    if (lazy_) lazy_->load(part);
+    return part;
+  }
+  bool is_on_disk() const { return !lazy_; }
+  // Takes the pages of `part` out of this process's memory, if they are on disk. They stay readable.
+  void release(Bytes part) const;
 
  private:
   Bytes bytes_;
+  std::shared_ptr<const LazyContents> lazy_;
 };
 
 }  // namespace perfsift

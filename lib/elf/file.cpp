@@ -10,6 +10,7 @@
 #include "elf/headers.h"
 #include "elf/module_layout.h"
 #include "elf/offsets.h"
+#include "elf/partial_load.h"
 #include "elf/relocations.h"
 
 namespace perfsift::elf {
@@ -51,11 +52,13 @@ File::File(std::unique_ptr<State> state) : state_(std::move(state)) {
 
 File::~File() = default;
 
-std::unique_ptr<File> File::open(const std::string& path) {
-  MappedFile mapped(path);
-  if (is_packed_file(mapped.bytes())) return from_memory(path, unpack_file(mapped.bytes(), path));
-  const Bytes bytes = mapped.bytes();
-  return from_part(path, std::move(mapped), bytes);
+std::unique_ptr<File> File::open(const std::string& path) { return open(path, MappedFile(path)); }
+
+std::unique_ptr<File> File::open(const std::string& name, MappedFile mapped) {
+  if (is_packed_file(mapped.first(EI_NIDENT))) return from_memory(name, unpack_file(mapped.bytes(), name));
+  if (!mapped.is_on_disk()) load_all_but_debug_sections(mapped, name);
+  const Bytes bytes = mapped.unloaded_bytes();
+  return from_part(name, std::move(mapped), bytes);
 }
 
 std::unique_ptr<File> File::from_part(std::string name, MappedFile archive, Bytes part) {
@@ -126,6 +129,7 @@ const Section* File::section_at(ElfAddress address) const {
 
 Bytes File::contents(const Section& section) const {
   if (section.stored.empty()) return {};
+  if (state_->mapped && !section.is_loaded()) state_->mapped->load(section.stored);
   const State::Prepared& prepared = state_->prepared[&section - sections().data()];
   // Relocating reads such a section, which therefore must not wait for itself.
   const bool is_relocated = prepared.relocations && state_->relocator && section.type != SHT_RELA;
@@ -189,7 +193,7 @@ void File::release(Bytes part) const {
   const uintptr_t offset =
       reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(bytes().data());
   if (state_->mapped && offset < bytes().size() && part.size() <= bytes().size() - offset)
-    MappedFile::release(part);
+    state_->mapped->release(part);
 }
 
 }  // namespace perfsift::elf

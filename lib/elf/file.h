@@ -60,6 +60,7 @@ class File {
  public:
   // These throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
   static std::unique_ptr<File> open(const std::string& path);
+  static std::unique_ptr<File> open(const std::string& name, MappedFile mapped);
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
   // For bytes that no ELF headers describe, or that theirs no longer do.
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers);
@@ -72,6 +73,8 @@ class File {
   void set_relocator(Relocator relocator);
 
   const std::string& path() const;
+  // In a file from a pack, a debug section is zeros here and in Section::stored until contents() has given
+  // it.
   Bytes bytes() const;
   uint16_t machine() const;  // EM_*
   uint16_t type() const;     // ET_*

@@ -14,7 +14,8 @@ namespace perfsift::exports {
 namespace {
 
 std::string title_of(const profile::Profile& profile) {
-  const std::string first(base_name(perfdata::display_name(profile.sources[0].session->path())));
+  const std::string first(base_name(profile.header().file.packed_name.value_or(
+      perfdata::display_name(profile.sources[0].session->path()))));
   return profile.sources.size() == 1 ? first
                                      : fmt::format("{} and {} more", first, profile.sources.size() - 1);
 }

@@ -1,1 +1,1 @@
-perfsift_library(perfdata USES base LINKS dep::zstd dep::traceevent)
+perfsift_library(perfdata USES base packfile LINKS dep::zstd dep::traceevent)

@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "base/error.h"
+#include "packfile/pack.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -82,8 +83,10 @@ bool read_features(const std::bitset<256>& present, Bytes table, Bytes file, Hea
 
 Signature read_signature(Bytes start) {
   const std::string_view magic = as_text(start).substr(0, 8);
-  if (magic != "PERFILE2" && magic != "2ELIFREP" && magic != "PERFFILE")
+  if (magic != "PERFILE2" && magic != "2ELIFREP" && magic != "PERFFILE") {
+    if (packfile::is_pack(start)) fail("a pack cannot be read as a stream; name its file with -i");
     fail("not a perf recording: {}", what_else(as_text(start).substr(0, 64)));
+  }
   if (start.size() < pipe_header_size) fail("the file is cut short within its header");
   // The old magic is the same in both orders, but no header is 4 GiB long.
   const auto order =

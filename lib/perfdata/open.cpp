@@ -9,7 +9,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "packfile/pack.h"
 #include "perfdata/file_header.h"
+#include "perfdata/open_pack.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -22,12 +24,10 @@ FileDescriptor open_input(const std::string& path) {
 
 // The file format keeps its names and build ids at the end, so one that comes through a pipe is spooled.
 FileDescriptor spool(Source& pipe) {
-  const std::string folder = std::filesystem::temp_directory_path().string();
-  FileDescriptor copy(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), folder);
-  if (copy.get() < 0) fail_with_errno(folder);
+  FileDescriptor copy = FileDescriptor::temporary();
   while (!pipe.unread().empty() || pipe.extend()) {
     const ssize_t written = write(copy.get(), pipe.unread().data(), pipe.unread().size());
-    if (written < 0) fail_with_errno(folder);
+    if (written < 0) fail_with_errno(copy.name());
     pipe.consume(static_cast<size_t>(written));
   }
   return copy;
@@ -98,6 +98,8 @@ OpenedRecording open_recording(const std::string& path) {
   if (is_folder && !is_regular_file(path + "/data"))
     fail("{}: not a perf recording: it is a folder without the file 'data' of perf record --threads", path);
   FileDescriptor input = open_input(is_folder ? path + "/data" : path);
+  if (path != "-" && !is_folder && input.is_regular())
+    if (MappedFile file(input); packfile::is_pack(file.bytes())) return open_pack(path, std::move(file));
 
   OpenedRecording recording;
   try {

@@ -5,6 +5,7 @@
 
 #include "perfdata/header.h"
 #include "perfdata/record_stream.h"
+#include "perfdata/statistics.h"
 
 namespace perfsift::perfdata {
 
@@ -17,10 +18,11 @@ struct OpenedRecording {
   bool has_pipe_format = false;
   // For --threads: the N of each data.N, in order, which is also that of the streams after the first.
   std::vector<unsigned> buffer_files;
-  std::vector<std::string> damage;
+  std::vector<std::string> damage;  // of a pack, all that the recording had
+  Statistics left_out;              // of a pack
 };
 
-// `path` is a file, a pipe, a folder of perf's, or "-". Errors start with display_name(path).
+// `path` is a file, a pack, a pipe, a folder of perf's, or "-". Errors start with display_name(path).
 OpenedRecording open_recording(const std::string& path);
 std::string display_name(const std::string& path);
 

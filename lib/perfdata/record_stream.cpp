@@ -6,6 +6,10 @@
 
 namespace perfsift::perfdata {
 
+uint64_t tracing_data_size(const Record& record, std::endian order) {
+  return (uint64_t{ByteReader(record.body, order, "a tracing record").u32()} + 7) / 8 * 8;
+}
+
 Bytes RecordStream::next_from_new_bytes() {
   while (damage_.empty()) {
     if (const Bytes record = take_whole(*current_); !record.empty()) return record;

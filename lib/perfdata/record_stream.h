@@ -10,6 +10,10 @@
 
 namespace perfsift::perfdata {
 
+constexpr uint64_t most_tracing_data = 256 << 20;
+// Of the payload after such a record. Throws Error if it is damaged.
+uint64_t tracing_data_size(const Record& record, std::endian order);
+
 // Cuts one file or pipe into records, and unpacks the compressed ones in their place.
 class RecordStream {
  public:

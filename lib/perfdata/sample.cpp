@@ -47,17 +47,37 @@ Registers read_registers(ByteReader& reader, uint64_t mask) {
   const uint64_t abi = reader.u64();
   if (abi == 0) return {};
   const Words values = read_words(reader, static_cast<uint64_t>(std::popcount(mask)));
-  if ((abi & with_simd) != 0) {
-    const Words sizes = read_words(reader, 4);  // count and words each, of vectors and then of predicates
-    read_words(reader, sizes[0], sizes[1]);
-    read_words(reader, sizes[2], sizes[3]);
-  }
-  return {abi & ~with_simd, values};
+  if ((abi & with_simd) == 0) return {abi, values};
+  const Words sizes = read_words(reader, 4);  // count and words each, of vectors and then of predicates
+  const Bytes vectors = read_words(reader, sizes[0], sizes[1]).bytes();
+  const Bytes predicates = read_words(reader, sizes[2], sizes[3]).bytes();
+  return {abi & ~with_simd, values, {vectors.data(), vectors.size() + predicates.size()}};
 }
 
-Bytes read_stack(ByteReader& reader) {
+// The frames end the call chain, after a marker, so that perf shows them too. Where the event has no chain,
+// they follow the note.
+void read_unwound_stack(Sample& sample, ByteReader note, const Event& event) {
+  const uint64_t count = note.u32();
+  const uint32_t end = note.u32();
+  if (end > static_cast<uint32_t>(StackEnd::NoUnwinder)) fail("a stack has an unknown end");
+  sample.unwound = {{}, static_cast<StackEnd>(end)};
+  if (count == 0) return;
+  if (!event.has(field::callchain) || event.is_off_cpu_time()) {
+    sample.unwound->frames = read_words(note, count);
+    return;
+  }
+  ByteReader chain(sample.callchain.bytes(), note.order(), "a call chain");
+  sample.callchain = read_words(chain, sample.callchain.size() - count - 1);
+  chain.skip(8);
+  sample.unwound->frames = read_words(chain, count);
+}
+
+void read_stack(Sample& sample, ByteReader& reader, const Event& event) {
   const Bytes copy = reader.bytes(reader.u64());
-  return copy.empty() ? copy : copy.first(std::min<uint64_t>(reader.u64(), copy.size()));
+  sample.stack = copy.empty() ? copy : copy.first(std::min<uint64_t>(reader.u64(), copy.size()));
+  sample.unwound.reset();
+  if (sample.stack.empty() && as_text(copy).starts_with(UnwoundStack::magic))
+    read_unwound_stack(sample, {copy.subspan(UnwoundStack::magic.size()), reader.order(), "a stack"}, event);
 }
 
 // Since perf 6.15, the sample's own fields are those of the BPF program that wrote it.
@@ -79,7 +99,7 @@ void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
   if (event.has(field::raw)) sample.raw = reader.bytes(reader.u32());
   if (event.has(field::branch_stack)) sample.branch_words = read_branches(reader, event);
   if (event.has(field::regs_user)) sample.user_registers = read_registers(reader, event.user_register_mask);
-  if (event.has(field::stack_user)) sample.stack = read_stack(reader);
+  if (event.has(field::stack_user)) read_stack(sample, reader, event);
   if (event.has(field::weight_struct)) {
     const uint64_t packed = reader.u64();
     sample.weight = packed & 0xffffffff;
@@ -96,6 +116,7 @@ void decode_tail(Sample& sample, ByteReader& reader, const Event& event) {
   if (event.has(field::cgroup)) sample.cgroup = reader.u64();
   if (event.has(field::data_page_size)) sample.data_page_size = reader.u64();
   if (event.has(field::code_page_size)) sample.code_page_size = reader.u64();
+  sample.undecoded = reader.rest();
   if (event.has(field::raw) && event.is_off_cpu_time()) decode_off_cpu_raw(sample, reader.order());
 }
 

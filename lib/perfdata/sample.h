@@ -73,6 +73,18 @@ struct Branch {
 struct Registers {
   uint64_t abi = 0;  // 0 when there are none, 1 for 32 bits, 2 for 64
   Words values;      // one for each bit of the event's mask
+  Bytes vectors;     // the values of the SIMD registers
+};
+
+// Why the unwinding of a stack copy ended. Packs store the numbers.
+enum class StackEnd : uint8_t { Complete, NoRules, UnreadableStack, CopyTooShort, NoUnwinder };
+
+// What a pack has in place of a stack copy: see docs/pack.md.
+struct UnwoundStack {
+  static constexpr std::string_view magic = "UNWOUND1";
+
+  Words frames;
+  StackEnd end = StackEnd::Complete;
 };
 
 // A decoded sample. Fields that its event lacks keep their defaults, so reuse one only within an event.
@@ -112,6 +124,7 @@ struct Sample : Stamp {
   Registers user_registers;
   Registers interrupt_registers;
   Bytes stack;  // the part of the copy that is valid
+  std::optional<UnwoundStack> unwound;
   uint64_t weight = 0;
   uint16_t instruction_latency = 0;
   uint16_t retire_latency = 0;
@@ -120,6 +133,7 @@ struct Sample : Stamp {
   uint64_t cgroup = 0;
   uint64_t data_page_size = 0;
   uint64_t code_page_size = 0;
+  Bytes undecoded;  // what follows those fields, such as a hardware trace
 };
 
 // Gives the id and value of each counter that was read with the sample, if they have ids.

@@ -12,11 +12,6 @@ namespace {
 // Past this much without the end of a round, order is given up for the sake of memory.
 constexpr uint64_t most_bytes_in_a_round = uint64_t{4} << 30;
 constexpr size_t most_runs_awaiting_frames = 1 << 20;
-constexpr uint64_t most_tracing_data = 256 << 20;
-
-uint64_t tracing_data_size(const Record& record, std::endian order) {
-  return (uint64_t{ByteReader(record.body, order, "a tracing record").u32()} + 7) / 8 * 8;
-}
 
 bool ends_preamble(RecordType type) {
   using enum RecordType;
@@ -48,6 +43,8 @@ Scanner::Scanner(const std::string& path)
       index_(header()),
       has_deferred_chains_(std::ranges::any_of(header().events, DeferredChains::applies_to)),
       progress_(recording_.streams.size()) {
+  statistics_.trace_bytes = recording_.left_out.trace_bytes;
+  for (const auto& [type, count] : recording_.left_out.records) statistics_.records[type] += count;
   statistics_.events.resize(header().events.size());
   for (const std::vector<uint8_t>& record : std::exchange(preamble_, {}))
     handle_other(record.data(), recording_.streams[0]);
@@ -118,6 +115,7 @@ Statistics Scanner::statistics() const {
 
 std::vector<std::string> Scanner::damage() const {
   std::vector<std::string> damage = recording_.damage;
+  if (header().file.packed_name) return damage;
   for (size_t index = 0; index < recording_.streams.size(); ++index) {
     const RecordStream& stream = recording_.streams[index];
     // A file that is known to be cut needs no second line about its last record.

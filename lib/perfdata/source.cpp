@@ -14,7 +14,7 @@ namespace {
 struct MappedBlock {
   MappedBlock(std::shared_ptr<const MappedFile> mapping, Bytes part)
       : file(std::move(mapping)), bytes(part) {}
-  ~MappedBlock() { MappedFile::release(bytes); }
+  ~MappedBlock() { file->release(bytes); }
 
   std::shared_ptr<const MappedFile> file;
   Bytes bytes;

@@ -12,6 +12,7 @@
 namespace perfsift::profile {
 namespace {
 
+using perfdata::StackEnd;
 using Role = Location::Role;
 
 CpuMode mode_after(uint64_t marker) {
@@ -66,15 +67,20 @@ std::string Resolver::name_now(int32_t tid) const {
   return session_.machine().name_of(session_.machine().state_at(sample_.pid, tid, ref_->moment).name, tid);
 }
 
+bool Resolver::can_unwind() const {
+  constexpr uint64_t abi_64 = 2;
+  // A pack may be from a version that could not.
+  return unwinder_ && sample_.user_registers.abi == abi_64 &&
+         !(sample_.unwound && sample_.unwound->end == StackEnd::NoUnwinder);
+}
+
 std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   Gap cut = add_recorded_frames(max_depth);
-  constexpr uint64_t abi_64 = 2;
-  const bool can_unwind = unwinder_ && sample_.user_registers.abi == abi_64;
   if (sampler_->has_branch_call_stack()) {
     add_branch_frames();
-  } else if (can_unwind && sampler_->has_stack_copies()) {
+  } else if (can_unwind() && sampler_->has_stack_copies()) {
     cut = add_unwound_frames(max_depth);
-  } else if (can_unwind) {
+  } else if (can_unwind()) {
     add_link_register();
   } else if (sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
              frames_.size() <= first_user_frame_ + 1) {
@@ -151,20 +157,37 @@ void Resolver::add_branch_frames() {
   for (size_t index = 0; index < sample_.branch_count(); ++index) add(sample_.branch(index).from);
 }
 
-Gap Resolver::add_unwound_frames(size_t max_depth) {
-  unwound_.clear();
+StackEnd Resolver::unwind(std::vector<RuntimeAddress>& frames, size_t max_depth) {
+  frames.clear();
+  if (!can_unwind()) return StackEnd::NoUnwinder;
+  if (sample_.unwound) {
+    const perfdata::Words& stored = sample_.unwound->frames;
+    for (size_t index = 0; index < std::min(stored.size(), max_depth); ++index)
+      frames.emplace_back(stored[index]);
+    return sample_.unwound->end;
+  }
   const unwind::Ending ending =
-      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), unwound_, max_depth);
-  if (unwound_.empty()) return Gap::None;
-  frames_.resize(first_user_frame_);
-  for (const RuntimeAddress address : unwound_) frames_.push_back(frame_address(address, CpuMode::User));
-  if (ending == unwind::Ending::Complete) return Gap::None;
-  if (ending == unwind::Ending::NoRules) return Gap::NoRules;
+      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), frames, max_depth);
+  if (ending == unwind::Ending::Complete) return StackEnd::Complete;
+  if (ending == unwind::Ending::NoRules) return StackEnd::NoRules;
   // The kernel stops at a page that is not in memory. The largest copies also shrink to fit their record.
   constexpr size_t always_fits = 60 << 10;
   return sample_.stack.size() < std::min<size_t>(sampler_->stack_copy_size, always_fits)
-             ? Gap::UnreadableStack
-             : Gap::StackCopy;
+             ? StackEnd::UnreadableStack
+             : StackEnd::CopyTooShort;
+}
+
+Gap Resolver::add_unwound_frames(size_t max_depth) {
+  const StackEnd end = unwind(unwound_, max_depth);
+  if (unwound_.empty()) return Gap::None;
+  frames_.resize(first_user_frame_);
+  for (const RuntimeAddress address : unwound_) frames_.push_back(frame_address(address, CpuMode::User));
+  switch (end) {
+    case StackEnd::NoRules: return Gap::NoRules;
+    case StackEnd::UnreadableStack: return Gap::UnreadableStack;
+    case StackEnd::CopyTooShort: return Gap::StackCopy;
+    default: return Gap::None;
+  }
 }
 
 // A function that has set up no frame has its caller in the link register, and not in the chain.

@@ -92,6 +92,8 @@ class Resolver {
   std::span<const FrameAddress> stack(size_t max_depth);
   // Only the frames of the call chain, which need no unwinding.
   std::span<const FrameAddress> recorded_stack();
+  // Replaces `frames` with those that the sample's stack copy gives, innermost first.
+  perfdata::StackEnd unwind(std::vector<RuntimeAddress>& frames, size_t max_depth);
   LocationId locate(const FrameAddress& frame) {
     CachedLocation& cached = cache_slot(frame);
     if (cached.frame != frame) [[unlikely]]
@@ -172,6 +174,7 @@ class Resolver {
   }
   void find_task(CachedTask& cached, size_t machine_version) const;
   perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
+  bool can_unwind() const;
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
   void add_branch_frames();

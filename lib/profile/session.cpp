@@ -4,14 +4,17 @@
 #include "base/file.h"
 
 #include "profile/chain_limit.h"
+#include "symbols/packed_host.h"
 
 namespace perfsift::profile {
 namespace {
 
 using perfdata::Batch;
 
-// `perf record --kcore` leaves a copy of kallsyms in the recording's folder.
-symbols::SearchOptions with_own_kallsyms(symbols::SearchOptions search, const std::string& path) {
+symbols::SearchOptions search_for(const std::string& path, const perfdata::Header& header,
+                                  symbols::SearchOptions search) {
+  if (header.file.packed_name) return symbols::search_in_pack(path, search.workers);
+  // `perf record --kcore` leaves a copy of kallsyms in the recording's folder.
   const std::string copy = path + "/kcore_dir/kallsyms";
   if (search.kallsyms.empty() && is_regular_file(copy)) search.kallsyms = copy;
   return search;
@@ -23,7 +26,7 @@ Session::Session(const std::string& path, symbols::SearchOptions search)
     : path_(path),
       reader_(path),
       binaries_(std::make_shared<symbols::BinarySet>(
-          with_own_kallsyms(std::move(search), path),
+          search_for(path, header(), std::move(search)),
           symbols::RecordedHost{header().hostname, header().os_release, header().arch})),
       machine_(header(), *binaries_) {}
 

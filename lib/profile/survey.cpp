@@ -83,7 +83,8 @@ std::optional<const isa::Arch*> arch_of_mapped_files(const std::string& path,
                                                      const symbols::SearchOptions& options) {
   constexpr size_t most_files = 16;
   perfdata::Reader reader(path);
-  symbols::BinarySet binaries({.symfs = options.symfs, .build_id_cache = options.build_id_cache}, {});
+  symbols::BinarySet binaries(
+      {.symfs = options.symfs, .build_id_cache = options.build_id_cache, .file_host = options.file_host}, {});
   perfdata::Batch batch;
   if (!reader.next(batch, {.batch = 128 << 10})) return std::nullopt;
   for (const perfdata::Change& change : batch.changes) {

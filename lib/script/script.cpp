@@ -1,6 +1,7 @@
 #include "script/script.h"
 
 #include <algorithm>
+#include "base/error.h"
 #include "base/escape.h"
 #include "base/ordered_writer.h"
 #include "perfdata/open.h"
@@ -36,6 +37,8 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
                                              perfdata::display_name(session.path()));
   Fields all;
   for (const Fields of_event : fields) all.add(of_event);
+  if (header.file.lacks_registers && all.has_any({Field::UserRegisters, Field::InterruptRegisters}))
+    fail("{}: the pack was made without --with-registers, so it has no uregs or iregs", inputs.name());
   const bool names_code = all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
   const bool suits_runtime = options.map_events || all.has(Field::BranchStack) || !names_code;
   Setup setup{session,

@@ -18,6 +18,7 @@
 #include "symbols/kernel_btf.h"
 #include "symbols/locate.h"
 #include "symbols/names.h"
+#include "symbols/search.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -56,6 +57,14 @@ std::string short_name_of(const BinaryIdentity& binary) {
   const std::string name(base_name(binary.path));
   // perf inject writes a file for each compilation. As one binary, a method's compilations share a row.
   return is_jitted_file(binary.path) ? name.substr(0, name.rfind('-')) + ".so" : name;
+}
+
+bool have_same_code(const elf::File& one, const elf::File& other) {
+  return std::ranges::equal(one.segments(), other.segments(),
+                            [&](const elf::Segment& a, const elf::Segment& b) {
+                              return a.address == b.address &&
+                                     std::ranges::equal(one.bytes_at(a.address), other.bytes_at(b.address));
+                            });
 }
 
 // A program with C and Go may have DWARF for the C alone.
@@ -312,6 +321,8 @@ const SourceMap* Binary::source_map() const {
   return state_->in_use().lazy_source_map.get(make).get();
 }
 
+const FileHost& Binary::file_host() const { return state_->search.file_host(); }
+
 bool Binary::is_loaded() const { return state_->is_used; }
 const std::optional<Problem>& Binary::problem() const { return state_->in_use().located().problem; }
 
@@ -323,7 +334,11 @@ bool is_same_code(const Binary& one, const Binary& other) {
   if (a.kind != BinaryKind::File && a.kind != BinaryKind::Vdso) return false;
   if (one.build_id() != other.build_id()) return false;
   if (!one.build_id().empty()) return true;
-  if (one.image() && other.image()) return one.image()->path() == other.image()->path();
+  // Two packs may each have a file of their own at one path.
+  if (one.image() && other.image())
+    return one.image()->path() == other.image()->path() &&
+           ((!one.file_host().is_pack() && !other.file_host().is_pack()) ||
+            have_same_code(*one.image(), *other.image()));
   return !one.image() && !other.image() && a.kind == BinaryKind::File && a.file.is_same_as(b.file);
 }
 

@@ -23,6 +23,7 @@ class DebugInfo;
 namespace perfsift::symbols {
 
 class Btf;
+class FileHost;
 class JitDump;
 class JitHistory;
 class Search;
@@ -174,6 +175,9 @@ class Binary {
   const isa::Arch* arch() const;
   // What that plugin is told of the binary when it reads its code.
   const isa::Context& code_context() const;
+
+  // Where its files are, and so its source too.
+  const FileHost& file_host() const;
 
   // Whether it has been asked for a name, an address or a file.
   bool is_loaded() const;

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "base/lazy.h"
+#include "base/workers.h"
 #include "symbols/binary.h"
+#include "symbols/file_host.h"
 
 namespace perfsift::symbols {
 
@@ -32,6 +34,8 @@ struct SearchOptions {
   // Copies of these options share the running kernel's list, which is slow to read.
   std::shared_ptr<Lazy<std::shared_ptr<const Kallsyms>>> running_kallsyms =
       std::make_shared<Lazy<std::shared_ptr<const Kallsyms>>>();
+  std::shared_ptr<const FileHost> file_host = std::make_shared<FileHost>();
+  Workers workers{1};  // for unpacking the files of a pack
 };
 
 // The machine that made the recording, to tell whether the running kernel and its vDSO are the same

@@ -33,39 +33,55 @@ bool has_code(const elf::File& file) {
 }
 
 std::unique_ptr<elf::File> Candidates::open(const std::string& path) {
-  return check(path, [&] { return elf::File::open(path); });
+  return first_of(std::array{path}, [](const elf::File&) { return true; });
 }
 
 std::unique_ptr<elf::File> Candidates::open_member(const std::string& archive, std::string_view name) {
-  return check(archive, [&] {
-    MappedFile file(archive);
+  const std::string whole_name = fmt::format("{}{}{}", archive, member_mark, name);
+  std::unique_ptr<elf::File> found = check(archive, whole_name, [&](MappedFile file) {
     for (const StoredMember& member : list_stored_members(file.bytes())) {
       if (member.name != name) continue;
       const Bytes part = file.bytes().subspan(member.start.value, member.size);
-      return elf::File::from_part(fmt::format("{}{}{}", archive, member_mark, name), std::move(file), part);
+      return elf::File::from_part(whole_name, std::move(file), part);
     }
     fail("{}: has no uncompressed library {}", archive, name);
   });
+  if (found) host_.keep(archive, role_);
+  return found;
 }
 
-std::unique_ptr<elf::File> Candidates::check(const std::string& path,
-                                             FunctionRef<std::unique_ptr<elf::File>()> open_file) {
-  if (access(path.c_str(), F_OK) != 0) return nullptr;
+std::unique_ptr<elf::File> Candidates::check(const std::string& path, const std::string& name,
+                                             FunctionRef<std::unique_ptr<elf::File>(MappedFile)> parse) {
+  std::unique_ptr<elf::File> file;
+  const auto open_file = [&] {
+    if (std::optional<MappedFile> mapped = host_.map(path)) file = parse(*std::move(mapped));
+  };
   try {
-    std::unique_ptr<elf::File> file = open_file();
-    if (!matches(*file)) return nullptr;
-    relocate_with_plugin(*file);
-    return file;
+    // A pack holds the id of a file that was refused, and not the file.
+    const std::string id = host_.ask(topic::build_id, name, [&]() -> std::string {
+      if (access(path.c_str(), F_OK) != 0) return "";
+      open_file();
+      return file->build_id().empty() ? "none" : file->build_id().hex();
+    });
+    if (id.empty() || !matches(name, parse_build_id(id))) return nullptr;
+    if (!file) open_file();
   } catch (const Error& error) {
     refuse(Problem::Kind::Unreadable, error.what());
     return nullptr;
   }
+  if (file) relocate_with_plugin(*file);
+  return file;
 }
 
 std::unique_ptr<elf::File> Candidates::first_of(std::span<const std::string> paths,
                                                 FunctionRef<bool(const elf::File&)> is_suitable) {
-  for (const std::string& path : paths)
-    if (auto file = open(path); file && is_suitable(*file)) return file;
+  for (const std::string& path : paths) {
+    auto file =
+        check(path, path, [&](MappedFile mapped) { return elf::File::open(path, std::move(mapped)); });
+    if (!file || !is_suitable(*file)) continue;
+    host_.keep(path, role_);
+    return file;
+  }
   return nullptr;
 }
 
@@ -73,11 +89,13 @@ std::unique_ptr<elf::File> Candidates::first_with_code(std::span<const std::stri
   return first_of(paths, [](const elf::File& file) { return has_code(file); });
 }
 
-bool Candidates::matches(const elf::File& file) {
-  if (id_.empty() || file.build_id() == id_) return true;
+bool Candidates::matches(const elf::File& file) { return matches(file.path(), file.build_id()); }
+
+bool Candidates::matches(const std::string& name, const BuildId& id) {
+  if (id_.empty() || id == id_) return true;
   refuse(Problem::Kind::Stale,
-         fmt::format("{}: not the build that was recorded (its build id is {}, the recording's is {})",
-                     file.path(), file.build_id().empty() ? "absent" : file.build_id().hex(), id_.hex()));
+         fmt::format("{}: not the build that was recorded (its build id is {}, the recording's is {})", name,
+                     id.empty() ? "absent" : id.hex(), id_.hex()));
   return false;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/function_ref.h"
 #include "elf/file.h"
-#include "symbols/binary.h"
+#include "symbols/search.h"
 
 namespace perfsift::symbols {
 
@@ -13,7 +13,8 @@ bool has_code(const elf::File& file);
 class Candidates {
  public:
   // Any file matches an empty id.
-  explicit Candidates(const BuildId& id) : id_(id) {}
+  Candidates(const BuildId& id, const Search& search, FileRole role = FileRole::Binary)
+      : id_(id), host_(search.file_host()), role_(role) {}
 
   // Null if the file is absent, unreadable or another build.
   std::unique_ptr<elf::File> open(const std::string& path);
@@ -29,11 +30,15 @@ class Candidates {
   Problem problem(std::string_view missing, std::string_view advice) const;
 
  private:
-  std::unique_ptr<elf::File> check(const std::string& path,
-                                   FunctionRef<std::unique_ptr<elf::File>()> open_file);
+  // `name` is `path`, or that of a member of it.
+  std::unique_ptr<elf::File> check(const std::string& path, const std::string& name,
+                                   FunctionRef<std::unique_ptr<elf::File>(MappedFile)> parse);
+  bool matches(const std::string& name, const BuildId& id);
   void refuse(Problem::Kind kind, std::string message);
 
   BuildId id_;
+  const FileHost& host_;
+  FileRole role_;
   std::optional<Problem> refusal_;
 };
 

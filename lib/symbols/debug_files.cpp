@@ -75,10 +75,14 @@ std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryI
   // The file at the recorded path may have been stripped since perf cached it.
   std::ranges::move(search.cache_paths(id, "elf"), std::back_inserter(places));
 
-  return Candidates(id).first_of(places, [&](const elf::File& file) {
+  return Candidates(id, search, FileRole::DebugFile).first_of(places, [&](const elf::File& file) {
     // A debug link may lead back to the stripped file or a copy of it.
     if (!has_dwarf(file) && (has_symtab || !file.find_section_of_type(SHT_SYMTAB))) return false;
-    return !id.empty() || libdeflate_crc32(0, file.bytes().data(), file.bytes().size()) == link->checksum;
+    const auto checksum = [&] {
+      return std::to_string(libdeflate_crc32(0, file.bytes().data(), file.bytes().size()));
+    };
+    return !id.empty() ||
+           search.file_host().ask(topic::checksum, file.path(), checksum) == std::to_string(link->checksum);
   });
 }
 
@@ -94,15 +98,17 @@ std::unique_ptr<elf::File> find_debug_file(const BuildId& id, const BinaryIdenti
     places.insert(places.end(), {symfs + "/" + name, symfs + "/" + name + ".debug"});
   for (const std::string_view entry : {"debug", "elf"})
     std::ranges::move(search.cache_paths(id, entry), std::back_inserter(places));
-  std::unique_ptr<elf::File> file = Candidates(id).first_of(
-      places, [](const elf::File& one) { return one.find_section_of_type(SHT_SYMTAB) != nullptr; });
+  std::unique_ptr<elf::File> file =
+      Candidates(id, search, FileRole::DebugFile).first_of(places, [](const elf::File& one) {
+        return one.find_section_of_type(SHT_SYMTAB) != nullptr;
+      });
   return file ? std::move(file) : fetch_debug_file(id, name, search);
 }
 
 std::unique_ptr<elf::File> fetch_debug_file(const BuildId& id, std::string_view name, const Search& search) {
   const std::optional<std::string> path =
       search.debuginfod().fetch(Debuginfod::Artifact::DebugInfo, id, name);
-  return path ? Candidates(id).open(*path) : nullptr;
+  return path ? Candidates(id, search, FileRole::DebugFile).open(*path) : nullptr;
 }
 
 std::unique_ptr<elf::File> find_dwarf_supplement(const std::string& path, const BuildId& id,
@@ -110,7 +116,8 @@ std::unique_ptr<elf::File> find_dwarf_supplement(const std::string& path, const 
   std::vector<std::string> paths = {path};
   if (!id.empty()) paths.push_back(system_debug_path(id));
   std::unique_ptr<elf::File> file =
-      Candidates(id).first_of(under_each_root(paths, search), [](const elf::File&) { return true; });
+      Candidates(id, search, FileRole::DebugFile)
+          .first_of(under_each_root(paths, search), [](const elf::File&) { return true; });
   return file ? std::move(file) : fetch_debug_file(id, path, search);
 }
 

@@ -82,22 +82,31 @@ class Debuginfod::Client {
   Clock::time_point last_news_;
 };
 
-Debuginfod::Debuginfod(std::function<void(const DownloadProgress&)> on_progress)
-    : on_progress_(std::move(on_progress)), is_enabled_(is_wanted()) {}
+Debuginfod::Debuginfod(const FileHost& file_host, std::function<void(const DownloadProgress&)> on_progress)
+    : file_host_(file_host), on_progress_(std::move(on_progress)), is_enabled_(is_wanted()) {}
 
-bool Debuginfod::is_wanted() { return !trim(environment("DEBUGINFOD_URLS")).empty(); }
+bool Debuginfod::is_wanted() const {
+  return file_host_.ask_whether(topic::debuginfod, "",
+                                [] { return !trim(environment("DEBUGINFOD_URLS")).empty(); });
+}
 
 Debuginfod::~Debuginfod() = default;
 
 std::optional<std::string> Debuginfod::fetch(Artifact artifact, const BuildId& id,
                                              std::string_view name) const {
+  const std::string subject = (artifact == Artifact::Executable ? "executable " : "debuginfo ") + id.hex();
+  std::string path = file_host_.ask(topic::debuginfod, subject, [&] { return download(artifact, id, name); });
+  return path.empty() ? std::nullopt : std::optional(std::move(path));
+}
+
+std::string Debuginfod::download(Artifact artifact, const BuildId& id, std::string_view name) const {
   const std::scoped_lock lock(mutex_);
-  if (!is_enabled_ || id.empty() || !debuginfod_library()) return std::nullopt;
+  if (!is_enabled_ || id.empty() || !debuginfod_library()) return {};
   if (!client_) client_ = std::make_unique<Client>(on_progress_);
-  std::optional<std::string> path = client_->fetch(artifact, id, name);
+  const std::optional<std::string> path = client_->fetch(artifact, id, name);
   // One wait for a dead server is enough, however many binaries there are.
   if (!path && client_->has_stalled()) is_enabled_ = false;
-  return path;
+  return path.value_or("");
 }
 
 }  // namespace perfsift::symbols

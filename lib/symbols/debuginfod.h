@@ -12,17 +12,20 @@ class Debuginfod {
  public:
   enum class Artifact : uint8_t { Executable, DebugInfo };
 
-  explicit Debuginfod(std::function<void(const DownloadProgress&)> on_progress);
+  Debuginfod(const FileHost& file_host, std::function<void(const DownloadProgress&)> on_progress);
   ~Debuginfod();
 
   // Whether the user named any server.
-  static bool is_wanted();
+  bool is_wanted() const;
   // The path of the file in the client's cache. `name` is for the progress report.
   std::optional<std::string> fetch(Artifact artifact, const BuildId& id, std::string_view name) const;
 
  private:
   class Client;
 
+  std::string download(Artifact artifact, const BuildId& id, std::string_view name) const;
+
+  const FileHost& file_host_;
   std::function<void(const DownloadProgress&)> on_progress_;
   mutable std::mutex mutex_;
   mutable bool is_enabled_;

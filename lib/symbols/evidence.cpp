@@ -4,7 +4,11 @@
 
 #include "symbols/evidence.h"
 
+#include <fmt/core.h>
+
 #include <ctime>
+
+#include "symbols/file_host.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -100,7 +104,10 @@ bool Evidence::is_before(WallTime when, uint64_t time) const {
   when += date_tolerance;
   if (dates_.clock_start) return when < *dates_.clock_start + elapsed(time);
   // Copying a recording makes its dates too late, and a reboot the date in this boot. So all must agree.
-  return when < date_in_this_boot(time) && when < dates_.created.value_or(WallTime::max()) &&
+  return file_host_.ask_whether(topic::is_before_in_boot,
+                                fmt::format("{} {}", when.time_since_epoch().count(), time),
+                                [&] { return when < date_in_this_boot(time); }) &&
+         when < dates_.created.value_or(WallTime::max()) &&
          when < latest_date_of(time).value_or(WallTime::max());
 }
 

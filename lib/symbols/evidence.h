@@ -53,6 +53,8 @@ struct RecordingDates {
 // id. Safe to share between threads.
 class Evidence {
  public:
+  explicit Evidence(const FileHost& file_host) : file_host_(file_host) {}
+
   // `take_survey` is null for a pipe. Call this before any binary is used.
   void describe(const RecordingDates& dates, std::function<Survey()> take_survey);
   // `number` counts those of the recording, so that a second reading adds none.
@@ -79,6 +81,7 @@ class Evidence {
  private:
   std::optional<WallTime> latest_date_of(uint64_t time) const;
 
+  const FileHost& file_host_;
   RecordingDates dates_;
   std::function<Survey()> take_survey_;
   Lazy<Survey> survey_;

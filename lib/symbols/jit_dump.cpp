@@ -25,9 +25,9 @@ Symbol symbol_of(const JitFunction& function) {
 
 }  // namespace
 
-JitDump::JitDump(const std::string& path, Circumstances circumstances)
+JitDump::JitDump(const std::string& path, MappedFile file, Circumstances circumstances)
     : path_(path),
-      file_(path),
+      file_(std::move(file)),
       records_(naming_file(path, [&] { return JitRecords(file_.bytes()); })),
       // Loads alone need at most one entry for each byte of the dump.
       placements_(naming_file(
@@ -36,7 +36,7 @@ JitDump::JitDump(const std::string& path, Circumstances circumstances)
       lacks_end_(!records_.damage.empty() || (circumstances.is_being_written && !records_.is_closed)),
       has_lines_(std::ranges::any_of(records_.functions,
                                      [](const JitFunction& each) { return !each.lines.empty(); })) {
-  MappedFile::release(file_.bytes());
+  file_.release(file_.bytes());
 }
 
 std::optional<JitDump::Found> JitDump::find_code(RuntimeAddress address, uint64_t time) const {

@@ -28,8 +28,8 @@ class JitDump final : public NameSource, public SourceMap {
     bool is_usable = true;  // false if the latter would pass for the former
   };
 
-  // Throws Error if `path` is no dump.
-  JitDump(const std::string& path, Circumstances circumstances);
+  // Throws Error if `file`, which is from `path`, is no dump.
+  JitDump(const std::string& path, MappedFile file, Circumstances circumstances);
 
   // Where the dump has the byte that was at `address` at that time. Empty if it does not say for sure.
   std::optional<Found> find_code(RuntimeAddress address, uint64_t time) const;

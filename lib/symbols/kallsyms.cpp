@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "elf/compression.h"
 #include "symbols/line_fields.h"
-#include "symbols/running_kernel.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -83,8 +82,8 @@ class Kallsyms::Names final : public NameSource {
   std::optional<RuntimeAddress> end_;
 };
 
-Kallsyms::Kallsyms(FileDescriptor file, Origin origin)
-    : file_(std::move(file)), is_of_running_kernel_(is_running_kallsyms(file_)) {
+Kallsyms::Kallsyms(FileDescriptor file, Origin origin, bool is_of_running_kernel)
+    : file_(std::move(file)), is_of_running_kernel_(is_of_running_kernel) {
   if (origin == Origin::Kernel) return;
   copy_ = file_.read_all();
   if (elf::is_packed_file(bytes_of(copy_))) copy_ = as_text(elf::unpack_file(bytes_of(copy_), path()));

@@ -21,7 +21,7 @@ class Kallsyms {
   };
 
   // Throws Error if a copy cannot be read or has no symbols.
-  Kallsyms(FileDescriptor file, Origin origin);
+  Kallsyms(FileDescriptor file, Origin origin, bool is_of_running_kernel = false);
   // A copy that is in memory already.
   Kallsyms(std::string path, std::string text);
 

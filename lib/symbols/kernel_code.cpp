@@ -38,20 +38,27 @@ std::vector<std::string> boot_image_places(const Search& search) {
 // first was refused, which is empty if there is none.
 std::optional<Problem> use_boot_image(const BinaryIdentity& kernel, const Search& search,
                                       FunctionRef<void(BootImage&, const std::string& path)> use) {
+  const FileHost& host = search.file_host();
   std::optional<Problem> refusal;
   for (const std::string& path : boot_image_places(search)) {
-    if (access(path.c_str(), F_OK) != 0) continue;
+    if (!host.exists(path)) continue;
     Problem problem{Problem::Kind::Stale};
     try {
-      if (access(path.c_str(), R_OK) != 0)
-        fail("{}: you may not read it; copy it as root, and name the copy with -k", path);
-      BootImage image(MappedFile(path).bytes(), path);
-      const std::optional<std::string> misfit = image.find_misfit(kernel, search);
-      if (!misfit) {
-        use(image, path);
+      std::optional<BootImage> image;
+      const auto open = [&] { image.emplace(host.map_or_fail(path).bytes(), path); };
+      const std::string misfit = host.ask(topic::boot_image_misfit, path, [&] {
+        if (access(path.c_str(), R_OK) != 0)
+          fail("{}: you may not read it; copy it as root, and name the copy with -k", path);
+        open();
+        return image->find_misfit(kernel, search).value_or("");
+      });
+      if (misfit.empty()) {
+        host.keep(path, FileRole::Kernel);
+        if (!image) open();
+        use(*image, path);
         return std::nullopt;
       }
-      problem.message = fmt::format("{}: {}; {}", path, *misfit, image_advice);
+      problem.message = fmt::format("{}: {}; {}", path, misfit, image_advice);
     } catch (const Error& error) {
       problem = {Problem::Kind::Unreadable, error.what()};
     }

@@ -6,7 +6,6 @@
 #include "elf/symbols.h"
 #include "symbols/candidates.h"
 #include "symbols/locate.h"
-#include "symbols/running_kernel.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {
@@ -38,7 +37,7 @@ std::optional<std::string> find_list_misfit(const Kallsyms& list, const BinaryId
                                             const Search& search) {
   const bool has_id = !kernel.build_id.empty();
   if (list.is_of_running_kernel() && has_id)
-    if (const BuildId running = running_kernel_build_id(); !running.empty() && running != kernel.build_id)
+    if (const BuildId running = search.loaded_build_id(""); !running.empty() && running != kernel.build_id)
       return fmt::format("is of the running kernel (build id {}), not of the recorded one ({})",
                          running.hex(), kernel.build_id.hex());
   if (is_anchored(kernel) && !list.address_of(anchor_of(kernel)))
@@ -100,7 +99,7 @@ std::optional<uint64_t> address_of_global(const elf::File& file, std::string_vie
 std::optional<Problem> refuse_vmlinux(const elf::File& file, const BinaryIdentity& kernel,
                                       const Search& search) {
   constexpr std::string_view advice = "-k needs the image of the recorded kernel";
-  if (Candidates candidates(kernel.build_id); !candidates.matches(file))
+  if (Candidates candidates(kernel.build_id, search); !candidates.matches(file))
     return candidates.problem({}, advice);
   const auto address_of = [&](std::string_view name) { return address_of_global(file, name); };
   if (!kernel.build_id.empty() && address_of(anchor_of(kernel))) return std::nullopt;

@@ -11,10 +11,19 @@
 namespace perfsift::symbols {
 namespace {
 
-std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kallsyms::Origin origin) {
-  if (!is_regular_file(path)) return nullptr;
+std::unique_ptr<Kallsyms> open_kallsyms(const std::string& path, Kallsyms::Origin origin,
+                                        const FileHost& host) {
+  const bool is_running =
+      host.ask_whether(topic::is_running_kallsyms, path, [&] { return is_running_kallsyms(path); });
+  return host.accept(path, FileRole::KernelSymbols,
+                     [&] { return std::make_unique<Kallsyms>(host.open(path), origin, is_running); });
+}
+
+std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kallsyms::Origin origin,
+                                                  const FileHost& host) {
+  if (!host.is_file(path)) return nullptr;
   try {
-    return std::make_unique<Kallsyms>(FileDescriptor::open(path), origin);
+    return open_kallsyms(path, origin, host);
   } catch (const Error&) {
     return nullptr;
   }
@@ -25,24 +34,25 @@ std::unique_ptr<Kallsyms> open_kallsyms_if_usable(const std::string& path, Kalls
 KernelSearch::KernelSearch(const Search& search) : search_(search) {
   const SearchOptions& options = search.options();
   if (!options.kallsyms.empty())
-    given_kallsyms_ =
-        std::make_unique<Kallsyms>(FileDescriptor::open(options.kallsyms), Kallsyms::Origin::Copy);
+    given_kallsyms_ = open_kallsyms(options.kallsyms, Kallsyms::Origin::Copy, search.file_host());
   if (const std::string folder = folder_of(options.kallsyms);
-      folder.ends_with("kcore_dir/") && is_regular_file(folder + "kcore"))
+      folder.ends_with("kcore_dir/") && search.file_host().is_file(folder + "kcore"))
     kcore_path_ = folder + "kcore";
   if (!options.vmlinux.empty()) open_given_image(options.vmlinux);
 }
 
 void KernelSearch::open_given_image(const std::string& path) {
-  const MappedFile file(path);
-  if (is_boot_image(file.bytes())) {
+  MappedFile file = search_.file_host().map_or_fail(path);
+  search_.file_host().keep(path, FileRole::Kernel);
+  const bool is_elf = as_text(file.first(SELFMAG)) == ELFMAG;
+  if (!is_elf && is_boot_image(file.bytes())) {
     has_given_boot_image_ = true;
     return;
   }
   UnpackedKernel unpacked;
-  if (!as_text(file.bytes()).starts_with(ELFMAG)) unpacked = unpack_kernel(file.bytes(), path);
+  if (!is_elf) unpacked = unpack_kernel(file.bytes(), path);
   if (!unpacked.arch)
-    given_vmlinux_ = unpacked.bytes.empty() ? elf::File::open(path)
+    given_vmlinux_ = unpacked.bytes.empty() ? elf::File::open(path, std::move(file))
                                             : elf::File::from_memory(path, std::move(unpacked.bytes));
   if (given_vmlinux_ && given_vmlinux_->find_section_of_type(SHT_SYMTAB)) return;
   // A stripped vmlinux holds what a boot image does. Every kernel has a section for its parameters.
@@ -55,14 +65,15 @@ void KernelSearch::open_given_image(const std::string& path) {
 
 const elf::File& KernelSearch::kcore() const {
   const auto open = [&] {
-    std::unique_ptr<elf::File> file = elf::File::open(kcore_path_);
+    std::unique_ptr<elf::File> file =
+        elf::File::open(kcore_path_, search_.file_host().map_or_fail(kcore_path_));
     const size_t size = file->bytes().size();
     for (const elf::Segment& segment : file->segments())
       if (segment.offset.value > size || segment.file_size > size - segment.offset.value)
         fail("{}: cut short; without it, the code is shown as the kernel's files store it", kcore_path_);
     return file;
   };
-  return *kcore_.get(open);
+  return *kcore_.get([&] { return search_.file_host().accept(kcore_path_, FileRole::Kernel, open); });
 }
 
 void KernelSearch::add(const Binary& binary) {
@@ -84,7 +95,7 @@ std::vector<const BinaryIdentity*> KernelSearch::modules() const {
 const Kallsyms* KernelSearch::cached_kallsyms() const {
   const auto open = [&]() -> std::unique_ptr<Kallsyms> {
     for (const std::string& path : search_.cache_paths(search_.kernel_build_id(), "kallsyms"))
-      if (auto list = open_kallsyms_if_usable(path, Kallsyms::Origin::Copy)) return list;
+      if (auto list = open_kallsyms_if_usable(path, Kallsyms::Origin::Copy, search_.file_host())) return list;
     return nullptr;
   };
   return cached_kallsyms_.get(open).get();
@@ -94,7 +105,9 @@ const Kallsyms* KernelSearch::running_kallsyms() const {
   if (!search_.is_running_kernel()) return nullptr;
   return search_.options()
       .running_kallsyms
-      ->get([] { return open_kallsyms_if_usable(running_kallsyms_path, Kallsyms::Origin::Kernel); })
+      ->get([&] {
+        return open_kallsyms_if_usable(running_kallsyms_path, Kallsyms::Origin::Kernel, search_.file_host());
+      })
       .get();
 }
 

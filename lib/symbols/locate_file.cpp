@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "symbols/candidates.h"
 #include "symbols/debug_files.h"
+#include "symbols/line_fields.h"
 #include "symbols/locate.h"
 #include "symbols/mapped_file.h"
 #include "symbols/zip_archive.h"
@@ -41,8 +42,8 @@ class FileLocator {
   std::variant<std::string, Problem> find_path() const {
     const MappedFileMatch match = find_without_build_id();
     if (const std::optional<Problem> refusal = why_refused(match)) return *refusal;
-    if (match.verdict == Verdict::Absent || !is_regular_file(match.path))
-      return Candidates({}).problem(binary_.path + ": not found", symfs_advice);
+    if (match.verdict == Verdict::Absent || !search_.file_host().is_file(match.path))
+      return Candidates({}, search_).problem(binary_.path + ": not found", symfs_advice);
     return match.path;
   }
 
@@ -55,13 +56,13 @@ class FileLocator {
   }
 
   Located with_build_id(const BuildId& id) const {
-    Candidates candidates(id);
+    Candidates candidates(id, search_);
     Located located{.image = find_image(id, candidates), .build_id = id};
     if (located.image || use_debug_file_alone(located)) return located;
     located.problem = candidates.problem(
         fmt::format("{}: not found (build id {})", binary_.path, id.hex()),
         fmt::format("{}{}, or run `perf buildid-cache -a` on it",
-                    Debuginfod::is_wanted() ? "debuginfod did not supply it; " : "", symfs_advice));
+                    search_.debuginfod().is_wanted() ? "debuginfod did not supply it; " : "", symfs_advice));
     return located;
   }
 
@@ -80,8 +81,9 @@ class FileLocator {
     if (auto image = candidates.first_with_code(places)) return image;
     // A live process keeps its container's files, and its own program even when that is deleted.
     if (binary_.pid > 0)
-      if (auto image = Candidates(id).first_with_code(std::array{
-              fmt::format("/proc/{}/root{}", binary_.pid, path_), fmt::format("/proc/{}/exe", binary_.pid)}))
+      if (auto image = Candidates(id, search_)
+                           .first_with_code(std::array{fmt::format("/proc/{}/root{}", binary_.pid, path_),
+                                                       fmt::format("/proc/{}/exe", binary_.pid)}))
         return image;
     const auto fetched =
         search_.debuginfod().fetch(Debuginfod::Artifact::Executable, id, base_name(binary_.path));
@@ -121,7 +123,7 @@ class FileLocator {
     const MappedFileMatch match = find_without_build_id();
     if (std::optional<Problem> refusal = why_refused(match)) return {.problem = std::move(refusal)};
 
-    Candidates candidates({});
+    Candidates candidates({}, search_);
     const bool is_deleted =
         match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
     std::unique_ptr<elf::File> image = is_deleted ? nullptr : open(candidates, match.path);
@@ -146,7 +148,7 @@ class FileLocator {
     const std::vector<FileAtPath> files = search_.evidence().files_at(binary_.path);
     const MappedFileMatch match = find_mapped_file(binary_, search_);
     if (match.verdict == Verdict::Same && files.size() > 1) {
-      Candidates any({});
+      Candidates any({}, search_);
       if (std::unique_ptr<elf::File> image = open(any, match.path)) return {.image = std::move(image)};
     }
     // In a pipe, perf inject reads the id of each file as its first sample goes by.
@@ -188,7 +190,7 @@ class FileLocator {
   }
 
   Located as_replaced(std::span<const BuildId> successors) const {
-    Candidates any({});
+    Candidates any({}, search_);
     if (std::unique_ptr<elf::File> image = symfs_.empty() ? nullptr : open(any, symfs_ + path_);
         image && std::ranges::count(successors, image->build_id()) == 0)
       return {.image = std::move(image)};
@@ -246,12 +248,27 @@ std::variant<std::string, Problem> locate_path(const BinaryIdentity& binary, con
 std::vector<StoredMember> locate_members(const BinaryIdentity& archive, const Search& search) {
   const MappedFileMatch match = FileLocator(archive, search).find_without_build_id();
   if (match.verdict != Verdict::Same) return {};
-  try {
-    const MappedFile file(match.path);
-    if (!as_text(file.bytes()).starts_with("\177ELF")) return list_stored_members(file.bytes());
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): locate_file() says why, if it has samples
+  // A line "START SIZE NAME" for each. The archive itself is needed only if one of them has samples.
+  const std::string list = search.file_host().ask(topic::zip_members, match.path, [&] {
+    std::string lines;
+    try {
+      const MappedFile file(match.path);
+      if (as_text(file.bytes()).starts_with("\177ELF")) return lines;
+      for (const StoredMember& member : list_stored_members(file.bytes()))
+        if (member.name.find('\n') == std::string::npos)
+          lines += fmt::format("{:x} {:x} {}\n", member.start.value, member.size, member.name);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): locate_file() says why, if it has samples
+    }
+    return lines;
+  });
+  std::vector<StoredMember> members;
+  for (std::string_view rest = list; !rest.empty();) {
+    std::string_view line = take_line(rest);
+    const std::optional<uint64_t> start = take_hex_field(line);
+    const std::optional<uint64_t> size = take_hex_field(line);
+    if (start && size) members.push_back({std::string(line), FileOffset(*start), *size});
   }
-  return {};
+  return members;
 }
 
 }  // namespace perfsift::symbols

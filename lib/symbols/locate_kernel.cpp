@@ -129,7 +129,7 @@ class KernelLocator {
   }
 
   void use_first_vmlinux(const std::vector<std::string>& places) {
-    Candidates candidates(search_.kernel_build_id());
+    Candidates candidates(search_.kernel_build_id(), search_, FileRole::Kernel);
     for (const std::string& place : places)
       if (std::shared_ptr<const elf::File> file = candidates.open(place);
           file && file->find_section_of_type(SHT_SYMTAB) && use_vmlinux(file))

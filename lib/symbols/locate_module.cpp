@@ -7,7 +7,6 @@
 #include "symbols/kcore.h"
 #include "symbols/kernel_fit.h"
 #include "symbols/locate.h"
-#include "symbols/running_kernel.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {
@@ -46,11 +45,11 @@ class ModuleLocator {
       : binary_(binary),
         search_(search),
         name_(module_name(binary.path)),
-        running_id_(search.is_running_kernel() ? running_module_build_id(name_) : BuildId()),
+        running_id_(search.is_running_kernel() ? search.loaded_build_id(name_) : BuildId()),
         id_(binary.build_id.empty() && search.options().symfs.empty() ? running_id_ : binary.build_id) {}
 
   Located locate() && {
-    Candidates candidates(id_);
+    Candidates candidates(id_, search_, FileRole::Kernel);
     std::unique_ptr<elf::File> image = candidates.first_with_code(places());
     if (const auto misfit = image && id_.empty() ? find_file_misfit(*image) : std::nullopt) {
       refusal_ = fmt::format("{}: not the module that was recorded ({})", image->path(), *misfit);

@@ -22,7 +22,12 @@ std::unique_ptr<elf::File> find_vdso(const BinaryIdentity& binary, const BuildId
   if (auto image = candidates.first_of(places, is_suitable)) return image;
   if (id.empty() && !search.is_running_kernel()) return nullptr;
   try {
-    std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, running_vdso());
+    const std::string name(native_vdso_path);
+    const std::string bytes =
+        search.file_host().read(name, [] { return std::string(as_text(running_vdso())); });
+    std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, {bytes.begin(), bytes.end()});
+    // Even one of another build, which the warning names.
+    search.file_host().keep(name, FileRole::Binary);
     if (is_suitable(*image) && candidates.matches(*image)) return image;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this kernel has no vDSO
   }
@@ -38,12 +43,12 @@ Located locate_vdso(const BinaryIdentity& binary, const Search& search) {
   };
   const bool is_native = binary.path == native_vdso_path;
   const BuildId id = is_native && !binary.build_id.empty() ? binary.build_id : listed(binary.path);
-  Candidates candidates(id);
+  Candidates candidates(id, search);
   Located located{.image = find_vdso(binary, id, candidates, search), .build_id = id};
   // On a 32-bit kernel, the native one is the right one.
   if (const BuildId native = binary.build_id.empty() ? listed(native_vdso_path) : binary.build_id;
       !located.image && !is_native && !native.empty()) {
-    Candidates others(native);
+    Candidates others(native, search);
     located.image = find_vdso(binary, native, others, search);
   }
   if (!located.image)

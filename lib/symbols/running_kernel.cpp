@@ -2,10 +2,10 @@
 
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "elf/headers.h"
 
@@ -26,11 +26,9 @@ BuildId build_id_in_notes(const std::string& path) {
 
 }  // namespace
 
-bool is_running_kallsyms(const FileDescriptor& file) {
-  struct stat given {};
-  struct stat own {};
-  return fstat(file.get(), &given) == 0 && stat(running_kallsyms_path, &own) == 0 &&
-         given.st_dev == own.st_dev && given.st_ino == own.st_ino;
+bool is_running_kallsyms(const std::string& path) {
+  const auto given = regular_file_id(path);
+  return given && given == regular_file_id(running_kallsyms_path);
 }
 
 RecordedHost running_host() {
@@ -45,9 +43,8 @@ BuildId running_module_build_id(std::string_view name) {
   return build_id_in_notes(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name));
 }
 
-std::string running_btf(std::string_view name) {
-  return read_if_there(fmt::format("/sys/kernel/btf/{}", name));
-}
+std::string running_btf_path(std::string_view name) { return fmt::format("/sys/kernel/btf/{}", name); }
+std::string running_btf(std::string_view name) { return read_if_there(running_btf_path(name)); }
 
 std::vector<uint8_t> running_vdso() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)

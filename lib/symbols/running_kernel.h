@@ -4,18 +4,18 @@
 
 #include <vector>
 
-#include "base/file.h"
 #include "symbols/binary_set.h"
 
 namespace perfsift::symbols {
 
 constexpr const char* running_kallsyms_path = "/proc/kallsyms";
-bool is_running_kallsyms(const FileDescriptor& file);
+bool is_running_kallsyms(const std::string& path);
 
 RecordedHost running_host();
 BuildId running_kernel_build_id();
 BuildId running_module_build_id(std::string_view name);
 // Of "vmlinux" or a module.
+std::string running_btf_path(std::string_view name);
 std::string running_btf(std::string_view name);
 std::vector<uint8_t> running_vdso();
 

@@ -16,6 +16,7 @@ function(perfsift_dependency name)
   endif()
 endfunction()
 
+perfsift_dependency(archive HEADER archive.h)
 perfsift_dependency(capstone HEADER capstone/capstone.h LIBRARIES capstone)
 perfsift_dependency(debuginfod HEADER elfutils/debuginfod.h)
 perfsift_dependency(deflate HEADER libdeflate.h LIBRARIES libdeflate.a deflate)

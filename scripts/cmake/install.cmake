@@ -36,7 +36,7 @@ install(FILES scripts/cmake/perfsift-config.cmake scripts/cmake/dependencies.cma
               ${PROJECT_BINARY_DIR}/perfsift-config-version.cmake
         DESTINATION ${package_folder} COMPONENT library)
 
-# capstone and debuginfod are loaded on demand, so no scan of the program finds them.
+# capstone, libarchive and debuginfod are loaded on demand, so no scan of the program finds them.
 file(STRINGS ${capstone_INCLUDE_DIR}/capstone/capstone.h capstone_major REGEX "^#define CS_API_MAJOR ")
 string(REGEX MATCH "[0-9]+$" capstone_major "${capstone_major}")
 set(CPACK_GENERATOR DEB)
@@ -46,7 +46,7 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME perfsift)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS libcapstone${capstone_major})
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libarchive13t64 | libarchive13, libcapstone${capstone_major}")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS "linux-perf | linux-tools-generic, libdebuginfod1")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libperfsift-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

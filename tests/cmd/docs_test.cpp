@@ -71,9 +71,9 @@ TEST_F(Docs, CommandsInThePagesWork) {
 
 TEST_F(Docs, ExamplesInTheHelpWork) {
   REQUIRE_TOOL("man");
-  check_commands(
-      run("for command in '' report script annotate diff sharing help; do perfsift $command --help | sed "
-          "'1,/^Examples:/d; /^ *#/d'; done"));
+  check_commands(run(
+      "for command in '' report script annotate diff sharing pack help; do perfsift $command --help | sed "
+      "'1,/^Examples:/d; /^ *#/d'; done"));
   EXPECT_GT(checked, 15);
 }
 

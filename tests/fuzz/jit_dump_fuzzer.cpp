@@ -33,7 +33,7 @@ void try_input(Bytes input) {
   const std::string path = store_file("jit-1.dump", input);
   const symbols::JitRecords records(input);
   for (const bool has_same_clock : {false, true})
-    look_up_all(symbols::JitDump(path, {.has_same_clock = has_same_clock}), records);
+    look_up_all(symbols::JitDump(path, MappedFile(path), {.has_same_clock = has_same_clock}), records);
 }
 
 }  // namespace perfsift::fuzz

@@ -73,6 +73,17 @@ def recordings():
             seed("recording", name, thinned(data))
 
 
+def packs():
+    fixture = TESTS / "fixtures/pack"
+    seed("pack", "pack", (fixture / "version-1.pack").read_bytes())
+    seed("pack", "stack-copies", thinned(shell(f"zstd -dc {fixture}/perf.data.zst")))
+    shutil.copytree(FOLDER / "seeds/recording", FOLDER / "seeds/pack", dirs_exist_ok=True)
+    shell(f"tar --zstd -xf {fixture}/version-1.pack files && cp -r files/opt ../jail")
+    for name in "stack-copies", "demo-perf.data", "own-pipe-0":
+        pack = f"{TESTS}/../build/perfsift pack --symfs ../jail -i ../seeds/pack/{name} -o out >/dev/null"
+        seed("pack", f"{name}.tar", shell(f"{pack} && zstd -dc <out"))
+
+
 def binaries():
     inlines = TESTS / "programs/inlines"
     for index, compiler in enumerate(
@@ -173,6 +184,7 @@ def texts():
 for root in [*TESTS.glob("fixtures/*/symfs/opt"), TESTS / "fixtures/demo/opt"]:
     shutil.copytree(root, FOLDER / "jail/opt", dirs_exist_ok=True)
 recordings()
+packs()
 binaries()
 types()
 baselines()

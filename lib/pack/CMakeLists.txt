@@ -1,0 +1,1 @@
+perfsift_library(pack USES access annotate packfile profile)
