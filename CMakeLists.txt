@@ -38,7 +38,7 @@ include(scripts/cmake/library.cmake)
 # In the order of the layers: a folder may use only those before it.
 foreach(folder lib/base lib/packfile lib/perfdata lib/elf lib/isa arch lib/dwarf lib/symbols lib/unwind lib/profile
                lib/disasm lib/typeinfo lib/datatype lib/access lib/waits lib/sort lib/query lib/sharing
-               lib/script lib/annotate lib/report lib/export
+               lib/advice lib/script lib/annotate lib/report lib/export
                lib/diff lib/pack lib/render lib/pager cmd)
   add_subdirectory(${folder})
 endforeach()

@@ -25,7 +25,8 @@ std::vector<OutputForm> forms_of(const AnnotateArguments& arguments) {
   if (!arguments.binary_path.empty())
     forms.push_back(
         without("--binary, which reads no recording", {Recording, Samples, Selection, Stacks, Costs}));
-  if (arguments.type_name) forms.push_back(without("--data-type", {Stacks, Instructions, Listing}));
+  if (arguments.type_name)
+    forms.push_back(without(arguments.advises ? "--advise" : "--data-type", {Stacks, Instructions, Listing}));
   if (arguments.type_statistics && !arguments.type_name)
     forms.push_back(without("--type-stat alone", {Names, Stacks, Rows, Instructions, Listing, Text}));
   if (arguments.source_only) forms.push_back(without("--source-only", {Instructions}));
@@ -39,6 +40,7 @@ class AnnotateCommand final : public Command {
   Manual manual() override { return describe_annotate(arguments_); }
 
   int run() override {
+    if (arguments_.advises && !arguments_.type_name) arguments_.type_name = "";
     const Destination& destination = arguments_.destination;
     destination.note_options(input_.given);
     for (const OutputForm& form : forms_of(arguments_)) input_.given.refuse_what_is_not_in(form);
@@ -138,6 +140,7 @@ class AnnotateCommand final : public Command {
     plan.frames = false;
     plan.defers_kernel = defers_kernel;
     query::Inputs inputs(input_.open_all());
+    if (arguments_.advises) advice::prepare(plan, inputs);
     profile_ = query::load(inputs, std::move(plan), input_.workers());
   }
 
@@ -152,18 +155,26 @@ class AnnotateCommand final : public Command {
     const datatype::TypeCosts costs(profile_,
                                     [&](profile::LocationId location) { return is_chosen(location); });
     const std::vector<const datatype::CostedType*> types = chosen_types(costs);
+    const std::vector<advice::Advice> advice = advice_on(costs, types);
     input_.progress.clear();
     if (arguments_.as_json) {
-      output.write(annotate::types_as_json(costs, types, arguments_.type_statistics));
+      output.write(annotate::types_as_json(costs, types, advice, arguments_.type_statistics));
       return;
     }
     std::vector<Row> rows;
-    annotate::TypeView(costs, options_).render(types, arguments_.type_statistics, [&](const Row& row) {
-      rows.push_back(row);
-    });
+    annotate::TypeView(costs, options_)
+        .render(types, advice, arguments_.type_statistics, [&](const Row& row) { rows.push_back(row); });
     const bool in_colour = arguments_.destination.in_colour(output);
     if (!pages_ || !pager::browse_rows("Data types", rows, {in_colour, warnings()}))
       std::ranges::for_each(rows, render::StdioPrinter(output, in_colour));
+  }
+
+  std::vector<advice::Advice> advice_on(const datatype::TypeCosts& costs,
+                                        std::span<const datatype::CostedType* const> types) {
+    if (!arguments_.advises) return {};
+    return advice::advise(
+        costs, types, [&](profile::LocationId location) { return is_chosen(location); }, options_.naming,
+        input_.workers());
   }
 
   bool is_chosen(profile::LocationId location) const {

@@ -75,6 +75,10 @@ OptionGroup annotate_type_options(AnnotateArguments& arguments) {
             "In place of code, show the layout of each type that has samples, or of this one, with the cost "
             "of each field.",
             [&arguments](const std::string& typed) { arguments.type_name = typed; }}),
+       for_types(flag("--advise",
+                      "After each layout, propose an order of members that touches fewer cache lines, as a "
+                      "declaration to paste. It implies --data-type.",
+                      arguments.advises)),
        for_types(
            flag("--type-stat",
                 "In place of code, show how many samples have a data type, and why the others have none.",
@@ -190,6 +194,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
            {"The cost of each line of a file", "perfsift annotate --source-only ledger.c"},
            {"A function, as far as audit called it", "perfsift annotate --caller audit find_account"},
            {"The cost of each field of a struct", "perfsift annotate --data-type=account"},
+           {"A better order for those fields", "perfsift annotate --data-type=account --advise"},
            {"What an edit did to the code",
             "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}},
       .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --no-asm --objdump"};

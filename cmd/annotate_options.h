@@ -18,6 +18,7 @@ struct AnnotateArguments {
   std::optional<bool> children;
   std::optional<std::string> type_name;  // empty for all types
   bool type_statistics = false;
+  bool advises = false;
   annotate::Request request;
   annotate::CostOptions costs;
   annotate::SourceSearch sources;

@@ -1,1 +1,1 @@
-perfsift_library(annotate USES datatype disasm profile LINKS dep::iberty)
+perfsift_library(annotate USES advice datatype disasm profile LINKS dep::iberty)

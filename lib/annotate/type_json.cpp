@@ -1,5 +1,6 @@
 #include "annotate/type_json.h"
 
+#include "annotate/advice_view.h"
 #include "annotate/json.h"
 #include "datatype/layout.h"
 #include "datatype/statistics.h"
@@ -48,7 +49,8 @@ void write_statistics(JsonWriter& json, const datatype::Statistics& statistics) 
 }  // namespace
 
 std::string types_as_json(const datatype::TypeCosts& costs,
-                          std::span<const datatype::CostedType* const> types, bool with_statistics) {
+                          std::span<const datatype::CostedType* const> types,
+                          std::span<const advice::Advice> advice, bool with_statistics) {
   const uint32_t line_size = datatype::accesses_of(costs.profile()).cache_line_size();
   std::string out;
   JsonWriter json(out);
@@ -61,7 +63,8 @@ std::string types_as_json(const datatype::TypeCosts& costs,
   if (with_statistics) write_statistics(json, datatype::Statistics(costs));
   json.key("types").begin_array();
   const datatype::Analyzer analyzer;
-  for (const datatype::CostedType* type : types) {
+  for (size_t index = 0; index < types.size(); ++index) {
+    const datatype::CostedType* type = types[index];
     json.new_line().begin_object();
     json.member("name", type->name);
     json.member("size", type->size);
@@ -75,7 +78,9 @@ std::string types_as_json(const datatype::TypeCosts& costs,
     json.key("layout").begin_array();
     for (const datatype::LayoutLine& line : lay_out(*type, analyzer))
       write_layout_line(json, line, line_size);
-    json.end_array().end_object();
+    json.end_array();
+    if (!advice.empty()) write_advice(json.new_line().key("advice"), advice[index]);
+    json.end_object();
   }
   out += '\n';
   json.end_array().end_object();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "annotate/advice_view.h"
 #include "annotate/wording.h"
 #include "base/text.h"
 #include "datatype/statistics.h"
@@ -115,11 +116,13 @@ void TypeView::render_notes(bool with_statistics, bool has_sequel, RowSink sink)
   if (has_sequel && !notes.empty()) sink(Row());
 }
 
-void TypeView::render(std::span<const CostedType* const> types, bool with_statistics, RowSink sink) const {
+void TypeView::render(std::span<const CostedType* const> types, std::span<const advice::Advice> advice,
+                      bool with_statistics, RowSink sink) const {
   render_notes(with_statistics, !types.empty(), sink);
-  for (const CostedType* type : types) {
-    if (type != types.front()) sink(Row());
-    render_layout(*type, sink, [](const LayoutLine&) {});
+  for (size_t index = 0; index < types.size(); ++index) {
+    if (index > 0) sink(Row());
+    render_layout(*types[index], sink, [](const LayoutLine&) {});
+    if (!advice.empty()) render_advice(advice[index], sink);
   }
 }
 

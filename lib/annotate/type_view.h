@@ -4,6 +4,10 @@
 #include "base/row.h"
 #include "datatype/layout.h"
 
+namespace perfsift::advice {
+struct Advice;
+}
+
 namespace perfsift::annotate {
 
 // The layouts of a profile's types, with the cost of each field.
@@ -12,7 +16,9 @@ class TypeView {
   // `costs` must outlive this. Of the options it follows the unit of costs and the naming.
   TypeView(const datatype::TypeCosts& costs, Options options) : costs_(costs), options_(std::move(options)) {}
 
-  void render(std::span<const datatype::CostedType* const> types, bool with_statistics, RowSink sink) const;
+  // `advice` is empty, or has one for each type.
+  void render(std::span<const datatype::CostedType* const> types, std::span<const advice::Advice> advice,
+              bool with_statistics, RowSink sink) const;
   // One type alone, below the line on skid. Returns the row of the field that `access` touches, or 0.
   size_t render(const datatype::CostedType& type, const datatype::Access& access, RowSink sink) const;
 

@@ -96,7 +96,7 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
     CostedType& type = by_name[{access.type, access.type_size}];
     if (type.uses.empty()) type = {access.type, access.type_size, access.handle};
     type.add({&access, std::move(by_location[index]), access.offset, false,
-              accesses[location].verdict == Verdict::Division, profile.place(location).symbol});
+              accesses[location].verdict == Verdict::Division, profile.place(location).symbol, location});
   }
   for (auto& [name, type] : by_name) outermost_.push_back(std::move(type));
 }

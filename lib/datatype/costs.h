@@ -30,6 +30,7 @@ struct CostedType {
     bool is_embedded = false;  // the access is named for a type that holds this one
     bool is_division = false;  // the time may be the divider's, or that of a miss
     const symbols::Symbol* function = nullptr;
+    profile::LocationId location;
   };
 
   void add(Use use);

@@ -52,6 +52,14 @@ class InnerRecordFinder {
 
 }  // namespace
 
+std::optional<uint64_t> offset_inside(const CostedType& inner, const Type& outer, const Access& access,
+                                      Fields& fields) {
+  if (access.is_span) return std::nullopt;
+  for (const auto& [type, offset] : InnerRecordFinder(fields, access).below(outer, access.offset))
+    if (type->size == inner.size && fields.types().full_name(*type) == inner.name) return offset;
+  return std::nullopt;
+}
+
 void add_embedded_costs(std::vector<CostedType>& types) {
   std::map<std::pair<std::string, uint64_t>, size_t> places;
   for (const CostedType& type : types) places.try_emplace({type.name, type.size}, places.size());
@@ -69,7 +77,8 @@ void add_embedded_costs(std::vector<CostedType>& types) {
           const auto [place, is_new] = places.try_emplace({name, inner->size}, types.size());
           if (is_new) types.push_back({name, inner->size, {handle.binary, inner->id}});
           if (place->second != outer)
-            types[place->second].add({use.access, use.costs, offset, true, use.is_division, use.function});
+            types[place->second].add(
+                {use.access, use.costs, offset, true, use.is_division, use.function, use.location});
         }
       }
     });

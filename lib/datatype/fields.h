@@ -31,6 +31,11 @@ class Fields {
   // The members that an access at `offset` is about: several only in a union or among bit-fields.
   std::vector<const typeinfo::Member*> members_at(const Type& record, uint64_t offset,
                                                   const isa::MemoryAccess& access);
+  // Whether it is, or ends in, an array that may be longer than it is declared.
+  bool may_run_on(const Type& type) {
+    start_query();
+    return is_open_ended(type);
+  }
   // The class whose distance is at `slot` of the virtual table that `pointer` points at; null if not known.
   const Type* virtual_base(const FieldRef& pointer, int64_t slot);
 

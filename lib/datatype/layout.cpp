@@ -49,7 +49,7 @@ class LayoutMaker {
     const std::span<const typeinfo::Member> members = fields_.types().members(record);
     uint64_t end = 0;
     for (const typeinfo::Member& member : members) {
-      if (member.is_base && is_empty(*member.type)) continue;
+      if (member.is_base && is_empty_class(fields_.types(), *member.type)) continue;
       // A virtual base that has only a virtual table may come first, and lend its pointer.
       add_gap(start, end, member.offset, depth, end == 0 ? shared : std::vector<const Type*>(), uses);
       const uint64_t size = member.is_base ? size_as_base(member, members) : member.size;
@@ -63,10 +63,6 @@ class LayoutMaker {
   std::vector<LayoutLine> lines;
 
  private:
-  bool is_empty(const Type& type) {
-    return type.size == 1 && std::ranges::all_of(fields_.types().members(type), &typeinfo::Member::is_base);
-  }
-
   // Those of its bases too.
   std::vector<const Type*> virtual_bases_of(const Type& record) {
     constexpr size_t most_classes = 256;
@@ -77,7 +73,7 @@ class LayoutMaker {
       for (const typeinfo::Member& member : fields_.types().members(type))
         if (member.is_base) classes.push_back(member.type);
       for (const auto& [base, slot] : fields_.types().virtual_bases(type)) {
-        if (is_empty(*base) || std::ranges::count(found, base) != 0) continue;
+        if (is_empty_class(fields_.types(), *base) || std::ranges::count(found, base) != 0) continue;
         found.push_back(base);
         classes.push_back(base);
       }
@@ -85,26 +81,10 @@ class LayoutMaker {
     return found;
   }
 
-  // Where its members end, without its padding and virtual bases.
-  uint64_t end_of_members(const Type& record) {
-    constexpr int deepest = 32;
-    uint64_t start = 0;
-    const Type* type = &record;
-    for (int depth = 0; depth < deepest; ++depth) {
-      const std::span<const typeinfo::Member> members = fields_.types().members(*type);
-      if (members.empty()) break;
-      const typeinfo::Member& last = *std::ranges::max_element(
-          members, {}, [&](const typeinfo::Member& member) { return std::pair(member.offset, member.size); });
-      if (!last.is_base || !last.type->is_record()) return start + last.offset + last.size;
-      start += last.offset;
-      type = last.type;
-    }
-    return start + std::min<uint64_t>(type->size, 8);
-  }
-
   // A derived class may put its own members in a base's last padding.
   uint64_t size_as_base(const typeinfo::Member& base, std::span<const typeinfo::Member> members) {
-    const uint64_t size = virtual_bases_of(*base.type).empty() ? base.size : end_of_members(*base.type);
+    const uint64_t size =
+        virtual_bases_of(*base.type).empty() ? base.size : end_of_members(fields_.types(), *base.type);
     const auto next = std::ranges::upper_bound(members, base.offset, {}, &typeinfo::Member::offset);
     return next == members.end() ? size : std::min(size, next->offset - base.offset);
   }
@@ -115,7 +95,7 @@ class LayoutMaker {
     if (from >= to) return;
     LayoutLine& line = lines.emplace_back(LayoutLine{LayoutLine::Kind::Hole, depth, start + from, to - from});
     for (const Type* base : virtual_bases) {
-      if (end_of_members(*base) > line.size) continue;
+      if (end_of_members(fields_.types(), *base) > line.size) continue;
       line.kind = LayoutLine::Kind::Base;
       line.type.append(line.type.empty() ? "virtual " : ", virtual ")
           .append(fields_.types().full_name(*base));
@@ -163,6 +143,26 @@ std::vector<LayoutLine> lay_out_scalar(const CostedType& type) {
 }
 
 }  // namespace
+
+bool is_empty_class(typeinfo::Types& types, const Type& type) {
+  return type.size == 1 && std::ranges::all_of(types.members(type), &typeinfo::Member::is_base);
+}
+
+uint64_t end_of_members(typeinfo::Types& types, const Type& record) {
+  constexpr int deepest = 32;
+  uint64_t start = 0;
+  const Type* type = &record;
+  for (int depth = 0; depth < deepest; ++depth) {
+    const std::span<const typeinfo::Member> members = types.members(*type);
+    if (members.empty()) break;
+    const typeinfo::Member& last = *std::ranges::max_element(
+        members, {}, [&](const typeinfo::Member& member) { return std::pair(member.offset, member.size); });
+    if (!last.is_base || !last.type->is_record()) return start + last.offset + last.size;
+    start += last.offset;
+    type = last.type;
+  }
+  return start + std::min<uint64_t>(type->size, 8);
+}
 
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer) {
   std::vector<LayoutLine> lines;

@@ -26,6 +26,11 @@ struct LayoutLine {
 // last line, of kind Span.
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer);
 
+// As a base, such a class takes no room.
+bool is_empty_class(typeinfo::Types& types, const typeinfo::Type& type);
+// Where a class's members end, without its padding and its virtual bases.
+uint64_t end_of_members(typeinfo::Types& types, const typeinfo::Type& record);
+
 // Empty if the debug information does not tell.
 std::optional<uint64_t> alignment_of(const CostedType& type, const Analyzer& analyzer);
 

@@ -100,13 +100,17 @@ void DwarfTypes::describe(DwarfType& type, unsigned depth) {
       const uint64_t encoding = dwarf::number_of(type.entry, DW_AT_encoding).value_or(0);
       type.kind = encoding == DW_ATE_float || encoding == DW_ATE_complex_float ? Type::Kind::Float
                                                                                : Type::Kind::Integer;
+      type.is_pair = encoding == DW_ATE_complex_float;
       break;
     }
     case DW_TAG_enumeration_type: type.kind = Type::Kind::Integer; break;
-    case DW_TAG_ptr_to_member_type:
+    case DW_TAG_ptr_to_member_type: {
+      auto member = dwarf::target_of(type.entry, DW_AT_type);
       type.kind = Type::Kind::Integer;
-      type.size = 8;
+      type.is_pair = member && dwarf_tag(&*member) == DW_TAG_subroutine_type;
+      type.size = type.is_pair ? 16 : 8;
       break;
+    }
     case DW_TAG_pointer_type:
     case DW_TAG_reference_type:
     case DW_TAG_rvalue_reference_type:
@@ -184,6 +188,20 @@ std::vector<const Type*> DwarfTypes::parameters(const Type& function) {
   return found;
 }
 
+std::optional<uint64_t> DwarfTypes::first_bit_of(Dwarf_Die member, uint64_t type_size) const {
+  const auto offset = member_offset(member);
+  if (!offset) return std::nullopt;
+  const uint64_t bits = size_attribute(member, DW_AT_bit_size).value_or(0);
+  if (bits == 0) return 8 * *offset;
+  uint64_t first = 8 * *offset + size_attribute(member, DW_AT_data_bit_offset).value_or(0);
+  // Before DWARF 4, bits count from the most significant one of a storage unit.
+  if (const auto from_top = dwarf::number_of(member, DW_AT_bit_offset)) {
+    const uint64_t unit = 8 * size_attribute(member, DW_AT_byte_size).value_or(type_size);
+    first += reader_.byte_order() == std::endian::big ? *from_top : unit - *from_top - bits;
+  }
+  return first < Type::largest_size ? std::optional(first) : std::nullopt;
+}
+
 std::optional<Member> DwarfTypes::read_member(Dwarf_Die entry) {
   const auto offset = member_offset(entry);
   if (!offset || dwarf_hasattr(&entry, DW_AT_declaration)) return std::nullopt;
@@ -191,15 +209,10 @@ std::optional<Member> DwarfTypes::read_member(Dwarf_Die entry) {
   Member member{dwarf::text_of(entry, DW_AT_name), &type, *offset, type.size};
   member.is_base = dwarf_tag(&entry) == DW_TAG_inheritance;
   if (const uint64_t bits = size_attribute(entry, DW_AT_bit_size).value_or(0); bits != 0 && bits <= 128) {
-    uint64_t first = 8 * *offset + size_attribute(entry, DW_AT_data_bit_offset).value_or(0);
-    // Before DWARF 4, bits count from the most significant one of a storage unit.
-    if (const auto from_top = dwarf::number_of(entry, DW_AT_bit_offset)) {
-      const uint64_t unit = 8 * size_attribute(entry, DW_AT_byte_size).value_or(type.size);
-      first += reader_.byte_order() == std::endian::big ? *from_top : unit - *from_top - bits;
-    }
-    if (first >= Type::largest_size) return std::nullopt;
-    member.offset = first / 8;
-    member.size = (first + bits + 7) / 8 - member.offset;
+    const auto first = first_bit_of(entry, type.size);
+    if (!first) return std::nullopt;
+    member.offset = *first / 8;
+    member.size = (*first + bits + 7) / 8 - member.offset;
     member.bit_count = static_cast<uint16_t>(bits);
   }
   return member;
@@ -297,9 +310,11 @@ std::vector<const Type*> DwarfTypes::records_around(const Type& record) {
 }
 
 std::optional<uint64_t> DwarfTypes::declared_alignment(const Type& type) {
-  if (!own(type).entry.addr) return 1;
-  uint64_t largest = size_attribute(own(type).entry, DW_AT_alignment).value_or(1);
-  dwarf::walk_below(own(type).entry, [&](Dwarf_Die& entry, size_t) {
+  Dwarf_Die definer = own(type).entry;
+  if (!definer.addr) return 1;
+  if (dwarf_hasattr(&definer, DW_AT_GNU_vector)) return std::max<uint64_t>(type.size, 1);
+  uint64_t largest = size_attribute(definer, DW_AT_alignment).value_or(1);
+  dwarf::walk_below(definer, [&](Dwarf_Die& entry, size_t) {
     if (dwarf_tag(&entry) == DW_TAG_member)
       largest = std::max(largest, size_attribute(entry, DW_AT_alignment).value_or(1));
     return dwarf::Walk::Skip;

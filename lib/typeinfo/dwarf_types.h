@@ -36,6 +36,7 @@ class DwarfTypes final : public Types {
   std::optional<uint64_t> constant(const Type& record, std::string_view name) override;
   const Type* record_beside(const Type& neighbour, std::string_view name) override;
   std::vector<const Type*> records_around(const Type& record) override;
+  std::optional<Declaration> declaration(const Type& record) override;
 
  private:
   struct DwarfType : Type {
@@ -55,6 +56,7 @@ class DwarfTypes final : public Types {
   const Type& read(Dwarf_Die entry, unsigned depth);
   void describe(DwarfType& type, unsigned depth);
   void describe_array(DwarfType& type, unsigned depth);
+  std::optional<uint64_t> first_bit_of(Dwarf_Die member, uint64_t type_size) const;
   std::optional<Member> read_member(Dwarf_Die entry);
   UnitRecords* records_beside(const Type& type);
 

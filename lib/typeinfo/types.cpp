@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "typeinfo/declaration.h"
+
 namespace perfsift::typeinfo {
 
 Types::Types() {
@@ -30,21 +32,41 @@ std::span<const Member> Types::keep_members(const Type& record) {
   return record.members_.emplace(std::move(found));
 }
 
-std::optional<uint64_t> Types::alignment(const Type& type) {
-  constexpr size_t most_parts = 4096;
-  constexpr uint64_t largest_natural = 16;
-  if (!declared_alignment(type)) return std::nullopt;
-  uint64_t largest = 1;
-  std::vector<const Type*> parts{&type};
-  for (size_t next = 0; next < std::min(parts.size(), most_parts); ++next) {
-    const Type& part = *parts[next];
-    largest = std::max(largest, part.is_scalar() ? std::min(std::bit_floor(part.size), largest_natural)
-                                                 : declared_alignment(part).value_or(1));
-    if (part.kind == Type::Kind::Array) parts.push_back(part.element);
-    for (const Member& member : members(part)) parts.push_back(member.type);
+bool Types::has_virtual_bases(const Type& record) {
+  constexpr size_t most_classes = 256;
+  std::vector<const Type*> classes{&record};
+  for (size_t next = 0; next < std::min(classes.size(), most_classes); ++next) {
+    if (!virtual_bases(*classes[next]).empty()) return true;
+    for (const Member& member : members(*classes[next]))
+      if (member.is_base) classes.push_back(member.type);
   }
-  // The size of a packed struct need not be a multiple of its members' alignments.
-  return std::gcd(largest, type.size);
+  return false;
+}
+
+std::optional<Declaration> Types::declaration(const Type& /*record*/) { return std::nullopt; }
+
+std::optional<uint64_t> Types::alignment(const Type& type) {
+  return declared_alignment(type) ? std::optional(find_alignment(type, 0)) : std::nullopt;
+}
+
+uint64_t Types::find_alignment(const Type& type, unsigned depth) {
+  constexpr uint64_t largest_natural = 16;
+  if (type.alignment_ != 0) return type.alignment_;
+  if (depth > Type::deepest_nesting) return 1;
+  uint64_t natural = 1;
+  if (type.is_scalar()) natural = std::min(std::bit_floor(type.size >> type.is_pair), largest_natural);
+  if (type.kind == Type::Kind::Array) natural = find_alignment(*type.element, depth + 1);
+  for (const VirtualBase& base : virtual_bases(type))
+    natural = std::max(natural, find_alignment(*base.type, depth + 1));
+  // Only a member that is out of place, or the size, shows that a struct is packed.
+  bool is_packed = false;
+  for (const Member& member : members(type)) {
+    const uint64_t own = find_alignment(*member.type, depth + 1);
+    natural = std::max(natural, own);
+    is_packed = is_packed || (member.bit_count == 0 && member.offset % own != 0);
+  }
+  if (is_packed || natural == 0 || type.size % natural != 0) natural = 1;
+  return type.alignment_ = std::gcd(std::max(natural, declared_alignment(type).value_or(1)), type.size);
 }
 
 const Type& Types::definition(const Type& type) {

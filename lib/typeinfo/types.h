@@ -11,6 +11,7 @@
 namespace perfsift::typeinfo {
 
 struct Type;
+struct Declaration;
 
 // Names a type, a function's prototype or a variable in every Types of one binary.
 enum class TypeId : uint64_t { None };
@@ -46,6 +47,7 @@ struct Type {
 
   Kind kind = Kind::Void;
   bool is_reference = false;   // of a pointer
+  bool is_pair = false;        // of a scalar: a complex number, or a pointer to a member function
   bool never_returns = false;  // of a function
   uint64_t size = 0;
   std::string_view name;          // without its scope; of an anonymous type, that of its typedef
@@ -60,6 +62,7 @@ struct Type {
   mutable const Type* definition_ = nullptr;
   mutable std::optional<std::vector<Member>> members_;
   mutable std::string full_name_;
+  mutable uint64_t alignment_ = 0;
 };
 
 // The types of one binary, each read on first use, for one thread. A format implements the virtual
@@ -102,6 +105,10 @@ class Types {
   // All structs of its unit that have it as a member or a base, or whose first member has the name of its
   // own first one. Empty if they cannot all be listed.
   virtual std::vector<const Type*> records_around(const Type& /*record*/) { return {}; }
+  // Also true if only a base class has one.
+  bool has_virtual_bases(const Type& record);
+  // Empty unless it is a struct or a class of C, C++ or Rust, and the format keeps what the source wrote.
+  virtual std::optional<Declaration> declaration(const Type& record);
   // Empty if the format does not tell what the source asked for.
   std::optional<uint64_t> alignment(const Type& type);
   // Seeks a Declared type in all units, which is slow the first time. Gives `type` back if that fails.
@@ -117,13 +124,14 @@ class Types {
   virtual const Type& read_target(const Type& type) = 0;
   virtual std::vector<Member> read_members(const Type& record) = 0;  // in any order
   virtual const Type* find_definition(const Type& /*declared*/) { return nullptr; }
-  // What the source asked for, on the type or on one of its own members; 1 if it asked for none.
+  // What the source asked for, on the type or on one of its own members, or what a vector needs; else 1.
   virtual std::optional<uint64_t> declared_alignment(const Type& /*type*/) { return {}; }
   // "struct ", "union ", "enum " or "class ". Empty for other types, and for one that a typedef names.
   virtual std::string_view keyword_of(const Type& type) = 0;
   virtual std::string scoped_name(const Type& type) { return std::string(type.name); }
 
   std::span<const Member> keep_members(const Type& record);
+  uint64_t find_alignment(const Type& type, unsigned depth);
   std::string spell(const Type& type, unsigned depth);
   std::string spell_anonymous(const Type& type);
 

@@ -1,0 +1,1 @@
+perfsift_library(advice USES datatype sharing)

@@ -1,0 +1,92 @@
+#include "annotate/advice_view.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace perfsift::annotate {
+namespace {
+
+using advice::Advice;
+
+constexpr size_t prose_width = 100;
+
+void render_points(std::string_view title, std::span<const std::string> points, RowSink sink) {
+  if (points.empty()) return;
+  sink(Row());
+  sink(Row(title, Style::Heading));
+  for (const std::string& point : points) {
+    std::string_view mark = "- ";
+    for (const std::string& line : wrap(point, prose_width)) sink(Row(std::exchange(mark, "  ")).add(line));
+  }
+}
+
+void render_uses(const Advice& advice, RowSink sink) {
+  if (advice.uses.empty()) return;
+  const bool changes = advice.verdict == Advice::Verdict::Reorder;
+  sink(Row());
+  sink(Row(changes ? "    Share   Lines now    Then  Use" : "    Share       Lines  Use", Style::Heading));
+  for (const Advice::HotUse& use : advice.uses) {
+    Row row(fmt::format("{:8.1f}%{:12.2f}", use.percent, use.lines.before));
+    if (changes) row.add(fmt::format("{:8.2f}", use.lines.after));
+    row.add(use.is_loop ? "  loop in " : "  ").add(use.function, Style::Name);
+    if (!use.place.empty()) row.add(fmt::format(" ({})", use.place), Style::Faint);
+    sink(row.add(fmt::format(": {}", fmt::join(use.members, ", "))));
+  }
+}
+
+void write_lines_touched(JsonWriter& json, Advice::Lines lines) {
+  json.member("lines_before", JsonWriter::Fixed{lines.before, 3});
+  json.member("lines_after", JsonWriter::Fixed{lines.after, 3});
+}
+
+}  // namespace
+
+void render_advice(const Advice& advice, RowSink sink) {
+  sink(Row());
+  for (const std::string& line : wrap("Advice: " + advice.summary, prose_width))
+    sink(Row(line, Style::Heading));
+  if (!advice.declaration.empty()) {
+    sink(Row());
+    if (!advice.place.empty()) sink(Row("// " + advice.place, Style::Faint));
+    for (const std::string& line : advice.declaration) sink(Row(line, Style::Source));
+  }
+  render_uses(advice, sink);
+  render_points("Reasons", advice.reasons, sink);
+  render_points("Before you paste it", advice.cautions, sink);
+}
+
+void write_advice(JsonWriter& json, const Advice& advice) {
+  json.begin_object();
+  json.member("verdict", name_of(advice.verdict));
+  json.member("summary", advice.summary);
+  json.new_line().key("order").begin_array();
+  for (const Advice::Member& member : advice.order) json.value(member.name);
+  json.end_array();
+  json.key("cold").array(advice.cold);
+  json.member("size", advice.size);
+  write_lines_touched(json, advice.lines);
+  if (advice.verdict == Advice::Verdict::Reorder) {
+    json.new_line().key("bit_offsets").begin_array();
+    for (const Advice::Member& member : advice.order) json.value(member.first_bit);
+    json.end_array();
+    json.member("declared_at", advice.place);
+    json.new_line().member("declaration", fmt::format("{}\n", fmt::join(advice.declaration, "\n")));
+  }
+  json.new_line().key("uses").begin_array();
+  for (const Advice::HotUse& use : advice.uses) {
+    json.new_line().begin_object();
+    json.member("function", use.function);
+    json.member("srcline", use.place);
+    json.member("is_loop", use.is_loop);
+    json.member("percent", JsonWriter::Fixed{use.percent, 2});
+    write_lines_touched(json, use.lines);
+    json.key("members").array(use.members).end_object();
+  }
+  json.end_array();
+  json.new_line().key("reasons").array(advice.reasons);
+  json.new_line().key("cautions").array(advice.cautions);
+  json.end_object();
+}
+
+}  // namespace perfsift::annotate
