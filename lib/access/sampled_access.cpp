@@ -66,7 +66,7 @@ class AccessFinder {
   };
 
   // Early PEBS names the next instruction, and marks the samples that do not.
-  Timing timing_of(const perfdata::Sample& sample, const Sampling& sampling) const {
+  static Timing timing_of(const perfdata::Sample& sample, const Sampling& sampling) {
     constexpr uint16_t exact_ip = 1 << 14;
     const bool is_late = sampling.timing == Timing::After && sampling.has_timely_interrupt_registers &&
                          (sample.misc & exact_ip) == 0;

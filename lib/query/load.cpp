@@ -49,7 +49,7 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
     plan.needs.symbols = true;
   const bool expands_inlines = plan.needs.inlined_frames && plan.inline_frames;
 
-  std::vector<Pass> passes;
+  std::vector<Pass> passes = plan.first_passes;
   if (skid != Skid::None || plan.needs.data_types)
     passes.emplace_back(
         [skid, finds_types = plan.needs.data_types](Profile& profile, const Workers& workers) {

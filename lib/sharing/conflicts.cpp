@@ -1,15 +1,13 @@
 // Samples never show two accesses at one moment, so "at the same time" must be read from their order. Call
 // the touches of one thread to the same bytes in the same way a stream. A touch is in conflict if it falls
-// between two touches of another thread's stream, which are on another CPU and not far apart, and either
-// side writes. Threads that take turns meet that test too, whenever a turn is short. So a conflict is
-// evidence only if the gap that it fell into is an ordinary one for that stream, and the other thread was
-// running. A line is contended if for two threads a good part of the conflicts are evidence.
+// between two touches of another thread's stream, which are on another CPU and not far apart, that thread is
+// around, and either side writes. Threads that take turns meet that test too, whenever a turn is short. So a
+// conflict is evidence only if the gap that it fell into is an ordinary one for that stream, and the other
+// thread was running throughout. A line is contended if for two threads a good part of the conflicts are evidence.
 
 #include "sharing/conflicts.h"
 
 #include <algorithm>
-
-#include "base/radix_sort.h"
 
 namespace perfsift::sharing {
 namespace {
@@ -19,22 +17,15 @@ using Conflict = Touch::Conflict;
 constexpr uint64_t longest_span = 100'000'000;  // nanoseconds
 // Of a stream's time, 92% lies in gaps of up to this many medians if its samples come at random.
 constexpr uint64_t ordinary_medians = 6;
-constexpr uint64_t running_medians = 3;
 constexpr size_t least_evidence_one_in = 4;
 constexpr size_t most_open_gaps = 64;  // bounds the work for a line that hundreds of threads use
-
-uint64_t median_of(std::vector<uint64_t>& values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 // What follows a touch in its stream.
 struct StreamGap {
   const Touch* from = nullptr;
   const Touch* to = nullptr;  // null if the stream ends, or pauses for too long
   bool is_ordinary = false;
+  Activity::Stretch stretch = {};  // of its thread, as last looked up
 };
 
 std::vector<StreamGap> gaps_after(std::span<const Touch> touches) {
@@ -53,7 +44,7 @@ std::vector<StreamGap> gaps_after(std::span<const Touch> touches) {
     for (end = first + 1; end < by_stream.size() && stream_of(by_stream[end]) == stream_of(by_stream[first]);
          ++end)
       lengths.push_back(by_stream[end]->time - by_stream[end - 1]->time);
-    const uint64_t median = std::min(median_of(lengths), longest_span);
+    const uint64_t median = std::min(median_gap(lengths), longest_span);
     for (size_t index = first + 1; index < end; ++index) {
       const Touch* from = by_stream[index - 1];
       if (const uint64_t length = by_stream[index]->time - from->time; length <= longest_span)
@@ -93,40 +84,8 @@ struct ByteUsers {
 
 }  // namespace
 
-Activity::Activity(const profile::Profile& profile, profile::EventId event, const Workers& workers) {
-  const SampleColumns columns(profile);
-  for (size_t entry = 0; entry < profile.entries.size(); ++entry)
-    if (profile.entries[entry].event == event)
-      threads_[columns.tid(entry)].times.push_back(columns.time(entry));
-  std::vector<ThreadTimes*> all;
-  all.reserve(threads_.size());
-  for (auto& [tid, thread] : threads_) all.push_back(&thread);
-
-  // Without CPUs this is the only sign that two threads had one each. Those that share one take two periods
-  // or more from sample to sample.
-  const perfdata::Event& sampled = profile[event].event;
-  const bool is_by_period = !sampled.has(perfdata::field::cpu);
-  const uint64_t period = sampled.has_frequency()
-                              ? 1'000'000'000 / std::max<uint64_t>(sampled.period_or_frequency, 1)
-                              : sampled.period_or_frequency;
-  workers.for_each(all.size(), [&](size_t index, unsigned) {
-    std::vector<uint64_t>& times = all[index]->times;
-    radix_sort(times, std::identity());
-    std::vector<uint64_t> lengths;
-    lengths.reserve(times.size());
-    for (size_t next = 1; next < times.size(); ++next) lengths.push_back(times[next] - times[next - 1]);
-    all[index]->longest_gap =
-        is_by_period ? period + period / 4 : running_medians * std::min(median_of(lengths), longest_span);
-  });
-}
-
-bool Activity::was_running(int32_t tid, uint64_t time) const {
-  const ThreadTimes& thread = threads_.at(tid);
-  const auto next = std::ranges::lower_bound(thread.times, time);
-  return next != thread.times.begin() && next != thread.times.end() && *next - next[-1] <= thread.longest_gap;
-}
-
-size_t judge_by_times(std::span<Touch> touches, const Activity& activity) {
+size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event) {
+  using enum Activity::Stretch::State;
   // It takes A B A B for each of two threads to fall between the other's touches.
   if (touches.size() < 4 || std::ranges::none_of(touches, &Touch::writes) ||
       std::ranges::all_of(touches, [&](const Touch& touch) { return touch.tid == touches[0].tid; }))
@@ -142,12 +101,13 @@ size_t judge_by_times(std::span<Touch> touches, const Activity& activity) {
     Touch& touch = touches[index];
     std::erase_if(open, [&](const StreamGap& gap) { return gap.to == &touch; });
     Conflict proven = Conflict::None;
-    for (const StreamGap& gap : open) {
+    for (StreamGap& gap : open) {
       if (!is_in_conflict(touch, gap)) continue;
+      if (touch.time >= gap.stretch.end) gap.stretch = activity.at(event, gap.from->tid, touch.time);
+      if (gap.stretch.state == Away) continue;
       const Conflict conflict = touch.overlaps(*gap.from) ? Conflict::SameBytes : Conflict::OtherBytes;
       touch.conflict = std::max(touch.conflict, conflict);
-      if (conflict > proven && gap.is_ordinary && activity.was_running(gap.from->tid, touch.time))
-        proven = conflict;
+      if (gap.is_ordinary && gap.stretch.state == Running) proven = std::max(proven, conflict);
     }
     if (gaps[index].to != nullptr) open_gap(open, gaps[index]);
     if (touch.conflict == Conflict::None) continue;

@@ -140,8 +140,7 @@ class ContentionFinder {
         ++end;
       if (end - first >= least_touches) runs.push_back(touches.subspan(first, end - first));
     }
-    std::optional<Activity> activity;
-    if (!findings_.is_by_hitm && !runs.empty()) activity.emplace(profile_, timed_event_, workers_);
+    const Activity& activity = *profile_.result<Activity>();
     PerWorker<std::vector<ContendedLine>> found(workers_);
     workers_.for_each_spread(runs.size(), [&](size_t index, unsigned worker) {
       const std::span<Touch> run = runs[index];
@@ -149,7 +148,7 @@ class ContentionFinder {
         return std::tuple(touch.time, touch.tid, touch.offset, touch.size, touch.writes, touch.cpu);
       });
       if (const size_t evidence =
-              activity ? judge_by_times(run, *activity) : judge_by_hitm(run, findings_.line_size))
+              findings_.is_by_hitm ? judge_by_hitm(run, findings_.line_size) : judge_by_times(run, activity, timed_event_))
         found.get(worker).push_back(sum_up(run, evidence));
     });
     std::vector<ContendedLine> lines;
@@ -260,6 +259,9 @@ void prepare(query::Plan& plan, const query::Inputs& inputs) {
   plan.cost =
       std::ranges::any_of(inputs.events, has_latencies) ? profile::find_metric("total_weight") : nullptr;
   add_touches_to(plan);
+  plan.first_passes.emplace_back([](Profile& profile, const Workers& workers) {
+    profile.results[typeid(Activity)] = std::make_shared<Activity>(profile, workers);
+  });
 }
 
 Findings find_contention(const Profile& profile, const Workers& workers) {

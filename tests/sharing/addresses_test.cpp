@@ -38,7 +38,7 @@ class Operands : public Sandbox {
 
   // 0 if there is none.
   uint64_t address(size_t function, size_t sampled, const Registers& registers,
-                   Timing timing = Timing::Skid) {
+                   Timing timing = Timing::Skid) const {
     const disasm::Function code = code_of(function);
     const datatype::FlowGraph graph(code);
     uint64_t mask = 0;

@@ -32,8 +32,9 @@ class Verdicts : public Scripted {
   };
 
   Verdicts() { start(); }
+  static constexpr uint64_t fields = field::addr | field::weight | field::data_src;
+
   void start() {
-    const uint64_t fields = field::addr | field::weight | field::data_src;
     recording = RecordingWriter(
         {{.name = "loads", .more_fields = fields}, {.name = "stores", .more_fields = fields}});
   }
@@ -96,6 +97,25 @@ TEST_F(Verdicts, ALineThatIsUsedInTurnIsNotContended) {
     add((step + 1) * tick, static_cast<int32_t>(10 + id), id, {step % 10 == 5 ? line + 8 * id : 0});
   }
   EXPECT_THAT(verdicts(), IsEmpty());
+}
+
+TEST_F(Verdicts, ThreadsThatHandWorkBackAndForthRunAtHalfATimersRate) {
+  for (const uint64_t period : {tick, tick / 2}) {
+    recording = RecordingWriter({{.name = "cpu-clock", .more_fields = field::addr | field::regs_user | field::data_src, .type = 1, .period = period}});
+    run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id, store, 0}; });  // in the weight's place, no registers
+    EXPECT_EQ(verdicts().size(), period == tick ? 1 : 0);
+  }
+}
+
+TEST_F(Verdicts, OnlyTheTimeWhenBothRunCounts) {
+  // Two CPUs go round four threads, of which 10 and 11 use one line, and meet in a quarter of the time.
+  for (uint64_t step = 0; step < 1600; ++step) {
+    const bool has_first = step / 50 % 2 == 0;
+    const bool has_second = (step + 25) / 50 % 2 == 0;
+    add((step + 1) * tick, has_first ? 10 : 12, 0, {has_first ? line : 0});
+    add((step + 1) * tick + tick / 3, has_second ? 11 : 13, 1, {has_second ? line + 8 : 0});
+  }
+  EXPECT_NEAR(findings().at(0)["percent"].get<double>(), 25, 2);
 }
 
 TEST_F(Verdicts, AStrayWriteChangesNothing) {
