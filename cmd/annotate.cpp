@@ -4,7 +4,7 @@
 #include "annotate/write.h"
 #include "annotate_options.h"
 #include "base/file.h"
-
+#include "noted_options.h"
 #include "pager/browse.h"
 #include "render/stdio.h"
 
@@ -37,7 +37,7 @@ std::vector<OutputForm> forms_of(const AnnotateArguments& arguments) {
 
 class AnnotateCommand final : public Command {
  public:
-  Manual manual() override { return describe_annotate(arguments_); }
+  Manual manual() override { return noting_options(describe_annotate(arguments_), "--symbol", typed_); }
 
   int run() override {
     if (arguments_.advises && !arguments_.type_name) arguments_.type_name = "";
@@ -80,7 +80,7 @@ class AnnotateCommand final : public Command {
     if (arguments_.as_json) {
       annotate::write_json(*workspace_, items, options_, input_.workers(), output);
     } else if (!pages_ || !browse(profile_, items,
-                                  {options_, arguments_.costs.caller, arguments_.sources, input_.workers()},
+                                  {options_, arguments_.costs.caller, arguments_.sources, input_.workers(), typed_},
                                   {in_colour, warnings()})) {
       annotate::write_text(
           *workspace_, items, options_, input_.workers(),
@@ -219,6 +219,7 @@ class AnnotateCommand final : public Command {
   }
 
   AnnotateArguments arguments_;
+  pager::CommandLine typed_;
   Input& input_ = arguments_.input;
   annotate::Request& request_ = arguments_.request;
   annotate::Options& options_ = arguments_.options;

@@ -70,6 +70,9 @@ std::unique_ptr<Command> make_sharing();
 std::unique_ptr<Command> make_pack();
 std::unique_ptr<Command> make_help();
 
+// Its first long name, if it has one.
+std::string_view main_name_of(const Option& option);
+
 Option flag(std::string names, std::string help, bool& target, bool value = true);
 Option text(std::string names, std::string value, std::string help, std::string& target);
 // An option that perf has and that changes nothing here.

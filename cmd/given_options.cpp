@@ -10,10 +10,7 @@ OutputForm OutputForm::with(Aspect aspect, bool is_there) && {
 }
 
 Option GivenOptions::on(Aspect aspect, Option option, Asks asks) {
-  const std::vector<std::string_view> names = split(option.names, ',');
-  const auto long_name =
-      std::ranges::find_if(names, [](std::string_view name) { return name.starts_with("--"); });
-  const std::string name(long_name != names.end() ? *long_name : names[0]);
+  const std::string name(main_name_of(option));
   option.set = [=, this, set = std::move(option.set),
                 is_negatable = option.is_negatable](const std::string& typed) {
     set(typed);

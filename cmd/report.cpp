@@ -4,9 +4,12 @@
 #include "datatype/statistics.h"
 #include "export/export.h"
 #include "input.h"
+#include "noted_options.h"
 #include "pager/browse.h"
+#include "parser.h"
 #include "profile/gap_text.h"
 #include "profile/name_list.h"
+#include "query/loader.h"
 #include "render/stdio.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -56,7 +59,7 @@ OutputForm form_of(const ReportArguments& arguments) {
 
 class ReportCommand final : public Command {
  public:
-  Manual manual() override { return describe_report(arguments_, keys_); }
+  Manual manual() override { return noting_options(describe_report(arguments_, keys_), "--symbol-filter", typed_); }
 
   int run() override {
     Input& input = arguments_.input;
@@ -77,13 +80,15 @@ class ReportCommand final : public Command {
     } else if (arguments_.statistics) {
       input.finish(*output, print_statistics(sessions, print));
     } else if (arguments_.timeline) {
-      draw_timeline(print);
-      input.finish(*output, profile_.gaps());
+      load_timeline();
+      timeline_->write(*profile_, arguments_.text.quiet, [&](const Row& row, const auto&) { print(row); });
+      input.finish(*output, profile_->gaps());
     } else if (const auto format = export_format(arguments_.format)) {
       export_stacks(*format, *output);
       input.finish(*output, stacks_->profile().gaps());
     } else {
-      build_report(pages);
+      if (pages) loader_ = std::make_shared<query::Loader>();
+      build_report();
       if (!pages || !browse(*output)) write_report(*output);
       input.finish(*output, report_->gaps());
     }
@@ -104,13 +109,24 @@ class ReportCommand final : public Command {
     if (arguments_.options.memory && plan.cost == nullptr) plan.cost = profile::find_metric("total_weight");
   }
 
-  profile::Profile load(const query::Plan& plan) {
-    Input& input = arguments_.input;
+  void check_time_steps(const query::Plan& plan) const {
+    const Input& input = arguments_.input;
     if (std::ranges::none_of(plan.attributes, &profile::Attribute::is_time) &&
         !input.has_condition_on("time"))
       input.given.refuse_if_on(Aspect::TimeSteps, "a report without the key time");
-    return query::load(*inputs_, plan, input.workers());
   }
+
+  profile::Profile load(const query::Plan& plan) {
+    check_time_steps(plan);
+    return query::load(*inputs_, plan, workers());
+  }
+
+  void load_profile(const query::Plan& plan) {
+    check_time_steps(plan);
+    profile_ = loader_ ? loader_->load(*inputs_, plan, workers()) : std::make_shared<profile::Profile>(load(plan));
+  }
+
+  const Workers& workers() { return first_ != nullptr ? first_->workers() : arguments_.input.workers(); }
 
   std::vector<std::string> print_statistics(Sessions sessions, RowSink print) {
     std::vector<std::string> gaps;
@@ -125,12 +141,11 @@ class ReportCommand final : public Command {
     return gaps;
   }
 
-  void draw_timeline(RowSink print) {
+  void load_timeline() {
     query::Plan plan = arguments_.input.plan;
-    const report::Timeline timeline(plan, *inputs_);
-    profile_ = load(plan);
+    timeline_.emplace(plan, *inputs_);
+    load_profile(plan);
     arguments_.input.progress.clear();
-    timeline.write(profile_, arguments_.text.quiet, print);
   }
 
   void export_stacks(exports::Format format, Output& output) {
@@ -151,9 +166,10 @@ class ReportCommand final : public Command {
     exports::write(format, *stacks_, graph.value == report::GraphOptions::Value::Count, output);
   }
 
-  void build_report(bool for_pager) {
+  void build_report() {
     Input& input = arguments_.input;
     report::Options options = arguments_.options;
+    if (loader_ && !typed_.has("--graph-indent")) options.graph.indent = pager::graph_indent;
     options.symfs = input.search.symfs;
     if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
     if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
@@ -161,19 +177,47 @@ class ReportCommand final : public Command {
     report::Schema schema = report::make_schema(std::move(options), input.plan, *inputs_);
     schema.options.keeps_stacks = arguments_.format == ReportFormat::Json && schema.filters().empty();
     if (arguments_.type_statistics) schema.plan.needs.data_types = true;
-    if (for_pager) pager::add_needs(schema.plan);
-    profile_ = load(schema.plan);
-    report_.emplace(profile_, std::move(schema), input.workers());
+    if (loader_) pager::add_needs(schema.plan);
+    load_profile(schema.plan);
+    report_.emplace(*profile_, std::move(schema), workers());
     input.progress.clear();
   }
 
   bool browse(const Output& output) {
     Input& input = arguments_.input;
-    return pager::browse_report(*report_, text_options(),
-                                {.options = {.naming = input.plan.naming},
-                                 .sources = {.symfs = input.search.symfs},
-                                 .workers = input.workers()},
-                                {arguments_.destination.in_colour(output), report_->gaps()});
+    const bool has_paged = pager::browse_report(
+        {.profile = profile_.get(), .report = &*report_, .text = text_options()},
+        [this](const pager::CommandLine& command) { return answer(command); },
+        {.options = {.naming = input.plan.naming},
+         .sources = {.symfs = input.search.symfs},
+         .workers = input.workers(),
+         .command = typed_},
+        arguments_.destination.in_colour(output));
+    // The text is printed in its place, as without --tui.
+    if (!has_paged) {
+      report::Schema schema = report_->schema();
+      schema.options.graph.indent = arguments_.options.graph.indent;
+      report_.emplace(*profile_, std::move(schema), workers());
+    }
+    return has_paged;
+  }
+
+  // Runs that command on the recordings that are open, as far as it goes without writing.
+  pager::Answer answer(const pager::CommandLine& command) {
+    const auto next = std::make_shared<ReportCommand>();
+    parse_arguments(next->manual(), command.words());
+    next->settle_options();
+    next->arguments_.input.plan.on_progress = nullptr;
+    next->arguments_.input.plan.naming.shorten = arguments_.input.plan.naming.shorten;
+    next->inputs_.emplace(inputs_->sessions);
+    next->loader_ = loader_;
+    next->first_ = this;
+    if (next->arguments_.timeline) {
+      next->load_timeline();
+      return {.profile = next->profile_.get(), .timeline = &*next->timeline_, .owner = next};
+    }
+    next->build_report();
+    return {.profile = next->profile_.get(), .report = &*next->report_, .text = next->text_options(), .owner = next};
   }
 
   void write_report(Output& output) {
@@ -190,18 +234,20 @@ class ReportCommand final : public Command {
 
   report::TextOptions text_options() const {
     report::TextOptions text = arguments_.text;
-    if (std::string skid = datatype::describe_skid(profile_); !skid.empty())
+    if (std::string skid = datatype::describe_skid(*profile_); !skid.empty())
       text.notes.push_back(std::move(skid));
     if (arguments_.type_statistics)
-      std::ranges::move(datatype::Statistics(datatype::TypeCosts(profile_)).lines(),
+      std::ranges::move(datatype::Statistics(datatype::TypeCosts(*profile_)).lines(),
                         std::back_inserter(text.notes));
     const profile::FilterOptions& filter = arguments_.input.plan.filter;
     const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {
       if (values.size() == 1 && report_->schema().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
     };
     note_if_fixed("comm", profile::parse_name_list(filter.comms));
+    const std::string& row_binary = arguments_.options.row_binary;
+    if (!row_binary.empty()) note_if_fixed("dso", {row_binary});
     if (report_->schema().children) return text;  // callers are in any code
-    note_if_fixed("dso", profile::parse_name_list(filter.dsos));
+    if (row_binary.empty()) note_if_fixed("dso", profile::parse_name_list(filter.dsos));
     note_if_fixed("sym", profile::parse_name_list(filter.symbols));
     return text;
   }
@@ -209,7 +255,11 @@ class ReportCommand final : public Command {
   ReportArguments arguments_;
   const sort::Keys keys_;  // for the manual
   std::optional<query::Inputs> inputs_;
-  profile::Profile profile_;
+  pager::CommandLine typed_;
+  std::shared_ptr<query::Loader> loader_;  // only for the pager
+  ReportCommand* first_ = nullptr;         // in whose pager a key asked for this one
+  std::shared_ptr<const profile::Profile> profile_;
+  std::optional<report::Timeline> timeline_;
   std::optional<report::Report> report_;
   std::optional<exports::Stacks> stacks_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "pager/hot_spots.h"
+#include "pager/listing_command.h"
 #include "pager/pager.h"
 #include "pager/source_view.h"
 
@@ -100,6 +101,30 @@ std::string AnnotationView::status() const {
   return subjects_.size() == 1
              ? "Annotation in " + binary
              : fmt::format("Function {} of {}, in {}", subject_ + 1, subjects_.size(), binary);
+}
+
+CommandLine AnnotationView::command_line() {
+  const annotate::Subject& subject = listing_->subject();
+  const annotate::Options& options = annotator_.options();
+  CommandLine command = listing_command(annotator_, shows_children_ || subject.hits.empty());
+  command.copy(annotator_.command(), {"--stable", "--disassembler-style", "--ascii"});
+  name_function(command, subject.function());
+  if (options.stable) return command;
+  const bool has_own_cost = std::ranges::any_of(subject.totals, [](const auto& costs) { return costs.self.samples > 0; });
+  const std::pair<std::string_view, bool> flags[] = {{"--children", shows_children_},
+                                                     {"--no-children", !shows_children_ && !has_own_cost && !command.has("--binary")},
+                                                     {"--no-source", !options.source},
+                                                     {"--print-line", options.line_summary},
+                                                     {"--full-paths", options.naming.full_paths},
+                                                     {"--code-with-type", options.notes},
+                                                     {"--no-arrows", !options.arrows},
+                                                     {"--no-labels", !options.labels},
+                                                     {"--no-names", !options.names},
+                                                     {"--offsets", options.offsets},
+                                                     {"--addresses", options.addresses},
+                                                     {"--asm-raw", options.bytes}};
+  for (const auto& [option, is_on] : flags) command.set_flag(option, is_on);
+  return command;
 }
 
 void AnnotationView::visit_hot(ptrdiff_t step) {

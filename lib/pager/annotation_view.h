@@ -22,6 +22,7 @@ class AnnotationView final : public View, public Document {
   size_t gutter_width() const override { return 2; }
   std::string_view gutter(Position position) override;
   std::string status() const override;
+  CommandLine command_line() override;
   std::vector<Binding> bindings(Pager& pager) override;
   void resume() override { render_in_place(); }
 

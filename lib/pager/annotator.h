@@ -7,6 +7,7 @@
 #include "base/lazy.h"
 #include "base/row.h"
 #include "datatype/costs.h"
+#include "pager/command_line.h"
 
 namespace perfsift::pager {
 
@@ -15,6 +16,7 @@ struct AnnotatorSetup {
   std::string caller;  // as in annotate::CostOptions
   annotate::SourceSearch sources;
   Workers workers{1};
+  CommandLine command;  // that loaded the profile
 };
 
 // What all annotation views of a profile share. It sums up the costs on another thread, while the user
@@ -33,6 +35,7 @@ class Annotator {
   annotate::Options& options() { return options_; }
   bool has_children() const { return has_children_; }
   bool has_types() const;
+  const CommandLine& command() const { return setup_.command; }
   const profile::Profile& profile() const { return profile_; }
   const annotate::Workspace& workspace() const { return sums().workspace; }
   // The first call reads the debug information of all sampled code.

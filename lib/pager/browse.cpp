@@ -10,17 +10,19 @@ namespace perfsift::pager {
 
 void add_needs(query::Plan& plan) {
   plan.needs.symbols = true;
-  plan.add_attribute(profile::thread_attribute);
+  // A thread has few of the other two, and a sort by them then needs no second reading.
+  for (const profile::Attribute& attribute :
+       {profile::thread_attribute, profile::process_attribute, profile::command_attribute})
+    plan.add_attribute(attribute);
 }
 
-bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
-                   const Display& display) {
-  const std::unique_ptr<Terminal> terminal =
-      report.tables().empty() ? nullptr : Terminal::open(display.in_colour);
+bool browse_report(Answer first, Asker ask, AnnotatorSetup setup, bool in_colour) {
+  const std::unique_ptr<Terminal> terminal = first.report->tables().empty() ? nullptr : Terminal::open(in_colour);
   if (!terminal) return false;
-  Annotator annotator(report.profile(), std::move(setup));
-  ReportView::Shared shared{report, text, annotator};
-  Pager(*terminal, display.warnings).run(std::make_unique<ReportView>(shared));
+  ReportView::Shared shared{setup.command, std::move(ask), std::move(setup)};
+  auto view = std::make_unique<ReportView>(shared, shared.first, std::move(first));
+  view->annotator();
+  Pager(*terminal, {}).run(std::move(view));
   return true;
 }
 

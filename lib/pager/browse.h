@@ -4,7 +4,7 @@
 // nothing to show in it.
 
 #include "pager/annotator.h"
-#include "report/text.h"
+#include "pager/questions.h"
 
 namespace perfsift::pager {
 
@@ -15,9 +15,11 @@ struct Display {
 
 // What the pager needs of a report's profile, besides what the report does.
 void add_needs(query::Plan& plan);
+// The default of --graph-indent here, where a line that is too long is cut and not wrapped.
+constexpr uint32_t graph_indent = 3;
 
-bool browse_report(const report::Report& report, const report::TextOptions& text, AnnotatorSetup setup,
-                   const Display& display);
+// `first` is the answer of setup.command. Each report brings its own warnings.
+bool browse_report(Answer first, Asker ask, AnnotatorSetup setup, bool in_colour);
 bool browse_annotations(const profile::Profile& profile, std::span<const annotate::Subject> subjects,
                         AnnotatorSetup setup, const Display& display);
 bool browse_sources(const profile::Profile& profile, std::span<const annotate::SourceListing> listings,

@@ -145,10 +145,7 @@ Position Outline::toggle(Position position) {
 
 Position Outline::set_all_beneath(Position position, bool is_open) {
   if (position.line == 0 || fold_at(position) == Fold::None) {
-    size_t end = position.block + 1;
-    while (end < blocks_.size() && blocks_[end].parent != none && blocks_[end].parent >= position.block)
-      ++end;
-    set_blocks(position.block, end, is_open);
+    set_blocks(position.block, end_of_block(position.block), is_open);
     return {position.block};
   }
   const size_t node = node_at(position);
@@ -156,6 +153,25 @@ Position Outline::set_all_beneath(Position position, bool is_open) {
   chains.closed.erase(chains.closed.lower_bound(node), chains.closed.lower_bound(chains.end_of(node)));
   if (!is_open) chains.closed.insert(node);
   return refolded(position.block, node);
+}
+
+size_t Outline::end_of_block(size_t block) const {
+  size_t end = block + 1;
+  while (end < blocks_.size() && blocks_[end].parent != none && blocks_[end].parent >= block) ++end;
+  return end;
+}
+
+Position Outline::last_beneath(Position position) {
+  if (fold_at(position) != Fold::Open) return position;
+  if (position.line == 0) {
+    const size_t last = end_of_block(position.block) - 1;
+    return {last, line_count(last) - 1};
+  }
+  const size_t end = chains_of(position.block).end_of(node_at(position));
+  const std::vector<ChainLine>& lines = chain_lines(position.block);
+  for (size_t index = position.line; index < lines.size(); ++index)
+    if (lines[index].node < end) position.line = index + 1;
+  return position;
 }
 
 void Outline::set_all(bool is_open) { set_blocks(0, blocks_.size(), is_open); }

@@ -34,6 +34,8 @@ class Outline final : public Document {
   // Both return where that line is afterwards.
   Position toggle(Position position);
   Position set_all_beneath(Position position, bool is_open);
+  // The last of the lines that are unfolded beneath that one.
+  Position last_beneath(Position position);
   void set_all(bool is_open);
   void set_verbose(bool verbose);
 
@@ -63,6 +65,7 @@ class Outline final : public Document {
   const std::vector<ChainLine>& chain_lines(size_t block);
   size_t node_at(Position position);
   Position refolded(size_t block, size_t node);
+  size_t end_of_block(size_t block) const;  // the first that is not beneath it
   void set_blocks(size_t first, size_t end, bool is_open);
 
   const report::Report& report_;

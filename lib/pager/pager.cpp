@@ -19,7 +19,7 @@ void Pager::run(std::unique_ptr<View> first) {
     if (key->empty()) continue;
     message_.clear();
     try {
-      if (typed_) {
+      if (prompt_) {
         type(*key);
       } else {
         press(*key);
@@ -38,6 +38,16 @@ void Pager::go_back() {
   views_.back()->resume();
 }
 
+void Pager::prompt(std::string label, std::string typed, std::function<void(const std::string&)> take) {
+  prompt_ = Prompt{std::move(label), std::move(typed), std::move(take)};
+}
+
+void Pager::say_busy() {
+  message_ = "Working...";
+  draw();
+  message_.clear();
+}
+
 std::vector<Binding> Pager::bindings() {
   Viewport& viewport = views_.back()->viewport();
   std::vector<Binding> all = views_.back()->bindings(*this);
@@ -49,12 +59,13 @@ std::vector<Binding> Pager::bindings() {
                          {"End G", "Last line", [&] { viewport.move_to_end(); }},
                          {"Right", "Scroll right", [&] { viewport.scroll_sideways(1); }},
                          {"Left", "Scroll left", [&] { viewport.scroll_sideways(-1); }},
-                         {"/", "Search; case counts if there is a capital", [this] { typed_.emplace(); }},
+                         {"/", "Search; case counts if there is a capital", [this] { prompt("/", "", [this](const std::string& typed) { search(typed); }); }},
                          {"n", "Next match", [this] { find(true); }},
                          {"N", "Previous match", [this] { find(false); }},
                          {"Escape Backspace", "Go back", [this] { go_back(); }},
                          {"q", "Close this view", [this] { views_.size() == 1 ? quit() : go_back(); }},
                          {"Q", "Quit", [this] { quit(); }},
+                         {"=", "The command line that prints this view", [this] { show_command(); }},
                          {"w", "List the warnings", [this] { show_warnings(); }},
                          {"h ?", "List the keys", [this] { show_help(); }}});
   return all;
@@ -69,13 +80,14 @@ void Pager::press(const std::string& key) {
 }
 
 void Pager::type(const std::string& key) {
-  std::string& typed = *typed_;
+  std::string& typed = prompt_->typed;
   if (key == "Enter") {
-    if (!typed.empty()) searched_ = printable(typed);
-    typed_.reset();
-    find(true);
+    const Prompt ended = *std::exchange(prompt_, std::nullopt);
+    ended.take(ended.typed);
+  } else if (key == "Ctrl-U") {
+    typed.clear();
   } else if (key == "Escape" || (key == "Backspace" && typed.empty())) {
-    typed_.reset();
+    prompt_.reset();
   } else if (key == "Backspace") {
     while (typed.size() > 1 && (typed.back() & 0xc0) == 0x80) typed.pop_back();
     typed.pop_back();
@@ -84,6 +96,11 @@ void Pager::type(const std::string& key) {
   } else if (key.size() == 1 || (key[0] & 0x80) != 0) {
     typed += key;
   }
+}
+
+void Pager::search(const std::string& typed) {
+  if (!typed.empty()) searched_ = printable(typed);
+  find(true);
 }
 
 void Pager::find(bool forward) {
@@ -95,17 +112,33 @@ void Pager::show_help() {
   constexpr size_t help_column = 24;
   std::vector<Row> rows;
   std::set<std::string_view> listed;
-  for (const Binding& binding : bindings())
-    if (listed.insert(binding.keys).second)
-      rows.push_back(Row(binding.keys, Style::Name).pad_to(help_column).add(binding.help));
+  for (const Binding& binding : bindings()) {
+    Row row;
+    for (const std::string_view key : split(binding.keys, ' '))
+      if (listed.insert(key).second) row.add(key, Style::Name).add(" ");
+    if (row.size() > 0) rows.push_back(row.pad_to(help_column).add(binding.help));
+  }
   open(std::make_unique<TextView>("Keys", std::move(rows)));
 }
 
+void Pager::show_command() {
+  // The cursor's line is padded with blanks, which must not follow a backslash.
+  std::vector<Row> rows = {Row("# This prints the view, with all its lines:", Style::Faint)};
+  for (const std::string& line : views_.back()->command_line().lines(terminal_.size().columns)) rows.emplace_back(line);
+  open(std::make_unique<TextView>("Command line", std::move(rows)));
+}
+
+std::span<const std::string> Pager::warnings() const {
+  for (size_t index = views_.size(); index-- > 0;)
+    if (const std::vector<std::string>* own = views_[index]->warnings()) return *own;
+  return warnings_;
+}
+
 void Pager::show_warnings() {
-  if (warnings_.empty()) fail("there are no warnings");
+  if (warnings().empty()) fail("there are no warnings");
   constexpr size_t least_width = 20;
   std::vector<Row> rows;
-  for (const std::string& warning : warnings_) {
+  for (const std::string& warning : warnings()) {
     if (!rows.empty()) rows.emplace_back();
     for (const std::string& line : wrap(warning, std::max(terminal_.size().columns, least_width)))
       rows.emplace_back(line);
@@ -114,13 +147,13 @@ void Pager::show_warnings() {
 }
 
 Row Pager::status_line(size_t width) const {
-  if (typed_) {
-    const Row prompt("/" + *typed_ + "_");
+  if (prompt_) {
+    const Row prompt(prompt_->label + prompt_->typed + "_");
     return slice(prompt, prompt.width() - std::min(prompt.width(), width), width);
   }
   if (!message_.empty()) return slice(Row(message_), 0, width);
   const std::string hint =
-      (warnings_.empty() ? "" : "  w: " + counted(warnings_.size(), "warning")) + "  h: help";
+      (warnings().empty() ? "" : "  w: " + counted(warnings().size(), "warning")) + "  h: help";
   const size_t room = width - std::min(width, hint.size());
   return slice(slice(Row(views_.back()->status()), 0, room).pad_to(room).add(hint), 0, width);
 }

@@ -71,7 +71,7 @@ RowFocus focus_of(const report::Report& report, const report::Table& table, repo
     const Origin origin = sort::origin_of(profile, entry);
     const bool is_own = test.has_frame(origin.frame);
     const LocationId caller = entry.stack && !by_stack.empty() ? by_stack[entry.stack.index()] : LocationId();
-    if ((!is_own && !caller) || !test.has_sample(origin) || !report.zoom().keeps(profile, entry) ||
+    if ((!is_own && !caller) || !test.has_sample(origin) ||
         std::ranges::count(table.events(), entry.event) == 0)
       continue;
     (is_own ? by_location[entry.location.index()].first : by_location[caller.index()].second) +=

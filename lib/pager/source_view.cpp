@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "pager/annotation_view.h"
 #include "pager/hot_spots.h"
+#include "pager/listing_command.h"
 #include "pager/pager.h"
 
 namespace perfsift::pager {
@@ -48,6 +49,15 @@ void SourceView::render() {
 
 std::string SourceView::status() const {
   return listings_.size() == 1 ? "Source" : fmt::format("Source {} of {}", listing_ + 1, listings_.size());
+}
+
+CommandLine SourceView::command_line() {
+  const annotate::SourceListing& listing = listings_[listing_];
+  CommandLine command = listing_command(annotator_, true);
+  command.add("--source-only").set_flag("--no-children", !shows_children_).set_flag("--code-with-type", shows_types_);
+  if (!listing.function) return command.copy(annotator_.command(), {"--dsos"}).add("--symbol", std::string(listing.files[0].path));
+  name_function(command, *listing.function);
+  return command;
 }
 
 void SourceView::visit_hot(ptrdiff_t step) {

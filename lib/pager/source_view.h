@@ -16,6 +16,7 @@ class SourceView final : public View, public Document {
   Viewport& viewport() override { return viewport_; }
   std::vector<Row> heading() override { return heading_; }
   std::string status() const override;
+  CommandLine command_line() override;
   std::vector<Binding> bindings(Pager& pager) override;
   void resume() override { render(); }
 

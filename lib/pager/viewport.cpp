@@ -78,6 +78,8 @@ void Viewport::scroll_sideways(ptrdiff_t steps) {
   if (steps > 0 && left_ + width_ < widest) left_ += distance;
 }
 
+void Viewport::show_column(size_t column) { left_ = column < width_ ? 0 : column + 1 - width_; }
+
 bool Viewport::find(std::string_view text, bool forward) {
   if (document_->block_count() == 0) return false;
   const bool case_counts = std::ranges::any_of(text, is_capital);
@@ -119,6 +121,8 @@ const std::vector<Position>& Viewport::lay_out(size_t height, size_t width) {
       row = placing == Placing::Middle ? height_ / 2 : std::min(cursor_row_, height_ - 1);
     fill_from(moved(cursor_, -static_cast<ptrdiff_t>(row)));
   }
+  if (const std::optional<Position> last = std::exchange(wanted_last_, {}); last && settled(*last) > shown_.back())
+    fill_from(std::min(cursor_, moved(settled(*last), 1 - static_cast<ptrdiff_t>(height_))));
   if (shown_.size() < height_)
     fill_from(moved(shown_.front(), -static_cast<ptrdiff_t>(height_ - shown_.size())));
   top_ = shown_.front();

@@ -48,7 +48,10 @@ class Viewport {
   void move_to(Position position);
   // It comes to that row of the screen.
   void place_cursor(Position position, size_t row);
+  // Scrolls until that line is on the screen too, or the cursor is at its top.
+  void show_down_to(Position last) { wanted_last_ = last; }
   void scroll_sideways(ptrdiff_t steps);
+  void show_column(size_t column);
   // Goes to the next line that holds `text`, round the end if need be. Case counts if `text` has a capital.
   bool find(std::string_view text, bool forward);
 
@@ -64,6 +67,7 @@ class Viewport {
   Document* document_;
   Position cursor_;
   Position top_;
+  std::optional<Position> wanted_last_;
   size_t left_ = 0;
   size_t height_ = 1;
   size_t width_ = 1;

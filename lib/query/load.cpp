@@ -99,13 +99,19 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
 }  // namespace
 
 Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
+  return load(inputs, std::move(plan), workers, [&](const profile::BuildOptions& options) {
+    return profile::build(inputs.sessions, options, workers);
+  });
+}
+
+Profile load(Inputs& inputs, Plan plan, const Workers& workers,
+             FunctionRef<Profile(const profile::BuildOptions&)> build) {
   inputs.add_stage_event(plan);
   const std::vector<Pass> passes = choose_passes(plan, inputs);
   check(plan, inputs);
   using profile::Symbolize;
   Profile profile =
-      profile::build(inputs.sessions,
-                     {.attributes = plan.attributes,
+      build({.attributes = plan.attributes,
                       .cost = plan.cost,
                       .metrics = plan.metrics,
                       .sums_samples = plan.sums_samples,
@@ -120,8 +126,7 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers) {
                       .preloads_debug_info = (plan.needs.inlined_frames && plan.inline_frames) ||
                                              plan.needs.debug_info || plan.needs.data_types,
                       .filter = plan.filter,
-                      .on_progress = plan.on_progress},
-                     workers);
+                      .on_progress = plan.on_progress});
   if (plan.needs.data_types) profile.debug_need = profile::DebugNeed::Types;
   if (plan.needs.debug_info) profile.debug_need = profile::DebugNeed::Lines;
   if (!plan.needs.symbols && !plan.needs.binaries && plan.filter.dsos.empty())

@@ -8,4 +8,8 @@ namespace perfsift::query {
 // the plan calls for. Throws Error for an option that the recordings, or the other options, rule out.
 profile::Profile load(Inputs& inputs, Plan plan, const Workers& workers);
 
+// The same, with `build` in place of profile::build().
+profile::Profile load(Inputs& inputs, Plan plan, const Workers& workers,
+                      FunctionRef<profile::Profile(const profile::BuildOptions&)> build);
+
 }  // namespace perfsift::query

@@ -37,6 +37,7 @@ Classifier::Classifier(const profile::Profile& profile, const Schema& schema, co
   const Options& options = schema.options;
   if (options.focus != Focus::None || !options.symbol_part.empty() || schema.plan.hides_unresolved)
     choose_rows(workers);
+  if (!options.row_binary.empty()) keep_only_binary(options.row_binary);
   if (schema.graphs && options.graph.label == GraphOptions::Label::Function)
     label_key_ = schema.find_key("sym").value_or(no_key);
   for (size_t key = 0; key < schema.keys.size(); ++key)

@@ -29,13 +29,11 @@ class Classifier {
   bool gives_all_frames_rows() const { return has_row_.empty(); }
   bool has_row(FrameId frame) const { return has_row_.empty() || has_row_[frame.index()] != 0; }
 
-  // Takes their rows from the frames outside the binaries with that short name.
-  void keep_only_binary(std::string_view name);
-
  private:
   static constexpr size_t no_key = SIZE_MAX;
 
   void choose_rows(const Workers& workers);
+  void keep_only_binary(std::string_view name);
 
   const profile::Profile& profile_;
   const Schema& schema_;

@@ -10,8 +10,6 @@ namespace {
 using Mode = GraphOptions::Mode;
 
 constexpr size_t graph_margin = 12;
-constexpr std::string_view open_branch = "|          ";
-constexpr std::string_view closed_branch = "           ";
 
 class GraphWriter {
  public:
@@ -108,7 +106,8 @@ class GraphWriter {
     start_branch(nodes_[index].cost, parent, is_last);
     add_label(index);
     sink_(line_, &nodes_[index]);
-    prefix_ += is_last ? closed_branch : open_branch;
+    prefix_.append(1, is_last ? ' ' : '|').append(options_.indent - 1, ' ');
+    to_names_ = GraphOptions::widest_indent - options_.indent;
   }
 
   void start_branch(Cost cost, size_t parent, bool is_last) {
@@ -175,7 +174,7 @@ class GraphWriter {
 
   void write_frame(size_t index, std::string_view lead) {
     line_.clear();
-    line_.add(prefix_).add(lead);
+    line_.add(prefix_).add_blanks(to_names_).add(lead);
     add_label(index);
     sink_(line_, &nodes_[index]);
   }
@@ -210,6 +209,7 @@ class GraphWriter {
   std::vector<Links> links_;
   Cost shown_at_top_;
   std::string prefix_;
+  size_t to_names_ = 0;  // from its end, so that a branch's further frames stand under its first
   Row line_;
 };
 

@@ -14,6 +14,9 @@ struct GraphOptions {
   enum class Label : uint8_t { Function, Address, SourceLine };
   enum class Value : uint8_t { Percent, Period, Count };
 
+  // As in perf, a branch then starts under the name that it leaves.
+  static constexpr uint32_t widest_indent = 11;
+
   // Takes in perf's -g argument, such as "graph,0.5,caller". Throws Error for an unknown word.
   void parse(std::string_view text);
 
@@ -27,6 +30,7 @@ struct GraphOptions {
   std::optional<double> threshold;  // percent; by default the report's limit, or 0.5
   size_t print_limit = SIZE_MAX;    // of chains under a row
   std::optional<Order> order;       // by default callers first with children costs, else callees
+  uint32_t indent = widest_indent;  // of a branch under the one before, in columns
   Label label = Label::Function;
   Value value = Value::Percent;
 };
@@ -57,6 +61,7 @@ struct Options {
   std::optional<double> percent_limit;
   bool percent_of_shown = false;  // 100% is what the filters keep
   std::string symbol_part;        // chooses rows: those whose function has this in its name
+  std::string row_binary;         // likewise: those in the binaries with this short name
   std::string symfs;              // where excerpts look for source first
 };
 

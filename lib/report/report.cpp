@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/error.h"
-#include "profile/task_attributes.h"
 #include "query/sample_passes.h"
 
 namespace perfsift::report {
@@ -35,7 +34,7 @@ std::vector<std::vector<EventId>> group_events(const profile::Profile& profile, 
 class DealtEntries {
  public:
   // `shard_counts` are by event.
-  DealtEntries(const Classifier& classifier, const Zoom& zoom, std::span<const uint32_t> shard_counts,
+  DealtEntries(const Classifier& classifier, std::span<const uint32_t> shard_counts,
                const Workers& workers)
       : chunks_((classifier.profile().entries.size() + chunk_size - 1) / chunk_size) {
     const profile::Profile& profile = classifier.profile();
@@ -43,12 +42,9 @@ class DealtEntries {
     const std::vector<size_t> keys = sharding_keys(classifier.schema());
     workers.for_each(chunks_.size(), [&](size_t chunk, unsigned) {
       std::vector<Cost> kept(first_lists_.back());
-      std::vector<uint32_t> lists(std::min(chunk_size, profile.entries.size() - chunk * chunk_size),
-                                  UINT32_MAX);
+      std::vector<uint32_t> lists(std::min(chunk_size, profile.entries.size() - chunk * chunk_size));
       for (size_t place = 0; place < lists.size(); ++place) {
         const profile::Entry& entry = profile.entries[chunk * chunk_size + place];
-        if (!zoom.keeps(profile, entry)) continue;
-
         const uint32_t count = shard_counts[entry.event.index()];
         uint64_t hash = 0;
         if (count > 1)
@@ -97,27 +93,12 @@ class DealtEntries {
 
 }  // namespace
 
-bool Zoom::keeps(const profile::Profile& profile, const profile::Entry& entry) const {
-  return !thread || static_cast<int32_t>(
-                        profile.values_of(profile::thread_attribute)->number_of(entry.attributes)) == *thread;
-}
-
 Report::Report(const profile::Profile& profile, Schema schema, const Workers& workers)
     : profile_(profile),
       schema_(std::move(schema)),
       workers_(workers),
       classifier_(profile, schema_, workers) {
   if (schema_.options.focus != Focus::None) check_focus();
-  make_tables();
-}
-
-Report::Report(const Report& whole, Zoom zoom)
-    : profile_(whole.profile_),
-      schema_(whole.schema_),
-      zoom_(std::move(zoom)),
-      workers_(whole.workers_),
-      classifier_(whole.classifier_) {
-  if (!zoom_.binary.empty()) classifier_.keep_only_binary(zoom_.binary);
   make_tables();
 }
 
@@ -137,7 +118,7 @@ void Report::make_tables() {
     for (uint32_t shard = 0; shard < count; ++shard) shards.emplace_back(table, shard);
   }
 
-  const DealtEntries entries(classifier_, zoom_, shard_counts, workers_);
+  const DealtEntries entries(classifier_, shard_counts, workers_);
   for (const std::vector<EventId>& events : groups) {
     std::vector<Cost> totals;
     totals.reserve(events.size());

@@ -7,30 +7,17 @@
 
 namespace perfsift::report {
 
-// A part of a report to show alone: the samples of a thread, and the rows of a binary. An empty member
-// keeps all.
-struct Zoom {
-  std::optional<int32_t> thread;
-  std::string binary;  // the short name
-
-  bool keeps(const profile::Profile& profile, const profile::Entry& entry) const;
-  bool operator==(const Zoom&) const = default;
-};
-
 // A profile, sorted into rows: what every format of `report` shows.
 class Report {
  public:
   // `profile` was loaded with schema.plan, and must outlive the report.
   // Throws Error if the schema's focus matches no function.
   Report(const profile::Profile& profile, Schema schema, const Workers& workers);
-  // It has the same tables as `whole`, which must outlive it, and takes over its names.
-  Report(const Report& whole, Zoom zoom);
   Report(const Report&) = delete;
 
   const profile::Profile& profile() const { return profile_; }
   const Schema& schema() const { return schema_; }
   const Workers& workers() const { return workers_; }
-  const Zoom& zoom() const { return zoom_; }
   const Classifier& classifier() const { return classifier_; }
   // One for each event or group that has samples.
   const std::deque<Table>& tables() const { return tables_; }
@@ -45,7 +32,6 @@ class Report {
 
   const profile::Profile& profile_;
   Schema schema_;
-  Zoom zoom_;
   Workers workers_;
   Classifier classifier_;
   std::deque<Table> tables_;

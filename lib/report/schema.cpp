@@ -224,6 +224,7 @@ double Schema::least_graph_period(profile::Cost row, profile::Cost total) const 
 std::vector<std::string> Schema::filters() const {
   std::vector<std::string> names = plan.filters();
   if (!options.symbol_part.empty()) names.emplace_back("--symbol-filter");
+  if (!options.row_binary.empty()) names.emplace_back("--binary-filter");
   if (options.focus != Focus::None)
     names.emplace_back(options.focus == Focus::Callers ? "--callers" : "--callees");
   return names;

@@ -10,6 +10,7 @@
 #include "profile/time_ranges.h"
 #include "waits/attributes.h"
 #include "waits/measures.h"
+#include "waits/sources.h"
 #include "waits/stretch.h"
 
 namespace perfsift::report {
@@ -72,6 +73,10 @@ void add_cell(Row& line, const TimeByState& times) {
   }
 }
 
+void add_samples_cell(Row& line, uint64_t samples, uint64_t most) {
+  line.add(samples == 0 ? " " : 2 * samples >= most ? "#" : 10 * samples >= most ? ":" : ".");
+}
+
 // A few of each thread, since an idle one may have all the longest.
 std::vector<Stall> longest_stalls(std::map<std::pair<ThreadKey, uint64_t>, Stall> all) {
   std::vector<Stall> stalls;
@@ -105,11 +110,16 @@ Timeline::Timeline(query::Plan& plan, const query::Inputs& inputs) {
   first_ = span_.first - (span_.first - start_) % step_;
   columns_ = std::max<size_t>((span_.last - first_ + step_ - 1) / step_, 1);
 
-  plan.cost = &waits::wall_measure();
   plan.time_quantum = step_ / steps_in_column;
   for (const profile::Attribute& attribute :
-       {profile::thread_attribute, profile::process_attribute, profile::time_attribute,
-        waits::state_attribute, waits::wait_attribute, waits::stall_start_attribute,
+       {profile::thread_attribute, profile::process_attribute, profile::time_attribute})
+    plan.add_attribute(attribute);
+  const waits::Sources sources(session.header(), filter);
+  has_states_ = plan.cost != nullptr || sources.has_switches() || sources.has(waits::Source::Role::OffCpuTime);
+  if (!has_states_) return;
+  plan.cost = &waits::wall_measure();
+  for (const profile::Attribute& attribute :
+       {waits::state_attribute, waits::wait_attribute, waits::stall_start_attribute,
         waits::stall_end_attribute})
     plan.add_attribute(attribute);
 }
@@ -118,12 +128,19 @@ std::string Timeline::relative(uint64_t time, unsigned decimals) const {
   return fmt::format("+{:.{}f}", static_cast<double>(time - std::min(time, start_)) / 1e9, decimals);
 }
 
+std::string Timeline::times_of(size_t first, size_t last) const {
+  const auto edge_of = [&](size_t column) {
+    const uint64_t time = std::clamp(first_ + column * step_, span_.first, span_.last);
+    return relative(time, decimals_of(time - start_));
+  };
+  return edge_of(first) + "," + edge_of(last + 1);
+}
+
 void Timeline::write_axis(size_t indent, RowSink print) const {
-  print(
-      Row(fmt::format("# A column is {}.  # running  - runnable  . waiting  : waiting, and running a little  "
-                      "D disk  ? unknown",
-                      duration_text(step_)),
-          Style::Faint));
+  print(Row(fmt::format("# A column is {}.  {}", duration_text(step_),
+                        has_states_ ? "# running  - runnable  . waiting  : waiting, and running a little  D disk  ? unknown"
+                                    : "Samples, of the most in a column:  # half or more  : a tenth  . fewer"),
+            Style::Faint));
   Row axis("#", Style::Heading);
   for (size_t column = 0; column < columns_; ++column) {
     const uint64_t time = first_ + column * step_;
@@ -133,24 +150,31 @@ void Timeline::write_axis(size_t indent, RowSink print) const {
   print(axis);
 }
 
-void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print) const {
+void Timeline::write(const profile::Profile& profile, bool quiet, LineSink sink) const {
+  const auto print = [&](const Row& row) { sink(row, {}); };
   const profile::AttributeValues& threads = *profile.values_of(profile::thread_attribute);
   const profile::AttributeValues& processes = *profile.values_of(profile::process_attribute);
   const profile::AttributeValues& times = *profile.values_of(profile::time_attribute);
-  const profile::AttributeValues& states = *profile.values_of(waits::state_attribute);
-  const profile::AttributeValues& starts = *profile.values_of(waits::stall_start_attribute);
-  const profile::AttributeValues& ends = *profile.values_of(waits::stall_end_attribute);
+  const profile::AttributeValues* states = profile.values_of(waits::state_attribute);
+  const profile::AttributeValues* starts = profile.values_of(waits::stall_start_attribute);
+  const profile::AttributeValues* ends = profile.values_of(waits::stall_end_attribute);
   std::map<ThreadKey, std::vector<TimeByState>> rows;
   std::map<std::pair<ThreadKey, uint64_t>, Stall> stalls;
+  uint64_t most_samples = 0;
   for (const profile::Entry& entry : profile.entries) {
     const profile::AttributeSetId set = entry.attributes;
     const ThreadKey thread{processes.number_of(set), threads.number_of(set), threads.text_of(set)};
     const uint64_t middle = std::max(times.number_of(set) + step_ / steps_in_column / 2, first_);
     const size_t column = std::min((middle - first_) / step_, columns_ - 1);
-    rows.try_emplace(thread, columns_).first->second[column][states.number_of(set)] += entry.cost.period;
-    if (ends.number_of(set) == 0) continue;
-    Stall& stall = stalls[{thread, starts.number_of(set)}];
-    stall = {thread, std::max(starts.number_of(set), span_.first), std::min(ends.number_of(set), span_.last),
+    TimeByState& cell = rows.try_emplace(thread, columns_).first->second[column];
+    if (!has_states_) {
+      most_samples = std::max(most_samples, cell[0] += entry.cost.samples);
+      continue;
+    }
+    cell[states->number_of(set)] += entry.cost.period;
+    if (ends->number_of(set) == 0) continue;
+    Stall& stall = stalls[{thread, starts->number_of(set)}];
+    stall = {thread, std::max(starts->number_of(set), span_.first), std::min(ends->number_of(set), span_.last),
              stall.length + entry.cost.period, waits::describe_waiting(profile, set)};
   }
 
@@ -160,8 +184,8 @@ void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print)
   for (const auto& [thread, cells] : rows) {
     Row line("  " + thread.label());
     line.pad_to(indent);
-    for (const TimeByState& cell : cells) add_cell(line, cell);
-    print(line);
+    for (const TimeByState& cell : cells) has_states_ ? add_cell(line, cell) : add_samples_cell(line, cell[0], most_samples);
+    sink(line, {.first_cell = indent});
   }
 
   if (stalls.empty()) return;
@@ -171,9 +195,10 @@ void Timeline::write(const profile::Profile& profile, bool quiet, RowSink print)
               Style::Faint));
   for (const Stall& stall : longest_stalls(std::move(stalls))) {
     Row line("  " + stall.thread.label());
-    print(line.pad_to(indent).add(fmt::format("{:>10}  {:<16}  --tid {} --time {},{}",
-                                              duration_text(stall.length), stall.cause, stall.thread.tid,
-                                              relative(stall.from, 6), relative(stall.until, 6))));
+    const std::string range = relative(stall.from, 6) + "," + relative(stall.until, 6);
+    line.pad_to(indent).add(fmt::format("{:>10}  {:<16}  --tid {} --time {}", duration_text(stall.length),
+                                        stall.cause, stall.thread.tid, range));
+    sink(line, {.tid = stall.thread.tid, .stall = range});
   }
 }
 

@@ -115,7 +115,7 @@ Lines Paged::printed(const std::string& arguments) const {
 }
 
 void Paged::wait_for_report(const std::string& arguments) const {
-  const Lines expected = printed("report -q " + arguments);
+  const Lines expected = printed("report -q --graph-indent 3 " + arguments);
   wait_until(joined(expected), [&](const Screen& screen) {
     Lines rows = screen.without_gutter(1);
     std::erase_if(rows, [](const std::string& row) { return row.starts_with('#'); });

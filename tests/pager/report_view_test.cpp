@@ -136,14 +136,14 @@ TEST_F(ReportView, ZoomsIntoAThreadAndABinaryWithoutTheFile) {
   seek("[.] main");
   press("t");
   wait_for_report(options + thread + "-g none");
-  EXPECT_FALSE(wait_for(":powers").has("beside"));
+  EXPECT_FALSE(wait_for("--where=tid=").has("beside"));
   seek("libm.so");
   press("d");
   wait_for_rows_in("libm.so.6", options + thread);
   press("t");
   wait_for_rows_in("libm.so.6", options);
   press("Escape");
-  wait_for(":powers, in libm.so.6");
+  wait_for("--where=tid=");
   press("d");
   wait_for_report(options + thread + "-g none");
   press("t");
@@ -156,7 +156,7 @@ TEST_F(ReportView, ZoomsIntoAnS390xBinary) {
   seek("libmix.so");
   press("d t");
   wait_for_rows_in("libmix.so", fixture);
-  wait_for("thread 162:workload, in libmix.so");
+  wait_for("--binary-filter=libmix.so --where=tid=162");
 }
 
 TEST_F(ReportView, SwitchesEvent) {
