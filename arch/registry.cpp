@@ -7,6 +7,8 @@
 // One line per folder. Each defines `const isa::Arch& plugin()` in the namespace of its name.
 #define PERFSIFT_FOR_EACH_PLUGIN(DO) \
   DO(aarch64)                        \
+  DO(ppc64le)                        \
+  DO(riscv64)                        \
   DO(s390x)                          \
   DO(x86_32)                         \
   DO(x86_64)

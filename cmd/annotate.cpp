@@ -79,9 +79,10 @@ class AnnotateCommand final : public Command {
     const bool in_colour = arguments_.destination.in_colour(output);
     if (arguments_.as_json) {
       annotate::write_json(*workspace_, items, options_, input_.workers(), output);
-    } else if (!pages_ || !browse(profile_, items,
-                                  {options_, arguments_.costs.caller, arguments_.sources, input_.workers(), typed_},
-                                  {in_colour, warnings()})) {
+    } else if (!pages_ ||
+               !browse(profile_, items,
+                       {options_, arguments_.costs.caller, arguments_.sources, input_.workers(), typed_},
+                       {in_colour, warnings()})) {
       annotate::write_text(
           *workspace_, items, options_, input_.workers(),
           [&](std::string& text, const Row& row) { render::append_row(text, row, in_colour); }, output);

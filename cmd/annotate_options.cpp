@@ -149,7 +149,7 @@ OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
                                        flag("--ascii", "Draw arrows with v ^ > and <.", options.ascii))),
        given.on(Aspect::Instructions,
                 choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX",
-                                    "att (the default) or intel, for x86-64.", options.syntax,
+                                    "att (the default) or intel, where a machine has both.", options.syntax,
                                     {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
        choice<bool>("--format", "FORMAT", "text (the default) or json.", arguments.as_json,
                     {{"text", false}, {"json", true}}),
@@ -168,7 +168,7 @@ Manual describe_annotate(AnnotateArguments& arguments) {
       .summary = "show the cost of each instruction, with its source",
       .arguments = "[OPTIONS] [SYMBOL]",
       .description =
-          "Disassembles functions of x86-64, s390x and aarch64 binaries, on any host, and shows where in "
+          "Disassembles functions of any supported architecture, on any host, and shows where in "
           "them the samples fell. Operands appear by name: functions, PLT stubs, variables, GOT slots, "
           "strings and constants.\n\n"
           "SYMBOL may leave out parameters, template arguments and suffixes such as .isra.0, so app::sum "

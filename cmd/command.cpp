@@ -4,7 +4,8 @@ namespace perfsift::cmd {
 
 std::string_view main_name_of(const Option& option) {
   const std::vector<std::string_view> names = split(option.names, ',');
-  const auto long_name = std::ranges::find_if(names, [](std::string_view name) { return name.starts_with("--"); });
+  const auto long_name =
+      std::ranges::find_if(names, [](std::string_view name) { return name.starts_with("--"); });
   return long_name != names.end() ? *long_name : names[0];
 }
 

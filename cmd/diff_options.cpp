@@ -111,8 +111,8 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
                arguments.percent_limit)),
        arguments.input.given.on(
            Aspect::Instructions,
-           choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX", "att (the default) or intel, for x86-64.",
-                               arguments.syntax,
+           choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX",
+                               "att (the default) or intel, where a machine has both.", arguments.syntax,
                                {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
        toggle("--short-names",
               "Fold template arguments and parameter lists. It is the default for markdown, and for text on "

@@ -59,7 +59,9 @@ OutputForm form_of(const ReportArguments& arguments) {
 
 class ReportCommand final : public Command {
  public:
-  Manual manual() override { return noting_options(describe_report(arguments_, keys_), "--symbol-filter", typed_); }
+  Manual manual() override {
+    return noting_options(describe_report(arguments_, keys_), "--symbol-filter", typed_);
+  }
 
   int run() override {
     Input& input = arguments_.input;
@@ -123,7 +125,8 @@ class ReportCommand final : public Command {
 
   void load_profile(const query::Plan& plan) {
     check_time_steps(plan);
-    profile_ = loader_ ? loader_->load(*inputs_, plan, workers()) : std::make_shared<profile::Profile>(load(plan));
+    profile_ =
+        loader_ ? loader_->load(*inputs_, plan, workers()) : std::make_shared<profile::Profile>(load(plan));
   }
 
   const Workers& workers() { return first_ != nullptr ? first_->workers() : arguments_.input.workers(); }
@@ -217,7 +220,10 @@ class ReportCommand final : public Command {
       return {.profile = next->profile_.get(), .timeline = &*next->timeline_, .owner = next};
     }
     next->build_report();
-    return {.profile = next->profile_.get(), .report = &*next->report_, .text = next->text_options(), .owner = next};
+    return {.profile = next->profile_.get(),
+            .report = &*next->report_,
+            .text = next->text_options(),
+            .owner = next};
   }
 
   void write_report(Output& output) {

@@ -145,10 +145,11 @@ OptionGroup graph_options(ReportArguments& arguments) {
             }}),
        given.on(Aspect::Graphs,
                 given.on(Aspect::Text,
-                         number<uint32_t>("--graph-indent",
-                                          "The columns that each level of a graph takes. The default is 11, as in perf, "
-                                          "and 3 in the pager.",
-                                          options.graph.indent, 1, GraphOptions::widest_indent))),
+                         number<uint32_t>(
+                             "--graph-indent",
+                             "The columns that each level of a graph takes. The default is 11, as in perf, "
+                             "and 3 in the pager.",
+                             options.graph.indent, 1, GraphOptions::widest_indent))),
        given.on(Aspect::Samples, toggle("--inline", "Show inlined functions as frames, as is the default.",
                                         plan.inline_frames)),
        given.on(Aspect::Samples,
@@ -235,9 +236,10 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                                given.note(Aspect::Rows, "the symbol filter '" + typed + "'");
                              }});
   filters.options.push_back(given.on(
-      Aspect::Rows, text("--binary-filter", "NAME",
-                         "Only the rows in this binary. Unlike with --dsos, they keep their children's cost elsewhere.",
-                         arguments.options.row_binary)));
+      Aspect::Rows,
+      text("--binary-filter", "NAME",
+           "Only the rows in this binary. Unlike with --dsos, they keep their children's cost elsewhere.",
+           arguments.options.row_binary)));
   OptionGroup measures = measure_options(arguments.input, Aspect::Samples);
   measures.options.push_back(given.on(
       Aspect::Samples,

@@ -1,8 +1,8 @@
 #include <array>
 
 #include "arch/aarch64/encoding.h"
-#include "arch/aarch64/page_pairs.h"
 #include "arch/aarch64/plugin.h"
+#include "arch/address_pairs.h"
 
 namespace perfsift::arch::aarch64 {
 namespace {
@@ -44,6 +44,16 @@ void describe(isa::Instruction& instruction, uint32_t word) {
   instruction.padding = word == 0xd503201f;
 }
 
+std::optional<LowHalf> low_half(Bytes instruction) {
+  const uint32_t word = word_at(instruction.data());
+  const auto base = static_cast<isa::Register>(field(word, 5, 5));
+  const int64_t immediate = field(word, 10, 12);
+  if (adds_low_bits(word)) return LowHalf{base, immediate};
+  if (!accesses_at_low_bits(word)) return std::nullopt;
+  const unsigned scale = (word & 0x04800000) == 0x04800000 ? 4 : field(word, 30, 2);
+  return LowHalf{base, immediate << scale, isa::TargetKind::Memory, static_cast<uint8_t>(1 << scale)};
+}
+
 }  // namespace
 
 std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
@@ -53,7 +63,8 @@ std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress addres
     instructions[index] = {.address = address + 4 * index, .size = 4};
     describe(instructions[index], word_at(&code[4 * index]));
   }
-  pair_pages(Semantics(), code, instructions);
+  constexpr uint32_t caller_saved = 0x4007ffff;  // x0 to x18, and x30
+  pair_addresses({Semantics(), caller_saved, low_half}, code, instructions);
   if (const auto rest = static_cast<uint8_t>(code.size() % 4))
     instructions.push_back({.address = address + code.size() - rest, .size = rest});
   return instructions;

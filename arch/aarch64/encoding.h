@@ -2,19 +2,10 @@
 
 // An instruction is one little-endian word, whatever the byte order of the data.
 
+#include "arch/bit_fields.h"
 #include "base/address.h"
-#include "base/bytes.h"
 
 namespace perfsift::arch::aarch64 {
-
-inline uint32_t word_at(const uint8_t* code) { return load<uint32_t>(code, std::endian::little); }
-
-constexpr uint32_t field(uint32_t word, unsigned low, unsigned width) {
-  return (word >> low) & ((1U << width) - 1);
-}
-constexpr int64_t signed_field(uint32_t word, unsigned low, unsigned width) {
-  return static_cast<int32_t>(word << (32 - low - width)) >> (32 - width);
-}
 
 constexpr bool is_adrp(uint32_t word) { return (word & 0x9f000000) == 0x90000000; }
 // In bytes for adr, in pages for adrp.

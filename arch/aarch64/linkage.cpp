@@ -9,11 +9,6 @@
 namespace perfsift::arch::aarch64 {
 namespace {
 
-constexpr uint32_t with_field(uint32_t word, unsigned low, unsigned width, uint64_t value) {
-  const uint32_t mask = ((1U << width) - 1) << low;
-  return (word & ~mask) | (static_cast<uint32_t>(value << low) & mask);
-}
-
 std::optional<uint32_t> patched(uint32_t word, const isa::Fixup& fixup) {
   const uint64_t distance = fixup.value - fixup.place.value;
   const auto with_adr = [&](uint64_t value) {

@@ -58,7 +58,8 @@ Advice Adviser::advise(const datatype::CostedType& type) const {
   analyzer_.with_type(type.handle, [&](const typeinfo::Type& found, datatype::Fields& fields) {
     auto read = read_shape(found, fields);
     if (found.is_record() && is_system_library(*type.handle.binary))
-      read = Obstacle{true, fmt::format("It is a library's type, from {}.", type.handle.binary->short_name())};
+      read =
+          Obstacle{true, fmt::format("It is a library's type, from {}.", type.handle.binary->short_name())};
     if (Obstacle* obstacle = std::get_if<Obstacle>(&read))
       advice = advice_for_obstacle(std::move(*obstacle), found, fields.types());
     else

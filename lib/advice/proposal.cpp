@@ -123,8 +123,8 @@ void Proposal::add_reasons(Advice& advice) const {
         std::ranges::all_of(use.members, [&](const std::string& label) { return explained.contains(label); }))
       continue;
     explained.insert(use.members.begin(), use.members.end());
-    advice.reasons.push_back(fmt::format("{} are neighbours, since {}{} uses them together.", listed(use.members),
-                                         use.is_loop ? "a loop in " : "", use.function));
+    advice.reasons.push_back(fmt::format("{} are neighbours, since {}{} uses them together.",
+                                         listed(use.members), use.is_loop ? "a loop in " : "", use.function));
   }
   std::map<std::vector<std::string>, std::vector<std::string>> written_by_others;
   for (size_t written = 0; written < shape_.pieces.size(); ++written) {

@@ -88,7 +88,8 @@ void JsonListing::write(JsonWriter& json, const Listing& listing) {
 }
 
 void JsonListing::write_instruction(JsonWriter& json, const Listing& listing, size_t index) {
-  static constexpr auto flows = std::to_array<std::string_view>({"next", "jump", "call", "return", "trap"});
+  static constexpr auto flows =
+      std::to_array<std::string_view>({"next", "jump", "call", "return", "trap", "data"});
   const isa::Instruction& instruction = listing.code()[index];
   const Spelling& spelling = speller_.spell(listing, index);
   json.new_line().begin_object();

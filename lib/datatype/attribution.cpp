@@ -38,7 +38,8 @@ Verdict verdict_without_analysis(const Location& location) {
   const Location::Role role = location.role;
   if (role == Location::Role::Returned || role == Location::Role::ReturnAddress) return Verdict::Stack;
   if (role == Location::Role::Entered) return Verdict::Arrival;
-  return profile::lacks(location.binary, isa::Capability::Effects) ? Verdict::NoPlugin : Verdict::NoCode;
+  return profile::lacks_capability(location.binary, isa::Capability::Effects) ? Verdict::NoPlugin
+                                                                              : Verdict::NoCode;
 }
 
 // The code of a compiler's sampled functions is tens of megabytes, and each part is read once.
@@ -299,10 +300,12 @@ class Attributor {
 void attribute_samples(Profile& profile, Skid skid, bool finds_types, const Workers& workers) {
   profile.skid = skid;
   Attributor(profile, finds_types, workers).run();
-  if (!finds_types) return;
-  std::ranges::move(describe_missing_split_files(profile), std::back_inserter(profile.warnings));
-  std::ranges::move(describe_missing_capability(profile, isa::Capability::Effects, "have no data types"),
-                    std::back_inserter(profile.warnings));
+  if (finds_types)
+    std::ranges::move(describe_missing_split_files(profile), std::back_inserter(profile.warnings));
+  std::ranges::move(
+      finds_types ? describe_missing_capability(profile, isa::Capability::Effects, "have no data types")
+                  : describe_missing_capability(profile, isa::Capability::Disassembly, "keep their skid"),
+      std::back_inserter(profile.warnings));
 }
 
 std::string describe_skid(const Profile& profile) {

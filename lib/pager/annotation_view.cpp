@@ -110,19 +110,21 @@ CommandLine AnnotationView::command_line() {
   command.copy(annotator_.command(), {"--stable", "--disassembler-style", "--ascii"});
   name_function(command, subject.function());
   if (options.stable) return command;
-  const bool has_own_cost = std::ranges::any_of(subject.totals, [](const auto& costs) { return costs.self.samples > 0; });
-  const std::pair<std::string_view, bool> flags[] = {{"--children", shows_children_},
-                                                     {"--no-children", !shows_children_ && !has_own_cost && !command.has("--binary")},
-                                                     {"--no-source", !options.source},
-                                                     {"--print-line", options.line_summary},
-                                                     {"--full-paths", options.naming.full_paths},
-                                                     {"--code-with-type", options.notes},
-                                                     {"--no-arrows", !options.arrows},
-                                                     {"--no-labels", !options.labels},
-                                                     {"--no-names", !options.names},
-                                                     {"--offsets", options.offsets},
-                                                     {"--addresses", options.addresses},
-                                                     {"--asm-raw", options.bytes}};
+  const bool has_own_cost =
+      std::ranges::any_of(subject.totals, [](const auto& costs) { return costs.self.samples > 0; });
+  const std::pair<std::string_view, bool> flags[] = {
+      {"--children", shows_children_},
+      {"--no-children", !shows_children_ && !has_own_cost && !command.has("--binary")},
+      {"--no-source", !options.source},
+      {"--print-line", options.line_summary},
+      {"--full-paths", options.naming.full_paths},
+      {"--code-with-type", options.notes},
+      {"--no-arrows", !options.arrows},
+      {"--no-labels", !options.labels},
+      {"--no-names", !options.names},
+      {"--offsets", options.offsets},
+      {"--addresses", options.addresses},
+      {"--asm-raw", options.bytes}};
   for (const auto& [option, is_on] : flags) command.set_flag(option, is_on);
   return command;
 }

@@ -17,7 +17,8 @@ void add_needs(query::Plan& plan) {
 }
 
 bool browse_report(Answer first, Asker ask, AnnotatorSetup setup, bool in_colour) {
-  const std::unique_ptr<Terminal> terminal = first.report->tables().empty() ? nullptr : Terminal::open(in_colour);
+  const std::unique_ptr<Terminal> terminal =
+      first.report->tables().empty() ? nullptr : Terminal::open(in_colour);
   if (!terminal) return false;
   ReportView::Shared shared{setup.command, std::move(ask), std::move(setup)};
   auto view = std::make_unique<ReportView>(shared, shared.first, std::move(first));

@@ -11,7 +11,8 @@ namespace perfsift::pager {
 namespace {
 
 bool is_plain_in_shell(char letter) {
-  return (letter > 0 && std::isalnum(letter) != 0) || std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
+  return (letter > 0 && std::isalnum(letter) != 0) ||
+         std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
 }
 
 std::string for_shell(std::string_view word) {
@@ -29,7 +30,9 @@ std::string for_shell(std::string_view word) {
 }
 
 std::string start_of_word(const CommandLine::Use& use) { return use.value ? use.option + "=" : use.option; }
-std::string for_shell(const CommandLine::Use& use) { return start_of_word(use) + for_shell(use.value.value_or("")); }
+std::string for_shell(const CommandLine::Use& use) {
+  return start_of_word(use) + for_shell(use.value.value_or(""));
+}
 
 // Takes off `value` as much as fits into `width` columns once it is quoted, and at least one character.
 std::string take_piece(std::string_view& value, size_t width) {
@@ -44,7 +47,9 @@ std::string take_piece(std::string_view& value, size_t width) {
 
 }  // namespace
 
-bool CommandLine::has(std::string_view option) const { return std::ranges::count(uses_, option, &Use::option) > 0; }
+bool CommandLine::has(std::string_view option) const {
+  return std::ranges::count(uses_, option, &Use::option) > 0;
+}
 
 std::string CommandLine::value_of(std::string_view option) const {
   const auto last = std::ranges::find(uses_.rbegin(), uses_.rend(), option, &Use::option);
@@ -60,7 +65,9 @@ CommandLine& CommandLine::set(std::string_view option, std::optional<std::string
   return remove({option}).add(option, std::move(value));
 }
 
-CommandLine& CommandLine::set_flag(std::string_view option, bool is_on) { return is_on ? set(option) : remove({option}); }
+CommandLine& CommandLine::set_flag(std::string_view option, bool is_on) {
+  return is_on ? set(option) : remove({option});
+}
 
 CommandLine& CommandLine::remove(Names options) {
   std::erase_if(uses_, [&](const Use& use) { return std::ranges::count(options, use.option) > 0; });
@@ -80,8 +87,8 @@ CommandLine& CommandLine::copy(const CommandLine& other, Names options) {
 }
 
 CommandLine& CommandLine::copy_inputs(const CommandLine& other) {
-  return copy(other, {"--input", "--symfs", "--vmlinux", "--kallsyms", "--buildid-dir", "--force", "--event", "--comms",
-                      "--pid", "--tid", "--cpu", "--time"});
+  return copy(other, {"--input", "--symfs", "--vmlinux", "--kallsyms", "--buildid-dir", "--force", "--event",
+                      "--comms", "--pid", "--tid", "--cpu", "--time"});
 }
 
 std::vector<std::string> CommandLine::words() const {
@@ -95,7 +102,8 @@ std::vector<std::string> CommandLine::lines(size_t width) const {
   const size_t room = std::max<size_t>(width, 30) - 2;
   std::vector<std::string> lines = {"perfsift " + name_};
   for (const Use& use : uses_) {
-    if (const std::string word = for_shell(use); display_width(lines.back()) + 1 + display_width(word) <= room) {
+    if (const std::string word = for_shell(use);
+        display_width(lines.back()) + 1 + display_width(word) <= room) {
       lines.back() += " " + word;
       continue;
     }

@@ -9,7 +9,8 @@ CommandLine listing_command(Annotator& annotator, bool needs_all_code) {
   const CommandLine& origin = annotator.command();
   const auto refuse = [&](CommandLine::Names options) {
     for (const std::string_view option : options)
-      if (origin.has(option)) fail("no command prints this view, since annotate has nothing like report's {}", option);
+      if (origin.has(option))
+        fail("no command prints this view, since annotate has nothing like report's {}", option);
   };
   if (origin.name() == "report") {
     refuse({"--max-stack", "--exclude-other", "--hide-unresolved", "--mem-mode", "--branch-stack"});
@@ -19,9 +20,10 @@ CommandLine listing_command(Annotator& annotator, bool needs_all_code) {
 
   CommandLine command("annotate");
   command.copy_inputs(origin).copy(
-      origin, {"--binary", "--where", "--focus", "--ignore", "--hide", "--show", "--prune-from", "--caller", "--metric",
-               "--off-cpu", "--wall", "--latency", "--critical-path", "--skid", "--no-demangle", "--short-names",
-               "--no-short-names", "--prefix", "--prefix-strip", "--stale-source"});
+      origin, {"--binary",      "--where",          "--focus",         "--ignore",       "--hide",
+               "--show",        "--prune-from",     "--caller",        "--metric",       "--off-cpu",
+               "--wall",        "--latency",        "--critical-path", "--skid",         "--no-demangle",
+               "--short-names", "--no-short-names", "--prefix",        "--prefix-strip", "--stale-source"});
   if (annotator.profile().skid != profile::Skid::None)
     command.set("--skid", std::string(profile::name_of(annotator.profile().skid)));
   if (origin.has("--binary") || origin.has("--stable")) return command;
@@ -36,8 +38,9 @@ CommandLine listing_command(Annotator& annotator, bool needs_all_code) {
 
 void name_function(CommandLine& command, const profile::FunctionUse& function) {
   if (!command.has("--binary")) command.add("--dsos", function.binary->short_name());
-  command.add("--symbol", function.raw_name.empty() ? symbols::name_by_address(function.start.value_or(ElfAddress()).value)
-                                                    : symbols::demangle(function.raw_name));
+  command.add("--symbol", function.raw_name.empty()
+                              ? symbols::name_by_address(function.start.value_or(ElfAddress()).value)
+                              : symbols::demangle(function.raw_name));
 }
 
 }  // namespace perfsift::pager

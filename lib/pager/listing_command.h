@@ -5,8 +5,8 @@
 namespace perfsift::pager {
 
 // The command that annotates the annotator's samples in its present units, less the choice of what to list.
-// `needs_all_code` if samples outside the listed function count. Throws Error if a report chose the samples in
-// a way that annotate cannot.
+// `needs_all_code` if samples outside the listed function count. Throws Error if a report chose the samples
+// in a way that annotate cannot.
 CommandLine listing_command(Annotator& annotator, bool needs_all_code);
 
 // Adds that choice.

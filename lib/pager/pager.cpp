@@ -59,7 +59,8 @@ std::vector<Binding> Pager::bindings() {
                          {"End G", "Last line", [&] { viewport.move_to_end(); }},
                          {"Right", "Scroll right", [&] { viewport.scroll_sideways(1); }},
                          {"Left", "Scroll left", [&] { viewport.scroll_sideways(-1); }},
-                         {"/", "Search; case counts if there is a capital", [this] { prompt("/", "", [this](const std::string& typed) { search(typed); }); }},
+                         {"/", "Search; case counts if there is a capital",
+                          [this] { prompt("/", "", [this](const std::string& typed) { search(typed); }); }},
                          {"n", "Next match", [this] { find(true); }},
                          {"N", "Previous match", [this] { find(false); }},
                          {"Escape Backspace", "Go back", [this] { go_back(); }},
@@ -124,7 +125,8 @@ void Pager::show_help() {
 void Pager::show_command() {
   // The cursor's line is padded with blanks, which must not follow a backslash.
   std::vector<Row> rows = {Row("# This prints the view, with all its lines:", Style::Faint)};
-  for (const std::string& line : views_.back()->command_line().lines(terminal_.size().columns)) rows.emplace_back(line);
+  for (const std::string& line : views_.back()->command_line().lines(terminal_.size().columns))
+    rows.emplace_back(line);
   open(std::make_unique<TextView>("Command line", std::move(rows)));
 }
 

@@ -46,7 +46,7 @@ class Pager {
   Terminal& terminal_;
   std::span<const std::string> warnings_;
   std::vector<std::unique_ptr<View>> views_;
-  std::unique_ptr<View> closed_;      // one of its own keys may still be at work
+  std::unique_ptr<View> closed_;  // one of its own keys may still be at work
   std::optional<Prompt> prompt_;
   std::string searched_;
   std::string message_;

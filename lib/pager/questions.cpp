@@ -28,7 +28,8 @@ NamedCode NamedCode::function(const report::Report& report, profile::FrameId fra
   const profile::FunctionUse use = function_of(profile.frames[frame], profile);
   if (!use.raw_name.empty()) {
     const std::string name =
-        profile::Speller({.demangle = report.schema().plan.naming.demangle, .parameters = false}).function(use);
+        profile::Speller({.demangle = report.schema().plan.naming.demangle, .parameters = false})
+            .function(use);
     return {name, exact_pattern(name)};
   }
   // To the stack filters, all of a binary's code without a name is one function.
@@ -47,8 +48,8 @@ CommandLine with_neighbours(CommandLine command, std::string_view option, const 
       code.name.find(", file://") != std::string::npos)
     fail("{} cannot take this name", option);
   return command
-      .remove({"--callers", "--callees", "--sort", "--fields", "--hierarchy", "--symbol-filter", "--binary-filter",
-               "--call-graph", "--branch-stack", "--time-quantum"})
+      .remove({"--callers", "--callees", "--sort", "--fields", "--hierarchy", "--symbol-filter",
+               "--binary-filter", "--call-graph", "--branch-stack", "--time-quantum"})
       .add(option, code.name);
 }
 
@@ -65,7 +66,9 @@ CommandLine with_sort_keys(CommandLine command, const std::string& keys) {
 }
 
 CommandLine with_next_measure(CommandLine command) {
-  const std::string_view next = command.has("--off-cpu") ? "--wall" : command.has("--wall") ? "" : "--off-cpu";
+  const std::string_view next = command.has("--off-cpu") ? "--wall"
+                                : command.has("--wall")  ? ""
+                                                         : "--off-cpu";
   remove_measure(command);
   return next.empty() ? command : command.add(next);
 }
@@ -77,6 +80,8 @@ CommandLine with_stall(CommandLine command, uint64_t tid, const std::string& tim
   return command.set("--tid", std::to_string(tid)).set("--time", times);
 }
 
-CommandLine timeline_of(const CommandLine& command) { return CommandLine("report").copy_inputs(command).add("--timeline"); }
+CommandLine timeline_of(const CommandLine& command) {
+  return CommandLine("report").copy_inputs(command).add("--timeline");
+}
 
 }  // namespace perfsift::pager

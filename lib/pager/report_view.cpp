@@ -27,7 +27,8 @@ Annotator& ReportView::annotator() {
 
 void ReportView::show_table(size_t table) {
   table_ = table;
-  if (!pages_[table]) pages_[table] = std::make_unique<Page>(report(), report().tables()[table], answer_.text);
+  if (!pages_[table])
+    pages_[table] = std::make_unique<Page>(report(), report().tables()[table], answer_.text);
 }
 
 std::string_view ReportView::gutter(Position position) {
@@ -43,7 +44,8 @@ std::string ReportView::status() const {
 
 CommandLine ReportView::command_line() {
   CommandLine command = command_;
-  if (report().schema().graphs) command.set("--graph-indent", std::to_string(report().schema().options.graph.indent));
+  if (report().schema().graphs)
+    command.set("--graph-indent", std::to_string(report().schema().options.graph.indent));
   return command;
 }
 
@@ -75,7 +77,8 @@ profile::FrameId ReportView::selected_frame() {
 NamedCode ReportView::selected_code() {
   const auto has_key_of = [&](sort::Kind kind) {
     const std::vector<const sort::Key*>& keys = report().schema().keys;
-    const size_t count = std::min(keys.size(), outline().table().level_of(outline().row_of(cursor().block)) + 1);
+    const size_t count =
+        std::min(keys.size(), outline().table().level_of(outline().row_of(cursor().block)) + 1);
     return std::ranges::any_of(std::span(keys).first(count), [&](const sort::Key* key) {
       return key->part == sort::Part::Code && key->kind == kind;
     });
@@ -117,8 +120,8 @@ void ReportView::show_source(Pager& pager) {
     location = frames[frame].location;
     depth = frame.index() - std::min(frame.index(), frames.in_stack(location).front().index());
   }
-  pager.open(std::make_unique<SourceView>(
-      annotator(), std::vector{annotator().sources().function_at(location, depth)}));
+  pager.open(std::make_unique<SourceView>(annotator(),
+                                          std::vector{annotator().sources().function_at(location, depth)}));
 }
 
 void ReportView::show_layout(Pager& pager) {
@@ -151,12 +154,14 @@ void ReportView::toggle(Pager& pager, Toggle toggle) {
   }
   CommandLine command = command_;
   if (toggle == Toggle::Children) {
-    if (!report().profile().has_call_chains()) fail("children costs need call chains, and the recording has none");
+    if (!report().profile().has_call_chains())
+      fail("children costs need call chains, and the recording has none");
     command.remove({"--children", "--no-children", "--callers", "--callees", "--depth"});
     command.add(report().schema().children ? "--no-children" : "--children");
   } else if (toggle == Toggle::Thread) {
     // Unlike --tid, this needs no second reading.
-    if (!command.remove_values("--where", "tid=")) command.add("--where", fmt::format("tid={}", selected_focus().thread));
+    if (!command.remove_values("--where", "tid="))
+      command.add("--where", fmt::format("tid={}", selected_focus().thread));
   } else if (!command.remove_values("--binary-filter", "")) {
     command.add("--binary-filter", std::string(binary_name(report().profile()[selected_location()])));
   }
@@ -187,28 +192,31 @@ std::vector<Binding> ReportView::question_bindings(Pager& pager) {
   };
   const auto typed_filter = [=, this, &pager](std::string_view option) {
     return [=, this, &pager] {
-      pager.prompt(fmt::format("{} ", option), command_.value_of(option), [=, this](const std::string& typed) {
-        ask(with_stack_filter(CommandLine(command_).remove({option}), option, typed));
-      });
+      pager.prompt(fmt::format("{} ", option), command_.value_of(option),
+                   [=, this](const std::string& typed) {
+                     ask(with_stack_filter(CommandLine(command_).remove({option}), option, typed));
+                   });
     };
   };
   const auto sort = [=, this, &pager] {
-    pager.prompt("--sort ", "", [=, this](const std::string& typed) { ask(with_sort_keys(command_, typed)); });
+    pager.prompt("--sort ", "",
+                 [=, this](const std::string& typed) { ask(with_sort_keys(command_, typed)); });
   };
-  return {{"<", "Its callers (--callers)", neighbours("--callers")},
-          {">", "What it calls (--callees)", neighbours("--callees")},
-          {"f", "Only the stacks that hold it (--focus)", filter("--focus")},
-          {"i", "Only the stacks that do not (--ignore)", filter("--ignore")},
-          {"x", "Give its cost to its callers (--hide)", filter("--hide")},
-          {"F", "Edit the expression of --focus", typed_filter("--focus")},
-          {"I", "Edit that of --ignore", typed_filter("--ignore")},
-          {"X", "Edit that of --hide", typed_filter("--hide")},
-          {"s", "Sort by other keys, such as dso,sym or srcline (--sort)", sort},
-          {"o", "Order by own cost, or with children (--no-children)", [&] { toggle(pager, Toggle::Children); }},
-          {"m", "Next measure: samples, --off-cpu, --wall", [=, this] { ask(with_next_measure(command_)); }},
-          {"r", "Choose a range of time from the timeline (--time)", [&] { show_timeline(pager); }},
-          {"d", "Zoom into its binary, or back out (--binary-filter)", [&] { toggle(pager, Toggle::Binary); }},
-          {"t", "Zoom into its busiest thread, or back out", [&] { toggle(pager, Toggle::Thread); }}};
+  return {
+      {"<", "Its callers (--callers)", neighbours("--callers")},
+      {">", "What it calls (--callees)", neighbours("--callees")},
+      {"f", "Only the stacks that hold it (--focus)", filter("--focus")},
+      {"i", "Only the stacks that do not (--ignore)", filter("--ignore")},
+      {"x", "Give its cost to its callers (--hide)", filter("--hide")},
+      {"F", "Edit the expression of --focus", typed_filter("--focus")},
+      {"I", "Edit that of --ignore", typed_filter("--ignore")},
+      {"X", "Edit that of --hide", typed_filter("--hide")},
+      {"s", "Sort by other keys, such as dso,sym or srcline (--sort)", sort},
+      {"o", "Order by own cost, or with children (--no-children)", [&] { toggle(pager, Toggle::Children); }},
+      {"m", "Next measure: samples, --off-cpu, --wall", [=, this] { ask(with_next_measure(command_)); }},
+      {"r", "Choose a range of time from the timeline (--time)", [&] { show_timeline(pager); }},
+      {"d", "Zoom into its binary, or back out (--binary-filter)", [&] { toggle(pager, Toggle::Binary); }},
+      {"t", "Zoom into its busiest thread, or back out", [&] { toggle(pager, Toggle::Thread); }}};
 }
 
 std::vector<Binding> ReportView::bindings(Pager& pager) {

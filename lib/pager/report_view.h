@@ -18,8 +18,8 @@ class ReportView final : public View {
     AnnotatorSetup setup;
   };
 
-  // `answer` is that of `command`. Its profile tells threads apart, and has symbols. Throws Error if it has no
-  // table.
+  // `answer` is that of `command`. Its profile tells threads apart, and has symbols. Throws Error if it has
+  // no table.
   ReportView(Shared& shared, CommandLine command, Answer answer);
 
   // The first call starts to sum up its costs.

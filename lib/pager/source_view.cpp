@@ -54,8 +54,11 @@ std::string SourceView::status() const {
 CommandLine SourceView::command_line() {
   const annotate::SourceListing& listing = listings_[listing_];
   CommandLine command = listing_command(annotator_, true);
-  command.add("--source-only").set_flag("--no-children", !shows_children_).set_flag("--code-with-type", shows_types_);
-  if (!listing.function) return command.copy(annotator_.command(), {"--dsos"}).add("--symbol", std::string(listing.files[0].path));
+  command.add("--source-only")
+      .set_flag("--no-children", !shows_children_)
+      .set_flag("--code-with-type", shows_types_);
+  if (!listing.function)
+    return command.copy(annotator_.command(), {"--dsos"}).add("--symbol", std::string(listing.files[0].path));
   name_function(command, *listing.function);
   return command;
 }

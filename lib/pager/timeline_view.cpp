@@ -8,14 +8,15 @@ namespace perfsift::pager {
 
 TimelineView::TimelineView(CommandLine command, Answer answer, Chooser choose)
     : command_(std::move(command)), answer_(std::move(answer)), choose_(std::move(choose)) {
-  answer_.timeline->write(*answer_.profile, false, [&](const Row& row, const report::Timeline::LineInfo& info) {
-    indent_ = std::max(indent_, info.first_cell);
-    if (indent_ == 0) {
-      heading_.push_back(row);
-    } else {
-      lines_.push_back({row, info});
-    }
-  });
+  answer_.timeline->write(*answer_.profile, false,
+                          [&](const Row& row, const report::Timeline::LineInfo& info) {
+                            indent_ = std::max(indent_, info.first_cell);
+                            if (indent_ == 0) {
+                              heading_.push_back(row);
+                            } else {
+                              lines_.push_back({row, info});
+                            }
+                          });
   if (lines_.empty()) fail("the filters leave no thread to draw");
 }
 
@@ -28,12 +29,13 @@ std::vector<Row> TimelineView::heading() {
 
 std::string TimelineView::status() const {
   if (!lines_[viewport_.cursor().block].info.stall.empty()) return "Timeline  Enter: report this stall";
-  return fmt::format("Timeline {}  Left, Right: move  Space: {}  Enter: report", times(), mark_ ? "unmark" : "mark one end");
+  return fmt::format("Timeline {}  Left, Right: move  Space: {}  Enter: report", times(),
+                     mark_ ? "unmark" : "mark one end");
 }
 
 void TimelineView::move_column(ptrdiff_t step) {
-  column_ = static_cast<size_t>(std::clamp<ptrdiff_t>(static_cast<ptrdiff_t>(column_) + step, 0,
-                                                      static_cast<ptrdiff_t>(answer_.timeline->columns()) - 1));
+  column_ = static_cast<size_t>(std::clamp<ptrdiff_t>(
+      static_cast<ptrdiff_t>(column_) + step, 0, static_cast<ptrdiff_t>(answer_.timeline->columns()) - 1));
   viewport_.show_column(indent_ + column_);
 }
 
@@ -47,7 +49,8 @@ std::vector<Binding> TimelineView::bindings(Pager& /*pager*/) {
           {"Left", "Previous column", [this] { move_column(-1); }},
           {">", "Ten columns on", [this] { move_column(10); }},
           {"<", "Ten columns back", [this] { move_column(-10); }},
-          {"Space", "Mark one end of a range, or unmark it", [this] { mark_ = mark_ ? std::nullopt : std::optional(column_); }},
+          {"Space", "Mark one end of a range, or unmark it",
+           [this] { mark_ = mark_ ? std::nullopt : std::optional(column_); }},
           {"Enter", "Report that range (--time), or the stall on this line", [this] { choose(); }}};
 }
 

@@ -121,7 +121,8 @@ const std::vector<Position>& Viewport::lay_out(size_t height, size_t width) {
       row = placing == Placing::Middle ? height_ / 2 : std::min(cursor_row_, height_ - 1);
     fill_from(moved(cursor_, -static_cast<ptrdiff_t>(row)));
   }
-  if (const std::optional<Position> last = std::exchange(wanted_last_, {}); last && settled(*last) > shown_.back())
+  if (const std::optional<Position> last = std::exchange(wanted_last_, {});
+      last && settled(*last) > shown_.back())
     fill_from(std::min(cursor_, moved(settled(*last), 1 - static_cast<ptrdiff_t>(height_))));
   if (shown_.size() < height_)
     fill_from(moved(shown_.front(), -static_cast<ptrdiff_t>(height_ - shown_.size())));

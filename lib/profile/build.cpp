@@ -158,7 +158,7 @@ void unite_cut_marks(Profile& profile) {
   if (first == profile.locations.end()) return;
   first->offset = {};
   for (StackNode& node : profile.stacks)
-    if (!node.caller && is_mark(profile[node.location]))
+    if (is_mark(profile[node.location]))
       node.location = LocationId(static_cast<size_t>(first - profile.locations.begin()));
 }
 

@@ -6,9 +6,10 @@ namespace perfsift::profile {
 
 std::string_view name_of(Gap gap) {
   constexpr std::string_view names[] = {
-      "whole",           "unusable_binary",   "no_symbol",  "unlisted_jit_code", "unmapped",
-      "guest",           "caller_in_no_code", "no_callers", "stack_copy",        "unreadable_stack",
-      "no_unwind_rules", "no_unwinder",       "chain_limit"};
+      "whole",       "unusable_binary", "no_symbol",         "unlisted_jit_code",
+      "unmapped",    "guest",           "caller_in_no_code", "lost_callers",
+      "no_callers",  "stack_copy",      "unreadable_stack",  "no_unwind_rules",
+      "no_unwinder", "chain_limit"};
   static_assert(std::size(names) == static_cast<size_t>(Gap::ChainLimit) + 1);
   return names[static_cast<size_t>(gap)];
 }

@@ -26,6 +26,7 @@ enum class Gap : uint8_t {
   Guest,
   // The stack is wrong, or lacks its outer frames.
   CallerInNoCode,
+  LostCallers,  // the kernel's walk passed them by
   NoCallers,
   StackCopy,
   UnreadableStack,

@@ -43,7 +43,8 @@ inline StackGaps with_callee(StackGaps outer, LocationGaps callee) {
     outer.shape = Gap::None;
   }
   // Whatever a frame pointer leads to beyond main, or a thread's first function, is no loss.
-  if (callee.is_outermost_of_note && outer.shape == Gap::CallerInNoCode) return {.has_frames = true};
+  if (callee.is_outermost_of_note && (outer.shape == Gap::CallerInNoCode || outer.shape == Gap::LostCallers))
+    return {.has_frames = true};
   if (!outer.unnamed && callee.is_unnamed_caller) outer.unnamed = callee.own;
   if (outer.shape == Gap::None) outer.shape = callee.shape;
   return outer;

@@ -8,6 +8,7 @@
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
 #include "perfdata/open.h"
+#include "profile/missing_capabilities.h"
 #include "profile/session.h"
 #include "symbols/jit_dump.h"
 
@@ -154,7 +155,10 @@ class GapWriter {
       const Gap gap = gaps.own.gap;
       const bool is_bare =
           binary != nullptr && (gap == Gap::NoSymbol || (gap == Gap::None && lacks(need, *binary)));
-      return std::string(is_bare ? cure_for_bare(*binary, need) : "");
+      std::string cure(is_bare ? cure_for_bare(*binary, need) : "");
+      if (gap == Gap::NoSymbol && lacks_capability(binary, isa::Capability::Linkage))
+        cure += "; " + describe_lack(binary->arch(), isa::Capability::Linkage, *binary->image());
+      return cure;
     };
     for (const auto& bare : shares_by_text(cure_of)) {
       if (!bare.first.is_notable()) continue;
@@ -184,6 +188,15 @@ class GapWriter {
         say("{} have code {}", of(found, "samples"), cause);
   }
 
+  // With an unwinder for the recording's machine, it is the 32-bit processes that lack one.
+  std::string describe_missing_unwinder() const {
+    constexpr auto unwinding = isa::Capability::Unwinding;
+    const isa::Arch* arch = session_.arch();
+    const std::string& recorded = session_.header().arch;
+    if (has(arch, unwinding)) return describe_lack(arch->compat, unwinding, "32-bit processes");
+    return describe_lack(arch, unwinding, recorded.empty() ? "that machine" : recorded);
+  }
+
   void describe_stacks() {
     const bool unwinds = has(session_.arch(), isa::Capability::Unwinding);
     const std::string option((unwinds ? *session_.arch()->unwinding : isa::StackConvention()).chain_option);
@@ -197,6 +210,8 @@ class GapWriter {
     const std::pair<Gap, std::string> causes[] = {
         {Gap::CallerInNoCode,
          "have callers that lie in no code, as happens without frame pointers; " + copy_or_build},
+        {Gap::LostCallers,
+         "lack callers that the kernel's walk of frames lost; record with --call-graph dwarf"},
         {Gap::NoCallers, "have no callers, as happens without frame pointers; " + copy_or_build},
         {Gap::StackCopy,
          "were cut at the end of the stack copy; " +
@@ -206,8 +221,7 @@ class GapWriter {
         {Gap::NoRules,
          "were cut in code without unwind rules; supply its binary if that is missing, or build it "
          "with unwind tables or frame pointers"},
-        {Gap::NoUnwinder,
-         "were cut because perfsift cannot unwind that kind of machine code; " + build_and_record},
+        {Gap::NoUnwinder, "were cut because " + describe_missing_unwinder() + "; " + build_and_record},
         {Gap::ChainLimit,
          "were cut at the kernel's limit of frames; raise kernel.perf_event_max_stack and record "
          "with --call-graph fp,FRAMES"}};

@@ -18,7 +18,7 @@ struct Location {
   enum class Role : uint8_t {
     Exact,
     ReturnAddress,  // it stands for the call that ends just before it
-    CutMark,        // no place: the outermost frame of a stack that was cut short
+    CutMark,        // no place: it stands for frames that are missing, mostly the outermost
     NoStack,        // no place: the only frame of time that no sample speaks for
     // Only where samples were moved to the instruction before:
     Returned,  // a call, whose callee had just returned

@@ -9,7 +9,7 @@
 
 namespace perfsift::profile {
 
-bool lacks(const symbols::Binary* binary, isa::Capability capability) {
+bool lacks_capability(const symbols::Binary* binary, isa::Capability capability) {
   // Asking a kernel for its image may unpack it.
   return binary != nullptr && binary->identity().kind == symbols::BinaryKind::File &&
          binary->image() != nullptr && !has(binary->arch(), capability);
@@ -26,7 +26,7 @@ std::vector<std::string> describe_missing_capability(const Profile& profile, isa
   std::map<std::string, uint64_t> by_cause;
   for (size_t index = 0; index < by_location.size(); ++index)
     if (const symbols::Binary* binary = profile.locations[index].binary;
-        by_location[index] != 0 && lacks(binary, capability))
+        by_location[index] != 0 && lacks_capability(binary, capability))
       by_cause[describe_lack(binary->arch(), capability, *binary->image())] += by_location[index];
   std::vector<std::string> lines;
   for (const auto& [cause, samples] : by_cause)

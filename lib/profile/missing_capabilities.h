@@ -6,7 +6,7 @@
 namespace perfsift::profile {
 
 // Whether `binary`, which may be null, is a file at hand whose architecture lacks the capability.
-bool lacks(const symbols::Binary* binary, isa::Capability capability);
+bool lacks_capability(const symbols::Binary* binary, isa::Capability capability);
 
 // A line for each architecture that lacks it and has a notable share of the samples. `loss` follows
 // "N% of the samples".

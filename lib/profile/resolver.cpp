@@ -31,11 +31,16 @@ unwind::Snapshot snapshot_of(const perfdata::Sample& sample, const perfdata::Eve
   return {registers.order(), event.user_register_mask, registers.bytes(), sample.stack};
 }
 
-auto place_finder(Resolver& resolver) {
-  return [&resolver](RuntimeAddress address) {
-    const Location& location = resolver[resolver.locate({address, resolver.task().layout, CpuMode::User})];
+auto place_finder(Resolver& resolver, CpuMode mode = CpuMode::User) {
+  const LayoutId layout = mode == CpuMode::Kernel ? resolver.task().kernel_layout : resolver.task().layout;
+  return [&resolver, layout, mode](RuntimeAddress address) {
+    const Location& location = resolver[resolver.locate({address, layout, mode})];
     return unwind::CodePlace{location.binary, location.offset};
   };
+}
+
+FrameAddress cut_mark(Gap gap) {
+  return {RuntimeAddress(static_cast<uint64_t>(gap)), LayoutId(), CpuMode::User, Role::CutMark};
 }
 
 }  // namespace
@@ -80,9 +85,9 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
     add_branch_frames();
   } else if (can_unwind() && sampler_->has_stack_copies()) {
     cut = add_unwound_frames(max_depth);
-  } else if (can_unwind()) {
+  } else if (can_unwind() && convention_->recorded_chain == isa::RecordedChain::Frames) {
     add_link_register();
-  } else if (sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
+  } else if (!can_unwind() && sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
              frames_.size() <= first_user_frame_ + 1) {
     cut = Gap::NoUnwinder;
   }
@@ -92,8 +97,7 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   if (frames_.size() >= max_depth) {
     frames_.resize(max_depth);
   } else if (cut != Gap::None) {
-    frames_.emplace_back(RuntimeAddress(static_cast<uint64_t>(cut)), LayoutId(), CpuMode::User,
-                         Role::CutMark);
+    frames_.push_back(cut_mark(cut));
   }
   return frames_;
 }
@@ -105,6 +109,9 @@ std::span<const FrameAddress> Resolver::recorded_stack() {
 
 Gap Resolver::add_recorded_frames(size_t max_depth) {
   const perfdata::Words& chain = sample_.callchain;
+  const bool needs_repair =
+      convention_ != nullptr && convention_->recorded_chain != isa::RecordedChain::Frames;
+  if (needs_repair) max_depth = SIZE_MAX;             // it may drop frames
   frames_.resize(std::min(chain.size(), max_depth));  // not cleared first, so that only new room is filled
   first_user_frame_ = SIZE_MAX;
   size_t count = 0;
@@ -129,7 +136,48 @@ Gap Resolver::add_recorded_frames(size_t max_depth) {
       frame.address = convention_->without_signature(frame.address);
   const bool may_be_cut =
       sampler_->max_stack != 0 ? count == sampler_->max_stack : count >= usual_chain_limit;
-  return may_be_cut && is_cut_at_limit() ? Gap::ChainLimit : Gap::None;
+  const Gap cut = may_be_cut && is_cut_at_limit() ? Gap::ChainLimit : Gap::None;
+  return needs_repair && !repair_chains() ? Gap::LostCallers : cut;
+}
+
+// The kernel starts anew at the process's frames, and at each interrupt or signal. False if the last part
+// turns out to be cut.
+bool Resolver::repair_chains() {
+  bool is_whole = true;
+  for (size_t end = frames_.size(), start = end; start-- > 0;) {
+    if (frames_[start].role() != Role::Exact) continue;
+    const size_t size_before = frames_.size();
+    const bool is_last = end == size_before;
+    if (!repair_chain(start, std::exchange(end, start)) && is_last) is_whole = false;
+    if (start < first_user_frame_) first_user_frame_ += frames_.size() - size_before;
+  }
+  return is_whole;
+}
+
+bool Resolver::repair_chain(size_t start, size_t end) {
+  const auto at = [&](size_t index) { return frames_.begin() + static_cast<ptrdiff_t>(index); };
+  const CpuMode mode = frames_[start].mode();
+  if (end - start > 2 && frames_[end - 1].address == RuntimeAddress()) frames_.erase(at(--end));
+  std::array<RuntimeAddress, unwind::repaired_entries> first;
+  const size_t count = std::min(end - start, first.size());
+  if (count < 2 || (mode != CpuMode::User && mode != CpuMode::Kernel)) return true;
+  std::transform(at(start), at(start + count), first.begin(),
+                 [](const FrameAddress& frame) { return frame.address; });
+  const unwind::RepairedChain repaired =
+      unwinder_->repair(std::span(first).first(count), place_finder(*this, mode));
+
+  std::array<FrameAddress, unwind::repaired_entries> callers;
+  for (size_t index = 0; index < repaired.size; ++index) {
+    using Kind = unwind::RepairedChain::Kind;
+    const auto [address, kind] = repaired.callers[index];
+    callers[index] =
+        kind == Kind::Lost
+            ? cut_mark(Gap::LostCallers)
+            : frame_address(address, mode, kind == Kind::ReturnAddress ? Role::ReturnAddress : Role::Exact);
+  }
+  frames_.insert(frames_.erase(at(start + 1), at(repaired.is_cut ? end : start + count)), callers.begin(),
+                 callers.begin() + static_cast<ptrdiff_t>(repaired.size));
+  return !repaired.is_cut;
 }
 
 bool Resolver::is_cut_at_limit() {

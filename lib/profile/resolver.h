@@ -177,6 +177,8 @@ class Resolver {
   bool can_unwind() const;
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
+  bool repair_chains();
+  bool repair_chain(size_t start, size_t end);
   void add_branch_frames();
   Gap add_unwound_frames(size_t max_depth);
   void add_link_register();

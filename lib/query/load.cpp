@@ -110,23 +110,22 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers,
   const std::vector<Pass> passes = choose_passes(plan, inputs);
   check(plan, inputs);
   using profile::Symbolize;
-  Profile profile =
-      build({.attributes = plan.attributes,
-                      .cost = plan.cost,
-                      .metrics = plan.metrics,
-                      .sums_samples = plan.sums_samples,
-                      .stacks = plan.needs.stacks,
-                      .callers = plan.needs.data_types &&
-                                 std::ranges::any_of(inputs.events, &perfdata::Event::has_call_chains),
-                      .max_stack = plan.max_stack,
-                      .time_quantum = plan.time_quantum,
-                      .symbolize = !plan.needs.symbols  ? Symbolize::Nothing
-                                   : plan.defers_kernel ? Symbolize::OutsideKernel
-                                                        : Symbolize::All,
-                      .preloads_debug_info = (plan.needs.inlined_frames && plan.inline_frames) ||
-                                             plan.needs.debug_info || plan.needs.data_types,
-                      .filter = plan.filter,
-                      .on_progress = plan.on_progress});
+  Profile profile = build({.attributes = plan.attributes,
+                           .cost = plan.cost,
+                           .metrics = plan.metrics,
+                           .sums_samples = plan.sums_samples,
+                           .stacks = plan.needs.stacks,
+                           .callers = plan.needs.data_types &&
+                                      std::ranges::any_of(inputs.events, &perfdata::Event::has_call_chains),
+                           .max_stack = plan.max_stack,
+                           .time_quantum = plan.time_quantum,
+                           .symbolize = !plan.needs.symbols  ? Symbolize::Nothing
+                                        : plan.defers_kernel ? Symbolize::OutsideKernel
+                                                             : Symbolize::All,
+                           .preloads_debug_info = (plan.needs.inlined_frames && plan.inline_frames) ||
+                                                  plan.needs.debug_info || plan.needs.data_types,
+                           .filter = plan.filter,
+                           .on_progress = plan.on_progress});
   if (plan.needs.data_types) profile.debug_need = profile::DebugNeed::Types;
   if (plan.needs.debug_info) profile.debug_need = profile::DebugNeed::Lines;
   if (!plan.needs.symbols && !plan.needs.binaries && plan.filter.dsos.empty())

@@ -24,8 +24,11 @@ bool serves(const BuildOptions& built, const BuildOptions& wanted) {
   const auto has_attribute = [&](const profile::Attribute& attribute) {
     return std::ranges::count(built.attributes, attribute.name, &profile::Attribute::name) > 0;
   };
-  const auto has_metric = [&](const profile::Metric* metric) { return std::ranges::count(built.metrics, metric) > 0; };
-  return essentials_of(built) == essentials_of(wanted) && std::ranges::all_of(wanted.attributes, has_attribute) &&
+  const auto has_metric = [&](const profile::Metric* metric) {
+    return std::ranges::count(built.metrics, metric) > 0;
+  };
+  return essentials_of(built) == essentials_of(wanted) &&
+         std::ranges::all_of(wanted.attributes, has_attribute) &&
          std::ranges::all_of(wanted.metrics, has_metric);
 }
 
@@ -40,7 +43,8 @@ std::shared_ptr<const Loader::Built> Loader::build(const Inputs& inputs, const B
   std::vector<std::shared_ptr<profile::Session>> sessions = inputs.sessions;
   if (std::exchange(has_read_, true)) {
     for (std::shared_ptr<profile::Session>& session : sessions) {
-      if (!profile::can_be_read_again(session->path())) fail("this needs the recording again, and it came from a pipe");
+      if (!profile::can_be_read_again(session->path()))
+        fail("this needs the recording again, and it came from a pipe");
       session = session->read_again();
     }
   }

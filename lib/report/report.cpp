@@ -34,8 +34,7 @@ std::vector<std::vector<EventId>> group_events(const profile::Profile& profile, 
 class DealtEntries {
  public:
   // `shard_counts` are by event.
-  DealtEntries(const Classifier& classifier, std::span<const uint32_t> shard_counts,
-               const Workers& workers)
+  DealtEntries(const Classifier& classifier, std::span<const uint32_t> shard_counts, const Workers& workers)
       : chunks_((classifier.profile().entries.size() + chunk_size - 1) / chunk_size) {
     const profile::Profile& profile = classifier.profile();
     for (const uint32_t count : shard_counts) first_lists_.push_back(first_lists_.back() + count);

@@ -115,12 +115,12 @@ Timeline::Timeline(query::Plan& plan, const query::Inputs& inputs) {
        {profile::thread_attribute, profile::process_attribute, profile::time_attribute})
     plan.add_attribute(attribute);
   const waits::Sources sources(session.header(), filter);
-  has_states_ = plan.cost != nullptr || sources.has_switches() || sources.has(waits::Source::Role::OffCpuTime);
+  has_states_ =
+      plan.cost != nullptr || sources.has_switches() || sources.has(waits::Source::Role::OffCpuTime);
   if (!has_states_) return;
   plan.cost = &waits::wall_measure();
-  for (const profile::Attribute& attribute :
-       {waits::state_attribute, waits::wait_attribute, waits::stall_start_attribute,
-        waits::stall_end_attribute})
+  for (const profile::Attribute& attribute : {waits::state_attribute, waits::wait_attribute,
+                                              waits::stall_start_attribute, waits::stall_end_attribute})
     plan.add_attribute(attribute);
 }
 
@@ -137,10 +137,12 @@ std::string Timeline::times_of(size_t first, size_t last) const {
 }
 
 void Timeline::write_axis(size_t indent, RowSink print) const {
-  print(Row(fmt::format("# A column is {}.  {}", duration_text(step_),
-                        has_states_ ? "# running  - runnable  . waiting  : waiting, and running a little  D disk  ? unknown"
-                                    : "Samples, of the most in a column:  # half or more  : a tenth  . fewer"),
-            Style::Faint));
+  print(Row(
+      fmt::format("# A column is {}.  {}", duration_text(step_),
+                  has_states_
+                      ? "# running  - runnable  . waiting  : waiting, and running a little  D disk  ? unknown"
+                      : "Samples, of the most in a column:  # half or more  : a tenth  . fewer"),
+      Style::Faint));
   Row axis("#", Style::Heading);
   for (size_t column = 0; column < columns_; ++column) {
     const uint64_t time = first_ + column * step_;
@@ -174,8 +176,9 @@ void Timeline::write(const profile::Profile& profile, bool quiet, LineSink sink)
     cell[states->number_of(set)] += entry.cost.period;
     if (ends->number_of(set) == 0) continue;
     Stall& stall = stalls[{thread, starts->number_of(set)}];
-    stall = {thread, std::max(starts->number_of(set), span_.first), std::min(ends->number_of(set), span_.last),
-             stall.length + entry.cost.period, waits::describe_waiting(profile, set)};
+    stall = {thread, std::max(starts->number_of(set), span_.first),
+             std::min(ends->number_of(set), span_.last), stall.length + entry.cost.period,
+             waits::describe_waiting(profile, set)};
   }
 
   size_t indent = 0;
@@ -184,7 +187,8 @@ void Timeline::write(const profile::Profile& profile, bool quiet, LineSink sink)
   for (const auto& [thread, cells] : rows) {
     Row line("  " + thread.label());
     line.pad_to(indent);
-    for (const TimeByState& cell : cells) has_states_ ? add_cell(line, cell) : add_samples_cell(line, cell[0], most_samples);
+    for (const TimeByState& cell : cells)
+      has_states_ ? add_cell(line, cell) : add_samples_cell(line, cell[0], most_samples);
     sink(line, {.first_cell = indent});
   }
 

@@ -8,12 +8,13 @@
 namespace perfsift::sharing {
 namespace {
 
-// A timer counts a thread's own time on a CPU, so two threads that share one, or hand work back and forth, take
-// two periods from sample to sample. Other events come when they will.
+// A timer counts a thread's own time on a CPU, so two threads that share one, or hand work back and forth,
+// take two periods from sample to sample. Other events come when they will.
 uint64_t longest_gap_while_running(const perfdata::Event& event, std::span<const uint64_t> times) {
   if (event.is_timer()) {
-    const uint64_t period = event.has_frequency() ? 1'000'000'000 / std::max<uint64_t>(event.period_or_frequency, 1)
-                                                  : event.period_or_frequency;
+    const uint64_t period = event.has_frequency()
+                                ? 1'000'000'000 / std::max<uint64_t>(event.period_or_frequency, 1)
+                                : event.period_or_frequency;
     return period + period / 4;
   }
   std::vector<uint64_t> gaps;

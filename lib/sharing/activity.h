@@ -4,8 +4,8 @@
 
 namespace perfsift::sharing {
 
-// When each thread was on a CPU, as far as its samples show. It is made before any filter of code or data, which
-// would leave holes in that.
+// When each thread was on a CPU, as far as its samples show. It is made before any filter of code or data,
+// which would leave holes in that.
 class Activity {
  public:
   // Between two samples of a thread.

@@ -3,7 +3,8 @@
 // between two touches of another thread's stream, which are on another CPU and not far apart, that thread is
 // around, and either side writes. Threads that take turns meet that test too, whenever a turn is short. So a
 // conflict is evidence only if the gap that it fell into is an ordinary one for that stream, and the other
-// thread was running throughout. A line is contended if for two threads a good part of the conflicts are evidence.
+// thread was running throughout. A line is contended if for two threads a good part of the conflicts are
+// evidence.
 
 #include "sharing/conflicts.h"
 

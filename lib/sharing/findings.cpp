@@ -147,8 +147,8 @@ class ContentionFinder {
       std::ranges::sort(run, {}, [](const Touch& touch) {
         return std::tuple(touch.time, touch.tid, touch.offset, touch.size, touch.writes, touch.cpu);
       });
-      if (const size_t evidence =
-              findings_.is_by_hitm ? judge_by_hitm(run, findings_.line_size) : judge_by_times(run, activity, timed_event_))
+      if (const size_t evidence = findings_.is_by_hitm ? judge_by_hitm(run, findings_.line_size)
+                                                       : judge_by_times(run, activity, timed_event_))
         found.get(worker).push_back(sum_up(run, evidence));
     });
     std::vector<ContendedLine> lines;

@@ -53,6 +53,10 @@ class ElfNames final : public NameSource {
     // A .symtab that no tool has thinned out repeats all of .dynsym.
     if (mini_debug_info_ || full.size() - full.first_global() < dynamic.size() - dynamic.first_global())
       tables_.push_back(dynamic);
+    if (has_stubs() && arch->linkage->longest_stub_among_functions() != 0)
+      scattered_stubs_.emplace(image, *arch->linkage, [this](ElfAddress stub, ElfAddress resolver) {
+        return name_of_ifunc(stub, resolver);
+      });
   }
 
   std::optional<Symbol> find(ElfAddress address) const override {
@@ -65,6 +69,9 @@ class ElfNames final : public NameSource {
       const NamedStub* stub = range_holding(stubs(), address);
       return stub ? std::optional(symbol_of(*stub)) : std::nullopt;
     }
+    if (const NamedStub* stub = scattered_stubs_ ? scattered_stubs_->find(*section, address) : nullptr;
+        stub && is_linkers_own(*stub))
+      return symbol_of(*stub);
     if (const std::optional<Symbol> symbol = find_in_go_table(address)) return symbol;
     if (const std::optional<Symbol> symbol = find_in_tables(address)) return symbol;
     const elf::FrameRange* frame = range_holding(frames(), address);
@@ -84,6 +91,7 @@ class ElfNames final : public NameSource {
     });
     if (go_table_) std::ranges::copy(go_table_->functions(), std::back_inserter(all));
     std::ranges::transform(stubs(), std::back_inserter(all), symbol_of);
+    if (scattered_stubs_) add_scattered_stubs(all);
     std::ranges::stable_sort(all, {}, &Symbol::start);
     return all;
   }
@@ -103,15 +111,35 @@ class ElfNames final : public NameSource {
   }
   const std::vector<NamedStub>& stubs() const {
     return stubs_.get([&] {
-      if (!has(arch_, isa::Capability::Linkage) || image_.type() == ET_REL) return std::vector<NamedStub>();
+      if (!has_stubs()) return std::vector<NamedStub>();
       return name_plt_stubs(image_, *arch_->linkage, [&](ElfAddress stub, ElfAddress resolver) {
-        // mold moves the ifunc's name to the stub, perhaps as "name$plt".
-        std::string_view name = code().ifunc_resolved_by(stub);
-        name = name.substr(0, name.find('$'));
-        if (name.empty()) name = code().ifunc_resolved_by(resolver);
-        return name.empty() ? name_by_address(resolver.value) : std::string(name);
+        return name_of_ifunc(stub, resolver);
       });
     });
+  }
+
+  bool has_stubs() const { return has(arch_, isa::Capability::Linkage) && image_.type() != ET_REL; }
+  std::string name_of_ifunc(ElfAddress stub, ElfAddress resolver) const {
+    // mold moves the ifunc's name to the stub, perhaps as "name$plt".
+    std::string_view name = code().ifunc_resolved_by(stub);
+    name = name.substr(0, name.find('$'));
+    if (name.empty()) name = code().ifunc_resolved_by(resolver);
+    return name.empty() ? name_by_address(resolver.value) : std::string(name);
+  }
+
+  // A function may end in the same instructions. A stub has no symbol, or one such as "__plt_pow".
+  bool is_linkers_own(const NamedStub& stub) const {
+    const std::optional<Symbol> symbol = find_in_tables(stub.start);
+    return !symbol || (symbol->start == stub.start && symbol->raw_name.find("plt") != std::string_view::npos);
+  }
+  void add_scattered_stubs(std::vector<Symbol>& all) const {
+    std::vector<const NamedStub*> found = scattered_stubs_->all();
+    std::erase_if(found, [&](const NamedStub* stub) { return !is_linkers_own(*stub); });
+    std::ranges::sort(found, {}, &NamedStub::start);
+    std::erase_if(all, [&](const Symbol& symbol) {
+      return std::ranges::binary_search(found, symbol.start, {}, &NamedStub::start);
+    });
+    for (const NamedStub* stub : found) all.push_back(symbol_of(*stub));
   }
 
   static Symbol symbol_of(const NamedStub& stub) {
@@ -166,6 +194,7 @@ class ElfNames final : public NameSource {
   Lazy<SymbolIndex> data_;
   Lazy<std::vector<elf::FrameRange>> frames_;
   Lazy<std::vector<NamedStub>> stubs_;
+  std::optional<ScatteredStubs> scattered_stubs_;
   mutable std::mutex recovered_names_mutex_;
   mutable std::map<ElfAddress, std::string> recovered_names_;
 };

@@ -34,6 +34,18 @@ class StubRelocations {
   std::vector<elf::Relocation> by_index_;
 };
 
+std::optional<NamedStub> name_stub(const isa::PltStub& stub, const elf::Relocation& relocation,
+                                   const isa::Linkage& linkage,
+                                   FunctionRef<std::string(ElfAddress, ElfAddress)> name_of) {
+  std::string target(relocation.symbol.name);
+  if (linkage.relocation_type(relocation.type).kind == isa::RelocationKind::Irelative) {
+    target = name_of(stub.start, ElfAddress(relocation.addend));
+    target.resize(std::min(target.find('@'), target.size()));  // the version
+  }
+  if (target.empty()) return std::nullopt;
+  return NamedStub{stub.start, stub.size, target + "@plt"};
+}
+
 }  // namespace
 
 bool is_plt(const elf::Section& section) {
@@ -56,21 +68,61 @@ std::vector<NamedStub> name_plt_stubs(
   for (const isa::PltStub& stub : stubs) {
     const elf::Relocation* relocation = relocations.of(stub);
     if (!relocation) continue;
-    std::string target(relocation->symbol.name);
-    if (linkage.relocation_type(relocation->type).kind == isa::RelocationKind::Irelative) {
-      target = name_of(stub.start, ElfAddress(relocation->addend));
-      target.resize(std::min(target.find('@'), target.size()));  // the version
-    }
-    if (!target.empty()) named.push_back({stub.start, stub.size, target + "@plt"});
+    if (auto one = name_stub(stub, *relocation, linkage, name_of)) named.push_back(*std::move(one));
   }
 
-  if (const elf::Section* plt = file.find_section(".plt")) {
+  if (const elf::Section* plt = file.find_section(".plt"); plt && is_plt(*plt)) {
     const auto first = std::ranges::lower_bound(named, plt->address, {}, &NamedStub::start);
     const ElfAddress end =
         first != named.end() && plt->holds(first->start) ? first->start : plt->address + plt->size;
     if (end != plt->address) named.insert(first, {plt->address, end - plt->address, ".plt"});
   }
   return named;
+}
+
+ScatteredStubs::ScatteredStubs(const elf::File& file, const isa::Linkage& linkage,
+                               std::function<std::string(ElfAddress, ElfAddress)> name_of)
+    : file_(file),
+      linkage_(linkage),
+      context_{&file, linkage.global_pointer(file)},
+      name_of_(std::move(name_of)) {}
+
+const NamedStub* ScatteredStubs::find(const elf::Section& section, ElfAddress address) const {
+  const uint64_t longest = linkage_.longest_stub_among_functions();
+  const uint64_t block = address.value / longest * longest;
+  const ElfAddress start = std::max(section.address, ElfAddress(block - std::min(block, longest)));
+  const Bytes code = file_.bytes_at(start);
+  for (const isa::PltStub& stub :
+       linkage_.plt_stubs(code.first(std::min<uint64_t>(code.size(), 3 * longest)), start, context_))
+    if (address - stub.start < stub.size) return name(stub);
+  return nullptr;
+}
+
+std::vector<const NamedStub*> ScatteredStubs::all() const {
+  std::vector<const NamedStub*> found;
+  for (const elf::Section& section : file_.sections())
+    if (section.is_code())
+      for (const isa::PltStub& stub : linkage_.plt_stubs(section.stored, section.address, context_))
+        if (const NamedStub* named = name(stub)) found.push_back(named);
+  return found;
+}
+
+const NamedStub* ScatteredStubs::name(const isa::PltStub& stub) const {
+  const std::vector<elf::Relocation>& slots = slots_.get([&] {
+    std::vector<elf::Relocation> all;
+    for (const std::string_view table : {".plt", ".iplt"})
+      if (const elf::Section* section = file_.find_section(table))
+        std::ranges::copy(elf::dynamic_relocations(file_, section->address, section->address + section->size),
+                          std::back_inserter(all));
+    std::ranges::stable_sort(all, {}, &elf::Relocation::place);
+    return all;
+  });
+  const auto slot =
+      std::ranges::lower_bound(slots, stub.slot.value_or(ElfAddress()), {}, &elf::Relocation::place);
+  if (slot == slots.end() || slot->place != stub.slot) return nullptr;
+  std::optional<NamedStub> named = name_stub(stub, *slot, linkage_, name_of_);
+  const std::scoped_lock lock(mutex_);
+  return named ? &named_.try_emplace(stub.start, *std::move(named)).first->second : nullptr;
 }
 
 }  // namespace perfsift::symbols

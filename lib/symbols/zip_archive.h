@@ -10,7 +10,7 @@
 
 namespace perfsift::symbols {
 
-// In a member's path, as Android spells it: "base.apk!/lib/arm64-v8a/libgame.so".
+// In a member's path, as Android spells it: "base.apk!/lib/ABI/libgame.so".
 constexpr std::string_view member_mark = "!/";
 
 struct StoredMember {

@@ -28,7 +28,7 @@ Rule rule_of_chain(const isa::StackConvention& convention) {
     const auto stack_pointer = static_cast<uint16_t>(convention.stack_pointer);
     return {{RegisterRule::Kind::SavedAtRegister, stack_pointer}, return_address, below_cfa};
   }
-  return {.cfa = RegisterRule::in_register(convention.frame_pointer, 16),
+  return {.cfa = RegisterRule::in_register(convention.frame_pointer, convention.frame_pointer_below_end),
           .return_address = return_address,
           .stack_pointer = convention.chain == isa::FrameChain::RecordOnTop ? below_cfa : RegisterRule(),
           .frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -16}};
@@ -57,6 +57,11 @@ bool follows_frame_pointer_reset(const elf::File& image, const elf::Segment& seg
   return std::ranges::any_of(convention.frame_pointer_resets, [&](std::string_view reset) {
     return code.find(reset) != std::string_view::npos;
   });
+}
+
+// Some vDSOs mark the frame, and do not say where the registers are.
+bool describes_signal_frame(const dwarf::FrameRules& rules) {
+  return rules.is_signal_frame && rules.return_address.kind != dwarf::ValueRule::Kind::Unchanged;
 }
 
 // Enough for any call whose last byte is at `address`; empty if the file lacks it.
@@ -132,7 +137,7 @@ RuleCache::Call RuleCache::call_at(CodePlace place) {
 Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) {
   const auto rules =
       read_rules(binary, address, std::array{convention_.stack_pointer, convention_.frame_pointer});
-  if (rules && rules->is_signal_frame) return compile(*rules);
+  if (rules && describes_signal_frame(*rules)) return compile(*rules);
   if (const isa::SignalReturn* signal = signal_return_at(binary, address)) {
     return {.cfa = on_stack(signal->stack_pointer_at),
             .return_address = on_stack(signal->program_counter_at),
@@ -185,6 +190,11 @@ Rule RuleCache::compile(const dwarf::FrameRules& rules) {
   if (rule.stack_pointer.kind == RegisterRule::Kind::RegisterPlus ||
       rule.stack_pointer.kind == RegisterRule::Kind::CfaPlus)
     rule.stack_pointer = entry_rule_.stack_pointer;
+  // Where every frame has a back chain, that is surer than a frame pointer, which an epilogue further in may
+  // have left below the stack pointer, outside the copy.
+  if (convention_.chain_option.empty() && rule.cfa.kind == RegisterRule::Kind::RegisterPlus &&
+      rule.cfa.base == convention_.frame_pointer && rule.kind == Rule::Kind::Described)
+    rule.cfa = chained_rule_.cfa;
   return rule;
 }
 
@@ -216,7 +226,7 @@ RegisterRule RuleCache::register_at(CodePlace place, uint32_t number) {
   if (!address) return {};
   const auto rules = read_rules(*place.binary, *address, std::array{number});
   const isa::SignalReturn* signal = signal_return_at(*place.binary, *address);
-  if (rules && (rules->is_signal_frame || !signal))
+  if (rules && (describes_signal_frame(*rules) || !signal))
     entry->second = compile(rules->registers[0], number);
   else if (signal && number == convention_.link_register)
     entry->second = on_stack(signal->link_register_at);

@@ -5,6 +5,7 @@
 #include "base/prefetch.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
+#include "unwind/chain_repair.h"
 #include "unwind/expression.h"
 #include "unwind/rules.h"
 #include "unwind/word.h"
@@ -30,17 +31,14 @@ struct Frame {
 
 bool in_same_function(CodePlace a, CodePlace b) {
   if (a.binary != b.binary) return false;
-  const auto symbol_at = [](CodePlace place) {
-    const auto address = place.binary ? place.binary->elf_address(place.offset) : std::nullopt;
-    return address ? place.binary->symbol_at(*address) : nullptr;
-  };
-  return !symbol_at(a) || !symbol_at(b) || symbol_at(a) == symbol_at(b);
+  return !function_at(a) || !function_at(b) || function_at(a) == function_at(b);
 }
 
 }  // namespace
 
 struct Unwinder::State {
-  explicit State(const isa::Arch& arch) : convention(arch.stack_convention()), rules(arch) {
+  explicit State(const isa::Arch& arch)
+      : convention(arch.stack_convention()), rules(arch), chains(arch, rules) {
     for (size_t bit = 0; bit < convention.registers.size(); ++bit) {
       if (const auto number = convention.registers[bit].dwarf_number) {
         mask_bits.resize(std::max<size_t>(mask_bits.size(), *number + 1));
@@ -51,6 +49,7 @@ struct Unwinder::State {
 
   const isa::StackConvention& convention;
   RuleCache rules;
+  ChainRepair chains;
   std::vector<uint64_t> mask_bits;  // by DWARF number
   std::vector<Frame> frames;        // the frames so far, innermost first
 };
@@ -151,7 +150,7 @@ class Unwinder::Walk {
       floor_ = *caller.stack_pointer;
       caller.place = find_(RuntimeAddress(caller.program_counter));
     } else {
-      floor_ = *frame.cfa + 1;
+      floor_ = *frame.cfa + (leaves_slot_to_caller() ? 0 : 1);
       std::tie(caller.program_counter, caller.place) = locate_call(*return_address);
     }
     rule_ = state_.rules.rule_at(caller.place);
@@ -162,6 +161,12 @@ class Unwinder::Walk {
     }
     frames_.push_back(caller);
     return std::nullopt;
+  }
+
+  // A vDSO may keep its return address in a frame of its own, so that its caller needs none.
+  bool leaves_slot_to_caller() const {
+    return convention_.chain_option.empty() &&
+           rule_.return_address.offset != convention_.chain_return_address_at;
   }
 
   Ending failure() const { return is_past_copy_ ? Ending::CopyTooShort : Ending::NoRules; }
@@ -369,6 +374,10 @@ std::optional<RuntimeAddress> Unwinder::caller_in_link_register(const Snapshot& 
                                                                 std::optional<RuntimeAddress> next_in_chain) {
   return Walk(*state_, snapshot, find)
       .caller_in_link_register(innermost, next_in_chain ? Word(next_in_chain->value) : Word());
+}
+
+RepairedChain Unwinder::repair(std::span<const RuntimeAddress> chain, PlaceFinder find) {
+  return state_->chains.repair(chain, find);
 }
 
 }  // namespace perfsift::unwind

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -28,6 +29,8 @@ struct Snapshot {
 struct CodePlace {
   const symbols::Binary* binary = nullptr;  // null where nothing is mapped
   FileOffset offset;
+
+  bool operator==(const CodePlace&) const = default;
 };
 using PlaceFinder = FunctionRef<CodePlace(RuntimeAddress)>;
 
@@ -35,6 +38,26 @@ enum class Ending : uint8_t {
   Complete,      // reached the first frame of its thread or fiber
   CopyTooShort,  // the next frame lies beyond the copied stack
   NoRules,       // neither rules nor a frame pointer lead on, as in a missing binary
+};
+
+// How many entries at the start of a recorded chain a repair looks at.
+constexpr size_t repaired_entries = 4;
+
+// What takes the place of those entries, after the sampled address.
+struct RepairedChain {
+  enum class Kind : uint8_t {
+    ReturnAddress,
+    FunctionStart,  // the caller is known, but not which of its calls this is
+    Lost,           // it stands for callers that were not recorded
+  };
+  struct Caller {
+    RuntimeAddress address;
+    Kind kind = Kind::ReturnAddress;
+  };
+
+  std::array<Caller, repaired_entries> callers = {};
+  size_t size = 0;
+  bool is_cut = false;  // the rest of the chain is no stack
 };
 
 // Caches a rule per address, so keep one for each thread.
@@ -57,6 +80,10 @@ class Unwinder {
   std::optional<RuntimeAddress> caller_in_link_register(const Snapshot& snapshot, RuntimeAddress innermost,
                                                         PlaceFinder find,
                                                         std::optional<RuntimeAddress> next_in_chain = {});
+
+  // Corrects the start of a chain that the kernel recorded, on an architecture whose recorded_chain is not
+  // Frames. `chain` has the sampled address first, and at most `repaired_entries`.
+  RepairedChain repair(std::span<const RuntimeAddress> chain, PlaceFinder find);
 
  private:
   class Walk;

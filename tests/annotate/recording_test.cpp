@@ -11,14 +11,14 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 class AnnotateForeign : public Annotated, public testing::WithParamInterface<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Machines, AnnotateForeign, testing::Values("s390x", "aarch64"),
+INSTANTIATE_TEST_SUITE_P(Machines, AnnotateForeign, testing::Values("s390x", "aarch64", "ppc64le", "riscv64"),
                          [](const auto& each) { return each.param; });
 
 TEST_P(AnnotateForeign, NamesGotSlotsAndStubs) {
   EXPECT_THAT(annotate(fixture(GetParam()) + "--no-source use_got"),
               AllOf(HasSubstr("mix_seed"), HasSubstr("mix_stats"), HasSubstr("mix_rotate")));
   EXPECT_THAT(annotate(fixture(GetParam()) + "--no-source -s foo"),
-              ContainsRegex("→ (brasl %r14,|bl )pow@plt\n"));
+              ContainsRegex("→ (brasl %r14,|bl |jal )pow@plt\n"));
 }
 
 TEST_P(AnnotateForeign, CountsEachInstructionAsTheNativePerfDid) {

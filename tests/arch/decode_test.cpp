@@ -40,7 +40,7 @@ std::string text_with_name(uint16_t machine, std::string_view code, size_t index
 TEST(Plugins, AreFoundByMachineOrName) {
   EXPECT_EQ(isa::find_arch("arm64"), isa::find_arch(EM_AARCH64));
   EXPECT_EQ(isa::find_arch("s390x")->elf_machine, EM_S390);
-  EXPECT_EQ(isa::find_arch("riscv64"), nullptr);
+  EXPECT_EQ(isa::find_arch("ppc64"), nullptr);
   EXPECT_EQ(isa::find_arch(EM_MIPS), nullptr);
 }
 
@@ -116,11 +116,11 @@ TEST(Plugins, InstructionsThatStartAlikeKeepTheirOwnTargets) {
 
 TEST(Plugins, CoverAndPrintAnyBytes) {
   std::mt19937 random(4);
-  for (const uint16_t machine : std::array<uint16_t, 3>{EM_X86_64, EM_S390, EM_AARCH64})
+  for (const uint16_t machine : std::array<uint16_t, 5>{EM_X86_64, EM_S390, EM_AARCH64, EM_PPC64, EM_RISCV})
     for (const isa::Syntax syntax : {isa::Syntax::Default, isa::Syntax::Intel}) {
       const isa::Arch& arch = *isa::find_arch(machine);
       const auto printer = arch.disassembly->make_printer(syntax);
-      for (int round = 0; round < 300; ++round) {
+      for (int round = 0; round < 180; ++round) {
         std::vector<uint8_t> code(random() % 600);
         for (uint8_t& byte : code) byte = static_cast<uint8_t>(random());
         ElfAddress next = origin;

@@ -17,6 +17,7 @@ struct DumpedLine {
   uint64_t address = 0;
   std::string text;  // with single blanks, and no comment or symbol
   std::optional<uint64_t> target;
+  bool follows_auipc = false;
 };
 
 // Reads "  26380:\tcall   2639f <abort>" and "  263a0:\tlea 0x10(%rip),%rbx   # 263b7 <lock>".
@@ -41,13 +42,28 @@ bool starts_with_mnemonic(const std::string& text, const std::string& mnemonic) 
          (text.size() == mnemonic.size() || text[mnemonic.size()] == ' ');
 }
 
-// objdump looks at one instruction at a time, and takes no constant for an address.
-bool targets_agree(const isa::Instruction& ours, std::optional<uint64_t> theirs, uint16_t machine) {
+// objdump looks at one instruction at a time, and takes no constant for an address. On RISC-V it also adds up
+// the halves of any constant, and comments on every offset from the thread pointer.
+bool targets_agree(const isa::Instruction& ours, const DumpedLine& dumped, uint16_t machine) {
   using enum isa::TargetKind;
-  if (ours.page_only) return theirs == (ours.target.value & ~0xfffULL);
-  if (ours.target_kind == None || ours.target_kind == Immediate || ours.target_kind == Displacement)
-    return !theirs;
-  return theirs == ours.target.value || (!theirs && machine == EM_AARCH64 && ours.target_kind != Code);
+  const std::optional<uint64_t> theirs = dumped.target;
+  if (ours.page_only) return machine != EM_AARCH64 || theirs == (ours.target.value & ~0xfffULL);
+  if (ours.target_kind == None || ours.target_kind == Immediate || ours.target_kind == Displacement ||
+      ours.target_kind == Page)
+    return !theirs || (machine == EM_RISCV && ours.flow == isa::Flow::Next && !dumped.follows_auipc);
+  return theirs == ours.target.value ||
+         (!theirs && machine != EM_X86_64 && machine != EM_S390 && ours.target_kind != Code);
+}
+
+// objdump 2.40 drops the i of RISC-V's addi, slliw and the like, which the manual and later versions have.
+void restore_immediate_mark(std::string& text) {
+  const size_t end = text.find(' ');
+  const size_t last = text.rfind(',');
+  if (last == std::string::npos || std::isalpha(static_cast<unsigned char>(text[last + 1])) != 0) return;
+  for (const std::string_view name : {"add", "and", "or", "xor", "sll", "srl", "sra"})
+    if (text.starts_with(name) &&
+        (end == name.size() || (end == name.size() + 1 && text[name.size()] == 'w')))
+      text.insert(name.size(), "i");
 }
 
 struct Agreement {
@@ -66,30 +82,42 @@ class AgainstObjdump : public Sandbox {
     const auto file = elf::File::open(file_path);
     const elf::Section& section = *file->find_section(".text");
     const isa::Arch& arch = *isa::find_arch(file->machine());
-    const std::vector<isa::Instruction> instructions =
-        arch.disassembly->decode(section.stored, section.address, {});
+    const std::vector<isa::Instruction> instructions = arch.disassembly->decode(
+        section.stored, section.address, {file.get(), arch.linkage->global_pointer(*file)});
     const auto printer = arch.disassembly->make_printer(syntax);
     const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn {} {}",
                                              syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
     size_t next = 0;
     bool lost = false;
+    std::string auipc_target;
+    size_t data_words = 0;
     size_t count = 0;
     size_t same_mnemonics = 0;
     size_t same_text = 0;
     isa::InstructionText text;
     for (std::string_view rest = dump; !rest.empty();) {
-      const auto theirs = parse_dumped_line(take_line(rest));
+      auto theirs = parse_dumped_line(take_line(rest));
       if (!theirs) continue;
+      if (file->machine() == EM_RISCV) restore_immediate_mark(theirs->text);
+      theirs->follows_auipc = !auipc_target.empty() &&
+                              theirs->text.find(auipc_target, theirs->text.find(',')) != std::string::npos;
+      auipc_target =
+          theirs->text.starts_with("auipc ") ? theirs->text.substr(6, theirs->text.find(',') - 6) : "";
       // On s390x objdump steps over what it does not know by four bytes, and is lost for a few lines.
-      lost |= theirs->text.starts_with(".long");
+      lost |= file->machine() == EM_S390 && theirs->text.starts_with(".long");
       while (lost && next + 1 < instructions.size() && instructions[next].address.value < theirs->address)
         ++next;
       if (lost && (theirs->text.starts_with('.') || instructions.at(next).address.value != theirs->address))
         continue;
       lost = false;
-      ++count;
       const isa::Instruction& ours = instructions.at(next++);
-      if (ours.address.value != theirs->address || !targets_agree(ours, theirs->target, file->machine())) {
+      // objdump reads a table within a function as instructions.
+      if (ours.flow == isa::Flow::Data && ours.address.value == theirs->address) {
+        ++data_words;
+        continue;
+      }
+      ++count;
+      if (ours.address.value != theirs->address || !targets_agree(ours, *theirs, file->machine())) {
         ADD_FAILURE() << fmt::format("objdump has {:x}: {}; we have {:x} with target {:x}", theirs->address,
                                      theirs->text, ours.address.value, ours.target.value);
         return {};
@@ -100,13 +128,26 @@ class AgainstObjdump : public Sandbox {
       same_text +=
           theirs->text == (text.operands.empty() ? text.mnemonic : text.mnemonic + ' ' + text.operands);
     }
-    EXPECT_GT(count, instructions.size() - instructions.size() / 200);
+    expect_no_jump_into_data(instructions);
+    EXPECT_GT(count + data_words, instructions.size() - instructions.size() / 200);
     const auto percent = [&](size_t part) {
       return 100.0 * static_cast<double>(part) / static_cast<double>(count);
     };
     fmt::print("{}: {} instructions, {:.3f}% of mnemonics and {:.3f}% of whole lines as in objdump\n",
                base_name(file_path), count, percent(same_mnemonics), percent(same_text));
     return {percent(same_mnemonics), percent(same_text)};
+  }
+
+  static void expect_no_jump_into_data(std::span<const isa::Instruction> instructions) {
+    size_t count = 0;
+    for (const isa::Instruction& instruction : instructions) {
+      if (instruction.target_kind != isa::TargetKind::Code) continue;
+      const auto target =
+          std::ranges::lower_bound(instructions, instruction.target, {}, &isa::Instruction::address);
+      count += target != instructions.end() && target->address == instruction.target &&
+               target->flow == isa::Flow::Data;
+    }
+    EXPECT_EQ(count, 0U);
   }
 
   std::string x86_library(const std::string& pattern) const {
@@ -148,6 +189,20 @@ TEST_F(AgainstObjdump, Aarch64Libc) {
   const std::string libc = shared_path("recordings/aarch64/symfs/usr/lib/aarch64-linux-gnu/libc.so.6");
   if (!objdump_reads(libc)) GTEST_SKIP() << "objdump does not know aarch64";
   EXPECT_GT(compare(libc).mnemonics, 99);
+}
+
+TEST_F(AgainstObjdump, Ppc64leLibc) {
+  REQUIRE_SHARED();
+  const std::string libc = shared_path("recordings/ppc64le/symfs/usr/lib/powerpc64le-linux-gnu/libc.so.6");
+  if (!objdump_reads(libc)) GTEST_SKIP() << "objdump does not know ppc64le";
+  EXPECT_GT(compare(libc).whole_text, 99.9);
+}
+
+TEST_F(AgainstObjdump, Riscv64Libc) {
+  REQUIRE_SHARED();
+  const std::string libc = shared_path("recordings/riscv64/symfs/usr/lib/riscv64-linux-gnu/libc.so.6");
+  if (!objdump_reads(libc)) GTEST_SKIP() << "objdump does not know riscv64";
+  EXPECT_GT(compare(libc).whole_text, 99.9);
 }
 
 // Every opcode of every EVEX map, with a register or memory operand, each in a slot filled up with nops.

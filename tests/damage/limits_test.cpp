@@ -43,7 +43,8 @@ class Limits : public Sampled {
 
 TEST_F(Limits, ForksShareTheirMaps) {
   MadeRecording made;
-  for (uint64_t index = 0; index < scaled(20'000); ++index) made.map(1, "/parent", base + index * 8192, 4096);
+  for (int index = 0; index < scaled(20'000); ++index)
+    made.map(1, "/parent", base + index * uint64_t{8192}, 4096);
   for (int32_t child = 2; child < 2 + scaled(20'000); ++child) {
     made.fork(made.next(child), 1);
     made.map(child, "/child", base + 4096, 4096);
@@ -81,7 +82,7 @@ TEST_F(Limits, AsManyEventsAsAllowed) {
 }
 
 TEST_F(Limits, ThousandsOfEventsWithSamples) {
-  constexpr size_t events = scaled(5000);
+  const size_t events = scaled(5000);
   MadeRecording made("cycles", events);
   made.map(1, "/a", base, 1 << 30);
   std::vector<uint64_t> callers(20);

@@ -72,6 +72,19 @@ INSTANTIATE_TEST_SUITE_P(
                   "clang --target=aarch64-linux-gnu -O2 -g -nostdlib -fuse-ld=lld -Wl,-emain $C $L -o cases"},
         CaseBuild{"Aarch64Unoptimised", "ld.lld",
                   "clang --target=aarch64-linux-gnu -O0 -g -nostdlib -fuse-ld=lld -Wl,-emain $C $L -o cases"},
+        CaseBuild{
+            "Ppc64le", "ld.lld",
+            "clang --target=powerpc64le-linux-gnu -O2 -g -nostdlib -fuse-ld=lld -Wl,-emain $C $L -o cases"},
+        CaseBuild{"Power10", "ld.lld",
+                  "clang --target=powerpc64le-linux-gnu -mcpu=pwr10 -O2 -g -nostdlib -fuse-ld=lld -Wl,-emain "
+                  "$C $L -o cases"},
+        CaseBuild{"Riscv64", "ld.lld",
+                  "clang --target=riscv64-linux-gnu -mno-relax -O2 -g -nostdlib -fuse-ld=lld -Wl,-emain $C "
+                  "$L -o cases"},
+        // As a kernel module is: not linked, with its DWARF's distances left to relocations.
+        CaseBuild{"Riscv64Object", "clang",
+                  "clang --target=riscv64-linux-gnu -O2 -g -fno-pic -mcmodel=medany -c $C -o cases",
+                  "per_thread"},
         // Few hosts can link for s390x, and without that a thread-local has no offset.
         CaseBuild{"S390x", "clang",
                   "clang --target=s390x-linux-gnu -march=z13 -O2 -g -fno-pic -c $C -o cases",

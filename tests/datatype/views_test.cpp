@@ -42,7 +42,7 @@ TEST_P(TypeViews, LayoutAddsUpToTheReport) {
   const nlohmann::json document =
       nlohmann::json::parse(run(on_recording("annotate --data-type=node --format json")));
   ASSERT_EQ(document["types"].size(), 1U);
-  EXPECT_EQ(document["cache_line_size"], GetParam() == "s390x" ? 256 : 64);
+  EXPECT_EQ(document["cache_line_size"], GetParam() == "s390x" ? 256 : GetParam() == "ppc64le" ? 128 : 64);
   const nlohmann::json& type = document["types"][0];
   EXPECT_EQ(type["size"], 64);
   int samples = 0;
@@ -95,7 +95,7 @@ TEST_P(TypeViews, SkidMovesSamplesOnlyWithinTheirFunction) {
   EXPECT_NE(run(on_recording("annotate walk_list --skid=auto")), run(on_recording("annotate walk_list")));
 }
 
-INSTANTIATE_TEST_SUITE_P(Machines, TypeViews, testing::Values("s390x", "aarch64"),
+INSTANTIATE_TEST_SUITE_P(Machines, TypeViews, testing::Values("s390x", "aarch64", "ppc64le", "riscv64"),
                          [](const auto& machine) { return machine.param; });
 
 }  // namespace

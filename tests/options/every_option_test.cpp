@@ -31,7 +31,7 @@ std::string value_for(const std::string& option) {
                                                             {"--annotate", "checksum"},
                                                             {"--binary", "root/opt/demo/ledger"},
                                                             {"--binary-filter", "nothing"},
-{"--call-graph", "fractal,count,50"},
+                                                            {"--call-graph", "fractal,count,50"},
                                                             {"--callees", "main"},
                                                             {"--caller", "audit"},
                                                             {"--callers", "checksum"},

@@ -33,7 +33,8 @@ Varied::Varied() {
     program.replace(at, name.size(), "_Z4findIiEvi");
   write("root/opt/demo/ledger.c", FileDescriptor::open(folder + "ledger.c").read_all());
   write("root/opt/demo/ledger", program);
-  write("root/opt/sharing/queue", FileDescriptor::open(source_path("tests/fixtures/sharing/opt/sharing/queue")).read_all());
+  write("root/opt/sharing/queue",
+        FileDescriptor::open(source_path("tests/fixtures/sharing/opt/sharing/queue")).read_all());
   for (const char* other : {"opt/demo/ledger.c", "demo/ledger.c"}) write(other, "// Another version.\n");
   write("perf.data", recording(1, false));
   write("other.data", recording(2, false));

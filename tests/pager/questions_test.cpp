@@ -29,10 +29,12 @@ class Questions : public Paged {
   // Presses the keys, and returns the view, which is unfolded and has these options more than the first.
   Screen ask(const std::string& keys, const std::string& options) const {
     press(keys);
-    wait_until(options, [&](const Screen& screen) { return screen.status.starts_with("Report " + options + "  "); });
+    wait_until(options,
+               [&](const Screen& screen) { return screen.status.starts_with("Report " + options + "  "); });
     Lines expected = printed_by_own_command();
     std::erase_if(expected, [](const std::string& line) {
-      return line.starts_with("# Total Lost") || (line[0] == '#' && line.find_first_not_of("#. ") == std::string::npos);
+      return line.starts_with("# Total Lost") ||
+             (line[0] == '#' && line.find_first_not_of("#. ") == std::string::npos);
     });
     press("E");
     return wait_until(fmt::to_string(fmt::join(expected, "\n")),
@@ -119,13 +121,15 @@ TEST_F(Questions, ListingsFollowTheFiltersAndHaveCommandsToo) {
   press("i");
   wait_for("--ignore");
   seek("[.] find_account");
-  for (const auto& [keys, status, gutter] : {std::tuple{"a r t", "Annotation in", 2U}, {"S p", "Source", 0U}}) {
+  for (const auto& [keys, status, gutter] :
+       {std::tuple{"a r t", "Annotation in", 2U}, {"S p", "Source", 0U}}) {
     press(keys);
     wait_for(status);
     const Lines expected = printed_by_own_command();
     EXPECT_THAT(expected.at(1), HasSubstr(": 255 samples"));
-    wait_until(fmt::to_string(fmt::join(expected, "\n")),
-               [&, width = gutter](const Screen& screen) { return screen.without_gutter(width) == expected; });
+    wait_until(fmt::to_string(fmt::join(expected, "\n")), [&, width = gutter](const Screen& screen) {
+      return screen.without_gutter(width) == expected;
+    });
   }
 }
 
@@ -148,7 +152,8 @@ TEST_F(Questions, UnfoldingAtTheBottomScrollsAndBranchesIndentLittle) {
 using CommandLineText = Sandbox;
 
 TEST_F(CommandLineText, GivesAShellItsWordsBackAtAnyWidth) {
-  const std::vector<std::string> pieces = {"a", " ", "'", "\\", "$(x)", "`", "\n", "\x1b", "\xff", "熱", "!", "*", ";", "\"", "#"};
+  const std::vector<std::string> pieces = {"a",    " ",  "'", "\\", "$(x)", "`",  "\n", "\x1b",
+                                           "\xff", "熱", "!", "*",  ";",    "\"", "#"};
   std::mt19937 random(17);
   std::string script = "perfsift() { shift; printf '%s\\0' \"$@\"; }\n";
   std::string expected;
@@ -156,7 +161,8 @@ TEST_F(CommandLineText, GivesAShellItsWordsBackAtAnyWidth) {
     pager::CommandLine command("report");
     for (int option = 0; option < 3; ++option) {
       std::string value;
-      for (size_t count = random() % 40; count > 0; --count) value += pieces[random() % (width % 2 == 0 ? 6 : pieces.size())];
+      for (size_t count = random() % 40; count > 0; --count)
+        value += pieces[random() % (width % 2 == 0 ? 6 : pieces.size())];
       command.add("--focus", value).add("--wall");
     }
     for (const std::string& word : command.words()) expected += word + '\0';

@@ -146,7 +146,7 @@ TEST_F(SampleCoverage, AdviceSuitsTheRecordedMachine) {
   for (const auto& [arch, advice] : {std::pair<std::string, std::string>{
                                          "x86_64", "; record with --call-graph dwarf, or build with -fno-"},
                                      {"s390x", "or build with -mbackchain"},
-                                     {"riscv64", "; build with -fno-"}}) {
+                                     {"mips64", "; build with -fno-"}}) {
     MadeRecording made;
     made.add_feature(arch_feature, made.pack(uint32_t{12}) + arch + std::string(12 - arch.size(), '\0'));
     start(made);

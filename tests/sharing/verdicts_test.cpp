@@ -101,8 +101,13 @@ TEST_F(Verdicts, ALineThatIsUsedInTurnIsNotContended) {
 
 TEST_F(Verdicts, ThreadsThatHandWorkBackAndForthRunAtHalfATimersRate) {
   for (const uint64_t period : {tick, tick / 2}) {
-    recording = RecordingWriter({{.name = "cpu-clock", .more_fields = field::addr | field::regs_user | field::data_src, .type = 1, .period = period}});
-    run_both([](uint64_t id, uint64_t) { return Access{line + 8 * id, store, 0}; });  // in the weight's place, no registers
+    recording = RecordingWriter({{.name = "cpu-clock",
+                                  .more_fields = field::addr | field::regs_user | field::data_src,
+                                  .type = 1,
+                                  .period = period}});
+    run_both([](uint64_t id, uint64_t) {
+      return Access{line + 8 * id, store, 0};
+    });  // in the weight's place, no registers
     EXPECT_EQ(verdicts().size(), period == tick ? 1 : 0);
   }
 }

@@ -82,6 +82,46 @@ TEST_F(Conventions, Aarch64) {
   EXPECT_EQ(caller("in_bare", "bare_after_call", "in_outer"), std::nullopt);
 }
 
+// The vDSO's rules mark the signal frame, and do not describe it.
+constexpr const char* riscv64_code = R"(
+  .globl _start
+_start:
+  .cfi_startproc; .cfi_undefined ra
+  jal outer
+in_start: nop
+  .cfi_endproc
+outer:
+  .cfi_startproc
+  nop
+  .cfi_endproc
+bare: nop
+in_bare: nop
+signal_return:
+  .cfi_startproc; .cfi_signal_frame
+  li a7, 139
+  ecall
+  .cfi_endproc
+)";
+
+TEST_F(Conventions, Riscv64) {
+  for (const char* tool : {"clang", "ld.lld"}) REQUIRE_TOOL(tool);
+  Process process(EM_RISCV);
+  assemble(process, "riscv64", riscv64_code);
+  const uint64_t first_call = at["in_start"] - 1;
+
+  // The frame pointer points above the record.
+  EXPECT_EQ(process.unwind({{"pc", at["in_bare"]}, {"sp", stack_start}, {"s0", stack_start + 32}, {"ra", 0}},
+                           std::vector<uint64_t>{0, 0, 0, at["in_start"]}),
+            (Unwound{{at["in_bare"], first_call}, Ending::Complete}));
+
+  std::vector<uint64_t> stack(80);
+  stack[304 / 8] = at["outer"];
+  stack[304 / 8 + 1] = at["in_start"];
+  stack[304 / 8 + 2] = stack_start + 5000;
+  EXPECT_EQ(process.unwind({{"pc", at["outer"]}, {"sp", stack_start}, {"ra", at["signal_return"]}}, stack),
+            (Unwound{{at["outer"], at["signal_return"], at["outer"], first_call}, Ending::Complete}));
+}
+
 // Offsets are those of objdump's listing of the fixture.
 TEST_F(Conventions, S390x) {
   Process process(EM_S390);
