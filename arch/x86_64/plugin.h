@@ -1,7 +1,6 @@
 #pragma once
 
-#include "isa/arch.h"
-#include "isa/effects.h"
+#include "arch/x86/code.h"
 
 namespace perfsift::arch::x86_64 {
 
@@ -13,20 +12,6 @@ class Linkage final : public isa::Linkage {
 };
 
 const isa::StackConvention& stack_convention();
-
-class Disassembler final : public isa::Disassembler {
- public:
-  std::vector<isa::Instruction> decode(Bytes code, ElfAddress address,
-                                       const isa::Context& context) const override;
-  std::unique_ptr<isa::Printer> make_printer(isa::Syntax syntax) const override;
-  unsigned instruction_alignment() const override { return 1; }
-};
-
-class Semantics final : public isa::Semantics {
- public:
-  isa::Effects of(const isa::Instruction& instruction, Bytes bytes) const override;
-  const isa::CallingConvention& calling_convention() const override;
-};
 
 class BootFormat final : public isa::BootFormat {
  public:

@@ -1,4 +1,3 @@
-#include "arch/x86_64/decoder.h"
 #include "arch/x86_64/plugin.h"
 #include "isa/stack_convention.h"
 
@@ -22,23 +21,6 @@ constexpr isa::SignalReturn signal_returns[] = {{.code = {"\x48\xc7\xc0\x0f\x00\
                                                  .stack_pointer_at = 160,
                                                  .frame_pointer_at = 120}};
 
-// xor %ebp,%ebp in both encodings.
-constexpr std::string_view frame_pointer_resets[] = {"\x31\xed", "\x33\xed"};
-
-std::optional<int32_t> direct_call_distance(Bytes code) {
-  if (code.size() < 5 || code.last(5)[0] != 0xe8) return std::nullopt;
-  return load<int32_t>(code.last(4).data(), std::endian::little);
-}
-
-bool ends_in_call(Bytes code) {
-  if (direct_call_distance(code)) return true;
-  for (size_t size = 2; size <= 7 && size <= code.size(); ++size) {
-    const Bytes call = code.last(size);
-    if (call[0] == 0xff && (call[1] & 0x38) == 0x10 && 1 + modrm_size(call.subspan(1)) == size) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 const isa::StackConvention& stack_convention() {
@@ -49,9 +31,9 @@ const isa::StackConvention& stack_convention() {
       .frame_pointer = 6,
       .chain = isa::FrameChain::RecordOnTop,
       .signal_returns = signal_returns,
-      .ends_in_call = ends_in_call,
-      .direct_call_distance = direct_call_distance,
-      .frame_pointer_resets = frame_pointer_resets,
+      .ends_in_call = x86::ends_in_call,
+      .direct_call_distance = x86::direct_call_distance,
+      .frame_pointer_resets = x86::frame_pointer_resets,
       .system_call_argument = 5,
   };
   return convention;

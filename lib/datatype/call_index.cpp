@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "elf/file.h"
+#include "elf/offsets.h"
 
 namespace perfsift::datatype {
 
@@ -42,12 +43,13 @@ CallIndex::Scope CallIndex::search(std::span<const typeinfo::AddressRange> range
 // As a pointer, in a relocation for one, or in the table of exported symbols.
 bool CallIndex::is_in_data(ElfAddress address) const {
   const elf::File& image = *binary_.image();
+  const unsigned word = image.address_size();
   for (const elf::Section& section : image.sections()) {
-    if ((section.flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || section.alignment < 8 ||
+    if ((section.flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || section.alignment < word ||
         section.name.starts_with(".eh_frame") || (section.name == ".rodata" && image.type() == ET_DYN))
       continue;
-    for (size_t at = 0; at + 8 <= section.stored.size(); at += 8)
-      if (load<uint64_t>(&section.stored[at], image.byte_order()) == address.value) return true;
+    for (size_t at = 0; at + word <= section.stored.size(); at += word)
+      if (elf::load_word(&section.stored[at], word, image.byte_order()) == address.value) return true;
   }
   return false;
 }

@@ -38,8 +38,12 @@ Callee find_callee(const isa::Instruction& call, const symbols::Binary& binary,
   Callee callee{.is_clone = name.find('.') != std::string_view::npos,
                 .returns = !never_returns(name),
                 .keeps_registers = keeps_registers(name),
-                .finds_thread_local = name == "__tls_get_addr"};
+                .finds_thread_local = name.ends_with("__tls_get_addr")};
   const isa::CallingConvention& convention = binary.arch()->calling_convention();
+  // Compilers pass arguments as they like to a function that no other file can call.
+  callee.may_take_registers = convention.arguments.empty() && symbol != nullptr &&
+                              symbol->kind == symbols::SymbolKind::Function &&
+                              !binary.unit_of(symbol->start).empty();
   if (!convention.thunk_prefix.empty() && name.starts_with(convention.thunk_prefix)) {
     const auto found =
         std::ranges::find(convention.thunk_suffixes, name.substr(convention.thunk_prefix.size()));

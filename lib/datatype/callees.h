@@ -8,6 +8,7 @@ namespace perfsift::datatype {
 struct Callee {
   const Type* prototype = nullptr;
   bool is_clone = false;  // the compiler made it from the function of that prototype, with other parameters
+  bool may_take_registers = false;  // though the ABI passes arguments on the stack
   bool returns = true;
   bool keeps_registers = false;
   bool finds_thread_local = false;  // it turns the address of a GOT entry into that of a variable

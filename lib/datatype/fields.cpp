@@ -290,7 +290,7 @@ const Type* Fields::virtual_base(const FieldRef& pointer, int64_t slot) {
     }
     for (const typeinfo::VirtualBase& base : types_.virtual_bases(*type))
       if (offset == 0 && base.slot == slot) return base.type;
-    const std::vector<const Member*> members = choose(*type, offset, {.size = 8});
+    const std::vector<const Member*> members = choose(*type, offset, {.size = types_.pointer_size()});
     if (members.size() != 1) break;
     type = members[0]->type;
     offset -= members[0]->offset;

@@ -61,7 +61,7 @@ class Solver {
   }
 
   State unknown_state(uint32_t block) {
-    State state;
+    State state{.word_size = graph_.arch().address_size};
     for (uint32_t number = 0; number < convention_.register_count; ++number) {
       const ValueNumber base = number_at_join(block, ValueNumber::Image, number);
       state.registers.push_back(number == stack_pointer_ ? values_.stack(base)

@@ -271,11 +271,21 @@ void Interpreter::run_store(size_t index, Value address, Value value, State& sta
     evidence_.note_pointer(value.base);
 }
 
-void Interpreter::note_arguments(size_t index, const Type* prototype, const State& state) {
-  Evidence::Call call{prototype};
+Evidence::Call Interpreter::arguments_at(size_t index, const State& state) {
+  Evidence::Call call;
   for (size_t place = 0; place < std::min(convention_.arguments.size(), call.arguments.size()); ++place)
     call.arguments[place] = state.registers[convention_.arguments[place]];
-  evidence_.note_call(index, call);
+  if (!convention_.arguments.empty()) return call;
+  // A jump leaves the return address on top of the stack.
+  Value address = state.registers[stack_pointer_].plus(
+      graph_.code()[index].flow == isa::Flow::Jump ? convention_.cfa_at_entry : 0);
+  for (Value& argument : call.arguments) {
+    const Value* stored = state.slot_at(address.base, address.distance);
+    argument =
+        stored != nullptr ? *stored : values_.opaque(number_at(index, no_register), Verdict::NoVariable);
+    address = address.plus(state.word_size);
+  }
+  return call;
 }
 
 void Interpreter::run_call(size_t index, State& state) {
@@ -287,19 +297,28 @@ void Interpreter::run_call(size_t index, State& state) {
       holder != no_register)
     for (const View& view : values_[cell(holder, state)].views())
       if (view.type->kind == Type::Kind::Function) callee.prototype = view.type;
-  note_arguments(index, callee.is_clone ? nullptr : callee.prototype, state);
+  Evidence::Call call = callee.may_take_registers ? Evidence::Call() : arguments_at(index, state);
+  if (!callee.is_clone && !callee.may_take_registers) call.prototype = callee.prototype;
+  evidence_.note_call(index, call);
 
   // The callee may fill in what it is given the address of.
   constexpr uint64_t usual_object_size = 32;
-  for (const isa::Register argument : convention_.arguments)
-    if (is_stack(state.registers[argument])) state.forget_slots(state.registers[argument], usual_object_size);
+  for (const Value argument :
+       callee.may_take_registers ? std::span<const Value>(state.registers) : call.arguments)
+    if (is_stack(argument) && (!callee.may_take_registers || values_[argument].view_count != 0))
+      state.forget_slots(argument, usual_object_size);
 
   const ValueNumber base = number_at(index, convention_.result);
   const Type* returned = callee.prototype != nullptr ? &fields_.types().target(*callee.prototype) : nullptr;
   Value result = returned != nullptr && returned->kind == Type::Kind::Pointer
                      ? values_.pointer(base, fields_.pointee(*returned, 0))
                      : values_.opaque(base, Verdict::CallResult);
-  if (const Value entry = state.registers[convention_.arguments[0]];
+  if (convention_.arguments.empty() && returned != nullptr && returned->is_record() &&
+      !callee.may_take_registers)
+    state.registers[stack_pointer_] = state.registers[stack_pointer_].plus(state.word_size);
+  // It takes its argument in a register even where no other function does.
+  if (const Value entry =
+          state.registers[convention_.arguments.empty() ? convention_.result : convention_.arguments[0]];
       callee.finds_thread_local && entry.base == ValueNumber::Image) {
     // An entry without a name stands for the binary's own block.
     const StaticView variable = statics_.behind_slot(ElfAddress(static_cast<uint64_t>(entry.distance)));
@@ -335,11 +354,13 @@ void Interpreter::run_instruction(size_t index, State& state) {
       state.forget_slots(address, std::max<uint64_t>(effects.access.size, 1));
   }
   for (const isa::Step& step : effects.steps()) run_step(index, step, address, state);
+  if (effects.pushed != no_register)
+    state.set_slot(state.registers[stack_pointer_], cell(effects.pushed, state));
   // Such an instruction's step computes its length in bytes.
   if (effects.repeats && effects.access.exists() && wanted_[index])
     targets_[index] = locate_repeated(address, scratch_, locate(index, address, state), values_);
   if (graph_.code()[index].is_direct_jump() && !graph_.code().extent().holds(graph_.code()[index].target))
-    note_arguments(index, nullptr, state);
+    evidence_.note_call(index, arguments_at(index, state));
   if (graph_.code()[index].flow == isa::Flow::Call) {
     run_call(index, state);
     return;

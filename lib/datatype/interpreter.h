@@ -38,7 +38,7 @@ class Interpreter {
   void run_instruction(size_t index, State& state);
   void run_step(size_t index, const isa::Step& step, Value address, State& state);
   void run_store(size_t index, Value address, Value value, State& state);
-  void note_arguments(size_t index, const Type* prototype, const State& state);
+  Evidence::Call arguments_at(size_t index, const State& state);
   void run_call(size_t index, State& state);
   void retype_as_pointer(FieldRef& bytes);
   Value evaluate(size_t index, const isa::Sum& sum, ValueNumber result, const State& state);

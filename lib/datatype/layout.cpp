@@ -161,7 +161,7 @@ uint64_t end_of_members(typeinfo::Types& types, const Type& record) {
     start += last.offset;
     type = last.type;
   }
-  return start + std::min<uint64_t>(type->size, 8);
+  return start + std::min<uint64_t>(type->size, types.pointer_size());
 }
 
 std::vector<LayoutLine> lay_out(const CostedType& type, const Analyzer& analyzer) {

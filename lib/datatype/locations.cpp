@@ -44,7 +44,8 @@ VariableLocations::VariableLocations(const FlowGraph& graph, const typeinfo::Fun
   if (variables.prototype != nullptr && variables.entry)
     for (const auto& [holder, type] :
          register_parameters(*variables.prototype, fields.types(), graph.arch().calling_convention()))
-      add({{*variables.entry, *variables.entry}, type, 0, type->size, {.base = holder}});
+      if (holder != isa::no_register)
+        add({{*variables.entry, *variables.entry}, type, 0, type->size, {.base = holder}});
   if (!variables.describes_locals)
     std::ranges::copy(find_passed_pointers(graph, variables, source, fields),
                       std::back_inserter(in_registers_));
@@ -67,7 +68,8 @@ bool VariableLocations::is_in_frame(uint32_t base) const {
 }
 
 void VariableLocations::add(const typeinfo::Binding& binding) {
-  if (binding.part_size >= 8 && (!binding.is_in_memory || binding.part_size == 8))
+  const uint64_t word_size = fields_.types().pointer_size();
+  if (binding.part_size >= word_size && (!binding.is_in_memory || binding.part_size == word_size))
     for (const View& target : fields_.pointee(*binding.type, binding.part_offset).views())
       if (target.is_certain()) add_pointer(binding, target);
   // A scalar is also said to be in any field that happens to hold its value.
@@ -99,7 +101,7 @@ void VariableLocations::add_pointer(const typeinfo::Binding& binding, View targe
     add_term(binding, target);
   else if (!term.is_loaded &&
            (is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer))
-    pointers_.push_back({term.base, term.offset, 8, binding.range, target});
+    pointers_.push_back({term.base, term.offset, fields_.types().pointer_size(), binding.range, target});
 }
 
 // The variable is computed from an element of an array, and has no register of its own. If one instruction
@@ -113,8 +115,8 @@ void VariableLocations::add_element(const typeinfo::Binding& binding, View targe
   for (size_t index = first_from(code, binding.range.start);
        index < code.size() && code[index].address < binding.range.end; ++index) {
     const isa::Sum& address = graph_.effects(index).access.address;
-    if (address.base != term.base || address.index == isa::no_register || address.scale != 8 ||
-        address.constant != term.offset)
+    if (address.base != term.base || address.index == isa::no_register ||
+        address.scale != fields_.types().pointer_size() || address.constant != term.offset)
       continue;
     if (const isa::Register holder = loaded_register(graph_.effects(index)); holder != isa::no_register)
       loads.push_back({static_cast<uint32_t>(2 * index + 2), holder, target.shifted(-term.addend)});
@@ -129,7 +131,8 @@ void VariableLocations::add_term(const typeinfo::Binding& binding, View view) {
       is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer;
   if (term.is_loaded) {
     if (may_be_in_frame)
-      pointers_.push_back({term.base, term.offset, 8, binding.range, view.shifted(-term.addend)});
+      pointers_.push_back({term.base, term.offset, fields_.types().pointer_size(), binding.range,
+                           view.shifted(-term.addend)});
     return;
   }
   if (binding.is_in_memory && binding.part_size != binding.type->size) return;

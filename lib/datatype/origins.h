@@ -4,7 +4,7 @@
 
 namespace perfsift::datatype {
 
-// How an address is made from a function's arguments. Each mask has a bit for each argument register. Which
+// How an address is made from a function's arguments. Each mask has a bit for each argument. Which
 // of the arguments is the pointer, and which are numbers, only a caller knows.
 struct Origin {
   uint8_t added = 0;

@@ -99,7 +99,8 @@ class PassedPointers {
     const Transfer& transfer = transfer_at(index);
     for (isa::Register holder = 0; holder < convention_.register_count && !transfer.keeps_registers; ++holder)
       if ((effects.clobbered >> holder & 1) != 0) make(holder);
-    for (const auto& [holder, type] : transfer.passed) expect(registers[holder], *type);
+    for (const auto& [holder, type] : transfer.passed)
+      if (holder != isa::no_register) expect(registers[holder], *type);
 
     for (const isa::Step& step : std::views::reverse(effects.steps())) {
       using enum isa::Step::Kind;

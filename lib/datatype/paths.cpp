@@ -34,7 +34,7 @@ std::string Fields::spell(const Referrer& referrer) {
   if (referrer.record == nullptr) return text.append(referrer.variable);
   const std::string_view name = referrer.record->name.substr(0, referrer.record->name.find('<'));
   if (!name.empty()) text.append(name).append(".");
-  return text + path_in(*referrer.record, referrer.offset, {.size = 8}, false);
+  return text + path_in(*referrer.record, referrer.offset, {.size = types_.pointer_size()}, false);
 }
 
 void Fields::append_path(std::string& path, const Type& type, uint64_t offset,

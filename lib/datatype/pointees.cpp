@@ -65,7 +65,7 @@ const Type* Fields::node_around(const Type& type, uint64_t offset, const Type& l
     const auto [known, is_new] = nodes_.try_emplace(part);
     if (is_new) known->second = node_of(types_, *part);
     const Type* node = known->second;
-    const std::vector<const Member*> members = choose(*part, offset, {.size = 8});
+    const std::vector<const Member*> members = choose(*part, offset, {.size = types_.pointer_size()});
     // A node's payload may be a container of other nodes.
     const bool is_in_payload = node == part && offset >= links.size;
     const Type* node_links = node != nullptr && !is_in_payload ? links_of_node(types_, *node) : nullptr;

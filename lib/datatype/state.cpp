@@ -11,7 +11,7 @@ const Value* State::slot_at(ValueNumber base, int64_t distance) const {
 void State::set_slot(Value address, Value value) {
   // Each block keeps a copy of the state, so it must stay small.
   constexpr size_t most_slots = 96;
-  forget_slots(address, 8);
+  forget_slots(address, word_size);
   if (slots.size() == most_slots) return;
   const auto place =
       std::ranges::lower_bound(slots, std::pair(address.base, address.distance), {}, &Slot::address);
@@ -23,7 +23,7 @@ void State::forget_slots(Value address, uint64_t size) {
     return std::ranges::lower_bound(slots, std::pair(address.base, address.plus(offset).distance), {},
                                     &Slot::address);
   };
-  const auto first = first_from(-7);
+  const auto first = first_from(1 - word_size);
   slots.erase(first, std::max(first, first_from(static_cast<int64_t>(size))));
 }
 

@@ -23,6 +23,7 @@ struct State {
 
   bool operator==(const State&) const = default;
 
+  uint8_t word_size = 8;
   std::vector<Value> registers;  // empty where nothing arrives
   std::vector<Slot> slots;       // in order of address
 };

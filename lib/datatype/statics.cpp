@@ -67,8 +67,9 @@ StaticView Statics::at(ElfAddress address) {
 }
 
 StaticView Statics::behind_slot(ElfAddress address) {
-  const disasm::Reference slot =
-      references_.resolve({.target = address, .target_kind = isa::TargetKind::Memory, .access_size = 8});
+  const disasm::Reference slot = references_.resolve({.target = address,
+                                                      .target_kind = isa::TargetKind::Memory,
+                                                      .access_size = binary_.arch()->address_size});
   if (slot.kind != disasm::Reference::Kind::GotSlot) return {.why_not = Verdict::GotSlot};
   if (slot.symbol != nullptr) return {.address = slot.symbol->start + slot.offset};
   return view_of(source_.variable_named(slot.name), slot.offset);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "elf/offsets.h"
 #include "isa/arch.h"
 
 namespace perfsift::disasm {
@@ -129,7 +130,9 @@ Reference References::slot_reference(const isa::Instruction& instruction) const 
   if (found == relocations.end() || found->place != instruction.target) {
     // A static link and a packed relative relocation both leave the address in the slot.
     const Bytes slot = image_.bytes_at(instruction.target);
-    const uint64_t stored = slot.size() >= 8 ? load<uint64_t>(slot.data(), image_.byte_order()) : 0;
+    const uint64_t stored = slot.size() >= image_.address_size()
+                                ? elf::load_word(slot.data(), image_.address_size(), image_.byte_order())
+                                : 0;
     if (stored != 0 && instruction.target_kind == TargetKind::Memory)
       reference = symbol_reference(ElfAddress(stored));
   } else if (!found->symbol.name.empty()) {

@@ -14,4 +14,9 @@ inline std::string_view string_at(Bytes table, uint64_t offset) {
   return before_nul(from_offset(table, offset));
 }
 
+// Unchecked, as load() is. `size` is 4 or 8.
+inline uint64_t load_word(const uint8_t* from, unsigned size, std::endian order) {
+  return size == 8 ? load<uint64_t>(from, order) : load<uint32_t>(from, order);
+}
+
 }  // namespace perfsift::elf

@@ -60,6 +60,9 @@ void append_relocations(const File& file, const Section& section, ElfAddress beg
     int64_t addend = 0;
     if (section.type == SHT_RELA) addend = is_wide ? reader.read<int64_t>() : reader.read<int32_t>();
     if (place < begin || place >= end) continue;
+    if (const Bytes patched = section.type == SHT_REL && !target ? file.bytes_at(place) : Bytes();
+        !is_wide && patched.size() >= 4)
+      addend = load<uint32_t>(patched.data(), file.byte_order());
     const uint64_t symbol = is_wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
     into.push_back({.place = place,
                     .type = static_cast<uint32_t>(is_wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info)),

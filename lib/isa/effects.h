@@ -72,6 +72,7 @@ struct Effects {
   // are only the results: compiled code never reads a register that the callee may have spoilt.
   uint32_t clobbered = 0;
   Register callee = no_register;  // holds the target of an indirect call
+  Register pushed = no_register;  // where arguments go on the stack: what is on top of it after the steps
   bool repeats = false;           // an interrupt can stop it part way, and then names it
   bool divides = false;           // or takes a root, which is slow even on data in the cache
   bool fuses = false;             // it retires together with a conditional jump that follows
@@ -100,8 +101,10 @@ struct Effects {
 struct CallingConvention {
   Register register_count = 0;  // effects name none above these
   Register result = no_register;
-  std::span<const Register> arguments;  // those for integers and pointers, in order
-  int32_t cfa_at_entry = 0;             // the canonical frame address, less the stack pointer there
+  // Those for integers and pointers, in order. If there are none, arguments are the words from the top of the
+  // stack on, and a callee pops the address that a struct is returned at.
+  std::span<const Register> arguments;
+  int32_t cfa_at_entry = 0;  // the canonical frame address, less the stack pointer there
   // A program's thread-local variables start this far above the thread pointer, rounded up to their
   // alignment. With 0 they end at it.
   uint32_t thread_header_size = 0;

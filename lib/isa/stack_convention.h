@@ -43,6 +43,13 @@ struct SignalReturn {
   int32_t link_register_at = 0;
 };
 
+// The function in the vDSO that all system calls go through. It has the same frame in every kernel, with the
+// caller's frame pointer on top of the stack, so it can be left without that vDSO's rules.
+struct SystemCallStub {
+  std::string_view call;  // the instruction that calls it; empty if there is no such function
+  int32_t frame_size = 0;
+};
+
 // What the unwinder must know of an architecture. Stacks grow down.
 struct StackConvention {
   std::span<const SampledRegister> registers;  // by perf's register number, its bit in a sample's mask
@@ -77,6 +84,7 @@ struct StackConvention {
 
   // perf's number for the register that holds a system call's first argument for as long as the call lasts.
   std::optional<unsigned> system_call_argument;
+  SystemCallStub system_call_stub;
 
   std::string_view register_name(unsigned perf_number) const {
     const bool known = perf_number < registers.size() && !registers[perf_number].name.empty();

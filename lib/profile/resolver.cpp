@@ -50,6 +50,8 @@ Resolver::Resolver(const Session& session)
   if (const isa::Arch* arch = session.arch(); has(arch, isa::Capability::Unwinding)) {
     convention_ = arch->unwinding;
     unwinder_ = std::make_unique<unwind::Unwinder>(*arch);
+    if (has(arch->compat, isa::Capability::Unwinding))
+      compat_unwinder_ = std::make_unique<unwind::Unwinder>(*arch->compat);
   }
 }
 Resolver::~Resolver() = default;
@@ -72,10 +74,14 @@ std::string Resolver::name_now(int32_t tid) const {
   return session_.machine().name_of(session_.machine().state_at(sample_.pid, tid, ref_->moment).name, tid);
 }
 
+unwind::Unwinder* Resolver::unwinder_of_sample() const {
+  const isa::Arch* arch = unwinder_ ? session_.arch()->for_register_abi(sample_.user_registers.abi) : nullptr;
+  return arch == nullptr ? nullptr : arch == session_.arch() ? unwinder_.get() : compat_unwinder_.get();
+}
+
 bool Resolver::can_unwind() const {
-  constexpr uint64_t abi_64 = 2;
   // A pack may be from a version that could not.
-  return unwinder_ && sample_.user_registers.abi == abi_64 &&
+  return unwinder_of_sample() != nullptr &&
          !(sample_.unwound && sample_.unwound->end == StackEnd::NoUnwinder);
 }
 
@@ -215,7 +221,7 @@ StackEnd Resolver::unwind(std::vector<RuntimeAddress>& frames, size_t max_depth)
     return sample_.unwound->end;
   }
   const unwind::Ending ending =
-      unwinder_->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), frames, max_depth);
+      unwinder_of_sample()->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), frames, max_depth);
   if (ending == unwind::Ending::Complete) return StackEnd::Complete;
   if (ending == unwind::Ending::NoRules) return StackEnd::NoRules;
   // The kernel stops at a page that is not in memory. The largest copies also shrink to fit their record.
@@ -244,7 +250,7 @@ void Resolver::add_link_register() {
   const auto second = frames_.begin() + static_cast<ptrdiff_t>(first_user_frame_) + 1;
   const std::optional<RuntimeAddress> next =
       second != frames_.end() ? std::optional(second->address) : std::nullopt;
-  const std::optional<RuntimeAddress> caller = unwinder_->caller_in_link_register(
+  const std::optional<RuntimeAddress> caller = unwinder_of_sample()->caller_in_link_register(
       snapshot_of(sample_, *sampler_), second[-1].address, place_finder(*this), next);
   if (caller && caller != next)
     frames_.insert(second, frame_address(*caller, CpuMode::User, Role::ReturnAddress));

@@ -173,7 +173,8 @@ class Resolver {
     task_ = &cached.state;
   }
   void find_task(CachedTask& cached, size_t machine_version) const;
-  perfdata::Tracepoints* tracepoints();  // null unless the sample is of one
+  perfdata::Tracepoints* tracepoints();          // null unless the sample is of one
+  unwind::Unwinder* unwinder_of_sample() const;  // null if its registers are of no use
   bool can_unwind() const;
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
@@ -205,6 +206,7 @@ class Resolver {
   size_t first_user_frame_ = 0;
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;
+  std::unique_ptr<unwind::Unwinder> compat_unwinder_;  // for 32-bit processes of a 64-bit kernel
   std::unique_ptr<perfdata::Tracepoints> tracepoints_;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> kept_;
 };

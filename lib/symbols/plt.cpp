@@ -18,8 +18,9 @@ class StubRelocations {
       highest = std::max(highest, stub.slot.value_or(highest));
     }
     by_place_ = elf::dynamic_relocations(file, lowest, highest + 1);
-    if (const elf::Section* section = file.find_section(".rela.plt"))
-      by_index_ = elf::read_relocations(file, *section);
+    for (const std::string_view name : {".rela.plt", ".rel.plt"})
+      if (const elf::Section* section = file.find_section(name))
+        by_index_ = elf::read_relocations(file, *section);
   }
 
   const elf::Relocation* of(const isa::PltStub& stub) const {

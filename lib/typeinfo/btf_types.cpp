@@ -52,7 +52,7 @@ void BtfTypes::describe(BtfType& type, unsigned depth) {
     case BTF_KIND_ENUM:
     case BTF_KIND_ENUM64: become(Type::Kind::Integer, type.entry->size); break;
     case BTF_KIND_FLOAT: become(Type::Kind::Float, type.entry->size); break;
-    case BTF_KIND_PTR: become(Type::Kind::Pointer, 8); break;
+    case BTF_KIND_PTR: become(Type::Kind::Pointer, pointer_size()); break;
     case BTF_KIND_STRUCT: become(Type::Kind::Struct, type.entry->size); break;
     case BTF_KIND_UNION: become(Type::Kind::Union, type.entry->size); break;
     case BTF_KIND_FWD: become(Type::Kind::Declared, 0); break;

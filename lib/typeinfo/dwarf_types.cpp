@@ -108,7 +108,7 @@ void DwarfTypes::describe(DwarfType& type, unsigned depth) {
       auto member = dwarf::target_of(type.entry, DW_AT_type);
       type.kind = Type::Kind::Integer;
       type.is_pair = member && dwarf_tag(&*member) == DW_TAG_subroutine_type;
-      type.size = type.is_pair ? 16 : 8;
+      type.size = (type.is_pair ? 2 : 1) * pointer_size();
       break;
     }
     case DW_TAG_pointer_type:
@@ -116,7 +116,7 @@ void DwarfTypes::describe(DwarfType& type, unsigned depth) {
     case DW_TAG_rvalue_reference_type:
       type.kind = Type::Kind::Pointer;
       type.is_reference = tag != DW_TAG_pointer_type;
-      type.size = 8;
+      type.size = pointer_size();
       break;
     case DW_TAG_structure_type:
     case DW_TAG_class_type:

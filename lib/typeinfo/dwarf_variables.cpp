@@ -31,20 +31,20 @@ std::optional<PartLocation> start_of_part(const Dwarf_Op& first, const std::opti
 
 // The number of operations up to the last sum of a register and an index that is scaled to words; 0 if
 // there is none. gcc describes array[index] so, and may spell out how the index is computed.
-size_t length_of_element_address(std::span<const Dwarf_Op> operations) {
+size_t length_of_element_address(std::span<const Dwarf_Op> operations, unsigned word_size) {
   for (size_t end = operations.size(); end > 4; --end)
     if (operations[end - 1].atom == DW_OP_plus && operations[end - 2].atom >= DW_OP_breg0 &&
         operations[end - 2].atom <= DW_OP_breg31 && operations[end - 3].atom == DW_OP_shl &&
-        operations[end - 4].atom == DW_OP_lit3)
+        operations[end - 4].atom == (word_size == 8 ? DW_OP_lit3 : DW_OP_lit2))
       return end;
   return 0;
 }
 
 // Empty for an expression that is more than a register, an index of words, constants and one load.
 std::optional<PartLocation> read_part(std::span<const Dwarf_Op> operations,
-                                      const std::optional<Term>& frame_base) {
+                                      const std::optional<Term>& frame_base, unsigned word_size) {
   if (operations.empty()) return std::nullopt;
-  const size_t element = length_of_element_address(operations);
+  const size_t element = length_of_element_address(operations, word_size);
   std::optional<PartLocation> part = start_of_part(operations[element != 0 ? element - 2 : 0], frame_base);
   if (part) part->term.is_indexed = element != 0;
   for (size_t next = std::max<size_t>(element, 1); part && next < operations.size(); ++next) {
@@ -81,7 +81,9 @@ class VariableReader {
   Function read(Dwarf_Die function) {
     if (Dwarf_Attribute base; dwarf_attr(&function, DW_AT_frame_base, &base)) {
       const std::vector<dwarf::LocationEntry> entries = reader_.locations(base);
-      const auto part = entries.size() == 1 ? read_part(entries[0].operations, std::nullopt) : std::nullopt;
+      const auto part = entries.size() == 1
+                            ? read_part(entries[0].operations, std::nullopt, types_.pointer_size())
+                            : std::nullopt;
       if (part && !part->term.is_loaded && !part->term.is_indexed) frame_base_ = part->term;
     }
     reader_.for_each_range(function,
@@ -198,7 +200,7 @@ class VariableReader {
       const auto length = static_cast<size_t>(end - operations.begin());
       if (std::ranges::count(operations.first(length), DW_OP_bit_piece, &Dwarf_Op::atom) != 0) return;
       const uint64_t size = end != operations.end() ? static_cast<uint32_t>(end->number) : type.size;
-      if (const auto part = read_part(operations.first(length), frame_base_))
+      if (const auto part = read_part(operations.first(length), frame_base_, types_.pointer_size()))
         found_.bindings.push_back(
             {range, &type, offset, size, part->term, part->is_in_memory, id_of(variable)});
       offset += size;

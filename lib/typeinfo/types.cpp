@@ -54,7 +54,9 @@ uint64_t Types::find_alignment(const Type& type, unsigned depth) {
   if (type.alignment_ != 0) return type.alignment_;
   if (depth > Type::deepest_nesting) return 1;
   uint64_t natural = 1;
-  if (type.is_scalar()) natural = std::min(std::bit_floor(type.size >> type.is_pair), largest_natural);
+  // With 32-bit pointers, a double is aligned to four bytes.
+  if (const uint64_t size = std::bit_floor(type.size >> type.is_pair); type.is_scalar())
+    natural = std::min<uint64_t>(size, size >= largest_natural ? largest_natural : pointer_size());
   if (type.kind == Type::Kind::Array) natural = find_alignment(*type.element, depth + 1);
   for (const VirtualBase& base : virtual_bases(type))
     natural = std::max(natural, find_alignment(*base.type, depth + 1));

@@ -78,6 +78,9 @@ class Types {
   virtual const Type* find(TypeId id) = 0;
   // void*, whether or not the binary describes it. It has no id.
   const Type& untyped_pointer() const { return untyped_pointer_; }
+  uint16_t pointer_size() const { return static_cast<uint16_t>(untyped_pointer_.size); }
+  // Before any type is read.
+  void set_pointer_size(unsigned size) { untyped_pointer_.size = size; }
   // What a pointer points at, or a function returns.
   const Type& target(const Type& type) {
     return type.target_ != nullptr ? *type.target_ : *(type.target_ = &read_target(type));

@@ -61,7 +61,7 @@ class StackMachine {
       case DW_OP_nop: break;
       case DW_OP_call_frame_cfa: push_input(inputs_.cfa); break;
       case DW_OP_bregx: push_register(operation.first, operation.second); break;
-      case DW_OP_deref: push_input(inputs_.read_memory(pop(), 8)); break;
+      case DW_OP_deref: push_input(inputs_.read_memory(pop(), inputs_.word_size)); break;
       case DW_OP_deref_size:
         push_input(inputs_.read_memory(pop(), static_cast<uint8_t>(operation.first)));
         break;

@@ -11,6 +11,7 @@ struct ExpressionInputs {
   Word cfa;
   FunctionRef<Word(uint32_t dwarf_number)> read_register;
   FunctionRef<Word(uint64_t address, unsigned size)> read_memory;
+  unsigned word_size = 8;
 };
 
 // Runs a DWARF expression of a call-frame rule. Unknown if it is invalid, lacks an input or runs too long.

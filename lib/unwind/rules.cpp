@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "elf/offsets.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
 
@@ -12,10 +13,10 @@ namespace {
 
 Rule rule_at_entry(const isa::StackConvention& convention) {
   const auto& link = convention.link_register;
-  return {.cfa = RegisterRule::in_register(convention.stack_pointer,
-                                           convention.cfa_above_stack_pointer + (link ? 0 : 8)),
-          .return_address =
-              link ? RegisterRule::in_register(*link) : RegisterRule{RegisterRule::Kind::SavedAtCfa, 0, -8},
+  return {.cfa = RegisterRule::in_register(convention.stack_pointer, convention.cfa_above_stack_pointer +
+                                                                         (link ? 0 : convention.word_size)),
+          .return_address = link ? RegisterRule::in_register(*link)
+                                 : RegisterRule{RegisterRule::Kind::SavedAtCfa, 0, -convention.word_size},
           .stack_pointer = {RegisterRule::Kind::CfaPlus, 0, -convention.cfa_above_stack_pointer},
           .frame_pointer = RegisterRule::in_register(convention.frame_pointer),
           .kind = Rule::Kind::AtEntry};
@@ -31,7 +32,7 @@ Rule rule_of_chain(const isa::StackConvention& convention) {
   return {.cfa = RegisterRule::in_register(convention.frame_pointer, convention.frame_pointer_below_end),
           .return_address = return_address,
           .stack_pointer = convention.chain == isa::FrameChain::RecordOnTop ? below_cfa : RegisterRule(),
-          .frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -16}};
+          .frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -2 * convention.word_size}};
 }
 
 // The few instructions at an entry point often have no rules, as in glibc's and musl's loaders. The name
@@ -41,7 +42,8 @@ bool is_start_up_code(const symbols::Binary& binary, ElfAddress address, const s
   constexpr uint64_t longest = 64;
   const elf::File* image = binary.image();
   if (!image || binary.identity().kind != symbols::BinaryKind::File) return false;
-  const ElfAddress entry(load<uint64_t>(&image->bytes()[entry_field], image->byte_order()));
+  const ElfAddress entry(
+      elf::load_word(&image->bytes()[entry_field], image->address_size(), image->byte_order()));
   if (address - entry >= longest) return false;
   return symbol ? symbol->raw_name.find("start") != std::string_view::npos
                 : binary.short_name().starts_with("ld");
@@ -93,12 +95,16 @@ Rule RuleCache::make_rule(CodePlace place) {
   const auto address = place.binary->elf_address(place.offset);
   if (!image) return address ? rule_in_code(*place.binary, *address) : chained_rule_;
   const elf::Segment* segment = address ? image->code_segment_at(*address) : nullptr;
-  if (!segment || image->machine() != machine_ || image->address_size() != 8) return not_code;
+  if (!segment || image->machine() != machine_ || image->address_size() != convention_.word_size)
+    return not_code;
 
   Rule rule = rule_in_code(*place.binary, *address);
   if (const Bytes code = code_up_to(*image, *segment, *address);
-      rule.kind != Rule::Kind::SignalFrame && !code.empty())
+      rule.kind != Rule::Kind::SignalFrame && !code.empty()) {
     rule.may_end_call = convention_.ends_in_call(code);
+    const std::string_view stub_call = convention_.system_call_stub.call;
+    rule.ends_system_call = !stub_call.empty() && as_text(code).ends_with(stub_call);
+  }
   rule.follows_frame_pointer_reset =
       rule.is_guess() && follows_frame_pointer_reset(*image, *segment, *address, convention_);
   return rule;

@@ -45,7 +45,8 @@ struct Rule {
   RegisterRule stack_pointer;
   RegisterRule frame_pointer;
   Kind kind = Kind::Chained;
-  bool may_end_call = true;  // false if the code shows that the next byte is no return address
+  bool may_end_call = true;       // false if the code shows that the next byte is no return address
+  bool ends_system_call = false;  // see isa::SystemCallStub
   bool follows_frame_pointer_reset = false;  // only for a guess
 
   bool is_guess() const { return kind >= Kind::Chained; }

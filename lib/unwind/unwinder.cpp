@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/prefetch.h"
+#include "elf/offsets.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
 #include "unwind/chain_repair.h"
@@ -63,7 +64,8 @@ class Unwinder::Walk {
         convention_(state.convention),
         frames_(state.frames),
         snapshot_(snapshot),
-        find_(find) {}
+        find_(find),
+        word_size_(state.convention.word_size) {}
 
   Ending run(std::vector<RuntimeAddress>& frames, size_t most_frames) {
     const Word start = sampled(convention_.program_counter);
@@ -79,7 +81,7 @@ class Unwinder::Walk {
     frames_.push_back(
         {*start, stack_pointer, sampled(convention_.frame_pointer), {}, find_(RuntimeAddress(*start)), true});
     rule_ = state_.rules.rule_at(frames_.back().place);
-    while (frames_.size() < snapshot_.stack.size() / 8 + max_frames_in_registers) {
+    while (frames_.size() < snapshot_.stack.size() / word_size_ + max_frames_in_registers) {
       if (rule_.kind == Rule::Kind::Outermost || frames_.size() >= most_frames) return Ending::Complete;
       if (const auto ending = step()) return *ending;
       const Frame& frame = frames_.back();
@@ -193,10 +195,24 @@ class Unwinder::Walk {
       rule_ = state_.rules.entry_rule();
       // It may have moved the stack pointer all the same, unless that is the chain.
       if (convention_.chain != isa::FrameChain::BackChain) rule_.stack_pointer = {};
+    } else if (is_in_system_call_stub(frames_[level])) {
+      const int32_t size = convention_.system_call_stub.frame_size;
+      rule_ = state_.rules.entry_rule();
+      rule_.cfa.offset = size;
+      rule_.frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -size};
     } else if (const std::optional<int32_t> offset = find_pushed_return_address(level)) {
       rule_ = state_.rules.entry_rule();
       rule_.cfa.offset += *offset;
     }
+  }
+
+  bool is_in_system_call_stub(const Frame& frame) {
+    const isa::SystemCallStub& stub = convention_.system_call_stub;
+    if (stub.call.empty() || frame.place.binary == nullptr ||
+        frame.place.binary->identity().kind != symbols::BinaryKind::Vdso)
+      return false;
+    const Word return_address = read(frame.stack_pointer.plus(stub.frame_size - convention_.word_size));
+    return return_address && state_.rules.rule_at(locate_call(*return_address).second).ends_system_call;
   }
 
   // Where a function without a frame has its return address, above the registers that it has saved. Only
@@ -215,7 +231,7 @@ class Unwinder::Walk {
     frame.cfa = find_cfa(level);
     if (calls_it(value_of(rule_.return_address, level))) return std::nullopt;
     constexpr int32_t most_saved_bytes = 128;
-    for (int32_t offset = 0; offset < most_saved_bytes; offset += 8) {
+    for (int32_t offset = 0; offset < most_saved_bytes; offset += convention_.word_size) {
       const Word slot = frame.stack_pointer.plus(offset);
       if (slot == frame.frame_pointer) break;
       if (calls_it(read(slot))) return offset;
@@ -237,7 +253,7 @@ class Unwinder::Walk {
       return infer_cfa(level);
     if (!rule_.is_guess()) [[likely]]
       return cfa;
-    if (*cfa % 8 != 0) return {};
+    if (*cfa % word_size_ != 0) return {};
     // A back chain holds the caller's stack pointer.
     return rule_.cfa.kind == RegisterRule::Kind::SavedAtRegister ? *cfa + convention_.cfa_above_stack_pointer
                                                                  : *cfa;
@@ -251,7 +267,7 @@ class Unwinder::Walk {
     if (rule_.cfa.base == convention_.stack_pointer && frame.frame_pointer &&
         rule_.frame_pointer.kind == RegisterRule::Kind::SavedAtCfa &&
         rule_.return_address.kind == RegisterRule::Kind::SavedAtCfa &&
-        rule_.return_address.offset == int64_t{rule_.frame_pointer.offset} + 8)
+        rule_.return_address.offset == int64_t{rule_.frame_pointer.offset} + word_size_)
       return *frame.frame_pointer - rule_.frame_pointer.offset;
     // Without alloca the two may be equal, which a saved stack pointer can confirm.
     if (rule_.cfa.base == convention_.frame_pointer && frame.stack_pointer &&
@@ -303,7 +319,7 @@ class Unwinder::Walk {
     const Word value =
         evaluate(state_.rules.expression(register_rule),
                  {frames_[level].cfa, [&](uint32_t number) { return register_at(number, level); },
-                  [&](uint64_t address, unsigned size) { return read_part(address, size); }});
+                  [&](uint64_t address, unsigned size) { return read_part(address, size); }, word_size_});
     return register_rule.kind == RegisterRule::Kind::Expression ? value : read(value);
   }
 
@@ -335,17 +351,18 @@ class Unwinder::Walk {
   Word read(Word address) {
     if (!address) return {};
     const uint64_t offset = *address - copy_start_;
-    if (offset < snapshot_.stack.size() && snapshot_.stack.size() - offset >= 8) [[likely]]
-      return load<uint64_t>(&snapshot_.stack[offset], snapshot_.byte_order);
+    if (offset < snapshot_.stack.size() && snapshot_.stack.size() - offset >= word_size_) [[likely]]
+      return elf::load_word(&snapshot_.stack[offset], word_size_, snapshot_.byte_order);
     is_past_copy_ |= offset < max_stack_size;
     return {};
   }
 
   Word read_part(uint64_t address, unsigned size) {
-    const Word word = size >= 1 && size <= 8 ? read(address) : Word();
+    const Word word = size >= 1 && size <= word_size_ ? read(address) : Word();
     if (!word) return {};
     const unsigned unused = 64 - 8 * size;
-    return snapshot_.byte_order == std::endian::big ? *word >> unused : *word << unused >> unused;
+    return snapshot_.byte_order == std::endian::big ? *word >> 8 * (word_size_ - size)
+                                                    : *word << unused >> unused;
   }
 
   State& state_;
@@ -353,6 +370,7 @@ class Unwinder::Walk {
   std::vector<Frame>& frames_;
   const Snapshot& snapshot_;
   PlaceFinder find_;
+  unsigned word_size_;
   Rule rule_;  // of the last frame
   uint64_t copy_start_ = 0;
   uint64_t floor_ = 0;  // the least CFA that the last frame can have

@@ -1,5 +1,5 @@
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -160,6 +160,14 @@ TEST_F(AgainstObjdump, X86Libc) {
   if (libc.empty() || !objdump_reads(libc)) GTEST_SKIP() << "no x86-64 libc or objdump";
   const Agreement agreement = compare(libc);
   EXPECT_GT(agreement.mnemonics, 99.9);
+  EXPECT_GT(agreement.whole_text, 99);
+}
+
+TEST_F(AgainstObjdump, X86LibcOf32Bits) {
+  const std::string libc = "/usr/lib32/libc.so.6";
+  if (!objdump_reads(libc)) GTEST_SKIP() << "no 32-bit x86 libc or objdump";
+  const Agreement agreement = compare(libc);
+  EXPECT_GT(agreement.mnemonics, 99.7);
   EXPECT_GT(agreement.whole_text, 99);
 }
 

@@ -1,7 +1,7 @@
 // Forms of ppc64le and riscv64 code that the recorded program lacks, and effects against objdump's operands.
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

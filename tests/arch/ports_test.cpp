@@ -1,6 +1,6 @@
 // What ppc64le and riscv64 give for recordings of one program, whose true stacks and types are known.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

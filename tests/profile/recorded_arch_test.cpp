@@ -35,7 +35,7 @@ TEST_F(RecordedArch, IsElseThatOfTheSampledRegisters) {
   // What --call-graph dwarf samples; the last four are i386, RISC-V, POWER and none.
   const std::pair<uint64_t, uint16_t> masks[] = {
       {0xff0fff, EM_X86_64}, {0x1ffffffff, EM_AARCH64}, {0x4001ffffffff, EM_AARCH64}, {0x3ffffffff, EM_S390},
-      {0xffff, 0},           {0xffffffff, EM_RISCV},    {0x1fffffffffff, EM_PPC64},   {0, 0}};
+      {0xffff, EM_386},      {0xffffffff, EM_RISCV},    {0x1fffffffffff, EM_PPC64},   {0, 0}};
   for (const auto& [mask, machine] : masks)
     EXPECT_EQ(machine_of(RecordingWriter({RecordingWriter::Event{.user_registers = mask}})), machine)
         << std::hex << mask;

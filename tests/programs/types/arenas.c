@@ -152,7 +152,7 @@ int main(int argc, char** argv) {
     particles[i] = (struct particle){{0, rand() % 99, 0}, {1, 2, 3}, rand() % 4};
     trees[i].key = i * 97 % count;
     *place_of(&root, trees[i].key) = &trees[i];
-    entries[i].hash = table->size++ * 2654435761u;
+    entries[i].hash = (uint64_t)table->size++ * 2654435761u;
     entries[i].next = table->buckets[entries[i].hash % 64];
     table->buckets[entries[i].hash % 64] = &entries[i];
     boxes[i].base.kind = 1;

@@ -1,11 +1,11 @@
 // Zydis names instructions as Intel's manual does. objdump differs in its choice among synonyms, in folding
 // comparison predicates into the name, and for AT&T syntax in suffixes that give sizes no register gives.
 
-#include "arch/x86_64/mnemonic.h"
+#include "arch/x86/mnemonic.h"
 
 #include <algorithm>
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 namespace {
 
 using Synonym = std::pair<std::string_view, std::string_view>;
@@ -42,7 +42,8 @@ void append_prefixes(std::string& out, const ZydisDecodedInstruction& instructio
     const bool void_segment =
         (prefix.value & 0xe7) == 0x26 && (instruction.attributes & ZYDIS_ATTRIB_HAS_NOTRACK) == 0;
     if (prefix.type == ZYDIS_PREFIX_TYPE_IGNORED || void_segment) out += ignored_prefix_name(prefix.value);
-    if (prefix.value == 0x67 && std::ranges::none_of(operands, is_memory)) out += "addr32 ";
+    if (prefix.value == 0x67 && std::ranges::none_of(operands, is_memory))
+      out += is_32_bit(instruction) ? "addr16 " : "addr32 ";
   }
   for (const auto& [attribute, name] : effective)
     if ((instruction.attributes & attribute) != 0) out += name;
@@ -158,6 +159,10 @@ bool append_special(std::string& out, std::string_view name, const ZydisDecodedI
       if (!att || operands.size() != 2) return false;
       out.append(name.substr(0, 4)).append({size_letter(operands[1].size), size_letter(operands[0].size)});
       return true;
+    case ZYDIS_MNEMONIC_PUSHAD:
+    case ZYDIS_MNEMONIC_POPAD:
+    case ZYDIS_MNEMONIC_PUSHFD:
+    case ZYDIS_MNEMONIC_POPFD:
     case ZYDIS_MNEMONIC_PUSHFQ:
     case ZYDIS_MNEMONIC_POPFQ: out += name.substr(0, name.size() - 1); return true;
     default: break;
@@ -208,4 +213,4 @@ Operands append_mnemonic(std::string& out, const Decoder& decoder, Operands oper
   return operands;
 }
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

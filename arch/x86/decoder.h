@@ -4,9 +4,10 @@
 
 #include <array>
 
+#include "arch/x86/code.h"
 #include "base/bytes.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 
 constexpr uint8_t fwait_opcode = 0x9b;
 
@@ -14,13 +15,15 @@ inline bool is_memory(const ZydisDecodedOperand& operand) {
   return operand.type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
 
+inline bool is_32_bit(const ZydisDecodedInstruction& instruction) { return instruction.stack_width == 32; }
+
 // The size of the ModRM byte that `code` starts with, and of the SIB byte and displacement that it implies.
 size_t modrm_size(Bytes code);
 
 // Zydis, one instruction at a time. Operands cost as much again, so they are decoded on request.
 class Decoder {
  public:
-  Decoder();
+  explicit Decoder(Mode mode);
 
   // False if `code` does not start with an instruction.
   bool decode(Bytes code);
@@ -46,4 +49,4 @@ class Decoder {
   bool waits_ = false;
 };
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

@@ -1,6 +1,6 @@
-#include "arch/x86_64/decoder.h"
+#include "arch/x86/decoder.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 
 size_t modrm_size(Bytes code) {
   const unsigned mode = code[0] >> 6;
@@ -10,7 +10,12 @@ size_t modrm_size(Bytes code) {
   return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
 }
 
-Decoder::Decoder() { ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
+Decoder::Decoder(Mode mode) {
+  if (mode == Mode::Bits64)
+    ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  else
+    ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
+}
 
 bool Decoder::decode(Bytes code) {
   waits_ =
@@ -31,4 +36,4 @@ std::span<const ZydisDecodedOperand> Decoder::operands(uint8_t count) {
   return std::span(operands_).first(count);
 }
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

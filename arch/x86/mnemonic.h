@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "arch/x86_64/decoder.h"
+#include "arch/x86/decoder.h"
 #include "isa/instruction.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 
 using Operands = std::span<const ZydisDecodedOperand>;
 
@@ -13,4 +13,4 @@ using Operands = std::span<const ZydisDecodedOperand>;
 // print, since some mnemonics take in their last one.
 Operands append_mnemonic(std::string& out, const Decoder& decoder, Operands operands, isa::Syntax syntax);
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "arch/x86_64/decoder.h"
-#include "arch/x86_64/forms.h"
-#include "arch/x86_64/plugin.h"
+#include "arch/x86/code.h"
+#include "arch/x86/decoder.h"
+#include "arch/x86/forms.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 namespace {
 
 // VEX and EVEX instructions newer than Zydis still have a regular length: prefix, opcode, ModRM with what
@@ -61,8 +61,8 @@ void set_target(Decoder& decoder, ElfAddress address, Form& form) {
     form.is_relative = is_relative;
     if (kind == Memory) form.access_size = memory_operand_size(decoder);
   };
-  const bool has_displacement =
-      raw.disp.size >= 32 && (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS) == 0;
+  const auto thread_segment = is_32_bit(decoded) ? ZYDIS_ATTRIB_HAS_SEGMENT_GS : ZYDIS_ATTRIB_HAS_SEGMENT_FS;
+  const bool has_displacement = raw.disp.size >= 32 && (decoded.attributes & thread_segment) == 0;
   // The kernel links its per-CPU variables at 0, and reaches them through %gs.
   const bool per_cpu = has_displacement && (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS) != 0 &&
                        address.value >> 63 != 0 && raw.modrm.mod == 0 && raw.sib.index == 4;
@@ -82,13 +82,14 @@ void set_target(Decoder& decoder, ElfAddress address, Form& form) {
 // Whether its form depends on more than its head: see set_target() and Decoder::waits().
 bool looks_past_head(const ZydisDecodedInstruction& decoded, Bytes code) {
   const auto& raw = decoded.raw;
-  return code[0] == fwait_opcode || decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
+  return code[0] == fwait_opcode || decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+         decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW ||
          (decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS) != 0 ||
          (raw.imm[0].size >= 32 && raw.disp.size >= 32);
 }
 
-Form learn_form(Bytes code, ElfAddress address, KnownForms& known) {
-  Decoder decoder;
+Form learn_form(Bytes code, ElfAddress address, Mode mode, KnownForms& known) {
+  Decoder decoder(mode);
   if (!decoder.decode(code)) return {.size = length_of_unknown(code)};
   const ZydisDecodedInstruction& decoded = decoder.instruction();
   Form form{.size = decoder.size()};
@@ -106,17 +107,19 @@ Form learn_form(Bytes code, ElfAddress address, KnownForms& known) {
 
 std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
                                                    const isa::Context&) const {
-  thread_local KnownForms known;
+  thread_local std::array<KnownForms, 2> known_by_mode;
+  KnownForms& known = known_by_mode[static_cast<size_t>(mode_)];
+  const uint64_t address_mask = mode_ == Mode::Bits32 ? UINT32_MAX : UINT64_MAX;
   std::vector<isa::Instruction> instructions;
   instructions.reserve(code.size() / 3);
   while (!code.empty()) {
     const Form* found = known.find(code);
-    const Form form = found != nullptr ? *found : learn_form(code, address, known);
-    instructions.push_back(form.at(address, code));
+    const Form form = found != nullptr ? *found : learn_form(code, address, mode_, known);
+    instructions.emplace_back(form.at(address, code)).target.value &= address_mask;
     address = address + form.size;
     code = code.subspan(form.size);
   }
   return instructions;
 }
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

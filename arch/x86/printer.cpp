@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "arch/x86_64/mnemonic.h"
-#include "arch/x86_64/plugin.h"
+#include "arch/x86/code.h"
+#include "arch/x86/mnemonic.h"
 #include "base/format.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 namespace {
 
 void append_number(std::string& out, uint64_t value) { append_hex(out.append("0x"), value); }
@@ -62,6 +62,11 @@ class OperandWriter {
       write_immediate(operand);
       return;
     }
+    if (operand.type == ZYDIS_OPERAND_TYPE_POINTER) {
+      append_number(out_.append(att_ ? "$" : ""), operand.ptr.segment);
+      append_number(out_.append(att_ ? ",$" : ":"), operand.ptr.offset);
+      return;
+    }
     if (att_ && (instruction_.flow == isa::Flow::Call || instruction_.flow == isa::Flow::Jump)) out_ += '*';
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY)
       write_memory(operand);
@@ -84,7 +89,11 @@ class OperandWriter {
     const bool relative = operand.imm.is_relative;
     if (att_ && !relative) out_ += '$';
     const unsigned width = decoded_.operand_width;
-    if (!name_.empty() && (relative || instruction_.target_kind == isa::TargetKind::Immediate))
+    // Only an addition to the code's own address has a target that neither of its operands holds.
+    const bool is_target =
+        relative || instruction_.target_kind == isa::TargetKind::Immediate ||
+        (instruction_.target_kind == isa::TargetKind::Address && decoded_.raw.disp.size == 0);
+    if (!name_.empty() && is_target)
       text_.add_name(name_);
     else if (relative)
       append_hex(out_, instruction_.target.value);
@@ -111,12 +120,18 @@ class OperandWriter {
       out_ += ':';
     }
     if (absolute)
-      append_number(out_, memory.disp.value);
+      append_number(out_, memory.disp.value & (is_32_bit(decoded_) ? UINT32_MAX : UINT64_MAX));
     else if (att_)
       write_att_address(memory, named);
     else
       write_intel_address(memory, named);
     if (broadcast && att_) out_.append("{1to").append(std::to_string(broadcast_count())).append("}");
+  }
+
+  // Padding takes up a byte for an index that it does not have.
+  bool has_void_index(const ZydisDecodedOperandMem& memory) const {
+    return is_32_bit(decoded_) && (decoded_.attributes & ZYDIS_ATTRIB_HAS_SIB) != 0 &&
+           memory.base != ZYDIS_REGISTER_ESP && memory.base != ZYDIS_REGISTER_NONE;
   }
 
   void write_att_address(const ZydisDecodedOperandMem& memory, bool named) {
@@ -131,6 +146,8 @@ class OperandWriter {
       out_ += ',';
       write_register(memory.index);
       out_.append({',', static_cast<char>('0' + memory.scale)});
+    } else if (has_void_index(memory)) {
+      out_ += ",%eiz,1";
     }
     out_ += ')';
   }
@@ -145,6 +162,8 @@ class OperandWriter {
       add_term();
       write_register(memory.index);
       out_.append({'*', static_cast<char>('0' + memory.scale)});
+    } else if (has_void_index(memory)) {
+      out_ += "+eiz*1";
     }
     if (named) {
       add_term();
@@ -189,7 +208,7 @@ class OperandWriter {
 
 class ZydisPrinter final : public isa::Printer {
  public:
-  explicit ZydisPrinter(isa::Syntax syntax) : syntax_(syntax) {}
+  ZydisPrinter(isa::Syntax syntax, Mode mode) : syntax_(syntax), decoder_(mode) {}
 
   bool print(const isa::Instruction& instruction, Bytes bytes, std::string_view name,
              isa::InstructionText& text) override {
@@ -233,7 +252,7 @@ class ZydisPrinter final : public isa::Printer {
 }  // namespace
 
 std::unique_ptr<isa::Printer> Disassembler::make_printer(isa::Syntax syntax) const {
-  return std::make_unique<ZydisPrinter>(syntax);
+  return std::make_unique<ZydisPrinter>(syntax, mode_);
 }
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

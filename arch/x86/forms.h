@@ -5,7 +5,7 @@
 
 #include "isa/instruction.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 
 // An isa::Instruction without its address, and with the place of its target for the target itself.
 struct Form {
@@ -41,4 +41,4 @@ class KnownForms {
   std::vector<Form> forms_;
 };
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/x86_64/decoder.h"
-#include "arch/x86_64/plugin.h"
+#include "arch/x86/code.h"
+#include "arch/x86/decoder.h"
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 namespace {
 
 using isa::no_register;
@@ -14,45 +14,17 @@ using isa::scratch_register;
 using StepKind = isa::Step::Kind;
 using Operand = ZydisDecodedOperand;
 
-constexpr Register rax = 0;
-constexpr Register rdx = 1;
-constexpr Register rbp = 6;
-constexpr Register rsp = 7;
-constexpr Register xmm0 = 17;
-constexpr Register followed_registers = 25;  // up to %xmm7
-constexpr int64_t canary_offset = 0x28;
-
-// The DWARF number of the general register that `name` is a part of.
-Register general_register(ZydisRegister name) {
-  constexpr Register by_encoding[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-  if (name < ZYDIS_REGISTER_AL || name > ZYDIS_REGISTER_R15) return no_register;
-  if (name >= ZYDIS_REGISTER_AX) return by_encoding[(name - ZYDIS_REGISTER_AX) % 16];
-  return by_encoding[name - (name < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH)];
-}
-
-Register register_of(const Operand& operand) {
-  return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? general_register(operand.reg.value) : no_register;
-}
-
-// Vectorized code moves pointers through these. Only the low word is followed.
-Register vector_of(const Operand& operand) {
-  const bool is_vector = operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                         operand.reg.value >= ZYDIS_REGISTER_XMM0 &&
-                         operand.reg.value <= ZYDIS_REGISTER_ZMM31;
-  const unsigned number =
-      is_vector ? xmm0 + static_cast<unsigned>(operand.reg.value - ZYDIS_REGISTER_XMM0) % 32 : no_register;
-  return number < followed_registers ? static_cast<Register>(number) : no_register;
-}
-
 bool is_immediate(const Operand& operand) { return operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE; }
 
 class EffectsReader {
  public:
-  EffectsReader(Decoder& decoder, const isa::Instruction& instruction, isa::Effects& effects)
+  EffectsReader(Decoder& decoder, Mode mode, const isa::Instruction& instruction, isa::Effects& effects)
       : decoded_(decoder.instruction()),
         operands_(decoder.all_operands()),
         instruction_(instruction),
-        effects_(effects) {}
+        effects_(effects),
+        numbers_(numbers_in(mode)),
+        word_size_(mode == Mode::Bits64 ? 8 : 4) {}
 
   void read() {
     if (operands_.empty()) return;
@@ -72,10 +44,35 @@ class EffectsReader {
       if (decoded_.meta.category == ZYDIS_CATEGORY_STRINGOP && is_memory(operand))
         effects_.clobber(general_register(operand.mem.base));
     }
-    if (decoded_.mnemonic == ZYDIS_MNEMONIC_SYSCALL) effects_.clobber(rax);
+    if (decoded_.mnemonic == ZYDIS_MNEMONIC_SYSCALL) effects_.clobber(numbers_.ax());
   }
 
  private:
+  // The DWARF number of the general register that `name` is a part of.
+  Register general_register(ZydisRegister name) const {
+    if (name < ZYDIS_REGISTER_AL || name > ZYDIS_REGISTER_R15) return no_register;
+    if (name >= ZYDIS_REGISTER_AX) return numbers_.general[(name - ZYDIS_REGISTER_AX) % 16];
+    return numbers_.general[name - (name < ZYDIS_REGISTER_AH ? ZYDIS_REGISTER_AL : ZYDIS_REGISTER_AH)];
+  }
+
+  Register register_of(const Operand& operand) const {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER ? general_register(operand.reg.value) : no_register;
+  }
+
+  // Vectorized code moves pointers through these. Only the low word is followed.
+  Register vector_of(const Operand& operand) const {
+    const bool is_vector = operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                           operand.reg.value >= ZYDIS_REGISTER_XMM0 &&
+                           operand.reg.value <= ZYDIS_REGISTER_ZMM31;
+    const unsigned number =
+        is_vector
+            ? numbers_.first_vector + static_cast<unsigned>(operand.reg.value - ZYDIS_REGISTER_XMM0) % 32
+            : no_register;
+    return number < numbers_.count() ? static_cast<Register>(number) : no_register;
+  }
+
+  bool is_word(const Operand& operand) const { return operand.size == 8 * word_size_; }
+
   isa::Sum address_of(const Operand& operand) const {
     const auto& memory = operand.mem;
     isa::Sum sum{.base = general_register(memory.base),
@@ -88,8 +85,12 @@ class EffectsReader {
       sum.space = isa::Space::Image;
       sum.constant = static_cast<int64_t>((instruction_.end() + memory.disp.value).value);
     }
-    if (memory.segment == ZYDIS_REGISTER_FS) sum.space = isa::Space::Thread;
-    if (memory.segment == ZYDIS_REGISTER_GS) sum.space = isa::Space::Cpu;
+    // The two modes use these segments the other way round.
+    if (memory.segment == ZYDIS_REGISTER_FS || memory.segment == ZYDIS_REGISTER_GS)
+      sum.space =
+          (memory.segment == ZYDIS_REGISTER_GS) == is_32_bit(decoded_) ? isa::Space::Thread : isa::Space::Cpu;
+    else if (is_32_bit(decoded_) && sum.base == no_register)
+      sum.constant = static_cast<uint32_t>(sum.constant);
     return sum;
   }
 
@@ -108,8 +109,9 @@ class EffectsReader {
                                (operand.element_type == ZYDIS_ELEMENT_TYPE_FLOAT32 && access.size == 4));
       access.is_integer = decoded_.meta.isa_ext == ZYDIS_ISA_EXT_BASE;
       const bool is_stack = operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
-                            (access.address.base == rsp || access.address.base == rbp);
-      if (is_stack && access.writes) access.address.constant = -8;
+                            (access.address.base == numbers_.sp() || access.address.base == numbers_.bp());
+      if (is_stack && access.writes) access.address.constant = -word_size_;
+      const int64_t canary_offset = int64_t{5} * word_size_;
       access.is_bookkeeping = is_stack || is_header(isa::Space::Thread, canary_offset) ||
                               is_header(isa::Space::Cpu, canary_offset);
       return;
@@ -156,25 +158,35 @@ class EffectsReader {
   }
 
   void move_stack(Register from, int64_t by) {
-    effects_.add(StepKind::Compute, rsp, {.base = from, .constant = by});
+    effects_.add(StepKind::Compute, numbers_.sp(), {.base = from, .constant = by});
   }
 
   bool read_stack_steps() {
     const Register operand = register_of(operands_[0]);
     switch (decoded_.mnemonic) {
-      case ZYDIS_MNEMONIC_PUSH: effects_.add(StepKind::Store, operand); [[fallthrough]];
-      case ZYDIS_MNEMONIC_PUSHFQ: move_stack(rsp, -8); return true;
+      case ZYDIS_MNEMONIC_PUSH:
+        effects_.add(StepKind::Store, operand);
+        if (is_32_bit(decoded_) && operand != numbers_.sp()) effects_.pushed = value_in(operands_[0]);
+        [[fallthrough]];
+      case ZYDIS_MNEMONIC_PUSHFD:
+      case ZYDIS_MNEMONIC_PUSHFQ: move_stack(numbers_.sp(), -word_size_); return true;
       case ZYDIS_MNEMONIC_POP: effects_.add(StepKind::Load, operand); [[fallthrough]];
-      case ZYDIS_MNEMONIC_POPFQ: move_stack(rsp, 8); return true;
+      case ZYDIS_MNEMONIC_POPFD:
+      case ZYDIS_MNEMONIC_POPFQ: move_stack(numbers_.sp(), word_size_); return true;
       case ZYDIS_MNEMONIC_LEAVE:
-        move_stack(rbp, 8);
-        effects_.clobber(rbp);
+        move_stack(numbers_.bp(), word_size_);
+        effects_.clobber(numbers_.bp());
         return true;
       case ZYDIS_MNEMONIC_CALL:
+        // It only finds its own address. A thunk returns at once, and a pop follows the other kind.
+        if (instruction_.flow != isa::Flow::Call) {
+          if (instruction_.target == instruction_.end()) move_stack(numbers_.sp(), -word_size_);
+          return true;
+        }
         effects_.callee = is_immediate(operands_[0]) ? no_register : source(operands_[0]);
-        effects_.clobber(rax);
-        effects_.clobber(rdx);
-        effects_.clobber(xmm0);
+        effects_.clobber(numbers_.ax());
+        effects_.clobber(numbers_.dx());
+        effects_.clobber(numbers_.first_vector);
         return true;
       default: return false;
     }
@@ -184,7 +196,10 @@ class EffectsReader {
     constexpr ZydisMnemonic moves[] = {ZYDIS_MNEMONIC_MOVQ,   ZYDIS_MNEMONIC_MOVDQU,  ZYDIS_MNEMONIC_MOVDQA,
                                        ZYDIS_MNEMONIC_VMOVQ,  ZYDIS_MNEMONIC_VMOVDQU, ZYDIS_MNEMONIC_VMOVDQA,
                                        ZYDIS_MNEMONIC_MOVUPS, ZYDIS_MNEMONIC_VMOVUPS};
-    if (decoded_.operand_count != 2 || std::ranges::count(moves, decoded_.mnemonic) == 0) return false;
+    const bool moves_word = is_32_bit(decoded_) && (decoded_.mnemonic == ZYDIS_MNEMONIC_MOVD ||
+                                                    decoded_.mnemonic == ZYDIS_MNEMONIC_VMOVD);
+    if (decoded_.operand_count != 2 || (!moves_word && std::ranges::count(moves, decoded_.mnemonic) == 0))
+      return false;
     const Register target = std::min(register_of(operands_[0]), vector_of(operands_[0]));
     const Register from = std::min(register_of(operands_[1]), vector_of(operands_[1]));
     if (target == no_register || (from == no_register && !is_memory(operands_[1]))) return false;
@@ -197,15 +212,21 @@ class EffectsReader {
     if (!is_memory(operand)) return register_of(operand);
     if (is_header(isa::Space::Thread, 0))
       effects_.add(StepKind::Compute, scratch_register, {.space = isa::Space::Thread});
-    else if (operand.size == 64)
+    else if (is_word(operand))
       effects_.add(StepKind::Load, scratch_register);
     return scratch_register;
   }
 
+  // The same for an immediate too.
+  Register value_in(const Operand& operand) {
+    if (!is_immediate(operand)) return source(operand);
+    effects_.add(StepKind::Compute, scratch_register, {.constant = operand.imm.value.s});
+    return scratch_register;
+  }
+
   bool read_store(const Operand& from) {
-    if (decoded_.mnemonic != ZYDIS_MNEMONIC_MOV || operands_[0].size != 64) return false;
-    if (is_immediate(from)) effects_.add(StepKind::Compute, scratch_register, {.constant = from.imm.value.s});
-    effects_.add(StepKind::Store, is_immediate(from) ? scratch_register : register_of(from));
+    if (decoded_.mnemonic != ZYDIS_MNEMONIC_MOV || !is_word(operands_[0])) return false;
+    effects_.add(StepKind::Store, value_in(from));
     return true;
   }
 
@@ -214,7 +235,7 @@ class EffectsReader {
     if (is_memory(operands_[0])) return read_store(last);
     const Register target = register_of(operands_[0]);
     if (target == no_register || operands_[0].size < 32) return false;
-    const bool is_wide = operands_[0].size == 64;
+    const bool is_wide = is_word(operands_[0]);
     const auto compute = [&](isa::Sum sum) {
       effects_.add(is_wide ? StepKind::Compute : StepKind::Narrow, target, sum);
       return true;
@@ -231,12 +252,17 @@ class EffectsReader {
       case ZYDIS_MNEMONIC_MOVSX:
         effects_.add(StepKind::Narrow, target, {.base = last.size == 32 ? source(last) : scratch_register});
         return true;
-      case ZYDIS_MNEMONIC_CDQE: effects_.add(StepKind::Narrow, rax, {.base = rax}); return true;
+      case ZYDIS_MNEMONIC_CDQE:
+        effects_.add(StepKind::Narrow, numbers_.ax(), {.base = numbers_.ax()});
+        return true;
       case ZYDIS_MNEMONIC_LEA: return compute(address_of(last));
       case ZYDIS_MNEMONIC_INC: return compute({.base = target, .constant = 1});
       case ZYDIS_MNEMONIC_DEC: return compute({.base = target, .constant = -1});
       case ZYDIS_MNEMONIC_NEG: return compute({.index = target, .scale = -1});
       case ZYDIS_MNEMONIC_ADD:
+        if (is_immediate(last) && instruction_.target_kind == isa::TargetKind::Address)
+          return compute(
+              {.space = isa::Space::Image, .constant = static_cast<int64_t>(instruction_.target.value)});
         return compute({.base = target,
                         .index = is_immediate(last) ? no_register : source(last),
                         .constant = immediate});
@@ -279,6 +305,8 @@ class EffectsReader {
   std::span<const Operand> operands_;
   const isa::Instruction& instruction_;
   isa::Effects& effects_;
+  RegisterNumbers numbers_;
+  int32_t word_size_;
 };
 
 }  // namespace
@@ -286,24 +314,11 @@ class EffectsReader {
 isa::Effects Semantics::of(const isa::Instruction& instruction, Bytes bytes) const {
   isa::Effects effects;
   if (instruction.padding || instruction.is_direct_jump()) return effects;
-  if (Decoder decoder; decoder.decode(bytes))
-    EffectsReader(decoder, instruction, effects).read();
+  if (Decoder decoder(mode_); decoder.decode(bytes))
+    EffectsReader(decoder, mode_, instruction, effects).read();
   else
-    effects.clobbered = ((1U << followed_registers) - 1) & ~(1U << rsp);
+    effects.clobbered = ((1U << numbers_in(mode_).count()) - 1) & ~(1U << numbers_in(mode_).sp());
   return effects;
 }
 
-const isa::CallingConvention& Semantics::calling_convention() const {
-  static constexpr Register arguments[] = {5, 4, 1, 2, 8, 9};
-  static constexpr std::string_view names[] = {"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
-                                               "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15"};
-  static constexpr isa::CallingConvention convention{.register_count = followed_registers,
-                                                     .result = rax,
-                                                     .arguments = arguments,
-                                                     .cfa_at_entry = 8,
-                                                     .thunk_prefix = "__x86_indirect_thunk_",
-                                                     .thunk_suffixes = names};
-  return convention;
-}
-
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86

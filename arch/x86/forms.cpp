@@ -1,8 +1,8 @@
-#include "arch/x86_64/forms.h"
+#include "arch/x86/forms.h"
 
 #include <algorithm>
 
-namespace perfsift::arch::x86_64 {
+namespace perfsift::arch::x86 {
 
 isa::Instruction Form::at(ElfAddress address, Bytes code) const {
   ElfAddress target = is_relative ? address + size : ElfAddress();
@@ -49,4 +49,4 @@ void KnownForms::add(Bytes head, const Form& form) {
   nodes_[node][head.back()] = static_cast<uint16_t>(leaf + number);
 }
 
-}  // namespace perfsift::arch::x86_64
+}  // namespace perfsift::arch::x86
