@@ -1,6 +1,6 @@
 #include "completions.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "parser.h"
 

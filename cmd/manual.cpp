@@ -1,6 +1,6 @@
 #include "manual.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/format.h"
 #include "parser.h"

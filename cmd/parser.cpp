@@ -1,5 +1,7 @@
 #include "parser.h"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <map>
 

@@ -1,7 +1,7 @@
 // The vector extension. Its arithmetic has an operation in the top six bits, and the kind of the last source
 // in funct3, which together spell the mnemonic: vadd.vv, vadd.vx, vadd.vi.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "arch/s390x/supplement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // A report with a sort key of its own: the first word of each function's name, which in C is often the
 // subsystem. Usage: by_prefix RECORDING [SYMFS]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "query/load.h"
 #include "report/text.h"

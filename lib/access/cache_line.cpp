@@ -1,6 +1,6 @@
 #include "access/cache_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

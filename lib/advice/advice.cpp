@@ -1,6 +1,6 @@
 #include "advice/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "advice/contention.h"
 #include "advice/proposal.h"

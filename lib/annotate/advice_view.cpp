@@ -1,6 +1,6 @@
 #include "annotate/advice_view.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 

@@ -3,7 +3,7 @@
 
 #include "annotate/renderer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

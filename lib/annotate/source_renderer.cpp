@@ -2,7 +2,7 @@
 
 #include "annotate/source_renderer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

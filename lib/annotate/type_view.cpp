@@ -1,6 +1,6 @@
 #include "annotate/type_view.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 #include "base/suggest.h"
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <numeric>
 #include "base/error.h"

@@ -1,6 +1,6 @@
 #include "datatype/access.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace perfsift::datatype {
 

@@ -1,6 +1,6 @@
 #include "datatype/costs.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

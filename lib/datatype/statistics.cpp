@@ -1,6 +1,6 @@
 #include "datatype/statistics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

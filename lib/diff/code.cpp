@@ -1,6 +1,6 @@
 #include "diff/code.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "annotate/selection.h"
 #include "annotate/speller.h"

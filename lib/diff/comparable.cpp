@@ -1,6 +1,6 @@
 #include "diff/comparable.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.h"
 #include "profile/sample_filter.h"

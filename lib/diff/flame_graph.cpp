@@ -1,6 +1,6 @@
 #include "export/flame_graph.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/escape.h"
 #include "diff/stable_names.h"

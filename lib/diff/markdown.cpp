@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "base/escape.h"
 #include "base/format.h"
 #include "base/text.h"

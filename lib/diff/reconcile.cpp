@@ -9,7 +9,7 @@
 
 #include "diff/reconcile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <set>

@@ -1,6 +1,6 @@
 #include "diff/wording.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include "dwarf/function_names.h"
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "dwarf/entries.h"
 

@@ -1,6 +1,6 @@
 #include "export/brief_name.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -4,6 +4,8 @@
 
 #include "export/firefox.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/hash.h"

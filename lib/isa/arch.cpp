@@ -1,6 +1,6 @@
 #include "isa/arch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "elf/file.h"
 #include "isa/effects.h"

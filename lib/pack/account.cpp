@@ -1,6 +1,6 @@
 #include "pack/account.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/escape.h"
 #include "base/text.h"

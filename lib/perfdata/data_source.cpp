@@ -1,6 +1,6 @@
 #include "perfdata/data_source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 #include "perfdata/early_end.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

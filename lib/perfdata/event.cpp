@@ -1,6 +1,6 @@
 #include "perfdata/event.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

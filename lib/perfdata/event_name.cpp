@@ -1,6 +1,6 @@
 #include "perfdata/event_name.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "perfdata/print_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "perfdata/trace_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "profile/location.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/hash.h"
 #include "isa/arch.h"

@@ -1,6 +1,6 @@
 #include "profile/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "elf/file.h"

@@ -1,6 +1,6 @@
 #include "profile/mapped_binary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "profile/datum.h"

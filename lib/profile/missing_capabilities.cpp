@@ -1,6 +1,6 @@
 #include "profile/missing_capabilities.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

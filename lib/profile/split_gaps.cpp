@@ -1,6 +1,6 @@
 #include "profile/split_gaps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "report/statistics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace perfsift::report {
 

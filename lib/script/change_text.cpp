@@ -1,6 +1,6 @@
 #include "script/change_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace perfsift::script {
 namespace {

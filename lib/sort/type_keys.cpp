@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "datatype/attribution.h"
 #include "sort/key_tables.h"

@@ -4,7 +4,7 @@
 
 #include "symbols/evidence.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

@@ -1,6 +1,6 @@
 #include "symbols/jit_map.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <queue>
 

@@ -1,7 +1,7 @@
 #include "symbols/kernel_fit.h"
 
 #include <elf.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "elf/symbols.h"
 #include "symbols/candidates.h"

@@ -1,6 +1,6 @@
 #include "symbols/mapped_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/locate.h"
 #include "symbols/running_kernel.h"

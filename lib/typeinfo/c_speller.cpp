@@ -5,7 +5,7 @@
 #include "typeinfo/c_speller.h"
 
 #include <dwarf.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "dwarf/entries.h"
 #include "typeinfo/type_spelling.h"

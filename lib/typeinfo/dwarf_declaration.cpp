@@ -1,7 +1,7 @@
 // DwarfTypes::declaration(): a struct's source, as far as the DWARF has it.
 
 #include <dwarf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

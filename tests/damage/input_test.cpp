@@ -1,5 +1,5 @@
 // What is no recording, and paths in a recording or a binary that lead to no ordinary file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "commands.h"

@@ -1,5 +1,5 @@
 // Inputs of a few megabytes that would take gigabytes or hours of a reader that trusted or multiplied them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

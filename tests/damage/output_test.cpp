@@ -1,5 +1,5 @@
 // What reaches the terminal and the disk.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.h"
 

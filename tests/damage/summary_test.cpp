@@ -1,5 +1,5 @@
 // The lines on standard error that say what is incomplete, and --strict.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.h"
 

@@ -1,5 +1,5 @@
 // Formats and records that libtraceevent would crash on, and the kernel's own, which must still reach it.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/file.h"
 #include "commands.h"

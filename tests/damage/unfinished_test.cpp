@@ -1,5 +1,5 @@
 // A recording that perf did not finish gives all its whole samples, and a warning.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -3,7 +3,7 @@
 
 #include "isa/effects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

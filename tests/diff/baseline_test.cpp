@@ -1,6 +1,6 @@
 #include "diff/baseline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

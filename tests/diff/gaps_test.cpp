@@ -1,5 +1,5 @@
 // A run is never passed or praised for samples that it lacks.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "diff/runs.h"

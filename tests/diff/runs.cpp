@@ -1,6 +1,6 @@
 #include "diff/runs.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/json_writer.h"
 #include "diff/stable_names.h"

@@ -1,5 +1,5 @@
 // Different functions and files keep different names in every view, and one rule selects them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/made_recording.h"
 #include "support/scripted.h"

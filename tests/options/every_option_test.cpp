@@ -1,5 +1,5 @@
 // Every option that --help lists, with every form of output, changes that output or is refused.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

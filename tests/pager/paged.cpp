@@ -1,6 +1,6 @@
 #include "paged.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <thread>

@@ -1,6 +1,6 @@
 // What a recording says about its events, and about the samples that it lacks.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "perfdata/event_name.h"
 #include "perfdata/reader.h"

@@ -1,6 +1,6 @@
 // Other people's recordings, from perf 3.2 to 6.16 and simpleperf, against what perf counts in them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

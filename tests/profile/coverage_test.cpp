@@ -1,5 +1,5 @@
 // A sample is whole, or is counted under a reason, for each event.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <nlohmann/json.hpp>

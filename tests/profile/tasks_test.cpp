@@ -1,6 +1,6 @@
 // Threads and maps must be those of each sample's time.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <random>

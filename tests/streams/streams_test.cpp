@@ -1,6 +1,6 @@
 // Results go where they were sent, whatever state the standard streams are in.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <thread>

@@ -1,6 +1,6 @@
 // Anonymous memory that holds a file's code or variables, and code that the kernel generated.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mapped.h"
 

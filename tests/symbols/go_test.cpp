@@ -1,6 +1,6 @@
 // Go's own table, against the symbols and the DWARF that its linker wrote for the same program.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -1,6 +1,6 @@
 // A file names only the code that it held.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "mapped.h"
 

@@ -1,7 +1,7 @@
 // JIT dumps that no runtime could be made to write, with recordings to match.
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

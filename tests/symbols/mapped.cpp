@@ -1,6 +1,6 @@
 #include "mapped.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "elf/file.h"
 #include "symbols/file_status.h"

@@ -1,6 +1,6 @@
 // Names from start to end: a program is built and recorded, and the report must show its hot function.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/sandbox.h"
 
