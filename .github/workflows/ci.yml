@@ -9,5 +9,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Let the tests record their own processes
-        run: sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0
+        run: |
+          scripts/install-packages "linux-tools-$(uname -r)"
+          sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0
       - run: .ci/run

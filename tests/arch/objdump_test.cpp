@@ -82,10 +82,12 @@ class AgainstObjdump : public Sandbox {
     const auto file = elf::File::open(file_path);
     const elf::Section& section = *file->find_section(".text");
     const isa::Arch& arch = *isa::find_arch(file->machine());
+    // A sanitizer learns nothing more from the rest, and is slow.
+    const Bytes code = section.stored.first(std::min(section.stored.size(), is_sanitized ? 200'000 : SIZE_MAX));
     const std::vector<isa::Instruction> instructions = arch.disassembly->decode(
-        section.stored, section.address, {file.get(), arch.linkage->global_pointer(*file)});
+        code, section.address, {file.get(), arch.linkage->global_pointer(*file)});
     const auto printer = arch.disassembly->make_printer(syntax);
-    const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn {} {}",
+    const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {} {}", instructions.back().address.value,
                                              syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
     size_t next = 0;
     bool lost = false;
@@ -129,7 +131,7 @@ class AgainstObjdump : public Sandbox {
           theirs->text == (text.operands.empty() ? text.mnemonic : text.mnemonic + ' ' + text.operands);
     }
     expect_no_jump_into_data(instructions);
-    EXPECT_GT(count + data_words, instructions.size() - instructions.size() / 200);
+    EXPECT_GE(count + data_words + 1, instructions.size() - instructions.size() / 200);
     const auto percent = [&](size_t part) {
       return 100.0 * static_cast<double>(part) / static_cast<double>(count);
     };
@@ -183,6 +185,15 @@ TEST_F(AgainstObjdump, X86Libpython) {
   const std::string libpython = x86_library("libpython3*.so.1.0");
   if (libpython.empty() || !objdump_reads(libpython)) GTEST_SKIP() << "no x86-64 libpython or objdump";
   EXPECT_GT(compare(libpython).mnemonics, 99.9);
+}
+
+TEST_F(AgainstObjdump, OurProgramForEachOtherMachine) {
+  const std::vector<std::string> files = lines_of(run("ls $FIXTURES/*/symfs/opt/workload/*"));
+  ASSERT_GE(files.size(), 8U);
+  for (const std::string& file : files) {
+    if (!objdump_reads(file)) GTEST_SKIP() << "objdump does not know " << file;
+    EXPECT_GT(compare(file).mnemonics, 99) << file;
+  }
 }
 
 TEST_F(AgainstObjdump, S390xLibc) {

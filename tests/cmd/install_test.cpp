@@ -9,7 +9,7 @@ using testing::HasSubstr;
 using Installed = test::Scripted;
 
 TEST_F(Installed, TheProgramAndTheLibraryWorkOutsideTheCheckout) {
-  if (test::is_sanitized) GTEST_SKIP() << "the example would need the sanitizer's flags";
+  if (test::is_sanitized) GTEST_SKIP() << "not with sanitizers: the example would need their flags";
   run("cmake --install " + test::build_path("") + " --prefix $PWD/prefix && cp -r $FIXTURES/demo .");
   EXPECT_THAT(run("prefix/bin/perfsift report -i demo/perf.data --symfs demo"),
               HasSubstr("[.] find_account"));

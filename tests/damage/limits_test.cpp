@@ -253,7 +253,7 @@ TEST_F(Limits, TracingDataThatClaimsGigabytes) {
 }
 
 TEST_F(Limits, RunningOutOfMemoryIsAnError) {
-  if (is_sanitized) GTEST_SKIP() << "sanitizers allow no cap";
+  if (is_sanitized) GTEST_SKIP() << "not with sanitizers: they allow no cap";
   EXPECT_EQ(refusal(within_bounds("perfsift diff <(yes '') $FIXTURES/baselines/v1-flat.json")),
             "perfsift: out of memory\n");
 }

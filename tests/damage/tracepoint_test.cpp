@@ -85,6 +85,7 @@ TEST(Tracepoint, DamagedConstantStrings) {
 using KernelFormats = Sandbox;
 
 TEST_F(KernelFormats, NearlyAllPassTheCheck) {
+  attempt("$PERF stat -e sched:sched_switch true");  // perf mounts tracefs where it may
   const std::vector<std::string> paths = lines_of(attempt("ls /sys/kernel/tracing/events/*/*/format").out);
   if (paths.empty()) GTEST_SKIP() << "tracefs cannot be read";
   size_t passed = 0;

@@ -150,7 +150,7 @@ TEST_F(Unfinished, KilledWhileCompressing) {
 
 TEST_F(Unfinished, KilledWithThreads) {
   REQUIRE_PERF();
-  if (attempt("$PERF record -q -N --threads -o probe -e cpu-clock:u true").status != 0)
+  if (attempt("$PERF record -q -N --no-bpf-event --threads -o probe -e cpu-clock:u true").status != 0)
     GTEST_SKIP() << "perf lacks --threads";
   record_and_kill("--threads", "perf.data/data.*");
   size_t expected = 0;

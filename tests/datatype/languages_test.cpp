@@ -30,7 +30,7 @@ class Languages : public Sandbox {
  public:
   void record_faults(const std::string& name, const std::string& compiler) {
     run(compiler + " -O2 -g $PROGRAMS/types/classes.cpp -o " + name +
-        " && $PERF record -q -N -e page-faults:u -c 1 -o " + name + ".data ./" + name);
+        " && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 -o " + name + ".data ./" + name);
   }
   std::string code_of(const std::string& binary, const std::string& function) {
     return run("perfsift annotate --no-source --code-with-type --binary " + binary + " " + function);
@@ -99,7 +99,7 @@ TEST_F(Languages, MissingSplitFileIsAGap) {
   REQUIRE_PERF();
   REQUIRE_TOOL("gcc");
   run("sed 's/20000000/1/; s/1 << 22/1 << 16/' $PROGRAMS/stalls.c >stalls.c && gcc -O1 -g -gsplit-dwarf -c "
-      "stalls.c && gcc stalls.o -o stalls && $PERF record -q -N -e page-faults:u -c 1 ./stalls");
+      "stalls.c && gcc stalls.o -o stalls && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 ./stalls");
   EXPECT_THAT(attempt("perfsift report -s type").err, Not(HasSubstr("split DWARF")));
   const Outcome outcome = attempt("rm stalls.dwo; perfsift report -s type --strict");
   EXPECT_EQ(outcome.status, 2);

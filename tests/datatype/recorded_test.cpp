@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "support/sandbox.h"
+#include "support/placed_samples.h"
 
 namespace perfsift::test {
 namespace {
@@ -10,30 +10,23 @@ struct HotProgram {
   std::string name;
   std::string tool;
   std::string build;  // makes `hot`
-  std::string argument;
   std::string function;
   std::string field;
+  int offset = 0;
 };
 
 class HotField : public Sandbox, public testing::WithParamInterface<HotProgram> {};
 
-// The walks are cut short to keep the test quick, so only their own samples count.
-TEST_P(HotField, HasNineTenthsOfTheCost) {
+// The samples are where a timer finds a load that misses the cache: just after it.
+TEST_P(HotField, HasTheCostOfItsLoad) {
   const HotProgram& program = GetParam();
-  REQUIRE_PERF();
   REQUIRE_TOOL(program.tool);
-  run("sed 's/20000000/1500000/; s/1 << 22/1 << 21/; s/noipa/noinline/' $PROGRAMS/stalls.c >stalls.c; " +
-      program.build);
-  record("-F 10000 ./hot " + program.argument);
-  const std::string report = run("perfsift report -s typeoff --percentage relative -S " + program.function);
-  EXPECT_THAT(report, testing::HasSubstr(
-                          "# Skid: imprecise samples are blamed on the instruction that ran before them"));
-  const std::vector<std::string> lines = lines_of(report);
-  const auto first =
-      std::ranges::find_if(lines, [](const std::string& line) { return line.starts_with(' '); });
-  ASSERT_NE(first, lines.end());
-  EXPECT_THAT(*first, testing::EndsWith("%  " + program.field));
-  EXPECT_GE(std::stod(*first), 90) << report;
+  run("sed s/noipa/noinline/ $PROGRAMS/stalls.c >stalls.c; " + program.build);
+  const std::string load = fmt::format(R"(mov +{0:#x}\(%r[^s]|ldr.*#{0}\])", program.offset);
+  place_samples(*this, "hot", {{program.function, load}});
+  EXPECT_THAT(run("perfsift report -s typeoff"),
+              testing::AllOf(testing::HasSubstr("# Skid: imprecise samples are blamed on the instruction that ran before them"),
+                             testing::HasSubstr(" 100.00%  " + program.field + "\n")));
 }
 
 const std::string stalled_field = "struct node +48 (link.next)";
@@ -43,28 +36,26 @@ const std::string element_field = "struct app::Record +40 (successor)";
 INSTANTIATE_TEST_SUITE_P(
     Programs, HotField,
     testing::Values(
-        HotProgram{"Gcc", "gcc", "gcc -O2 -g -fno-ipa-cp stalls.c -o hot", "", "chase", stalled_field},
-        HotProgram{"GccUnoptimised", "gcc", "gcc -O0 -g stalls.c -o hot", "", "chase", stalled_field},
-        HotProgram{"Clang", "clang", "clang -O2 -g stalls.c -o hot", "", "chase", stalled_field},
-        HotProgram{"ClangUnoptimised", "clang", "clang -O0 -g stalls.c -o hot", "", "chase", stalled_field},
+        HotProgram{"Gcc", "gcc", "gcc -O2 -g -fno-ipa-cp stalls.c -o hot", "chase", stalled_field, 48},
+        HotProgram{"GccUnoptimised", "gcc", "gcc -O0 -g stalls.c -o hot", "chase", stalled_field, 48},
+        HotProgram{"Clang", "clang", "clang -O2 -g stalls.c -o hot", "chase", stalled_field, 48},
+        HotProgram{"ClangUnoptimised", "clang", "clang -O0 -g stalls.c -o hot", "chase", stalled_field, 48},
         HotProgram{"InheritanceWithLto", "g++",
-                   "g++ -O2 -g -flto -fno-ipa-cp -fno-ipa-sra $PROGRAMS/types/hot.cpp -o hot", "ring",
-                   "walk_ring", inherited_field},
+                   "g++ -O2 -g -flto -fno-ipa-cp -fno-ipa-sra $PROGRAMS/types/hot.cpp -o hot",
+                   "walk_ring", inherited_field, 40},
         HotProgram{"VectorWithSplitDwarf", "clang++",
-                   "clang++ -O2 -g -gsplit-dwarf -c $PROGRAMS/types/hot.cpp && clang++ hot.o -o hot",
-                   "vector", "walk_vector", element_field},
-        HotProgram{"Rust", "rustc", "rustc -O -g $PROGRAMS/types/hot.rs -o hot", "", "hot::walk",
-                   "hot::Record +40 (route.successor)"}),
+                   "clang++ -O2 -g -gsplit-dwarf -c $PROGRAMS/types/hot.cpp && clang++ hot.o -o hot", "walk_vector", element_field, 40},
+        HotProgram{"Rust", "rustc", "rustc -O -g $PROGRAMS/types/hot.rs -o hot", "hot::walk",
+                   "hot::Record +40 (route.successor)", 40}),
     [](const auto& program) { return program.param.name; });
 
 using RecordedTypes = Sandbox;
 
 TEST_F(RecordedTypes, AgreeWithTheSampledAddresses) {
-  REQUIRE_PERF();
-  for (const std::string tool : {"python3", "objdump", "readelf", "g++"}) REQUIRE_TOOL(tool);
+  for (const std::string tool : {"python3", "objdump", "readelf", "zstd"}) REQUIRE_TOOL(tool);
   const std::vector<std::string> lines =
-      lines_of(run(source_path("scripts/check-types") +
-                   " --perfsift $(command -v perfsift) --perf $PERF --rounds 100000 gcc-O2 g++-O2"));
+      lines_of(run("tar --zstd -xf $FIXTURES/arenas/kept.tar.zst && " + source_path("scripts/check-types") +
+                   " --perfsift perfsift --keep . gcc-O2 g++-O2"));
   ASSERT_EQ(lines.size(), 3U);
   for (const std::string& line : {lines[1], lines[2]}) {
     std::istringstream columns(line);
@@ -74,7 +65,7 @@ TEST_F(RecordedTypes, AgreeWithTheSampledAddresses) {
     double coverage = 0;
     double precision = 0;
     columns >> build >> samples >> instructions >> coverage >> precision;
-    EXPECT_GE(coverage, 85) << line;
+    EXPECT_GE(coverage, 99) << line;
     EXPECT_GE(precision, 98) << line;
   }
 }
@@ -83,7 +74,7 @@ TEST_F(RecordedTypes, PreciseEventsStayOnTheirInstruction) {
   REQUIRE_PERF();
   run("sed 's/20000000/1/; s/1 << 22/1 << 16/' $PROGRAMS/stalls.c >stalls.c && gcc -O1 -g stalls.c -o "
       "stalls");
-  run("$PERF record -q -N -e page-faults:u -c 1 ./stalls");
+  run("$PERF record -q -N --no-bpf-event -e page-faults:u -c 1 ./stalls");
   const std::string report = run("perfsift report -s typeoff");
   EXPECT_THAT(report, testing::Not(testing::HasSubstr("Skid")));
   EXPECT_THAT(report, testing::ContainsRegex("[89][0-9]\\...%  struct node \\+48 \\(link.next\\)"));
@@ -92,7 +83,6 @@ TEST_F(RecordedTypes, PreciseEventsStayOnTheirInstruction) {
 }
 
 TEST_F(RecordedTypes, ADivisionHasItsLabelInReportsAndAMarkInLayouts) {
-  REQUIRE_PERF();
   write("divide.c", R"(
     struct config { long scale; } config = {3};
     __attribute__((noipa)) long divide(volatile struct config* c) {
@@ -103,7 +93,7 @@ TEST_F(RecordedTypes, ADivisionHasItsLabelInReportsAndAMarkInLayouts) {
     }
     int main(void) { return divide(&config) == 0; })");
   run("gcc -O2 -g divide.c -o divide");
-  record("-F 10000 ./divide");
+  place_samples(*this, "divide", {{"divide", "divq", 100}});
   EXPECT_THAT(run("perfsift report -s typeoff"),
               testing::AllOf(testing::HasSubstr("(division)"), testing::Not(testing::HasSubstr("scale"))));
   EXPECT_THAT(run("perfsift annotate --data-type=config"),
@@ -120,7 +110,7 @@ TEST_F(RecordedTypes, ALayoutTellsWhatItMayLack) {
     }
     static _Alignas(4096) struct page typed[21], untyped[31];
     int main(void) { touch(typed + 1, (unsigned long)(untyped + 1)); })");
-  run("gcc -O1 -g touch.c -o touch && $PERF record -q -N -e page-faults:u -c 1 ./touch");
+  run("gcc -O1 -g touch.c -o touch && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 ./touch");
   EXPECT_THAT(run("perfsift annotate --data-type=page"),
               testing::HasSubstr("also have 30 samples of unknown type"));
 
@@ -132,15 +122,15 @@ TEST_F(RecordedTypes, ALayoutTellsWhatItMayLack) {
 }
 
 TEST_F(RecordedTypes, CodeWithoutVariablesHasNoDebugInfo) {
-  REQUIRE_PERF();
-  for (const std::string flags : {"-g1", "-s"}) {
-    run("gcc -O2 " + flags + " $PROGRAMS/types/arenas.c -o arenas");
-    record("-F 10000 ./arenas 4000");
+  run("gcc -O2 -g1 $PROGRAMS/types/arenas.c -o arenas");
+  place_samples(*this, "arenas", {{"run_queue"}, {"main"}});
+  for (const std::string step : {"true", "strip arenas"}) {
+    run(step);
     const nlohmann::json statistics =
         nlohmann::json::parse(run("perfsift annotate --type-stat -d arenas --format json"))["statistics"];
-    EXPECT_EQ(statistics["typable"], 0) << flags << statistics;
-    EXPECT_GT(statistics["reasons"]["no_debug_info"], 0) << flags;
-    EXPECT_GT(statistics["reasons"]["no_access"], 0) << flags;
+    EXPECT_EQ(statistics["typable"], 0) << step << statistics;
+    EXPECT_GT(statistics["reasons"]["no_debug_info"], 0) << step;
+    EXPECT_GT(statistics["reasons"]["no_access"], 0) << step;
   }
 }
 

@@ -69,7 +69,7 @@ TEST_F(Baseline, OfVersionOneKeepsAFieldThatHasAMembersName) {
 
 TEST_F(Baseline, WithAFieldThatHasAMembersNameMatchesItsRecording) {
   REQUIRE_PERF();
-  if (attempt("$PERF record -q -g -e raw_syscalls:sys_enter -o calls true").status != 0)
+  if (attempt("$PERF record -q -N --no-bpf-event -g -e raw_syscalls:sys_enter -o calls true").status != 0)
     GTEST_SKIP() << "perf cannot record tracepoints here";
   run("perfsift report -i calls -s id --format json -o saved");
   const std::string expected = diff_of("-s id calls calls");
@@ -151,7 +151,7 @@ TEST(BaselineText, WithAnyByteChangedIsComparedOrRefused) {
   const diff::Run whole = parse_baseline(text, "whole", true);
   std::mt19937 random(1);
   int refused = 0;
-  constexpr int rounds = 500;
+  const int rounds = test::is_sanitized ? 100 : 500;
   for (int round = 0; round < rounds; ++round) {
     std::string changed = text;
     changed[random() % text.size()] = "0123456789-e.\"[]{},x"[random() % 20];

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "diff/runs.h"
+#include "support/placed_samples.h"
 
 namespace perfsift::diff {
 namespace {
@@ -24,6 +25,11 @@ class DiffCommand : public test::Sandbox {
 
   void build(const std::string& program, const std::string& flags) const {
     run(fmt::format("mkdir -p $(dirname {0}) && gcc -O1 -g {1} versions.c -o {0}", program, flags));
+  }
+  // As if parse() did `work` times what total() does.
+  void sample(const std::string& program, const std::string& recording, int work = 1) const {
+    const std::string product = "mul|madd|msgr";
+    place_samples(*this, program, {{"parse", product, 500 * work}, {"total", product, 500}}, recording);
   }
 };
 
@@ -117,12 +123,11 @@ TEST_F(DiffCommand, FlameGraphHasTheMeanOfEachSide) {
 }
 
 TEST_F(DiffCommand, MatchesARenamedBuildWithClonesAfterTheOldOneIsGone) {
-  REQUIRE_PERF();
   build("one/app-old", "");
   build("two/faster", "-O2 -fipa-cp-clone -no-pie -DWORK=5");
   ASSERT_THAT(run("nm two/faster"), HasSubstr("parse.constprop"));
-  record("-o old.data one/app-old");
-  record("-o new.data -F 9000 two/faster");
+  sample("one/app-old", "old.data");
+  sample("two/faster", "new.data", 5);
   run("perfsift report -i old.data --format json -o old.json");
   const std::string from_recording = run("perfsift diff -s comm,dso,sym old.data new.data | tail -n +2");
   EXPECT_THAT(from_recording, ContainsRegex("slower +faster +faster +parse\n"));
@@ -151,12 +156,10 @@ TEST_F(DiffCommand, MatchesRustAcrossHashesAndManglings) {
 }
 
 TEST_F(DiffCommand, FollowsAFieldThatMoved) {
-  REQUIRE_PERF();
-  run("sed 's/1 << 22/1 << 18/; s/20000000/6000000/' $PROGRAMS/stalls.c >old.c && sed 's/long key.5./long "
-      "key[2]/; s/long pad/&[4]/' old.c >new.c");
+  run("cp $PROGRAMS/stalls.c old.c && sed 's/long key.5./long key[2]/; s/long pad/&[4]/' old.c >new.c");
   for (const std::string side : {"old", "new"}) {
     run(fmt::format("gcc -O2 -g {0}.c -o {0}", side));
-    record(fmt::format("-o {0}.data ./{0} >/dev/null", side));
+    place_samples(*this, side, {{"chase", "", 100}}, side + ".data");
   }
   const std::string by_field = run("perfsift diff -s type,typeoff old.data new.data | tail -n +2");
   EXPECT_THAT(by_field, ContainsRegex("% to [^\n]*struct node \\(link.next\\)\n"));
@@ -171,12 +174,11 @@ TEST_F(DiffCommand, FollowsAFieldThatMoved) {
 }
 
 TEST_F(DiffCommand, AnnotateAlignsTheInstructions) {
-  REQUIRE_PERF();
   REQUIRE_TOOL("jq");
   build("old", "");
   build("moved", "-DWORK=2 -falign-functions=256");
   build("checked", "-DCHECKED");
-  for (const std::string name : {"old", "moved", "checked"}) record(fmt::format("-o {0}.data ./{0}", name));
+  for (const std::string name : {"old", "moved", "checked"}) sample(name, name + ".data");
   EXPECT_THAT(run("perfsift diff --annotate parse old.data moved.data"), HasSubstr("the code is unchanged"));
   const std::string listing = run("perfsift diff --annotate parse old.data checked.data");
   EXPECT_THAT(listing, ContainsRegex("\n\\+[^\n]*(0x3039|12345)"));
@@ -207,7 +209,7 @@ TEST_F(DiffCommand, AnnotateAlignsTheInstructions) {
               HasSubstr("the nearest is parse"));
 
   build("renamed", "-Dparse=scan");
-  record("-o renamed.data ./renamed");
+  place_samples(*this, "renamed", {{"scan", "", 100}}, "renamed.data");
   EXPECT_THAT(run("cp old.data copy.data && perfsift diff --annotate parse=scan --base old.data copy.data "
                   "--new renamed.data"),
               testing::AllOf(HasSubstr("the code is unchanged"), ContainsRegex("% to [^\n]* scan\n"),
@@ -215,15 +217,18 @@ TEST_F(DiffCommand, AnnotateAlignsTheInstructions) {
 }
 
 TEST_F(DiffCommand, TheRecipeOfTheDocsFailsARegression) {
-  REQUIRE_PERF();
   REQUIRE_TOOL("make");
   const std::string page = FileDescriptor::open(test::source_path("docs/ci.md")).read_all();
   const size_t start = page.find('\n', page.find("run: |", page.find("- name: Compare")));
   write("step.sh", page.substr(start, page.find("```", start) - start));
-  write("base/Makefile", "bench:\n\tgcc -O1 ../versions.c -o bench\n");
-  write("new/Makefile", "bench:\n\tgcc -O1 -DWORK=4 ../versions.c -o bench\n");
+  for (const auto& [side, work] : {std::pair<std::string, int>{"base", 1}, {"new", 4}}) {
+    write(side + "/Makefile", "bench:\n");
+    build(side + "/bench", "");
+    sample(side + "/bench", side + "/bench.data", work);
+  }
+  // The stand-in for perf record takes the recording that lies beside the program, its last argument.
   const test::Outcome outcome = attempt(
-      "perf() { command $PERF \"$@\"; }; export -f perf; GITHUB_STEP_SUMMARY=summary.md bash -e step.sh");
+      "perf() { cp ${!#}.data run.data; }; export -f perf; GITHUB_STEP_SUMMARY=summary.md bash -e step.sh");
   EXPECT_EQ(outcome.status, 1) << outcome.err;
   EXPECT_THAT(read("summary.md"), ContainsRegex("`bench` \\| `parse` [^\n]*slower \\(fails\\)"));
 }

@@ -163,6 +163,29 @@ def jit_dumps():
         seed("jit_dump", str(index), data[:40] + data[starts[-10:][0]:] + move)
 
 
+def go_tables():
+    """Go's own programs are megabytes long. These have one function with one inlined call, in each layout."""
+    for release, magic in (2, 0xfffffffb), (16, 0xfffffffa), (18, 0xfffffff0), (20, 0xfffffff1):
+        parts = "names - table, files - table, file_names - table, streams - table, entries - table"
+        header = {2: "1", 16: f"1, 1, {parts}"}.get(release, f"1, 1, code, {parts}")
+        entry, code = (".long", "0") if release >= 18 else (".dc.a", "code")
+        names, file_names, streams, records = ["table"] * 4 if release == 2 else "names file_names streams entries".split()
+        (FOLDER / "scratch/go.s").write_text(f"""
+            .text; code: .fill 32
+            .section .gopclntab, "a"; table: .long {magic}; .byte 0, 0, 1, word_size; .dc.a {header}
+            entries: {entry} {code}, record - {records}, {code} + 32; .long files - table
+            record: {entry} {code}; .long names - {names}, 0, 0, whole - {streams}, whole - {streams}, lines - {streams}, 3
+            .long {"0, " * (release >= 20)} 0, 4 << 24, 0, 0, calls - {streams}, -1, -1, -1, 0
+            names: .asciz "main.hot"; inlined: .asciz "main.add"
+            files: .long file_names - {file_names}; file_names: .asciz "sum.go"
+            streams: .byte 0; whole: .byte 2, 32, 0; lines: .byte 20, 8, 3, 8, 4, 16, 0; calls: .byte 0, 8, 2, 8, 1, 16, 0
+            .section .rodata; data: .long {"0" if release >= 20 else "0, 0, 0"}, inlined - names, 4, 0
+            .section .noptrdata, "aw"; module: .dc.a table; second: .dc.a names, {"0, " * 20} code, {"0, " * 15} data
+            .dc.a {"0, " * 9} 0; word_size = second - module\n""")
+        for index, options in enumerate(["-static", "-shared", "-static -m32"]):
+            seed("go_table", f"{release}-{index}", shell(f"gcc -nostdlib -s -Wl,-N {options} go.s -o out && cat out"))
+
+
 def texts():
     kallsyms = (b"0000000000000000 A percpu\nffffffff81000000 T _text\nffffffff81000100 t idle\nffffffff81000200 T _etext\n"
                 b"ffffffff82000000 d data\nffffffffc0000000 t fat_get\t[fat]\r\nffffffffc0000040 b cache\t[fat]")
@@ -190,4 +213,5 @@ types()
 baselines()
 kernels()
 jit_dumps()
+go_tables()
 texts()

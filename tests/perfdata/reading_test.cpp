@@ -199,10 +199,10 @@ INSTANTIATE_TEST_SUITE_P(, WhatPerfRecords,
 
 TEST_F(Reading, TracepointFieldsAreThoseThatPerfPrints) {
   REQUIRE_PERF();
-  if (attempt("$PERF record -q -N -e sched:sched_switch -e sched:sched_process_exec -e "
+  if (attempt("$PERF record -q -N --no-bpf-event -e sched:sched_switch -e sched:sched_process_exec -e "
               "syscalls:sys_enter_openat -o - sleep 0.01 >pipe.data")
           .status != 0)
-    GTEST_SKIP() << "no tracepoints here";
+    GTEST_SKIP() << "perf cannot record tracepoints here";
   const Lines expected =
       rows("cat pipe.data | $PERF script -i - -F comm,tid,event,trace | grep -v sys_enter");
   ASSERT_THAT(expected, testing::Contains(HasSubstr("prev_comm=sleep")));

@@ -75,7 +75,7 @@ TEST_F(Streams, NoInputIsWrittenTo) {
 
 // A thread's stack is as large as the limit for stacks, which here is more than all the memory allowed.
 TEST_F(Streams, ResultsComeWhenNoThreadCanBeStarted) {
-  if (is_sanitized) GTEST_SKIP() << "sanitizers need more address space";
+  if (is_sanitized) GTEST_SKIP() << "not with sanitizers: they need more address space";
   const std::string limits = "ulimit -s 4000000 && ulimit -v 2000000";
   if (attempt(limits).status != 0) GTEST_SKIP() << "the limit for stacks cannot be raised";
   EXPECT_EQ(run(fmt::format("{} && {} -j4", limits, report)), results);
