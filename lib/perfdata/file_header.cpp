@@ -69,7 +69,9 @@ bool read_features(const std::bitset<256>& present, Bytes table, Bytes file, Hea
   for (size_t feature = 0; feature < present.size(); ++feature) {
     if (!present[feature]) continue;
     try {
-      const std::optional<Bytes> section = read_section(entries, file);
+      std::optional<Bytes> section = read_section(entries, file);
+      // Sections follow their table. Before it lie the records.
+      if (section && !section->empty() && section->data() < table.data()) section.reset();
       if (section) header.add_feature(feature, *section);
       whole &= section.has_value();
     } catch (const Error&) {

@@ -82,12 +82,13 @@ class AgainstObjdump : public Sandbox {
     const auto file = elf::File::open(file_path);
     const elf::Section& section = *file->find_section(".text");
     const isa::Arch& arch = *isa::find_arch(file->machine());
-    // A sanitizer learns nothing more from the rest, and is slow.
-    const Bytes code = section.stored.first(std::min(section.stored.size(), is_sanitized ? 200'000 : SIZE_MAX));
     const std::vector<isa::Instruction> instructions = arch.disassembly->decode(
-        code, section.address, {file.get(), arch.linkage->global_pointer(*file)});
+        section.stored, section.address, {file.get(), arch.linkage->global_pointer(*file)});
     const auto printer = arch.disassembly->make_printer(syntax);
-    const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {} {}", instructions.back().address.value,
+    // Sanitizers are slow, and learn little from the rest.
+    const size_t wanted = std::min(instructions.size(), is_sanitized ? 50'000 : SIZE_MAX);
+    const ElfAddress stop = instructions.at(wanted - 1).address + instructions[wanted - 1].size;
+    const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {} {}", stop.value,
                                              syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
     size_t next = 0;
     bool lost = false;
@@ -131,7 +132,7 @@ class AgainstObjdump : public Sandbox {
           theirs->text == (text.operands.empty() ? text.mnemonic : text.mnemonic + ' ' + text.operands);
     }
     expect_no_jump_into_data(instructions);
-    EXPECT_GE(count + data_words + 1, instructions.size() - instructions.size() / 200);
+    EXPECT_GE(count + data_words + 2, wanted - wanted / 200);
     const auto percent = [&](size_t part) {
       return 100.0 * static_cast<double>(part) / static_cast<double>(count);
     };

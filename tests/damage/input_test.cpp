@@ -65,6 +65,19 @@ TEST_F(Input, ShrinksWhileItIsRead) {
   EXPECT_THAT(outcome.err, HasSubstr("an input file shrank"));
 }
 
+TEST_F(Input, ATrailerThatPointsAtTheRecordsIsDamaged) {
+  run("cp $FIXTURES/demo/perf.data . && chmod +w perf.data");
+  std::string file = read("perf.data");
+  const auto word_at = [&](size_t offset) { return load<uint64_t>(&bytes_of(file)[offset], std::endian::little); };
+  // The table of sections follows the records, and its sixth entry is that of the number of CPUs.
+  const uint64_t records = word_at(40);
+  file.replace(records + word_at(48) + 5 * size_t{16}, 8, little_endian(records));
+  write("perf.data", file);
+  const Outcome outcome = attempt("perfsift report --header-only");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("arch : x86_64"), Not(HasSubstr("nrcpus"))));
+  EXPECT_THAT(attempt("perfsift script").err, HasSubstr("is cut short or damaged, though no sample is lost"));
+}
+
 TEST_F(Input, RecordedPathsThatWouldBlock) {
   run("mkdir -p root/tmp root/dev; mkfifo fifo root/fifo root/tmp/perf-1.map; ln -s /dev/zero "
       "root/dev/endless");

@@ -127,7 +127,7 @@ TEST_F(RecordedTypes, CodeWithoutVariablesHasNoDebugInfo) {
   for (const std::string step : {"true", "strip arenas"}) {
     run(step);
     const nlohmann::json statistics =
-        nlohmann::json::parse(run("perfsift annotate --type-stat -d arenas --format json"))["statistics"];
+        nlohmann::json::parse(run("perfsift annotate --type-stat --symfs / --format json"))["statistics"];
     EXPECT_EQ(statistics["typable"], 0) << step << statistics;
     EXPECT_GT(statistics["reasons"]["no_debug_info"], 0) << step;
     EXPECT_GT(statistics["reasons"]["no_access"], 0) << step;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "paged.h"
+#include "support/placed_samples.h"
 
 namespace perfsift::test {
 namespace {
@@ -264,11 +265,8 @@ TEST_F(TypeRow, OpensItsLayoutAtItsField) {
 }
 
 TEST_F(TypeRow, OpensItsLayoutOnThisMachine) {
-  REQUIRE_PERF();
-  // Loads that miss the cache get samples on any CPU.
-  run("sed 's/20000000/500000/; s/1 << 22/1 << 20/' $PROGRAMS/stalls.c >stalls.c; gcc -O1 -g -o stalls "
-      "stalls.c");
-  record("./stalls");
+  run("gcc -O1 -g -o stalls $PROGRAMS/stalls.c");
+  place_samples(*this, "stalls", {{"chase", "", 10}});
   check("", "struct node");
 }
 

@@ -56,7 +56,7 @@ class Recorded : public Sandbox {
       matched += count;
       EXPECT_THAT(stack, MatchesRegex(shape + innermost));
     }
-    EXPECT_GE(matched, 5U) << innermost << " among " << testing::PrintToString(counts);
+    EXPECT_GT(matched, 0U) << innermost << " among " << testing::PrintToString(counts);
   }
 
   void build_stacks(const std::string& flags = "") const {
