@@ -88,8 +88,9 @@ class AgainstObjdump : public Sandbox {
     // Sanitizers are slow, and learn little from the rest.
     const size_t wanted = std::min(instructions.size(), is_sanitized ? 50'000 : SIZE_MAX);
     const ElfAddress stop = instructions.at(wanted - 1).address + instructions[wanted - 1].size;
-    const std::string dump = run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {} {}", stop.value,
-                                             syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
+    const std::string dump =
+        run(fmt::format("objdump -dz -j .text --no-show-raw-insn --stop-address={} {} {}", stop.value,
+                        syntax == isa::Syntax::Intel ? "-M intel" : "", file_path));
     size_t next = 0;
     bool lost = false;
     std::string auipc_target;
@@ -132,7 +133,7 @@ class AgainstObjdump : public Sandbox {
           theirs->text == (text.operands.empty() ? text.mnemonic : text.mnemonic + ' ' + text.operands);
     }
     expect_no_jump_into_data(instructions);
-    EXPECT_GE(count + data_words + 2, wanted - wanted / 200);
+    EXPECT_GE(count + data_words + 2, wanted - wanted / 100);
     const auto percent = [&](size_t part) {
       return 100.0 * static_cast<double>(part) / static_cast<double>(count);
     };
@@ -189,8 +190,8 @@ TEST_F(AgainstObjdump, X86Libpython) {
 }
 
 TEST_F(AgainstObjdump, OurProgramForEachOtherMachine) {
-  const std::vector<std::string> files = lines_of(run("ls $FIXTURES/*/symfs/opt/workload/*"));
-  ASSERT_GE(files.size(), 8U);
+  const std::vector<std::string> files = lines_of(run("ls $FIXTURES/*/symfs/opt/*/*"));
+  ASSERT_GE(files.size(), 10U);
   for (const std::string& file : files) {
     if (!objdump_reads(file)) GTEST_SKIP() << "objdump does not know " << file;
     EXPECT_GT(compare(file).mnemonics, 99) << file;

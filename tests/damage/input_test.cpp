@@ -68,7 +68,9 @@ TEST_F(Input, ShrinksWhileItIsRead) {
 TEST_F(Input, ATrailerThatPointsAtTheRecordsIsDamaged) {
   run("cp $FIXTURES/demo/perf.data . && chmod +w perf.data");
   std::string file = read("perf.data");
-  const auto word_at = [&](size_t offset) { return load<uint64_t>(&bytes_of(file)[offset], std::endian::little); };
+  const auto word_at = [&](size_t offset) {
+    return load<uint64_t>(&bytes_of(file)[offset], std::endian::little);
+  };
   // The table of sections follows the records, and its sixth entry is that of the number of CPUs.
   const uint64_t records = word_at(40);
   file.replace(records + word_at(48) + 5 * size_t{16}, 8, little_endian(records));

@@ -15,7 +15,8 @@ class CallersData : public Sandbox, public testing::WithParamInterface<std::stri
  public:
   void record_faults(const std::string& options) {
     run(GetParam() +
-        " -O2 -g -fno-builtin -pthread $PROGRAMS/types/callers.c -o callers && $PERF record -q -N --no-bpf-event "
+        " -O2 -g -fno-builtin -pthread $PROGRAMS/types/callers.c -o callers && $PERF record -q -N "
+        "--no-bpf-event "
         "-e page-faults:u -c 1 -m 1024 " +
         options + " ./callers");
   }
@@ -60,7 +61,8 @@ using EmbeddedTypes = Sandbox;
 TEST_F(EmbeddedTypes, HaveTheirCostInTheirOwnLayout) {
   REQUIRE_PERF();
   REQUIRE_TOOL("g++");
-  run("g++ -O2 -g $PROGRAMS/types/embedded.cpp -o embedded && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 "
+  run("g++ -O2 -g $PROGRAMS/types/embedded.cpp -o embedded && $PERF record -q -N --no-bpf-event -e "
+      "page-faults:u -c 1 "
       "./embedded");
   const std::string layout = run("perfsift annotate --data-type=Record -n count_all");
   EXPECT_THAT(layout, ContainsRegex(" 50 +128 +4 +count: int\n"));

@@ -1,4 +1,5 @@
-// The effects of s390x and aarch64 instructions come from our own tables, so objdump checks them on a program and a C library.
+// The effects of s390x and aarch64 instructions come from our own tables, so objdump checks them on a program
+// and a C library.
 
 #include "isa/effects.h"
 
@@ -108,7 +109,8 @@ class EffectsAgainstObjdump : public Sandbox {
 
   void check(const std::string& machine, bool (*agrees)(const Dumped&, const isa::Effects&)) const {
     const std::string ours = source_path("tests/fixtures/" + machine + "/symfs/opt/workload/workload");
-    if (attempt("objdump -d --stop-address=0 " + ours).status != 0) GTEST_SKIP() << "objdump does not know " << machine;
+    if (attempt("objdump -d --stop-address=0 " + ours).status != 0)
+      GTEST_SKIP() << "objdump does not know " << machine;
     EXPECT_THAT(disagreements(ours, agrees), testing::IsEmpty());
     REQUIRE_SHARED();
     const std::string libc = fmt::format("recordings/{0}/symfs/usr/lib/{0}-linux-gnu/libc.so.6", machine);

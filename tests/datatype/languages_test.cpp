@@ -99,7 +99,8 @@ TEST_F(Languages, MissingSplitFileIsAGap) {
   REQUIRE_PERF();
   REQUIRE_TOOL("gcc");
   run("sed 's/20000000/1/; s/1 << 22/1 << 16/' $PROGRAMS/stalls.c >stalls.c && gcc -O1 -g -gsplit-dwarf -c "
-      "stalls.c && gcc stalls.o -o stalls && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 ./stalls");
+      "stalls.c && gcc stalls.o -o stalls && $PERF record -q -N --no-bpf-event -e page-faults:u -c 1 "
+      "./stalls");
   EXPECT_THAT(attempt("perfsift report -s type").err, Not(HasSubstr("split DWARF")));
   const Outcome outcome = attempt("rm stalls.dwo; perfsift report -s type --strict");
   EXPECT_EQ(outcome.status, 2);

@@ -24,9 +24,11 @@ TEST_P(HotField, HasTheCostOfItsLoad) {
   run("sed s/noipa/noinline/ $PROGRAMS/stalls.c >stalls.c; " + program.build);
   const std::string load = fmt::format(R"(mov +{0:#x}\(%r[^s]|ldr.*#{0}\])", program.offset);
   place_samples(*this, "hot", {{program.function, load}});
-  EXPECT_THAT(run("perfsift report -s typeoff"),
-              testing::AllOf(testing::HasSubstr("# Skid: imprecise samples are blamed on the instruction that ran before them"),
-                             testing::HasSubstr(" 100.00%  " + program.field + "\n")));
+  EXPECT_THAT(
+      run("perfsift report -s typeoff"),
+      testing::AllOf(
+          testing::HasSubstr("# Skid: imprecise samples are blamed on the instruction that ran before them"),
+          testing::HasSubstr(" 100.00%  " + program.field + "\n")));
 }
 
 const std::string stalled_field = "struct node +48 (link.next)";
@@ -41,10 +43,11 @@ INSTANTIATE_TEST_SUITE_P(
         HotProgram{"Clang", "clang", "clang -O2 -g stalls.c -o hot", "chase", stalled_field, 48},
         HotProgram{"ClangUnoptimised", "clang", "clang -O0 -g stalls.c -o hot", "chase", stalled_field, 48},
         HotProgram{"InheritanceWithLto", "g++",
-                   "g++ -O2 -g -flto -fno-ipa-cp -fno-ipa-sra $PROGRAMS/types/hot.cpp -o hot",
-                   "walk_ring", inherited_field, 40},
+                   "g++ -O2 -g -flto -fno-ipa-cp -fno-ipa-sra $PROGRAMS/types/hot.cpp -o hot", "walk_ring",
+                   inherited_field, 40},
         HotProgram{"VectorWithSplitDwarf", "clang++",
-                   "clang++ -O2 -g -gsplit-dwarf -c $PROGRAMS/types/hot.cpp && clang++ hot.o -o hot", "walk_vector", element_field, 40},
+                   "clang++ -O2 -g -gsplit-dwarf -c $PROGRAMS/types/hot.cpp && clang++ hot.o -o hot",
+                   "walk_vector", element_field, 40},
         HotProgram{"Rust", "rustc", "rustc -O -g $PROGRAMS/types/hot.rs -o hot", "hot::walk",
                    "hot::Record +40 (route.successor)", 40}),
     [](const auto& program) { return program.param.name; });

@@ -266,7 +266,7 @@ TEST_F(TypeRow, OpensItsLayoutAtItsField) {
 
 TEST_F(TypeRow, OpensItsLayoutOnThisMachine) {
   run("gcc -O1 -g -o stalls $PROGRAMS/stalls.c");
-  place_samples(*this, "stalls", {{"chase", "", 10}});
+  place_samples(*this, "stalls", {{"chase", R"(0x30\(|#48\])", 10}, {"main"}});
   check("", "struct node");
 }
 

@@ -99,7 +99,8 @@ TEST_F(Script, EndsQuietlyWhenTheReaderGoes) {
 // With a second thread, the first samples are rehearsed while the kernel lists its symbols.
 TEST_F(Script, KernelSamplesReadTheSameAtAnyThreadCount) {
   REQUIRE_PERF();
-  if (attempt("$PERF record -q -N --no-bpf-event -g -e cpu-clock -F 10000 -o perf.data sh -c 'find /usr -maxdepth 3 | sort "
+  if (attempt("$PERF record -q -N --no-bpf-event -g -e cpu-clock -F 10000 -o perf.data sh -c 'find /usr "
+              "-maxdepth 3 | sort "
               "| wc' && "
               "perfsift script -F misc | grep -c K")
           .status != 0)

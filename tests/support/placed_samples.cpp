@@ -9,7 +9,8 @@ namespace {
 
 // The file offsets of the instructions that come after those of `place`.
 std::vector<uint64_t> offsets_after(const std::vector<std::string>& dump, const SamplesAfter& place) {
-  const testing::Matcher<const std::string&> wanted = testing::ContainsRegex(":\t.*" + ("(" + place.instruction + ")"));
+  const testing::Matcher<const std::string&> wanted =
+      testing::ContainsRegex(":\t.*" + ("(" + place.instruction + ")"));
   std::vector<uint64_t> offsets;
   bool is_inside = false;
   bool follows_match = false;

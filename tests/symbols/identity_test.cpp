@@ -257,7 +257,9 @@ TEST_F(InjectedRecordings, ReadAsTheirInputsDid) {
   run("cc -O1 -g -fno-omit-frame-pointer $PROGRAMS/spin.c -o spin && cc -O1 $PROGRAMS/jit.c -o jit && mkdir "
       "-p root/tmp");
   const std::string plain =
-      attempt("$PERF record -q -N --no-bpf-event --no-buildid-mmap -o /dev/null true").status == 0 ? "--no-buildid-mmap" : "";
+      attempt("$PERF record -q -N --no-bpf-event --no-buildid-mmap -o /dev/null true").status == 0
+          ? "--no-buildid-mmap"
+          : "";
   record(plain + " -g -o - sh -c './spin 5; ./jit map root/tmp >/dev/null; true' >pipe.data");
   run("ln -s /usr /lib /lib64 root && mkdir -p root$PWD && cp spin jit root$PWD");
   const std::string report = "perfsift script --symfs root -F tid,time,ip,sym -i ";

@@ -205,7 +205,8 @@ TEST_F(Recorded, RustHasItsWholeStackAndDemangledInlineFrames) {
 TEST_F(Recorded, OtherMachinesStackCopiesReachMain) {
   for (const std::string machine : {"s390x", "aarch64"}) {
     run(fmt::format("gzip -dc $FIXTURES/{}/dwarf.data.gz >perf.data", machine));
-    const std::vector<std::string> all = stacks(fmt::format("--symfs $FIXTURES/{}/symfs --no-inline", machine));
+    const std::vector<std::string> all =
+        stacks(fmt::format("--symfs $FIXTURES/{}/symfs --no-inline", machine));
     expect_shape(all, "(walk_list|touch_globals|use_got)", ".*;main;run_round;");
     expect_shape(all, "mix_hash(@plt)?", ".*;main;run_round;call_library;");
   }

@@ -28,14 +28,18 @@ class RecordedWaits : public Scripted {
 
   void play(const std::string& scene) const {
     run("[ -e waits ] || cc -O1 -g -fno-optimize-sibling-calls -pthread $PROGRAMS/waits.c -o waits; "
-        "PATH=$(dirname $(command -v $PERF)):$PATH perfsift record --wall -q -N --no-bpf-event -m 4M ./waits " +
+        "PATH=$(dirname $(command -v $PERF)):$PATH perfsift record --wall -q -N --no-bpf-event -m 4M "
+        "./waits " +
         scene);
   }
 
   // A busy machine blurs times, so those are judged on stored recordings. Returns the milliseconds that the
   // program measured.
   Times replay(const std::string& scene) const {
-    return sums_in(run(fmt::format("tar --zstd -xf $FIXTURES/waits/scenes.tar.zst && install -D waits opt/waits/waits && cp {0}.data perf.data && cat {0}.txt", scene)), 1e6);
+    return sums_in(run(fmt::format("tar --zstd -xf $FIXTURES/waits/scenes.tar.zst && install -D waits "
+                                   "opt/waits/waits && cp {0}.data perf.data && cat {0}.txt",
+                                   scene)),
+                   1e6);
   }
 
   Times report(const std::string& arguments) const { return times_in(*this, "perfsift report " + arguments); }
