@@ -106,10 +106,9 @@ class SharingCommand final : public Command {
     naming.shorten = destination_.shortens_names(output, !as_json_);
     input_.progress.clear();
     if (as_json_) {
-      output.write(sharing::as_json(profile_, findings_, naming));
+      output.write(sharing::as_json(findings_, naming));
     } else {
-      sharing::write_text(profile_, findings_, naming,
-                          render::StdioPrinter(output, destination_.in_colour(output)));
+      sharing::write_text(findings_, naming, render::StdioPrinter(output, destination_.in_colour(output)));
     }
     std::vector<std::string> warnings = profile_.gaps();
     warnings.insert(warnings.end(), findings_.warnings.begin(), findings_.warnings.end());

@@ -84,40 +84,68 @@ std::optional<uint64_t> RegisterFile::operator[](unsigned number) const {
 Operand::Operand(const FlowGraph& graph, size_t sampled, Timing timing) {
   const std::optional<size_t> blamed = timing == Timing::Skid ? instruction_before(graph, sampled) : sampled;
   if (!blamed) return;
-  const isa::Effects& effects = graph.effects(*blamed);
-  access_ = effects.access;
+  access_ = graph.effects(*blamed).access;
   const bool has_run = timing == Timing::After || (timing == Timing::Skid && !graph.effects(sampled).repeats);
   // A callee's effects are a summary, and say nothing of the stack pointer at its first instruction.
   if (!access_.exists() ||
       (has_run && graph.code()[*blamed].flow != isa::Flow::Next && access_.is_bookkeeping))
     return;
-  access_.writes = access_.writes || is_stored_to_next(graph, *blamed);
-  has_address_ = read_address(graph, effects, has_run);
+  read(graph, sampled, *blamed, {*blamed, *blamed + (has_run ? 1 : 0), true});
+}
+
+std::vector<Operand> Operand::nearby(const FlowGraph& graph, size_t sampled) {
+  constexpr size_t reach = 24;
+  const FlowGraph::Block& block = graph.blocks()[graph.block_of(sampled)];
+  std::vector<Operand> found;
+  for (size_t index = std::max<size_t>(block.first + reach, sampled) - reach;
+       index < std::min<size_t>(block.end, sampled + reach); ++index) {
+    const isa::Effects& effects = graph.effects(index);
+    if (!effects.access.exists() || effects.access.is_bookkeeping || effects.repeats ||
+        graph.accesses_stack(index))
+      continue;
+    Operand operand;
+    operand.read(graph, sampled, index,
+                 {std::min(index, sampled), std::max(index, sampled), index < sampled});
+    if (operand.has_address_) found.push_back(operand);
+  }
+  return found;
+}
+
+void Operand::read(const FlowGraph& graph, size_t sampled, size_t own, Between between) {
+  access_ = graph.effects(own).access;
+  access_.writes = access_.writes || is_stored_to_next(graph, own);
+  distance_ = static_cast<int32_t>(graph.code()[own].address - graph.code()[sampled].address);
+  has_address_ = read_address(graph, between);
   address_bits_ = static_cast<uint8_t>(8 * graph.arch().address_size);
   if (access_.address.space == isa::Space::Image)
     constant_ = static_cast<int64_t>(static_cast<uint64_t>(constant_) - graph.code()[sampled].address.value);
 }
 
-bool Operand::read_address(const FlowGraph& graph, const isa::Effects& effects, bool has_run) {
+bool Operand::read_address(const FlowGraph& graph, Between between) {
   const isa::Sum& sum = access_.address;
   // A module's data is loaded apart from its code.
   const bool is_in_image =
       sum.space == isa::Space::Image && graph.code().binary().identity().kind != symbols::BinaryKind::Module;
   if ((sum.space != isa::Space::Plain && !is_in_image) || sum.factor != no_register) return false;
   constant_ = sum.constant;
-  const auto read = [&](isa::Register part, int64_t scale, uint8_t& number) {
+  const auto read_part = [&](isa::Register part, int64_t scale, uint8_t& number) {
     if (part == no_register) return true;
     if (part >= isa::most_registers) return false;
     const auto known = graph.arch().stack_convention().registers;
     const auto found =
         std::ranges::find(known, std::optional<uint32_t>(part), &isa::SampledRegister::dwarf_number);
-    const std::optional<int64_t> increment = has_run ? increment_of(effects, part) : 0;
-    if (found == known.end() || !increment) return false;
+    if (found == known.end()) return false;
     number = static_cast<uint8_t>(found - known.begin());
-    constant_ -= *increment * scale;
+    for (size_t index = between.first; index < between.end; ++index) {
+      const std::optional<int64_t> increment = increment_of(graph.effects(index), part);
+      if (!increment) return false;
+      const uint64_t change = static_cast<uint64_t>(*increment) * static_cast<uint64_t>(scale);
+      constant_ =
+          static_cast<int64_t>(static_cast<uint64_t>(constant_) + (between.have_run ? -change : change));
+    }
     return true;
   };
-  return read(sum.base, 1, base_) && read(sum.index, sum.scale, index_);
+  return read_part(sum.base, 1, base_) && read_part(sum.index, sum.scale, index_);
 }
 
 uint64_t Operand::registers() const {

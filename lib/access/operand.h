@@ -1,6 +1,8 @@
 // How to get the address that an instruction accesses from a sample's registers.
 #pragma once
 
+#include <vector>
+
 #include "base/address.h"
 #include "datatype/flow_graph.h"
 #include "perfdata/sample.h"
@@ -30,6 +32,12 @@ class Operand {
   // That of the instruction to blame for a sample at `sampled`.
   Operand(const datatype::FlowGraph& graph, size_t sampled, Timing timing);
 
+  // The accesses that surely run beside a sample at `sampled`, and whose addresses its registers give. Many
+  // get none from samples of their own: a store does not wait, and a load may overwrite its base.
+  static std::vector<Operand> nearby(const datatype::FlowGraph& graph, size_t sampled);
+
+  // From the sampled instruction to its own, in bytes.
+  int64_t distance() const { return distance_; }
   // Its address is not to be used. A load counts as a write too if a store to the same place surely follows.
   const isa::MemoryAccess& access() const { return access_; }
   // A bit for each register that address() reads, by perf's number.
@@ -40,10 +48,19 @@ class Operand {
  private:
   static constexpr uint8_t absent = UINT8_MAX;
 
-  bool read_address(const datatype::FlowGraph& graph, const isa::Effects& effects, bool has_run);
+  // The instructions from `first` to before `end`, which run between the sample and the access.
+  struct Between {
+    size_t first = 0;
+    size_t end = 0;
+    bool have_run = false;
+  };
+
+  void read(const datatype::FlowGraph& graph, size_t sampled, size_t own, Between between);
+  bool read_address(const datatype::FlowGraph& graph, Between between);
 
   isa::MemoryAccess access_;
   int64_t constant_ = 0;  // in Space::Image, from the sampled instruction
+  int32_t distance_ = 0;
   uint8_t base_ = absent;
   uint8_t index_ = absent;
   uint8_t address_bits_ = 64;

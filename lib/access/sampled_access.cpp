@@ -1,5 +1,7 @@
 #include "access/sampled_access.h"
 
+#include <array>
+
 #include "access/operand.h"
 #include "disasm/window.h"
 #include "isa/stack_convention.h"
@@ -57,12 +59,47 @@ class AccessFinder {
     return found;
   }
 
+  NearbyAccess find_nearby(const SampleView& view) {
+    const Sampling* sampling = sampling_of(view);
+    if (sampling == nullptr || sampling->timing != Timing::Skid) return {};
+    const RegisterFile registers = timely_registers(view, *sampling);
+    if (registers.mask == 0) return {};
+    const profile::LocationId location = view.resolver.locate_sample();
+    const auto [known, is_new] = nearby_.try_emplace(location);
+    Nearby& nearby = known->second;
+    if (is_new)
+      if (const auto site = site_of(view.resolver[location]))
+        for (const Operand& operand : Operand::nearby(*site->graph, site->index))
+          nearby[operand.access().writes ? 1 : 0].push_back(operand);
+    // A timer's times have a pattern, which the product hides.
+    const uint64_t choice = view.sample.time * 0x9e3779b97f4a7c15 >> 40;
+    const std::vector<Operand>& kind = nearby[(choice + (nearby[choice % 2].empty() ? 1 : 0)) % 2];
+    if (kind.empty()) return {};
+    const Operand& operand = kind[choice / 2 % kind.size()];
+    SampledAccess found{{}, operand.access().size, operand.access().reads, operand.access().writes};
+    derive(view, operand, registers, found);
+    // A pack may have zeros for the registers.
+    constexpr uint64_t lowest_address = 4096;
+    if (found.address.value < lowest_address || found.address == find(view).address)
+      return {{.registers = found.registers}};
+    return {found, view.sample.ip + static_cast<uint64_t>(operand.distance())};
+  }
+
  private:
   struct Code {
     Code(const symbols::Binary& binary, disasm::Extent extent) : function(binary, extent), graph(function) {}
 
     disasm::Function function;
     datatype::FlowGraph graph;
+  };
+
+  // Reads and writes, which are chosen equally often.
+  using Nearby = std::array<std::vector<Operand>, 2>;
+
+  // It holds until the next is asked for.
+  struct Site {
+    const datatype::FlowGraph* graph = nullptr;
+    size_t index = 0;
   };
 
   // Early PEBS names the next instruction, and marks the samples that do not.
@@ -104,11 +141,13 @@ class AccessFinder {
     const profile::LocationId location = view.resolver.locate_sample();
     const auto [known, is_new] =
         operands_.try_emplace(uint64_t{location.index()} << 8 | static_cast<uint8_t>(timing));
-    if (is_new) known->second = decode(view.resolver[location], timing);
+    if (is_new)
+      if (const auto site = site_of(view.resolver[location]))
+        known->second = {*site->graph, site->index, timing};
     return known->second;
   }
 
-  Operand decode(const profile::Location& location, Timing timing) {
+  std::optional<Site> site_of(const profile::Location& location) {
     const profile::Place place = find_place(location);
     if (!can_be_annotated(location, place) || !isa::has(location.binary->arch(), isa::Capability::Effects))
       return {};
@@ -121,7 +160,7 @@ class AccessFinder {
     const std::optional<size_t> index = code.function.index_at(*place.address);
     // The kernel patches its code, so a sample can fall inside what the file has as one instruction.
     if (!index || code.function[*index].address != *place.address) return {};
-    return {code.graph, *index, timing};
+    return Site{&code.graph, *index};
   }
 
   const Code& code_in(const symbols::Binary& binary, disasm::Extent extent) {
@@ -142,6 +181,7 @@ class AccessFinder {
   const perfdata::Event* sampler_ = nullptr;
   std::optional<Sampling> sampling_;     // of `sampler_`
   HashMap<uint64_t, Operand> operands_;  // by location and timing
+  HashMap<profile::LocationId, Nearby> nearby_;
   HashMap<std::tuple<const symbols::Binary*, uint64_t, uint64_t>, std::unique_ptr<Code>> functions_;
   size_t instructions_ = 0;
 };
@@ -149,6 +189,10 @@ class AccessFinder {
 }  // namespace
 
 SampledAccess sampled_access(const SampleView& view) { return view.resolver.kept<AccessFinder>().find(view); }
+
+NearbyAccess nearby_access(const SampleView& view) {
+  return view.resolver.kept<AccessFinder>().find_nearby(view);
+}
 
 RuntimeAddress data_address(const SampleView& view) {
   const RuntimeAddress recorded = view.sample.data_address;

@@ -20,6 +20,14 @@ struct SampledAccess {
 SampledAccess sampled_access(const profile::SampleView& view);
 RuntimeAddress data_address(const profile::SampleView& view);
 
+// One of the accesses that ran beside the sample, as Operand::nearby() lists them, chosen by the sample's
+// time. It is never to the address that the sample itself has.
+struct NearbyAccess {
+  SampledAccess access;
+  RuntimeAddress instruction;
+};
+NearbyAccess nearby_access(const profile::SampleView& view);
+
 bool is_page_fault(const perfdata::Event& event);
 
 }  // namespace perfsift::access

@@ -11,6 +11,8 @@
 namespace perfsift::advice {
 namespace {
 
+constexpr double least_percent = 0.5;
+
 Advice advice_for_obstacle(Obstacle obstacle, const typeinfo::Type& type, typeinfo::Types& types) {
   Advice advice{.verdict = obstacle.is_of_library ? Advice::Verdict::Library : Advice::Verdict::Fixed,
                 .summary = "None. " + std::move(obstacle.reason),
@@ -41,6 +43,8 @@ class Adviser {
       : costs_(costs), naming_(naming), code_(costs.profile(), keeps, analyzer_, workers) {}
 
   Advice advise(const datatype::CostedType& type) const;
+  // As for the user's struct in a container's node, which no listing shows unless it is asked for.
+  void point_to_inner_types(const datatype::CostedType& type, Advice& advice) const;
 
  private:
   Advice weigh(const datatype::CostedType& type, const Shape& shape) const;
@@ -72,8 +76,24 @@ Advice Adviser::advise(const datatype::CostedType& type) const {
   return advice;
 }
 
+void Adviser::point_to_inner_types(const datatype::CostedType& type, Advice& advice) const {
+  constexpr uint64_t least_one_in = 5;
+  for (const datatype::CostedType& inner : costs_.all_types()) {
+    uint64_t samples = 0;
+    for (const datatype::CostedType::Use& use : inner.uses)
+      if (use.is_embedded && use.access->type == type.name)
+        for (const datatype::AccessCost& cost : use.costs) samples += cost.total().samples;
+    if (samples == 0 || least_one_in * samples < samples_of(type) ||
+        advise(inner).verdict != Advice::Verdict::Reorder)
+      continue;
+    advice.reasons.push_back(fmt::format(
+        "{} inside it has {} of its samples, and would gain by another order. Ask for it with --data-type.",
+        datatype::spell_type(inner.name, naming_.shorten),
+        percent_text(profile::percent_of({samples}, {samples_of(type)}))));
+  }
+}
+
 Advice Adviser::weigh(const datatype::CostedType& type, const Shape& shape) const {
-  constexpr double least_percent = 0.5;
   constexpr uint64_t least_samples = 10;
   constexpr double least_percent_to_part = 5;
 
@@ -142,8 +162,11 @@ std::vector<Advice> advise(const datatype::TypeCosts& costs,
                            const Workers& workers) {
   const Adviser adviser(costs, keeps, naming, workers);
   std::vector<Advice> advice(types.size());
-  workers.for_each(types.size(),
-                   [&](size_t index, unsigned) { advice[index] = adviser.advise(*types[index]); });
+  workers.for_each(types.size(), [&](size_t index, unsigned) {
+    advice[index] = adviser.advise(*types[index]);
+    if (costs.percent(*types[index]) >= least_percent)
+      adviser.point_to_inner_types(*types[index], advice[index]);
+  });
   return advice;
 }
 

@@ -23,10 +23,10 @@ bool is_element(const Slot& slot) { return slot.typed->field.find("[]") != std::
 }  // namespace
 
 Contention contention_in(const Shape& shape, const sharing::Findings& findings, OffsetFinder& offsets) {
-  constexpr double least_percent = 0.5;
+  constexpr double least_false_percent = 0.5;
   Contention contention;
   for (const sharing::Finding& finding : findings.lines) {
-    if (finding.false_percent < least_percent) continue;
+    if (finding.false_percent < least_false_percent) continue;
     std::vector<std::pair<const Slot*, uint64_t>> own;  // with the offset in the type
     for (const Slot& slot : finding.slots)
       if (const auto offset = slot.typed != nullptr ? offsets.offset_of(*slot.typed) : std::nullopt)

@@ -1,6 +1,7 @@
 #include "advice/hot_code.h"
 
 #include <algorithm>
+#include <bit>
 #include <deque>
 #include <numeric>
 
@@ -15,6 +16,16 @@ using datatype::FlowGraph;
 using profile::LocationId;
 
 constexpr double least_chance = 0.05;
+
+bool is_of_struct(const datatype::Access& access) {
+  return access.verdict == datatype::Verdict::Typed && access.is_record && !access.is_span;
+}
+
+bool is_imported(const isa::Instruction& call, const symbols::Binary& binary) {
+  const symbols::Symbol* callee =
+      call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
+  return callee == nullptr || callee->kind != symbols::SymbolKind::Function;
+}
 
 // What a call does to the data that it gets, where its name tells: strcmp reads a key, and a lock is written.
 std::vector<datatype::CalleeAccess> accesses_of_library_calls(const disasm::Function& code) {
@@ -37,6 +48,8 @@ std::vector<datatype::CalleeAccess> accesses_of_library_calls(const disasm::Func
       if (copies || has("cmp")) add(2, false);
     } else if (name.starts_with("pthread_") && has("lock")) {
       add(1, true);
+    } else if (name.starts_with("_ZN") && is_imported(call, code.binary())) {
+      add(1, false);  // a member function, as of a string
     }
   }
   return accesses;
@@ -71,6 +84,13 @@ struct HotCode::Function {
     uint32_t region = 0;
     const symbols::Symbol* callee = nullptr;
     double chance = 1;
+    size_t instruction = 0;
+  };
+  // An access at a fixed distance from an argument, which may point at a member of the caller's struct.
+  struct Passed {
+    datatype::CalleeAccess access;
+    double chance = 1;
+    uint64_t type_size = 0;  // as far as the function itself knows
   };
 
   void read(const datatype::Analyzer& analyzer) {
@@ -103,7 +123,7 @@ struct HotCode::Function {
       written[cut.owners[graph.block_of(index)]] |= graph.effects(index).written();
     const auto add = [&](size_t index, datatype::Access& access) {
       const uint32_t block = graph.block_of(index);
-      if (access.verdict != datatype::Verdict::Typed || !access.is_record || access.is_span) return;
+      if (!is_of_struct(access)) return;
       const auto changes = [&](isa::Register number) {
         return number < isa::most_registers && (written[cut.owners[block]] >> number & 1) != 0;
       };
@@ -113,11 +133,48 @@ struct HotCode::Function {
       region.steps.push_back({std::move(access), cut.chances[block], moves_on});
     };
     std::vector<datatype::Access> accesses = analyzer.analyze(graph, all);
+    note_passed(graph, cut, accesses);
     for (const size_t index : all) add(index, accesses[index]);
-    const std::vector<datatype::CalleeAccess> passed = accesses_of_library_calls(graph.code());
-    if (passed.empty()) return;
-    accesses = analyzer.analyze_callees(graph, passed);
-    for (size_t index = 0; index < passed.size(); ++index) add(passed[index].call, accesses[index]);
+    const std::vector<datatype::CalleeAccess> of_library = accesses_of_library_calls(graph.code());
+    if (of_library.empty()) return;
+    accesses = analyzer.analyze_callees(graph, of_library);
+    for (size_t index = 0; index < of_library.size(); ++index) add(of_library[index].call, accesses[index]);
+  }
+
+  void note_passed(const FlowGraph& graph, const Regions& cut, std::span<const datatype::Access> accesses) {
+    constexpr size_t most_passed = 32;
+    const std::vector<datatype::Origin> origins = datatype::find_origins(graph);
+    for (size_t index = 0; index < origins.size() && passed.size() < most_passed; ++index) {
+      const datatype::Origin& origin = origins[index];
+      const double chance = cut.chances[graph.block_of(index)];
+      if (origin.is_exact && std::has_single_bit(origin.added) && chance >= least_chance)
+        passed.push_back(
+            {{.origin = origin, .how = graph.effects(index).access}, chance, accesses[index].type_size});
+    }
+  }
+
+  // Once the callees are read: what they touch of the structs around their arguments.
+  void add_steps_of_callees(FunctionRef<const Function*(const symbols::Symbol*)> find,
+                            const datatype::Analyzer& analyzer) {
+    std::vector<datatype::CalleeAccess> questions;
+    std::vector<std::pair<const Call*, const Passed*>> sources;
+    for (const Call& call : calls) {
+      const Function* callee = find(call.callee);
+      if (callee == nullptr || regions[call.region].samples == 0) continue;
+      for (const Passed& each : callee->passed) {
+        questions.emplace_back(each.access).call = call.instruction;
+        sources.emplace_back(&call, &each);
+      }
+    }
+    if (questions.empty()) return;
+    const disasm::Function code(*binary, {symbol->start, symbol->size});
+    std::vector<datatype::Access> accesses = analyzer.analyze_callees(FlowGraph(code), questions);
+    for (size_t index = 0; index < accesses.size(); ++index) {
+      const auto [call, each] = sources[index];
+      CodeRegion& region = regions[call->region];
+      if (is_of_struct(accesses[index]) && accesses[index].type_size > each->type_size)
+        region.steps.push_back({std::move(accesses[index]), call->chance * each->chance, region.is_loop});
+    }
   }
 
   void add_calls(const FlowGraph& graph, const Regions& cut) {
@@ -128,7 +185,7 @@ struct HotCode::Function {
       const uint32_t block = graph.block_of(index);
       if (callee != nullptr && callee->start == call.target &&
           callee->kind == symbols::SymbolKind::Function && cut.chances[block] >= least_chance)
-        calls.push_back({cut.owners[block], callee, cut.chances[block]});
+        calls.push_back({cut.owners[block], callee, cut.chances[block], index});
     }
   }
 
@@ -138,6 +195,7 @@ struct HotCode::Function {
   bool is_wanted = false;
   std::vector<CodeRegion> regions;
   std::vector<Call> calls;
+  std::vector<Passed> passed;
   size_t first_region = 0;
 };
 
@@ -184,6 +242,14 @@ HotCode::HotCode(const profile::Profile& profile, FunctionRef<bool(LocationId)> 
                       : caller->regions[call.region].samples * least_share >= 10 * samples_)
           want(function_at(caller->binary, call.callee));
   }
+
+  workers.for_each(functions.size(), [&](size_t index, unsigned) {
+    const auto find = [&](const symbols::Symbol* symbol) -> const Function* {
+      const auto known = by_symbol.find(symbol);
+      return known != by_symbol.end() ? known->second : nullptr;
+    };
+    functions[index].add_steps_of_callees(find, analyzer);
+  });
 
   for (Function& function : functions) {
     function.first_region = regions_.size();

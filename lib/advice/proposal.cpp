@@ -91,9 +91,11 @@ std::string Proposal::summary() const {
   if (!reorders_)
     return fmt::format("Keep its order. A use touches {:.2f} cache lines, and no order is clearly better.",
                        before);
-  std::string text =
-      fmt::format("Reorder its members{}. A use then touches {:.2f} cache lines in place of {:.2f}",
-                  parts_rivals() ? " to end false sharing" : "", mean_lines(after_, model_), before);
+  const std::string now = fmt::format("{:.2f}", before);
+  const std::string then = fmt::format("{:.2f}", mean_lines(after_, model_));
+  std::string text = fmt::format("Reorder its members{}. ", parts_rivals() ? " to end false sharing" : "");
+  text += then == now ? fmt::format("A use still touches {} cache lines", now)
+                      : fmt::format("A use then touches {} cache lines in place of {}", then, now);
   if (after_.size != before_.size)
     text += fmt::format(", and the size goes from {} to {}", before_.size, counted(after_.size, "byte"));
   return text + ".";

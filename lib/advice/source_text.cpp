@@ -66,8 +66,7 @@ std::vector<std::string> cautions_for(const Shape& shape) {
   if (shape.declaration.language == Language::Cxx)
     cautions.emplace_back(
         "Members are constructed in their new order. Keep their default values and `mutable`, which the "
-        "debug "
-        "information does not have.");
+        "debug information does not have.");
   if (shape.declaration.may_lack_atomic)
     cautions.emplace_back("Keep each _Atomic, which DWARF before version 5 does not have.");
   if (shape.declaration.is_generic)

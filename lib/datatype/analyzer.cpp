@@ -205,6 +205,22 @@ std::vector<Access> Analyzer::analyze_callees(const FlowGraph& graph,
   return found;
 }
 
+Access Analyzer::analyze_variable(const symbols::Binary& binary, const symbols::Symbol& variable,
+                                  uint64_t offset, const isa::MemoryAccess& how) const {
+  if (binary.arch() == nullptr || binary.arch()->effects == nullptr) return {Verdict::NoPlugin};
+  if (!has_types(binary)) return {Verdict::NoDebugInfo};
+  Shared& shared = shared_for(binary);
+  std::unique_ptr<ThreadState> state = borrow(shared, {});
+  FieldRef field{Verdict::UnknownGlobal};
+  if (const typeinfo::Variable defined = state->source->definition_of(variable); defined.type != nullptr) {
+    field = state->fields.locate({defined.type, static_cast<int64_t>(offset), 0, true}, how, true);
+    field.variable = defined.name;
+  }
+  Access access = describe(field, how, state->fields, binary);
+  give_back(shared, std::move(state));
+  return access;
+}
+
 bool Analyzer::has_types(const symbols::Binary& binary) const {
   return static_cast<bool>(shared_for(binary).source_factory());
 }

@@ -25,6 +25,9 @@ class Analyzer {
   std::vector<Access> analyze(const FlowGraph& graph, std::span<const size_t> instructions) const;
   // For accesses that the function's callees make.
   std::vector<Access> analyze_callees(const FlowGraph& graph, std::span<const CalleeAccess> accesses) const;
+  // For an access that is known to land `offset` bytes into a global variable, whatever code makes it.
+  Access analyze_variable(const symbols::Binary& binary, const symbols::Symbol& variable, uint64_t offset,
+                          const isa::MemoryAccess& how) const;
   bool has_types(const symbols::Binary& binary) const;
   const disasm::References& references(const symbols::Binary& binary) const;
   // For each instruction, its field_label() if it touches data that could have a type, and else nothing.

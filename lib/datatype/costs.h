@@ -73,10 +73,10 @@ class TypeCosts {
   // keyword, then template arguments, then the scope. Throws Error, with the nearest names, if there are
   // none.
   std::vector<const CostedType*> find(std::string_view typed) const;
-
- private:
+  // Those of types(), and then those that lie only inside others.
   const std::vector<CostedType>& all_types() const;
 
+ private:
   const profile::Profile& profile_;
   std::vector<const profile::EventProfile*> events_;
   std::vector<CostedType> outermost_;  // without embedded costs

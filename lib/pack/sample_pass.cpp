@@ -30,7 +30,10 @@ class SampleVisitor {
     for (const perfdata::SampleRef& ref : slice.samples) {
       if (!resolver_.visit(ref, slice)) continue;
       const perfdata::Event& sampler = header_[ref.sampler];
-      const access::SampledAccess access = access::sampled_access(resolver_.view());
+      access::SampledAccess access = access::sampled_access(resolver_.view());
+      const access::SampledAccess nearby = access::nearby_access(resolver_.view()).access;
+      access.registers |= nearby.registers;
+      use_data(nearby.address);
       use_addresses(access);
       if (holds_process_state(sampler)) add_digest(sampler, access);
     }
@@ -51,12 +54,15 @@ class SampleVisitor {
     is_used_[location.index()] = true;
   }
 
+  void use_data(RuntimeAddress address) {
+    if (address != RuntimeAddress()) data_binaries_.insert(resolver_.find_datum(address).location.binary);
+  }
+
   void use_addresses(const access::SampledAccess& access) {
     const perfdata::Sample& sample = resolver_.sample();
     use(resolver_.locate_sample());
     for (const profile::FrameAddress& frame : resolver_.stack(SIZE_MAX)) use(resolver_.locate(frame));
-    if (access.address != RuntimeAddress())
-      data_binaries_.insert(resolver_.find_datum(access.address).location.binary);
+    use_data(access.address);
     for (size_t index = 0; index < sample.branch_count(); ++index) {
       use(resolver_.locate_anywhere(sample.branch(index).from));
       use(resolver_.locate_anywhere(sample.branch(index).to));

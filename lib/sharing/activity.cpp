@@ -51,6 +51,13 @@ Activity::Stretch Activity::at(profile::EventId event, int32_t tid, uint64_t tim
   return {gap / running_gaps_while_around <= thread.running_gap ? Around : Away, *next};
 }
 
+uint64_t Activity::running_gap(profile::EventId event) const {
+  std::pair<size_t, uint64_t> busiest;
+  for (const auto& [owner, thread] : threads_)
+    if (owner.first == event) busiest = std::max(busiest, {thread.times.size(), thread.running_gap});
+  return busiest.second;
+}
+
 uint64_t median_gap(std::vector<uint64_t>& gaps) {
   if (gaps.empty()) return 0;
   const auto middle = gaps.begin() + (std::ssize(gaps) - 1) / 2;

@@ -23,6 +23,8 @@ class Activity {
 
   // The thread has samples of the event.
   Stretch at(profile::EventId event, int32_t tid, uint64_t time) const;
+  // The longest time between two samples of the event's busiest thread while it runs.
+  uint64_t running_gap(profile::EventId event) const;
 
  private:
   struct ThreadTimes {

@@ -57,8 +57,7 @@ std::vector<StreamGap> gaps_after(std::span<const Touch> touches) {
 }
 
 bool is_in_conflict(const Touch& touch, const StreamGap& gap) {
-  const bool is_elsewhere = touch.cpu < 0 || (gap.from->cpu != touch.cpu && gap.to->cpu != touch.cpu);
-  return gap.from->tid != touch.tid && is_elsewhere && (touch.writes || gap.from->writes);
+  return touch.may_disturb(*gap.from) && touch.may_disturb(*gap.to);
 }
 
 void open_gap(std::vector<StreamGap>& open, const StreamGap& gap) {
@@ -129,7 +128,8 @@ size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profil
 }
 
 size_t judge_by_hitm(std::span<Touch> touches, uint32_t line_size) {
-  const auto hitm = static_cast<size_t>(std::ranges::count_if(touches, &Touch::is_hitm));
+  const auto hitm =
+      static_cast<size_t>(std::ranges::count_if(touches, [](const Touch& touch) { return touch.is_hitm; }));
   if (hitm == 0) return 0;
   std::vector<ByteUsers> users(line_size);
   std::vector<ByteUsers> writers(line_size);

@@ -10,8 +10,10 @@
 #include "access/cache_line.h"
 #include "access/sampled_access.h"
 #include "base/error.h"
-#include "datatype/attribution.h"
+#include "base/text.h"
+#include "isa/arch.h"
 #include "perfdata/open.h"
+#include "sharing/coincidences.h"
 #include "sharing/conflicts.h"
 #include "sharing/slots.h"
 
@@ -37,6 +39,14 @@ bool has_latencies(const Event& event) {
          event.has(field::weight | field::weight_struct);
 }
 
+// As with a missing file, or a JIT that writes only a map. The vDSO shares nothing but the clock.
+bool lacks_code(const profile::Location& location, const profile::Place& place) {
+  if (location.mode != profile::CpuMode::User ||
+      (location.binary != nullptr && location.binary->identity().kind == symbols::BinaryKind::Vdso))
+    return false;
+  return !can_be_annotated(location, place) || !isa::has(location.binary->arch(), isa::Capability::Effects);
+}
+
 struct ContendedLine {
   std::span<Touch> touches;  // those that are shown
   size_t evidence = 0;
@@ -55,11 +65,13 @@ class ContentionFinder {
   Findings find() && {
     choose_events();
     std::vector<Touch> touches = touches_by_line(profile_, is_used_, findings_.line_size, workers_);
-    findings_.samples_with_address = touches.size();
+    findings_.samples_with_address = static_cast<uint64_t>(
+        std::ranges::count_if(touches, [](const Touch& touch) { return !touch.is_nearby; }));
     findings_.unread_percent = profile::percent_of({unread_cost()}, {total_});
     warn_of_blind_spots(touches);
     const std::vector<ContendedLine> lines = judge(touches);
-    const SlotMaker slots(profile_, findings_.is_by_hitm, total_);
+    findings_.types = std::make_shared<AccessTypes>(profile_);
+    const SlotMaker slots(profile_, *findings_.types, findings_.is_by_hitm, total_);
     const std::vector<std::vector<const ContendedLine*>> groups = group(lines, slots);
     findings_.lines.resize(groups.size());
     workers_.for_each(groups.size(), [&](size_t index, unsigned) {
@@ -105,13 +117,14 @@ class ContentionFinder {
 
   uint64_t unread_cost() const {
     uint64_t cost = 0;
+    if (!profile_[timed_event_].event.has(field::regs_user | field::regs_intr)) return cost;
+    std::vector<std::optional<bool>> is_unread(profile_.locations.size());
     for (size_t index = 0; index < profile_.entries.size(); ++index) {
       const profile::Entry& entry = profile_.entries[index];
       if (entry.event != timed_event_ || columns_.datum(index).exists()) continue;
-      const symbols::Binary* binary = profile_[entry.location].binary;
-      if (binary != nullptr && binary->identity().kind == symbols::BinaryKind::File &&
-          binary->image() == nullptr)
-        cost += entry.cost.period;
+      std::optional<bool>& known = is_unread[entry.location.index()];
+      if (!known) known = lacks_code(profile_[entry.location], profile_.place(entry.location));
+      if (*known) cost += entry.cost.period;
     }
     return cost;
   }
@@ -120,8 +133,12 @@ class ContentionFinder {
     const std::string name = perfdata::display_name(profile_.sources[0].session->path());
     if (touches.empty() && !profile_.entries.empty())
       findings_.warnings.push_back(name + ": no sample has a data address, so no sharing can be found");
+    else if (findings_.unread_percent >= 1)
+      findings_.warnings.push_back(
+          fmt::format("{}: sharing cannot be seen in {} of the samples, whose code is not at hand", name,
+                      percent_text(findings_.unread_percent)));
     if (touches.empty() || profile_[timed_event_].event.has(field::addr)) return;
-    const auto pid_of = [&](const Touch& touch) { return columns_.datum(touch.entry).pid(); };
+    const auto pid_of = [&](const Touch& touch) { return columns_.datum(touch).pid(); };
     std::optional<int32_t> first;
     for (const Touch& touch : touches) {
       if (!first) first = pid_of(touch);
@@ -140,16 +157,23 @@ class ContentionFinder {
         ++end;
       if (end - first >= least_touches) runs.push_back(touches.subspan(first, end - first));
     }
-    const Activity& activity = *profile_.result<Activity>();
-    PerWorker<std::vector<ContendedLine>> found(workers_);
-    workers_.for_each_spread(runs.size(), [&](size_t index, unsigned worker) {
-      const std::span<Touch> run = runs[index];
-      std::ranges::sort(run, {}, [](const Touch& touch) {
+    workers_.for_each_spread(runs.size(), [&](size_t index, unsigned) {
+      std::ranges::sort(runs[index], {}, [](const Touch& touch) {
         return std::tuple(touch.time, touch.tid, touch.offset, touch.size, touch.writes, touch.cpu);
       });
-      if (const size_t evidence = findings_.is_by_hitm ? judge_by_hitm(run, findings_.line_size)
-                                                       : judge_by_times(run, activity, timed_event_))
-        found.get(worker).push_back(sum_up(run, evidence));
+    });
+    const Activity& activity = *profile_.result<Activity>();
+    std::optional<Coincidences> coincidences;
+    if (!findings_.is_by_hitm) coincidences.emplace(runs, profile_, activity, timed_event_, workers_);
+    const auto evidence_in = [&](std::span<Touch> run) {
+      if (!coincidences) return judge_by_hitm(run, findings_.line_size);
+      const std::optional<size_t> evidence = coincidences->judge(run);
+      return evidence ? *evidence : judge_by_times(run, activity, timed_event_);
+    };
+    PerWorker<std::vector<ContendedLine>> found(workers_);
+    workers_.for_each_spread(runs.size(), [&](size_t index, unsigned worker) {
+      if (const size_t evidence = evidence_in(runs[index]))
+        found.get(worker).push_back(sum_up(runs[index], evidence));
     });
     std::vector<ContendedLine> lines;
     found.for_each(
@@ -189,14 +213,19 @@ class ContentionFinder {
     std::vector<std::vector<const ContendedLine*>> groups;
     for (auto& [root, members] : by_root) {
       size_t evidence = 0;
-      for (const ContendedLine* line : members) evidence += line->evidence;
-      if (findings_.is_by_hitm || evidence >= least_timed_evidence) groups.push_back(std::move(members));
+      uint64_t cost = 0;
+      for (const ContendedLine* line : members) {
+        evidence += line->evidence;
+        cost += line->cost;
+      }
+      if (findings_.is_by_hitm || (evidence >= least_timed_evidence && cost > 0))
+        groups.push_back(std::move(members));
     }
     return groups;
   }
 
   profile::Datum start_of(const ContendedLine& line) const {
-    profile::Datum datum = columns_.datum(line.touches[0].entry);
+    profile::Datum datum = columns_.datum(line.touches[0]);
     datum.location.offset = FileOffset(line.touches[0].line);
     return datum;
   }
@@ -212,8 +241,10 @@ class ContentionFinder {
     for (const ContendedLine* line : lines) {
       cost += line->cost;
       false_cost += line->false_cost;
-      finding.samples += line->touches.size();
-      finding.hitm += static_cast<uint64_t>(std::ranges::count_if(line->touches, &Touch::is_hitm));
+      for (const Touch& touch : line->touches) {
+        finding.samples += touch.is_nearby ? 0 : 1;
+        finding.hitm += touch.is_hitm ? 1 : 0;
+      }
       touches.emplace_back(line->touches);
     }
     finding.percent = profile::percent_of({cost}, {total_});
@@ -258,7 +289,7 @@ void prepare(query::Plan& plan, const query::Inputs& inputs) {
   plan.needs |= {.symbols = true, .data_types = true};
   plan.cost =
       std::ranges::any_of(inputs.events, has_latencies) ? profile::find_metric("total_weight") : nullptr;
-  add_touches_to(plan);
+  add_touches_to(plan, inputs);
   plan.first_passes.emplace_back([](Profile& profile, const Workers& workers) {
     profile.results[typeid(Activity)] = std::make_shared<Activity>(profile, workers);
   });

@@ -1,6 +1,7 @@
 // Contended cache lines. Call prepare() on a plan, load it, and give the profile to find_contention().
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "query/plan.h"
 
 namespace perfsift::sharing {
+
+class AccessTypes;
 
 enum class Verdict : uint8_t {
   False,    // threads use different bytes of the line
@@ -26,7 +29,7 @@ struct Thread {
 };
 
 struct Code {
-  profile::LocationId location;
+  profile::Location location;
   uint64_t samples = 0;
 };
 
@@ -69,8 +72,9 @@ struct Findings {
   std::vector<std::string> events;  // whose cost is 100%
   uint64_t samples = 0;
   uint64_t samples_with_address = 0;
-  double unread_percent = 0;  // of the samples that have no address because their binary is not at hand
+  double unread_percent = 0;  // of the samples that have no address because their code is not at hand
   std::vector<std::string> warnings;
+  std::shared_ptr<const AccessTypes> types;  // holds what slots point at
 };
 
 // Whether the recording has what it takes: times, and addresses or registers.

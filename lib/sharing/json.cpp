@@ -40,9 +40,8 @@ void write_slot(JsonWriter& json, const Slot& slot, Wording& wording, bool has_h
 
 }  // namespace
 
-std::string as_json(const profile::Profile& profile, const Findings& findings,
-                    const profile::Naming& naming) {
-  Wording wording(profile, findings, naming);
+std::string as_json(const Findings& findings, const profile::Naming& naming) {
+  Wording wording(findings, naming);
   std::string text;
   JsonWriter json(text);
   json.begin_object().member("version", 1).key("events").array(findings.events);

@@ -5,12 +5,18 @@
 #include <boost/container/flat_set.hpp>
 #include <map>
 
-#include "datatype/attribution.h"
-
 namespace perfsift::sharing {
 namespace {
 
-using SamplesByCode = boost::container::flat_map<profile::LocationId, uint64_t>;
+// The same in every run.
+struct CodeOrder {
+  bool operator()(const profile::Location& one, const profile::Location& other) const {
+    if (one.offset != other.offset) return one.offset < other.offset;
+    return one.binary != other.binary && binary_path(one) < binary_path(other);
+  }
+};
+
+using SamplesByCode = boost::container::flat_map<profile::Location, uint64_t, CodeOrder>;
 
 struct SlotTally {
   std::optional<Subject> subject;
@@ -40,23 +46,37 @@ Slot slot_from(const SlotTally& tally, uint64_t total) {
 
 }  // namespace
 
-// Instructions differ in how much they know of the same bytes. The largest type says the most.
+// Instructions differ in how much they know of the same bytes. The largest type says the most, and the
+// declaration of a variable knows it all.
 Subject SlotMaker::subject_of(std::span<const Touch> touches) const {
-  SamplesByCode samples;
-  for (const Touch& touch : touches) ++samples[profile_.entries[touch.entry].location];
-  const datatype::Attribution& accesses = datatype::accesses_of(profile_);
-  const auto is_typed = [&](profile::LocationId code) {
-    return accesses[code].verdict == datatype::Verdict::Typed;
+  struct Known {
+    uint64_t samples = 0;
+    const datatype::Access* access = nullptr;
   };
-  Subject subject{.code = std::ranges::max_element(samples, {}, [&](const auto& counted) {
-                            const datatype::Access& access = accesses[counted.first];
-                            return std::tuple(is_typed(counted.first), access.is_record, access.type_size,
-                                              counted.second);
-                          })->first};
-  if (is_typed(subject.code)) subject.typed = &accesses[subject.code];
-  const profile::Place place = find_place(columns_.datum(touches[0].entry).location);
-  subject.variable = has_name(place) ? place.symbol : nullptr;
-  subject.variable_offset = subject.variable != nullptr ? place.symbol_offset : 0;
+  boost::container::flat_map<profile::Location, Known, CodeOrder> by_code;
+  for (const Touch& touch : touches) {
+    const profile::Location& code = columns_.code(touch);
+    Known& known = by_code[code];
+    if (known.samples++ == 0 || known.access == nullptr)
+      known.access = touch.is_nearby ? types_.of_code(code) : types_.of_sample(touch.entry);
+  }
+  const auto& [code, best] = *std::ranges::max_element(by_code, {}, [](const auto& counted) {
+    const datatype::Access* access = counted.second.access;
+    return std::tuple(access != nullptr, access != nullptr && access->is_record,
+                      access != nullptr ? access->type_size : 0, counted.second.samples);
+  });
+  Subject subject{.typed = best.access, .code = code};
+  const profile::Location byte = columns_.datum(touches[0]).location;
+  const profile::Place place = find_place(byte);
+  if (!has_name(place)) return subject;
+  subject.variable = place.symbol;
+  subject.variable_offset = place.symbol_offset;
+  const bool is_record = subject.typed != nullptr && subject.typed->is_record;
+  if (is_record && subject.typed->type_size == place.symbol->size) return subject;
+  // A struct may be laid over a buffer of bytes.
+  if (const datatype::Access* declared = types_.of_variable(byte, place, touches[0].size);
+      declared != nullptr && (!is_record || declared->type_size > subject.typed->type_size))
+    subject.typed = declared;
   return subject;
 }
 
@@ -81,8 +101,9 @@ std::vector<Slot> SlotMaker::slots_of(std::span<const std::span<const Touch>> li
     SlotTally& tally = tallies[{
         touches[0].offset, touches[0].size, subject.variable != nullptr ? subject.variable->raw_name : "",
         is_typed ? std::string_view(subject.typed->type) : "", is_typed ? subject.typed->offset : 0}];
-    if (!tally.subject || std::pair(subject.variable_offset, subject.code) <
-                              std::pair(tally.subject->variable_offset, tally.subject->code))
+    if (!tally.subject || subject.variable_offset < tally.subject->variable_offset ||
+        (subject.variable_offset == tally.subject->variable_offset &&
+         CodeOrder()(subject.code, tally.subject->code)))
       tally.subject = subject;
     for (const Touch& touch : touches) {
       tally.cost += cost_of(touch, profile_, is_by_hitm_);
@@ -94,7 +115,7 @@ std::vector<Slot> SlotMaker::slots_of(std::span<const std::span<const Touch>> li
       thread.reads += touch.reads ? 1 : 0;
       thread.writes += touch.writes ? 1 : 0;
       if (touch.cpu >= 0) tally.cpus.insert(touch.cpu);
-      ++tally.code[profile_.entries[touch.entry].location];
+      ++tally.code[columns_.code(touch)];
     }
   };
   for (const std::span<const Touch> line : lines) for_each_slot(line, add);

@@ -82,8 +82,7 @@ class FindingPrinter {
 
 }  // namespace
 
-void write_text(const profile::Profile& profile, const Findings& findings, const profile::Naming& naming,
-                RowSink sink) {
+void write_text(const Findings& findings, const profile::Naming& naming, RowSink sink) {
   sink(Row(fmt::format("# {} of '{}', {} with a data address. A line has {} bytes.",
                        counted(findings.samples, "sample"), fmt::join(findings.events, "', '"),
                        findings.samples_with_address, findings.line_size),
@@ -92,7 +91,7 @@ void write_text(const profile::Profile& profile, const Findings& findings, const
     sink(Row("# A share is of the loads that found the line changed by another CPU (HITM), by their latency.",
              Style::Faint));
   if (findings.lines.empty()) sink(Row("No contended cache lines."));
-  Wording wording(profile, findings, naming);
+  Wording wording(findings, naming);
   FindingPrinter printer(wording, findings.is_by_hitm, sink);
   for (const Finding& finding : findings.lines) printer.print(finding);
 }

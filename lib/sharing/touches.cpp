@@ -1,11 +1,13 @@
 #include "sharing/touches.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "access/cache_line.h"
 #include "access/sampled_access.h"
 #include "base/radix_sort.h"
 #include "perfdata/data_source.h"
+#include "profile/resolver.h"
 #include "profile/task_attributes.h"
 
 namespace perfsift::sharing {
@@ -28,40 +30,76 @@ uint64_t read_shape(const profile::SampleView& view) {
                                        source.hit_modified_line(), source.has_snoop()});
 }
 
+uint64_t read_nearby_shape(const profile::SampleView& view) {
+  const access::SampledAccess found = access::nearby_access(view).access;
+  return std::bit_cast<uint64_t>(Shape{view.sample.cpu, found.size, found.reads, found.writes});
+}
+
+profile::Datum read_nearby_byte(const profile::SampleView& view) {
+  const RuntimeAddress address = access::nearby_access(view).access.address;
+  return address != RuntimeAddress() ? view.resolver.find_datum(address) : profile::Datum();
+}
+
+RuntimeAddress read_nearby_code(const profile::SampleView& view) {
+  return access::nearby_access(view).instruction;
+}
+
+constexpr profile::Attribute nearby_byte_attribute{.name = "nearby_byte", .datum = read_nearby_byte};
+constexpr profile::Attribute nearby_code_attribute{.name = "nearby_code", .address = read_nearby_code};
 constexpr profile::Attribute byte_attribute{.name = "accessed_byte", .datum = access::accessed_byte};
 // The sum for an entry of one sample is that sample's value, and needs no table of distinct ones.
 constexpr profile::Metric time_column{.name = "touch_time", .measure = profile::task_readers::read_time};
 constexpr profile::Metric shape_column{.name = "touch_shape", .measure = read_shape};
+constexpr profile::Metric nearby_shape_column{.name = "nearby_shape", .measure = read_nearby_shape};
 
 }  // namespace
 
-void add_touches_to(query::Plan& plan) {
+void add_touches_to(query::Plan& plan, const query::Inputs& inputs) {
   plan.sums_samples = false;
   plan.add_attribute(profile::thread_attribute);
   plan.add_attribute(byte_attribute);
   plan.add_metric(time_column);
   plan.add_metric(shape_column);
+  if (std::ranges::none_of(inputs.events, [](const perfdata::Event& event) {
+        return event.has(perfdata::field::regs_user | perfdata::field::regs_intr);
+      }))
+    return;
+  plan.add_attribute(nearby_byte_attribute);
+  plan.add_attribute(nearby_code_attribute);
+  plan.add_metric(nearby_shape_column);
 }
 
 SampleColumns::SampleColumns(const profile::Profile& profile)
     : entries_(profile.entries),
+      locations_(profile.locations),
       threads_(*profile.values_of(profile::thread_attribute)),
       data_(*profile.values_of(byte_attribute)),
       times_(profile.sums_of(time_column.name)->by_entry),
-      shapes_(profile.sums_of(shape_column.name)->by_entry) {}
+      shapes_(profile.sums_of(shape_column.name)->by_entry),
+      nearby_data_(profile.values_of(nearby_byte_attribute)),
+      nearby_code_(profile.values_of(nearby_code_attribute)) {
+  if (nearby_data_ != nullptr) nearby_shapes_ = profile.sums_of(nearby_shape_column.name)->by_entry;
+}
 
-profile::Datum SampleColumns::datum(size_t entry) const {
-  const uint32_t value = data_.index_of(set_of(entry));
-  return {data_.locations[value], data_.numbers[value]};
+profile::Datum SampleColumns::datum(size_t entry, bool is_nearby) const {
+  const profile::AttributeValues* values = is_nearby ? nearby_data_ : &data_;
+  if (values == nullptr) return {};
+  const uint32_t value = values->index_of(set_of(entry));
+  return {values->locations[value], values->numbers[value]};
+}
+
+const profile::Location& SampleColumns::code(const Touch& touch) const {
+  return touch.is_nearby ? nearby_code_->locations[nearby_code_->index_of(set_of(touch.entry))]
+                         : locations_[entries_[touch.entry].location.index()];
 }
 
 bool SampleColumns::has_snoop(size_t entry) const {
   return std::bit_cast<Shape>(shapes_[entry]).has_snoop != 0;
 }
 
-Touch SampleColumns::touch(size_t entry, uint32_t line_size) const {
-  const auto shape = std::bit_cast<Shape>(shapes_[entry]);
-  const uint64_t byte = datum(entry).location.offset.value;
+Touch SampleColumns::touch(size_t entry, bool is_nearby, uint32_t line_size) const {
+  const auto shape = std::bit_cast<Shape>((is_nearby ? nearby_shapes_ : shapes_)[entry]);
+  const uint64_t byte = datum(entry, is_nearby).location.offset.value;
   const auto offset = static_cast<uint32_t>(byte % line_size);
   return {.line = byte - offset,
           .time = time(entry),
@@ -72,7 +110,8 @@ Touch SampleColumns::touch(size_t entry, uint32_t line_size) const {
           .size = static_cast<uint16_t>(std::clamp<uint32_t>(shape.size, 1, line_size - offset)),
           .reads = shape.reads != 0,
           .writes = shape.writes != 0,
-          .is_hitm = shape.is_hitm != 0};
+          .is_hitm = shape.is_hitm != 0,
+          .is_nearby = is_nearby};
 }
 
 std::vector<Touch> touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
@@ -82,10 +121,13 @@ std::vector<Touch> touches_by_line(const profile::Profile& profile, const std::v
   std::vector<Touch> touches;
   touches.reserve(profile.entries.size());
   for (size_t entry = 0; entry < profile.entries.size(); ++entry) {
-    const profile::Datum datum = columns.datum(entry);
-    if (!datum.exists() || !is_used[profile.entries[entry].event.index()]) continue;
-    touches.emplace_back(columns.touch(entry, line_size)).memory =
-        memories.try_emplace({datum.owner, datum.location.binary}, memories.size()).first->second;
+    if (!is_used[profile.entries[entry].event.index()]) continue;
+    for (const bool is_nearby : {false, true}) {
+      const profile::Datum datum = columns.datum(entry, is_nearby);
+      if (!datum.exists()) continue;
+      touches.emplace_back(columns.touch(entry, is_nearby, line_size)).memory =
+          memories.try_emplace({datum.owner, datum.location.binary}, memories.size()).first->second;
+    }
   }
   radix_sort(
       touches, [](const Touch& touch) { return touch.line; }, workers);

@@ -17,6 +17,11 @@ struct Touch {
     return offset < other.offset + other.size && other.offset < offset + size;
   }
 
+  // Whether one would take the line from the other, if they came at the same time.
+  bool may_disturb(const Touch& other) const {
+    return tid != other.tid && (cpu < 0 || cpu != other.cpu) && (writes || other.writes);
+  }
+
   uint64_t line = 0;  // its offset in its memory
   uint64_t time = 0;
   uint32_t memory = 0;  // a number for each owner and binary, in no fixed order
@@ -27,12 +32,13 @@ struct Touch {
   uint16_t size = 1;  // up to the end of the line
   bool reads = false;
   bool writes = false;
-  bool is_hitm = false;
+  bool is_hitm : 1 = false;
+  bool is_nearby : 1 = false;  // it ran beside the sample, and has none of its cost
   Conflict conflict = Conflict::None;
 };
 
 // Makes each sample an entry, with all that follows.
-void add_touches_to(query::Plan& plan);
+void add_touches_to(query::Plan& plan, const query::Inputs& inputs);
 
 // One entry of such a profile.
 class SampleColumns {
@@ -42,20 +48,28 @@ class SampleColumns {
   uint64_t time(size_t entry) const { return times_[entry]; }
   int32_t tid(size_t entry) const { return static_cast<int32_t>(threads_.number_of(set_of(entry))); }
   const std::string& thread_name(size_t entry) const { return threads_.text_of(set_of(entry)); }
-  profile::Datum datum(size_t entry) const;
+  profile::Datum datum(size_t entry, bool is_nearby = false) const;
+  profile::Datum datum(const Touch& touch) const { return datum(touch.entry, touch.is_nearby); }
+  // The instruction that made it.
+  const profile::Location& code(const Touch& touch) const;
   // Whether the hardware said what other caches answered.
   bool has_snoop(size_t entry) const;
   // Less its memory.
-  Touch touch(size_t entry, uint32_t line_size) const;
+  Touch touch(size_t entry, bool is_nearby, uint32_t line_size) const;
 
  private:
   profile::AttributeSetId set_of(size_t entry) const { return entries_[entry].attributes; }
 
   std::span<const profile::Entry> entries_;
+  std::span<const profile::Location> locations_;
   const profile::AttributeValues& threads_;
   const profile::AttributeValues& data_;
   std::span<const uint64_t> times_;
   std::span<const uint64_t> shapes_;
+  // Only with registers.
+  const profile::AttributeValues* nearby_data_;
+  const profile::AttributeValues* nearby_code_;
+  std::span<const uint64_t> nearby_shapes_;
 };
 
 // Of the events that `is_used` marks. Those of one line are together.

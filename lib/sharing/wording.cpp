@@ -25,6 +25,13 @@ bool is_bystander(const Slot& slot) {
   return !disturb_each_other(slot, slot) && field.find(".__") == std::string_view::npos;
 }
 
+// Padding each would multiply the size of the array.
+bool has_interleaved_elements(const Finding& finding) {
+  constexpr size_t least_count = 4;
+  return finding.verdict == Verdict::False && finding.line_count >= least_count &&
+         finding.slots.size() >= least_count && std::ranges::none_of(finding.slots, is_field);
+}
+
 // "in.bytes" for "in.bytes.value" beside "in.packets.value".
 std::string_view member_apart_from(std::string_view field, std::string_view other) {
   const auto same = static_cast<size_t>(std::ranges::mismatch(field, other).in1 - field.begin());
@@ -56,8 +63,8 @@ std::vector<CodeLine> Wording::code(const Slot& slot) {
   std::vector<CodeLine> lines;
   HashMap<std::tuple<std::string, std::string_view, uint32_t>, size_t> indexes;
   for (const Code& code : slot.code) {
-    const profile::Location& location = profile_[code.location];
-    const profile::Place& place = profile_.place(code.location);
+    const profile::Location& location = code.location;
+    const profile::Place place = find_place(location);
     CodeLine line{speller_.function(location, place), binary_name(location)};
     const std::vector<dwarf::SourceFrame> frames = source_frames(location, place);
     const auto own = std::ranges::find_if_not(
@@ -110,6 +117,12 @@ std::string Wording::how_to_part(const Slot& earlier, const Slot& later) {
 // Slots stay together, in order, until one disturbs another.
 std::string Wording::cure_false_sharing(const Finding& finding) {
   constexpr size_t most_steps = 4;
+  if (has_interleaved_elements(finding))
+    return fmt::format(
+        "The elements that one thread uses lie between those of another. Give each thread a run of whole "
+        "lines "
+        "of {} bytes, or an array of its own.",
+        line_size_);
   std::vector<std::string> steps;
   std::span<const Slot> together = std::span(finding.slots).first(0);
   for (const Slot& slot : finding.slots) {
@@ -140,8 +153,7 @@ std::string Wording::cure_false_sharing(const Finding& finding) {
 std::string Wording::cure(const Finding& finding) {
   if (finding.verdict == Verdict::Unknown)
     return "The thread that writes this line was not sampled on it. Record for longer, with stores, and with "
-           "every "
-           "process that maps it.";
+           "every process that maps it.";
   // A line may have both kinds.
   constexpr double least_share = 0.1;
   std::vector<std::string> cures;

@@ -16,8 +16,8 @@ struct CodeLine {
 
 class Wording {
  public:
-  Wording(const profile::Profile& profile, const Findings& findings, const profile::Naming& naming)
-      : profile_(profile), line_size_(findings.line_size), speller_(naming) {}
+  Wording(const Findings& findings, const profile::Naming& naming)
+      : line_size_(findings.line_size), speller_(naming) {}
 
   std::string line(const Finding& finding);
   // Both are empty where there is none.
@@ -36,7 +36,6 @@ class Wording {
   std::string how_to_part(const Slot& earlier, const Slot& later);
   std::string cure_false_sharing(const Finding& finding);
 
-  const profile::Profile& profile_;
   uint32_t line_size_;
   profile::Speller speller_;
 };

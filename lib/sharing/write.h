@@ -5,9 +5,8 @@
 
 namespace perfsift::sharing {
 
-void write_text(const profile::Profile& profile, const Findings& findings, const profile::Naming& naming,
-                RowSink sink);
+void write_text(const Findings& findings, const profile::Naming& naming, RowSink sink);
 
-std::string as_json(const profile::Profile& profile, const Findings& findings, const profile::Naming& naming);
+std::string as_json(const Findings& findings, const profile::Naming& naming);
 
 }  // namespace perfsift::sharing

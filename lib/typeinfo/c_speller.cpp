@@ -221,7 +221,8 @@ std::string CSpeller::name_of(Dwarf_Die type) {
   name += own;
   for (const std::string_view unspoken : {"(anonymous namespace)::", "__cxx11::", "__1::"})
     erase_all(name, unspoken);
-  return needs_keyword ? fmt::format("{} {}", keyword, name) : usual_spelling(name);
+  return needs_keyword ? fmt::format("{} {}", keyword, name)
+                       : without_default_arguments(usual_spelling(name));
 }
 
 // C gives such a type the scope of the file, so only its position tells.

@@ -59,6 +59,10 @@ class DwarfSource final : public Source {
     });
   }
 
+  Variable definition_of(const symbols::Symbol& symbol) override {
+    return variable_from(reach_entry(reader_, all_units_->get(reader_).variable_at(symbol.start)));
+  }
+
   Variable variable_named(std::string_view name) override {
     return find_variable([&](const Directory& directory) { return directory.variable_named(name); });
   }
@@ -109,8 +113,9 @@ class DwarfSource final : public Source {
     return relies_on_others_ ? reach_entry(reader_, finder(all_units_->get(reader_))) : std::nullopt;
   }
 
-  Variable find_variable(Finder finder) {
-    const auto entry = find_entry(finder);
+  Variable find_variable(Finder finder) { return variable_from(find_entry(finder)); }
+
+  Variable variable_from(std::optional<Dwarf_Die> entry) {
     return entry ? Variable{&types_.of(*entry), dwarf::text_of(*entry, DW_AT_name)} : Variable();
   }
 

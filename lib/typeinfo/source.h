@@ -85,6 +85,8 @@ class Source {
   // The variable that starts where the symbol does.
   virtual Variable variable_of(const symbols::Symbol& symbol) = 0;
   virtual Variable variable_named(std::string_view linkage_name) = 0;
+  // As its own unit defines it. This needs no entered function.
+  virtual Variable definition_of(const symbols::Symbol& symbol) { return variable_of(symbol); }
   // The one that holds an address which has no symbol, and the offset in it.
   virtual std::pair<Variable, uint64_t> variable_at(ElfAddress /*address*/) { return {}; }
   // The one that holds `offset` of the binary's thread-local block, and the offset in it.

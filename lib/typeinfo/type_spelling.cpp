@@ -1,5 +1,8 @@
 #include "typeinfo/type_spelling.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -73,7 +76,58 @@ void add_qualifier(std::string& out, SpeltArgument argument, std::string_view qu
   out.insert(argument.start + (is_second ? first.size() : 0), std::string(qualifier) + ' ');
 }
 
+// Whether the last argument of this template is the one that it would get anyway.
+bool ends_in_default(std::string_view name, const std::vector<std::string>& arguments) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return name.starts_with("std::") && std::ranges::count(names, name.substr(5)) != 0;
+  };
+  const auto is = [&](std::string_view helper) {
+    return arguments.back() == fmt::format("std::{}<{}>", helper, arguments[0]);
+  };
+  const bool is_map = is_among({"map", "multimap", "unordered_map", "unordered_multimap"});
+  if (arguments.size() <= (is_map ? 2 : 1)) return false;
+  if (is_among({"unique_ptr"})) return is("default_delete");
+  if (is_among({"queue", "stack"})) return is("deque");
+  if (is_among({"vector", "deque", "list", "forward_list"})) return is("allocator");
+  if (is_among({"basic_string", "basic_string_view"})) return is("allocator") || is("char_traits");
+  if (!is_map && !is_among({"set", "multiset", "unordered_set", "unordered_multiset"})) return false;
+  return arguments.back().starts_with("std::allocator<") ||
+         (name.starts_with("std::unordered") ? is("hash") || is("equal_to") : is("less"));
+}
+
 }  // namespace
+
+std::string without_default_arguments(std::string_view name) {
+  // The lists that are open, the innermost last. The first stands for the whole name.
+  std::vector<std::vector<std::string>> lists{{""}};
+  size_t parentheses = 0;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const char letter = name[at];
+    if (letter == '\'') return std::string(name);
+    if (letter == '(') ++parentheses;
+    if (letter == ')' && parentheses > 0) --parentheses;
+    if (parentheses == 0 && letter == '<') {
+      lists.push_back({""});
+    } else if (parentheses == 0 && lists.size() > 1 && name.substr(at).starts_with(", ")) {
+      lists.back().emplace_back();
+      ++at;
+    } else if (parentheses == 0 && lists.size() > 1 && letter == '>') {
+      std::vector<std::string> arguments = std::move(lists.back());
+      lists.pop_back();
+      std::string& text = lists.back().back();
+      const std::string own = text.substr(text.rfind(' ') + 1);
+      while (ends_in_default(own, arguments)) arguments.pop_back();
+      if ((own == "std::basic_string" || own == "std::basic_string_view") &&
+          arguments == std::vector<std::string>{"char"})
+        text.erase(text.rfind("basic_"), 6);
+      else
+        text += fmt::format("<{}>", fmt::join(arguments, ", "));
+    } else {
+      lists.back().back() += letter;
+    }
+  }
+  return lists.size() == 1 ? lists[0][0] : std::string(name);
+}
 
 std::string usual_spelling(std::string_view name) {
   std::string out;

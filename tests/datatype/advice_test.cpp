@@ -42,6 +42,20 @@ double hot_walk(struct order *o, const char *tag) {
   EXPECT_EQ(annotate("-j4"), text);
 }
 
+TEST_F(Advising, AMemberIsUsedIfACalleeGetsItsAddress) {
+  build_c(R"(
+struct pair { float x, y; };
+struct body { long id; char name[80]; struct pair place; char tag[80]; struct pair speed; char note[70];
+              struct pair unused; };
+__attribute__((noipa)) static void add(struct pair *a, struct pair *b, struct pair *c) { a->x += b->x; a->y += b->y; }
+void hot_move(struct body *b, long n) { for (; n--; b++) add(&b->place, &b->speed, &b->unused), b->id++; }
+void other(struct pair *p) { add(p, p + 1, p); })");
+  sample("hot_", {.samples = 30});
+  const nlohmann::json body = advice()["struct body"];
+  EXPECT_THAT(Names(body["cold"]), UnorderedElementsAre("name", "tag", "note", "unused"));
+  EXPECT_EQ(spread_of(body, {"id", "place", "speed"}), 16);
+}
+
 TEST_F(Advising, SaysWhyATypeKeepsItsOrder) {
   build_c(R"(
 #include <time.h>
@@ -89,6 +103,7 @@ long hot_pair(struct pair *p) { return p->value.a + p->value.b; })");
   EXPECT_EQ(all["struct text"]["order"].front(), "head");
   EXPECT_EQ(all["struct text"]["order"].back(), "bytes");
   EXPECT_EQ(spread_of(all["struct text"], {"length", "hash", "bytes"}), 16);
+  EXPECT_THAT(Names(all["struct pair"]["reasons"]), Contains(HasSubstr("struct inner inside it has 100")));
   EXPECT_EQ(spread_of(advice("--data-type=inner")["struct inner"], {"a", "b"}), 8);
 }
 

@@ -26,6 +26,21 @@ TEST(TypeSpelling, IsTheSameForBothCompilers) {
     for (const std::string_view spelling : row) EXPECT_EQ(typeinfo::usual_spelling(spelling), row[2]);
 }
 
+TEST(TypeSpelling, LeavesOutOnlyTheDefaultArguments) {
+  using typeinfo::without_default_arguments;
+  const std::string text = "std::basic_string<char, std::char_traits<char>, std::allocator<char>>";
+  EXPECT_EQ(without_default_arguments("std::map<int, " + text +
+                                      ", std::less<int>, std::allocator<std::pair<const int, " + text +
+                                      ">>>::iterator"),
+            "std::map<int, std::string>::iterator");
+  EXPECT_EQ(without_default_arguments("Box<const std::unique_ptr<A*, std::default_delete<A*>>>"),
+            "Box<const std::unique_ptr<A*>>");
+  for (const std::string_view kept : {"std::pair<int, std::allocator<int>>", "std::set<int, std::less<void>>",
+                                      "std::map<int, std::less<int>>", "std::vector<int, Pool<int>>",
+                                      "std::function<void(int, A<B>)>", "A<'<'>", "A<"})
+    EXPECT_EQ(without_default_arguments(kept), kept);
+}
+
 class Languages : public Sandbox {
  public:
   void record_faults(const std::string& name, const std::string& compiler) {

@@ -109,6 +109,21 @@ TEST_F(Operands, ALoadThatIsStoredBackIsAWrite) {
   }
 }
 
+TEST_F(Operands, NearbyOnesFollowTheRegistersBothWays) {
+  REQUIRE_TOOL("clang");
+  REQUIRE_TOOL("ld.lld");
+  assemble("x86_64",
+           {"mov %rax,(%rdi); add $8,%rdi; nop; add $16,%rdi; mov %rax,1(%rdi); mov (%rdi),%rax; push %rax;"
+            "mov 2(%rdi),%rdi; mov %rax,(%rdi); ret"});
+  const disasm::Function code = code_of(0);
+  const std::string di = packed(std::endian::little, uint64_t{0x1000});
+  std::vector<uint64_t> addresses;
+  for (const access::Operand& operand : access::Operand::nearby(datatype::FlowGraph(code), 2))
+    addresses.push_back(
+        operand.address({}, {1 << 5, {bytes_of(di), std::endian::little}}).value_or(RuntimeAddress()).value);
+  EXPECT_THAT(addresses, ElementsAre(0xff8, 0x1011, 0x1010, 0x1012));
+}
+
 TEST_F(Operands, OnAarch64) {
   REQUIRE_TOOL("clang");
   REQUIRE_TOOL("ld.lld");

@@ -155,6 +155,33 @@ TEST_F(Verdicts, ObjectsWithOnePatternAreOneFindingAtAnyThreadCount) {
   EXPECT_EQ(findings("-j4"), lines);
 }
 
+TEST_F(Verdicts, ThinlySampledLinesAreJudgedTogether) {
+  // Each thread goes over `count` objects. With turns, the two swap one such buffer for another.
+  const auto sweep = [&](uint64_t count, uint64_t steps, bool takes_turns) {
+    std::mt19937 random(1);
+    start();
+    for (uint64_t step = 0; step < steps; ++step) {
+      for (const uint32_t id : {0U, 1U}) {
+        const uint64_t buffer = takes_turns ? (step / 60 + id) % 2 : 0;
+        add((step + 1) * tick + id * tick / 3, static_cast<int32_t>(10 + id), id,
+            {line + 64 * (buffer * count + random() % count) + uint64_t{8} * id});
+      }
+    }
+    return findings();
+  };
+  const json at_once = sweep(500, 2000, false);
+  ASSERT_EQ(at_once.size(), 1);
+  EXPECT_EQ(at_once[0]["verdict"], "false");
+  EXPECT_GT(at_once[0]["percent"].get<double>(), 95);
+  EXPECT_THAT(sweep(500, 2000, true), IsEmpty());
+  EXPECT_THAT(sweep(40, 1000, true), IsEmpty());
+}
+
+TEST_F(Verdicts, InterleavedElementsAreNotToBePadded) {
+  run_both([](uint64_t id, uint64_t step) { return Access{line + step * 5 % 16 * 16 + 8 * id}; });
+  EXPECT_THAT(findings().at(0)["cure"].get<std::string>(), HasSubstr("a run of whole lines"));
+}
+
 TEST_F(Verdicts, ALineMayHaveBothKinds) {
   run_both([](uint64_t, uint64_t step) { return step % 4 == 0 ? Access{line + 8, load} : Access{line}; });
   const json lines = findings();
@@ -179,6 +206,83 @@ TEST_F(Verdicts, HitmIsTheEvidenceWhereThereIsAny) {
                                 finding["percent"].get<double>(), finding["hitm"].get<int>()));
   EXPECT_THAT(found, ElementsAre("false 50 1", "true 20 1", "unknown 10 1"));
   EXPECT_THAT(rows("perfsift sharing"), testing::Contains("Offset Size Share Reads Writes HITM Data"));
+}
+
+// Two threads on two CPUs, each sampled at one label of a program, with one pointer as its first argument.
+class SampledCode : public Scripted {
+ public:
+  struct Worker {
+    std::string label;
+    uint64_t offset = 0;  // of its argument in the variable `data`
+  };
+
+  void build(const std::string& declaration, const std::string& functions) {
+    write("app.c", declaration + " data __attribute__((aligned(64)));\nvoid _start(void) {}\n" + functions);
+    run("clang --target=x86_64-linux-gnu -O1 -g -fno-pic -c app.c && "
+        "ld.lld --image-base=0x400000 -z separate-code app.o -o app");
+  }
+  void record(const std::array<Worker, 2>& workers) {
+    constexpr uint64_t di = 1 << 5;
+    recording = RecordingWriter({{.name = "cpu-clock",
+                                  .more_fields = field::regs_user,
+                                  .user_registers = di,
+                                  .type = 1,
+                                  .period = tick}});
+    recording.mmap({0, 10}, 0x401000, 0x1000, 0x1000, "/app");
+    const uint64_t data = address_in("app", "data").value;
+    for (const uint32_t id : {0U, 1U}) {
+      const uint64_t ip = workers[id].label.empty() ? line : address_in("app", workers[id].label).value;
+      for (uint64_t step = 0; step < 100; ++step)
+        recording.sample({(step + 1) * tick + id, 10, static_cast<int32_t>(10 + id), id},
+                         {.ip = ip, .period = tick, .after_chain = {2, data + workers[id].offset}});
+    }
+    write("perf.data", recording.as_file());
+  }
+  json findings(const std::string& input = "--symfs .") const {
+    return json::parse(run("perfsift sharing --format json " + input))["lines"];
+  }
+};
+
+TEST_F(SampledCode, SeesTheAccessesBesideASample) {
+  REQUIRE_TOOL("clang");
+  REQUIRE_TOOL("ld.lld");
+  build("struct state { long *table; long done; }", R"c(
+#define LABEL(name) __asm__ volatile(#name ": nop" ::: "memory")
+long *poll(struct state *s) { long *table = s->table; LABEL(after_load); return table; }
+void work(struct state *s) { LABEL(before_store); s->done = 1; }
+void rarely(struct state *s, int is_done) { LABEL(before_branch); if (is_done) s->done = 1; }
+void count(struct state *s) { __atomic_fetch_add(&s->done, 1, 0); LABEL(after_update); }
+void chase(void) { __asm__ volatile("before_chase: mov (%rdi),%rdi"); })c");
+  record({{{"after_load"}, {"before_store"}}});
+  const json lines = findings();
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_EQ(lines[0]["verdict"], "false");
+  EXPECT_NEAR(lines[0]["percent"].get<double>(), 50, 2) << "the store has no cost";
+  EXPECT_EQ(lines[0]["offsets"].at(1)["field"], "done");
+  EXPECT_EQ(lines[0]["offsets"][1]["code"][0]["function"], "work");
+  run("perfsift pack --symfs . -o app.pack");
+  EXPECT_EQ(findings("-i app.pack"), lines);
+
+  record({{{"before_chase"}, {"after_update"}}});
+  EXPECT_EQ(findings().at(0)["verdict"], "false");
+  record({{{"after_load"}, {"before_branch"}}});
+  EXPECT_THAT(findings(), IsEmpty()) << "the store may never run";
+  record({{{"before_store"}, {"before_store"}}});
+  EXPECT_THAT(findings(), IsEmpty()) << "nothing waits";
+}
+
+TEST_F(SampledCode, AVariablesDeclarationNamesTheField) {
+  REQUIRE_TOOL("clang");
+  REQUIRE_TOOL("ld.lld");
+  build("struct pair { long left, right; }", R"c(
+void count(long *p) { __atomic_fetch_add(p, 1, 0); __asm__ volatile("counted: nop" ::: "memory"); })c");
+  record({{{"counted", 0}, {"counted", 8}}});
+  EXPECT_THAT(findings().at(0)["cure"].get<std::string>(), HasSubstr("member `right` of struct pair"));
+
+  record({{{"counted"}, {""}}});
+  const Outcome half_seen = attempt("perfsift sharing --symfs . --fail-above 10");
+  EXPECT_EQ(half_seen.status, 2) << "half of the samples are in code that no file has";
+  EXPECT_THAT(attempt("perfsift sharing --symfs .").err, HasSubstr("sharing cannot be seen in 50"));
 }
 
 // The program is tests/fixtures/sharing/opt/sharing/queue.c.
