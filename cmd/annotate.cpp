@@ -11,6 +11,8 @@
 namespace perfsift::cmd {
 namespace {
 
+using profile::Symbolize;
+
 // Each choice takes some aspects away, so each is checked by itself and named in its refusal.
 std::vector<OutputForm> forms_of(const AnnotateArguments& arguments) {
   using enum Aspect;
@@ -97,7 +99,7 @@ class AnnotateCommand final : public Command {
         .symbols = true, .stacks = options_.children || asks_for_chains(), .inlined_frames = true};
     needs.debug_info = request_.symbol.empty();  // one listing does not miss the lines of other code
     needs.data_types = options_.notes;
-    load(needs, false);
+    load(needs);
     index_costs();
     return annotate::SourceIndex(costs_, input_.workers()).select(request_, arguments_.costs.children);
   }
@@ -126,20 +128,22 @@ class AnnotateCommand final : public Command {
   void load(bool with_stacks) {
     // The kernel's names are slow to read, so without -k a symbol is sought there last.
     const bool defers_kernel = !request_.symbol.empty() && input_.search.vmlinux.empty();
+    // A list of all functions leaves out those without code, whatever they are called.
+    const bool lists_all = request_.symbol.empty() && request_.percent_limit == 0 && !with_stacks;
     load({.symbols = true, .stacks = with_stacks, .inlined_frames = !arguments_.costs.caller.empty()},
-         defers_kernel);
+         defers_kernel ? Symbolize::OutsideKernel : lists_all ? Symbolize::KernelIfItHasCode : Symbolize::All);
     index_costs();
     if (!defers_kernel || annotate::has_cost(costs_, request_)) return;
     profile::find_kernel_places(profile_, input_.workers());
     index_costs();
   }
 
-  void load(const sort::Needs& needs, bool defers_kernel) {
+  void load(const sort::Needs& needs, Symbolize symbolize = Symbolize::All) {
     query::Plan plan = input_.plan;
     plan.filter.dsos.clear();  // they choose listings, whose callees may be in any binary
     plan.needs = needs;
     plan.frames = false;
-    plan.defers_kernel = defers_kernel;
+    plan.symbolize = symbolize;
     query::Inputs inputs(input_.open_all());
     if (arguments_.advises) advice::prepare(plan, inputs);
     profile_ = query::load(inputs, std::move(plan), input_.workers());
@@ -148,7 +152,7 @@ class AnnotateCommand final : public Command {
   void index_costs() { costs_ = annotate::CostIndex(profile_, arguments_.costs); }
 
   void write_types(Output& output) {
-    load({.data_types = true}, false);
+    load({.data_types = true});
     if (!request_.symbol.empty()) {
       index_costs();
       selection_ = annotate::select(costs_, {request_.symbol, request_.binaries});

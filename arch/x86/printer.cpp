@@ -5,6 +5,7 @@
 
 #include "arch/x86/code.h"
 #include "arch/x86/mnemonic.h"
+#include "arch/x86/recent_texts.h"
 #include "base/format.h"
 
 namespace perfsift::arch::x86 {
@@ -212,6 +213,15 @@ class ZydisPrinter final : public isa::Printer {
 
   bool print(const isa::Instruction& instruction, Bytes bytes, std::string_view name,
              isa::InstructionText& text) override {
+    const std::optional<uint64_t> key = RecentTexts::key_of(instruction, bytes, !name.empty());
+    if (key && recent_.find(*key, name, text)) return true;
+    if (!spell(instruction, bytes, name, text)) return false;
+    if (key) recent_.add(*key, text);
+    return true;
+  }
+
+ private:
+  bool spell(const isa::Instruction& instruction, Bytes bytes, std::string_view name, isa::InstructionText& text) {
     const bool att = syntax_ != isa::Syntax::Intel;
     if (as_text(bytes) == "\x66\x90") {
       text.mnemonic = "xchg";
@@ -224,7 +234,6 @@ class ZydisPrinter final : public isa::Printer {
     return true;
   }
 
- private:
   // objdump shows some operands that Zydis counts as hidden, and no register for a long nop.
   Operands shown_operands() {
     const ZydisDecodedInstruction& decoded = decoder_.instruction();
@@ -247,6 +256,7 @@ class ZydisPrinter final : public isa::Printer {
 
   isa::Syntax syntax_;
   Decoder decoder_;
+  RecentTexts recent_;
 };
 
 }  // namespace

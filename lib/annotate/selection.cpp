@@ -113,6 +113,10 @@ Selection select(const CostIndex& costs, const Request& request) {
   }
   std::erase_if(subjects,
                 [&](const Subject& subject) { return costs.percent(subject) < request.percent_limit; });
+  // The functions of a kernel without code may not have been looked up, and are missed all the same.
+  if (request.percent_limit == 0 && !request.stable && !costs.profile().has_stacks)
+    for (const symbols::Binary* binary : binaries)
+      if (profile::is_kernel_with_only_names(binary)) subjects.push_back({.binary = binary});
   return keep_those_with_code(std::move(subjects), request);
 }
 

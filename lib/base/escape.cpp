@@ -16,11 +16,18 @@ namespace {
 bool is_plain_ascii(std::string_view text) {
   constexpr uint64_t ones = 0x0101010101010101;
   uint64_t outside = 0;  // a top bit for a byte below 0x20, or from 0x7f up
-  for (; text.size() >= 8; text.remove_prefix(8)) {
-    const auto word = load<uint64_t>(bytes_of(text).data(), std::endian::native);
-    outside |= word | (word - 0x20 * ones) | (word + ones);
+  const auto check = [&](uint64_t word) { outside |= word | (word - 0x20 * ones) | (word + ones); };
+  const uint8_t* bytes = bytes_of(text).data();
+  const size_t size = text.size();
+  // The last word overlaps the one before, which spares a loop whose length the CPU cannot predict.
+  if (size >= 8) {
+    for (size_t at = 0; at + 8 < size; at += 8) check(load<uint64_t>(bytes + at, std::endian::native));
+    check(load<uint64_t>(bytes + size - 8, std::endian::native));
+  } else if (size >= 4) {
+    check(uint64_t{load<uint32_t>(bytes, std::endian::native)} << 32 | load<uint32_t>(bytes + size - 4, std::endian::native));
+  } else if (size > 0) {
+    check(0x20 * ones << 24 | uint64_t{bytes[0]} << 16 | uint64_t{bytes[size / 2]} << 8 | bytes[size - 1]);
   }
-  for (const unsigned char byte : text) outside |= static_cast<uint8_t>(byte | (byte - 0x20) | (byte + 1));
   return (outside & 0x80 * ones) == 0;
 }
 

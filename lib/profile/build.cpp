@@ -58,7 +58,8 @@ class Collector {
 // One profile for each thread that took part.
 std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
   const ReplayOptions replay{.wants_symbols = options.symbolize != Symbolize::Nothing,
-                             .preloads_kernel = options.symbolize == Symbolize::All,
+                             .preloads_kernel = options.symbolize >= Symbolize::KernelIfItHasCode,
+.preloads_only_with_code = options.symbolize != Symbolize::All,
                              .on_progress = options.on_progress};
   if (options.has_stage()) return collect_in_order(session, options, replay, workers);
   const SampleFilter filter(options.filter, session.header(), session.path());
@@ -192,8 +193,9 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
   merge(whole, std::move(parts), workers);
 
   const auto wants_place = [&](const Location& location) {
-    return options.symbolize == Symbolize::All ||
-           (options.symbolize == Symbolize::OutsideKernel && location.mode != CpuMode::Kernel);
+    if (options.symbolize == Symbolize::All) return true;
+    if (location.mode != CpuMode::Kernel) return options.symbolize != Symbolize::Nothing;
+    return options.symbolize == Symbolize::KernelIfItHasCode && !is_kernel_with_only_names(location.binary);
   };
   whole.places.resize(whole.locations.size());
   if (options.symbolize != Symbolize::Nothing) find_places(whole, workers, wants_place);

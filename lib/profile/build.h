@@ -12,7 +12,7 @@
 namespace perfsift::profile {
 
 // Which locations get their places. The kernel's are slow to find.
-enum class Symbolize : uint8_t { Nothing, OutsideKernel, All };
+enum class Symbolize : uint8_t { Nothing, OutsideKernel, KernelIfItHasCode, All };
 
 // What to keep of each sample. Each thing that tells samples apart costs time and memory.
 struct BuildOptions {

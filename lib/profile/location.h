@@ -62,6 +62,9 @@ dwarf::SourceLine source_line(const Location& location, const Place& place);
 // Whether its code is at hand and a plugin can decode it.
 bool can_be_annotated(const Location& location, const Place& place);
 
+// Whether it is the core kernel, whose symbols are at hand and whose code is not.
+bool is_kernel_with_only_names(const symbols::Binary* binary);
+
 // The letter in "[k]".
 char letter_of(CpuMode mode);
 // "kernel", "user" and so on.

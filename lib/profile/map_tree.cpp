@@ -9,9 +9,10 @@ namespace perfsift::profile {
 struct MapTree::Node {
   using Link = std::shared_ptr<const Node>;
 
-  static Link leaf(const Mapping& mapping) {
-    return std::make_shared<const Node>(Node{mapping.start, mapping.start, nullptr, nullptr, mapping});
-  }
+  struct Leaf;
+
+  static Link leaf(const Mapping& mapping);
+  const Mapping* mapping() const;  // of a leaf
 
   // Either may be null. All of `lower` comes before all of `upper`.
   static Link pair(Link lower, Link upper) {
@@ -41,14 +42,23 @@ struct MapTree::Node {
   RuntimeAddress last;
   Link lower;
   Link upper;
-  Mapping mapping;  // of a leaf
 };
+
+struct MapTree::Node::Leaf : Node {
+  Mapping own;
+};
+
+MapTree::Node::Link MapTree::Node::leaf(const Mapping& mapping) {
+  return std::make_shared<const Leaf>(Leaf{{mapping.start, mapping.start}, mapping});
+}
+
+const Mapping* MapTree::Node::mapping() const { return &static_cast<const Leaf*>(this)->own; }
 
 const Mapping* MapTree::last_starting_by(RuntimeAddress address) const {
   const Node* node = root_.get();
   if (node == nullptr || address < node->first) return nullptr;
   while (node->lower) node = (address < node->upper->first ? node->lower : node->upper).get();
-  return &node->mapping;
+  return node->mapping();
 }
 
 const Mapping* MapTree::find(RuntimeAddress address) const {
@@ -61,7 +71,7 @@ const Mapping* MapTree::first_ending_after(RuntimeAddress address) const {
   const Node* node = root_.get();
   if (node == nullptr || address >= node->last) return nullptr;
   while (node->lower) node = (address < node->lower->last ? node->lower : node->upper).get();
-  return &node->mapping;
+  return node->mapping();
 }
 
 void MapTree::replace(const Mapping& mapping) {

@@ -104,16 +104,21 @@ class Resolver {
   Location find(FrameAddress frame) const;
   // The same for several frames, which is quicker where there are too many locations for the cache.
   void locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations);
-  // Starts to fetch what locate_sample() will need some samples after `ref`, and guesses the location of a
-  // nearer one. Both work only while the samples are in one process.
-  LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
+  // A guess at sampled_address() some samples after `ref`. It is right while the samples are in one process.
+  std::optional<FrameAddress> address_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
     constexpr ptrdiff_t lead = 8;
     if (task_ == nullptr || &slice.samples.back() - &ref < lead) return {};
     const perfdata::SampleRef& later = (&ref)[lead];
     const uint8_t offset = header_[later.sampler].layout.ip;
     if (offset == perfdata::SampleLayout::absent) return {};
     const auto ip = load<uint64_t>(later.record + perfdata::record_header_size + offset, header_.byte_order);
-    const CachedLocation* slot = &cache_slot({RuntimeAddress(ip), task_->layout, CpuMode::User});
+    return FrameAddress(RuntimeAddress(ip), task_->layout, CpuMode::User);
+  }
+  // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer one.
+  LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
+    const std::optional<FrameAddress> later = address_ahead(ref, slice);
+    if (!later) return {};
+    const CachedLocation* slot = &cache_slot(*later);
     prefetch_memory(slot);
     const CachedLocation* nearer = std::exchange(fetched_slots_[fetches_++ % fetched_slots_.size()], slot);
     return nearer != nullptr ? nearer->location : LocationId();

@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include "profile/chain_limit.h"
+#include "profile/location.h"
 #include "symbols/packed_host.h"
 
 namespace perfsift::profile {
@@ -76,7 +77,7 @@ class Session::Replay {
     const Batch& batch = admitted_.emplace_back(std::exchange(following_, std::move(spent_)));
     session_.machine_.apply(batch.changes, admitted_.front().windows.front().from);
     ++machine_version_;
-    if (options_.preloads_kernel && batch.has_met_kernel_samples) session_.preload_kernel(workers_);
+    if (options_.preloads_kernel && batch.has_met_kernel_samples) session_.preload_kernel(workers_, options_.preloads_only_with_code);
   }
 
   Slice slice_of(const Batch& batch, size_t index, perfdata::SampleOrder order, unsigned worker) {
@@ -140,12 +141,12 @@ std::optional<size_t> Session::chain_limit() const {
   return chain_limit_.get([&] { return find_chain_limit(path_); });
 }
 
-void Session::preload_kernel(const Workers& workers) {
+void Session::preload_kernel(const Workers& workers, bool only_with_code) {
   const symbols::Binary* kernel = machine_.kernel_image();
   if (kernel == nullptr || kernel_loader_) return;
   is_loading_kernel_ = true;
-  kernel_loader_ = workers.start([this, kernel](const std::stop_token& stop) {
-    kernel->preload(stop);
+  kernel_loader_ = workers.start([this, kernel, only_with_code](const std::stop_token& stop) {
+    if (!only_with_code || !is_kernel_with_only_names(kernel)) kernel->preload(stop);
     is_loading_kernel_ = false;
   });
   if (!kernel_loader_) is_loading_kernel_ = false;

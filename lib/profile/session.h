@@ -30,6 +30,7 @@ struct ReplayOptions {
   bool wants_symbols = true;
   // Whether to start on the kernel's symbols, which are slow to read, ahead of need.
   bool preloads_kernel = wants_symbols;
+  bool preloads_only_with_code = false;
   ProgressListener on_progress;
   // For a task that must wait for those symbols: meanwhile this gets the first slices ahead of their turn.
   std::function<void(const Slice&, unsigned worker)> warm_up;
@@ -64,7 +65,7 @@ class Session {
 
   Session(std::shared_ptr<symbols::BinarySet> binaries, const std::string& path);
 
-  void preload_kernel(const Workers& workers);
+  void preload_kernel(const Workers& workers, bool only_with_code);
 
   std::string path_;
   perfdata::Reader reader_;

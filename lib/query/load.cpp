@@ -91,7 +91,7 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
   passes.emplace_back(
       [code_filter](Profile& profile, const Workers&) { warn_if_nothing_is_left(profile, code_filter); });
   // Only now is it known whether any of them reads the kernel's names.
-  plan.defers_kernel = plan.defers_kernel && passes.size() == 1;
+  if (passes.size() > 1) plan.symbolize = profile::Symbolize::All;
   passes.insert(passes.end(), plan.passes.begin(), plan.passes.end());
   return passes;
 }
@@ -109,7 +109,6 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers,
   inputs.add_stage_event(plan);
   const std::vector<Pass> passes = choose_passes(plan, inputs);
   check(plan, inputs);
-  using profile::Symbolize;
   Profile profile = build({.attributes = plan.attributes,
                            .cost = plan.cost,
                            .metrics = plan.metrics,
@@ -119,9 +118,7 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers,
                                       std::ranges::any_of(inputs.events, &perfdata::Event::has_call_chains),
                            .max_stack = plan.max_stack,
                            .time_quantum = plan.time_quantum,
-                           .symbolize = !plan.needs.symbols  ? Symbolize::Nothing
-                                        : plan.defers_kernel ? Symbolize::OutsideKernel
-                                                             : Symbolize::All,
+                           .symbolize = plan.needs.symbols ? plan.symbolize : profile::Symbolize::Nothing,
                            .preloads_debug_info = (plan.needs.inlined_frames && plan.inline_frames) ||
                                                   plan.needs.debug_info || plan.needs.data_types,
                            .filter = plan.filter,

@@ -60,7 +60,7 @@ struct Plan {
   bool frames = true;                   // Profile::frames, which keys need
   bool ends_stacks_at_samples = false;  // see profile::end_stacks_at_samples()
   bool sums_samples = true;             // if not, each is an entry
-  bool defers_kernel = false;           // the view can do with profile::Symbolize::OutsideKernel
+  profile::Symbolize symbolize = profile::Symbolize::All;  // the least that the view can do with
   std::vector<Pass> first_passes;       // of its own, which see the samples that later filters leave out
   std::vector<Pass> passes;             // of its own, which come last
 };

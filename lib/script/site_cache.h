@@ -65,6 +65,17 @@ class SiteCache {
     return *found_[0];
   }
 
+  // For a frame that site() will be asked about a few calls from now.
+  void prefetch(const profile::FrameAddress& frame, uint32_t form) {
+    const Recent* slot = &recent_slot(frame, form);
+    prefetch_memory(slot);
+    const size_t earlier = std::exchange(fetched_[fetches_++ % fetched_.size()], static_cast<size_t>(slot - recent_[form].data()));
+    if (const SiteText* text = recent_[form][earlier].text) {
+      prefetch_memory(text);
+      prefetch_memory(text + 1);
+    }
+  }
+
   // `frames` are innermost first. Stacks with the same `series` are likely to be alike.
   Stack& stack(std::span<const profile::FrameAddress> frames, uint32_t form, size_t series);
 
@@ -73,7 +84,7 @@ class SiteCache {
     profile::FrameAddress frame;
     const SiteText* text = nullptr;
   };
-  static constexpr unsigned recent_bits = 14;
+  static constexpr unsigned recent_bits = 15;
 
   Recent& recent_slot(const profile::FrameAddress& frame, uint32_t form) {
     if (form >= recent_.size() || recent_[form].empty()) [[unlikely]]
@@ -91,6 +102,8 @@ class SiteCache {
   std::shared_ptr<SiteTable> table_;
   std::vector<std::shared_ptr<SiteTable>> full_tables_;  // this slice may still point into them
   std::vector<std::vector<Recent>> recent_;              // by form and hash
+  std::array<size_t, 4> fetched_{};  // places among the recent
+  size_t fetches_ = 0;
   std::array<Stack, 16> stacks_;
 
   std::vector<const SiteText*> found_;

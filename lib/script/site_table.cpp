@@ -1,7 +1,6 @@
 #include "script/site_table.h"
-#include "base/prefetch.h"
 
-#include <cstdlib>
+#include "base/prefetch.h"
 
 namespace perfsift::script {
 namespace {
@@ -17,9 +16,8 @@ constexpr size_t usual_word_count = 5 << 20;
 SiteTable::SiteTable(size_t least_room)
     : word_count_(std::max(usual_word_count, 1 + words_for(least_room))),
       words_(std::make_unique_for_overwrite<uint64_t[]>(word_count_)),
-      // Unlike a vector, it costs a small recording only the pages that are used.
-      slots_(static_cast<uint32_t*>(std::calloc(slot_count, sizeof(uint32_t))), std::free) {
-  if (!slots_) throw std::bad_alloc();
+      // Not calloc: a page that is read before it is written faults twice, and interrupts the other CPUs.
+      slots_(std::make_unique<uint32_t[]>(slot_count)) {
   static_assert(usual_word_count / least_words <= slot_count / 2 && usual_word_count <= place_mask);
 }
 

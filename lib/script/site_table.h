@@ -80,14 +80,14 @@ class SiteTable {
   }
   static size_t home_of(uint64_t hash) { return (hash >> 32) % slot_count; }
   static uint32_t tag_of(uint64_t hash) { return static_cast<uint32_t>(hash) & ~place_mask; }
-  std::atomic_ref<uint32_t> slot_at(size_t index) const { return std::atomic_ref(slots_.get()[index]); }
+  std::atomic_ref<uint32_t> slot_at(size_t index) const { return std::atomic_ref(slots_[index]); }
   const SiteText* text_at(uint32_t slot) const {
     return reinterpret_cast<const SiteText*>(&words_[slot & place_mask]);
   }
 
   size_t word_count_;
   std::unique_ptr<uint64_t[]> words_;
-  std::unique_ptr<uint32_t, void (*)(void*)> slots_;
+  std::unique_ptr<uint32_t[]> slots_;
   alignas(128) std::atomic<size_t> words_used_ = 1;
 };
 

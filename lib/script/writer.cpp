@@ -50,7 +50,6 @@ void Writer::warm_up(const profile::Slice& slice) {
 void Writer::write(const profile::Slice& slice, std::string& out) {
   if (std::exchange(is_warming_up_, false)) {
     resolver_.forget_damage();
-
     tally_ = {};
   }
   write_records(slice, out);
@@ -62,6 +61,9 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
   for (const perfdata::SampleRef& ref : slice.samples) {
     for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
+    if (!shows_chain(ref.event))
+      if (const std::optional<profile::FrameAddress> later = resolver_.address_ahead(ref, slice))
+        sites_.prefetch(*later, form_at(Position::Sampled));
     fields_ = setup_.fields[ref.event.index()];
     if (fields_.empty() || !resolver_.visit(ref, slice)) continue;
     first_form_ = first_forms_[ref.event.index()];
