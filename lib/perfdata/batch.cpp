@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "perfdata/prefetch.h"
 #include "perfdata/sample_index.h"
 
 namespace perfsift::perfdata {
@@ -37,6 +38,7 @@ void Batch::find_samples(const Window& window, SampleOrder order, std::vector<Sa
       const uint8_t* record = next;
       const Bytes body = record_at(record, header.byte_order).body;
       next = body.data() + body.size();
+      prefetch_records_after({record, next});
       const bool is_switch = RecordType{load<uint32_t>(record, header.byte_order)} != RecordType::Sample;
       if (is_switch && switches != Switches::AmongSamples) continue;
       const EventId sampler = is_switch ? index->event_of_stamped(body) : index->event_of_sample(body);

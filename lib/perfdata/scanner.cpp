@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/prefetch.h"
+#include "perfdata/prefetch.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -185,13 +185,7 @@ bool Scanner::scan_buffers(size_t work) {
 }
 
 [[gnu::always_inline]] inline void Scanner::handle_sample(Bytes record, const Block& block) {
-  // Each record's place depends on the one before, so the hardware cannot run ahead by itself.
-  if (record.size() > 2048) {
-    prefetch_memory(record.data() + 4 * record.size());  // stack copies have one size
-  } else {
-    for (size_t offset = 0; offset < record.size(); offset += 64)
-      prefetch_memory(record.data() + offset + 4096);
-  }
+prefetch_records_after(record);
   const Bytes body = record.subspan(record_header_size);
   const EventId sampler = index_.event_of_sample(body);
   if (!sampler) [[unlikely]] {
@@ -240,7 +234,7 @@ void Scanner::handle_linked_sample(Bytes record, const Block& block, EventId sam
 }
 
 void Scanner::handle_switch(Bytes record, RecordStream& stream) {
-  prefetch_memory(record.data() + 4096);
+  prefetch_records_after(record);
   const Record parts = record_at(record.data(), order());
   const Event& event = header()[index_.event_of_stamped(parts.body)];
   if (parts.body.size() < stamp_size(event)) [[unlikely]] {
