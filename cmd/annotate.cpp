@@ -131,7 +131,9 @@ class AnnotateCommand final : public Command {
     // A list of all functions leaves out those without code, whatever they are called.
     const bool lists_all = request_.symbol.empty() && request_.percent_limit == 0 && !with_stacks;
     load({.symbols = true, .stacks = with_stacks, .inlined_frames = !arguments_.costs.caller.empty()},
-         defers_kernel ? Symbolize::OutsideKernel : lists_all ? Symbolize::KernelIfItHasCode : Symbolize::All);
+         defers_kernel ? Symbolize::OutsideKernel
+         : lists_all   ? Symbolize::KernelIfItHasCode
+                       : Symbolize::All);
     index_costs();
     if (!defers_kernel || annotate::has_cost(costs_, request_)) return;
     profile::find_kernel_places(profile_, input_.workers());

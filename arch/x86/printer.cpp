@@ -221,7 +221,8 @@ class ZydisPrinter final : public isa::Printer {
   }
 
  private:
-  bool spell(const isa::Instruction& instruction, Bytes bytes, std::string_view name, isa::InstructionText& text) {
+  bool spell(const isa::Instruction& instruction, Bytes bytes, std::string_view name,
+             isa::InstructionText& text) {
     const bool att = syntax_ != isa::Syntax::Intel;
     if (as_text(bytes) == "\x66\x90") {
       text.mnemonic = "xchg";

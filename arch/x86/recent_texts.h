@@ -16,7 +16,8 @@ class RecentTexts {
   // All that the text depends on, in one word; empty if there is more. No encoding starts with another, so
   // the length can be left out.
   static std::optional<uint64_t> key_of(const isa::Instruction& instruction, Bytes bytes, bool is_named) {
-    if (instruction.flow == isa::Flow::Jump || instruction.flow == isa::Flow::Call) {
+    // A 32-bit call that only fetches its own address has no flow of a call.
+    if (instruction.flow == isa::Flow::Jump || instruction.flow == isa::Flow::Call || bytes[0] == 0xe8) {
       // A name takes the place of the distance, which leaves the opcode.
       if (!is_named || instruction.target_kind != isa::TargetKind::Code) return std::nullopt;
       if (bytes.size() == 2 || (bytes.size() == 5 && (bytes[0] | 1) == 0xe9)) return bytes[0];
@@ -24,7 +25,9 @@ class RecentTexts {
       return std::nullopt;
     }
     if (is_named || bytes.size() > sizeof(uint64_t)) return std::nullopt;
-    if (bytes.size() < 4) return bytes[0] | bytes[bytes.size() / 2] << bytes.size() / 2 * 8 | bytes.back() << (bytes.size() - 1) * 8;
+    if (bytes.size() < 4)
+      return bytes[0] | bytes[bytes.size() / 2] << bytes.size() / 2 * 8 |
+             bytes.back() << (bytes.size() - 1) * 8;
     return load<uint32_t>(bytes.data(), std::endian::little) |
            uint64_t{load<uint32_t>(&bytes.back() - 3, std::endian::little)} << (bytes.size() - 4) * 8;
   }

@@ -90,7 +90,11 @@ Selection keep_those_with_code(std::vector<Subject> subjects, const Request& req
 }  // namespace
 
 bool has_cost(const CostIndex& costs, const Request& request) {
-  return !match_subjects(subjects_with_cost(costs, request), request.symbol).empty();
+  const auto is_spelt_so = [&](const Subject& subject) {
+    return subject.raw_name == request.symbol && is_chosen(subject.binary, request);
+  };
+  return std::ranges::any_of(costs.subjects(), is_spelt_so) ||
+         !match_subjects(subjects_with_cost(costs, request), request.symbol).empty();
 }
 
 Selection select(const CostIndex& costs, const Request& request) {

@@ -24,7 +24,8 @@ bool is_plain_ascii(std::string_view text) {
     for (size_t at = 0; at + 8 < size; at += 8) check(load<uint64_t>(bytes + at, std::endian::native));
     check(load<uint64_t>(bytes + size - 8, std::endian::native));
   } else if (size >= 4) {
-    check(uint64_t{load<uint32_t>(bytes, std::endian::native)} << 32 | load<uint32_t>(bytes + size - 4, std::endian::native));
+    check(uint64_t{load<uint32_t>(bytes, std::endian::native)} << 32 |
+          load<uint32_t>(bytes + size - 4, std::endian::native));
   } else if (size > 0) {
     check(0x20 * ones << 24 | uint64_t{bytes[0]} << 16 | uint64_t{bytes[size / 2]} << 8 | bytes[size - 1]);
   }

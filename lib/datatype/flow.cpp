@@ -130,11 +130,19 @@ class Solver {
   // An indirect jump that has given up the frame leaves the function, and reaches no case of a switch.
   bool is_tail_call(uint32_t from) const {
     const Value stack = exits_[from].registers[stack_pointer_];
-    return std::ranges::any_of(graph_.blocks().back().predecessors, [&](uint32_t other) {
-      const std::vector<Value>& registers = exits_[other].registers;
-      return !registers.empty() && registers[stack_pointer_].base == stack.base &&
-             registers[stack_pointer_].distance < stack.distance;
+    return std::ranges::any_of(stacks_at_switches_, [&](Value other) {
+      return other.base == stack.base && other.distance < stack.distance;
     });
+  }
+
+  // An interpreter has hundreds of indirect jumps, with one or two stack pointers among them.
+  void find_stacks_at_switches() {
+    stacks_at_switches_.clear();
+    for (const uint32_t from : graph_.blocks()[graph_.switch_block()].predecessors) {
+      const std::vector<Value>& registers = exits_[from].registers;
+      if (!registers.empty() && std::ranges::count(stacks_at_switches_, registers[stack_pointer_]) == 0)
+        stacks_at_switches_.push_back(registers[stack_pointer_]);
+    }
   }
 
   void enter(uint32_t block, State& state) {
@@ -144,6 +152,7 @@ class Solver {
       return !graph_.closes_loop(from, block) && (is_final_.empty() || !exits_[from].registers.empty());
     });
     if (!is_reached) state = unknown_state(block);
+    if (block == graph_.switch_block()) find_stacks_at_switches();
     for (const bool loops : {false, true}) {
       for (const uint32_t from : own.predecessors) {
         const State* exit = &exits_[from];
@@ -187,6 +196,7 @@ class Solver {
   HashMap<std::pair<uint64_t, int64_t>, ValueNumber> join_numbers_;
   State state_;
   State fallen_;
+  std::vector<Value> stacks_at_switches_;
 };
 
 }  // namespace

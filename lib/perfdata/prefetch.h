@@ -10,7 +10,8 @@ namespace perfsift::perfdata {
   if (record.size() > 2048) {
     prefetch_memory(record.data() + 4 * record.size());  // stack copies have one size
   } else {
-    for (size_t offset = 0; offset < record.size(); offset += 64) prefetch_memory(record.data() + offset + 4096);
+    for (size_t offset = 0; offset < record.size(); offset += 64)
+      prefetch_memory(record.data() + offset + 4096);
   }
 }
 

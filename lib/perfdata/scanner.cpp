@@ -185,7 +185,7 @@ bool Scanner::scan_buffers(size_t work) {
 }
 
 [[gnu::always_inline]] inline void Scanner::handle_sample(Bytes record, const Block& block) {
-prefetch_records_after(record);
+  prefetch_records_after(record);
   const Bytes body = record.subspan(record_header_size);
   const EventId sampler = index_.event_of_sample(body);
   if (!sampler) [[unlikely]] {

@@ -59,7 +59,7 @@ class Collector {
 std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
   const ReplayOptions replay{.wants_symbols = options.symbolize != Symbolize::Nothing,
                              .preloads_kernel = options.symbolize >= Symbolize::KernelIfItHasCode,
-.preloads_only_with_code = options.symbolize != Symbolize::All,
+                             .preloads_only_with_code = options.symbolize != Symbolize::All,
                              .on_progress = options.on_progress};
   if (options.has_stage()) return collect_in_order(session, options, replay, workers);
   const SampleFilter filter(options.filter, session.header(), session.path());

@@ -92,7 +92,8 @@ std::string_view name_of(CpuMode mode) {
 }
 
 bool is_kernel_with_only_names(const symbols::Binary* binary) {
-  return binary != nullptr && binary->identity().kind == symbols::BinaryKind::Kernel && !binary->problem() && binary->image() == nullptr;
+  return binary != nullptr && binary->identity().kind == symbols::BinaryKind::Kernel && !binary->problem() &&
+         binary->image() == nullptr;
 }
 
 char letter_of(CpuMode mode) { return "?k.Hgu"[static_cast<size_t>(mode)]; }

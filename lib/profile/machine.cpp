@@ -37,7 +37,8 @@ Machine::Machine(const perfdata::Header& header, symbols::BinarySet& binaries)
   tasks_[start_task(0, 0, {}).index()].names.set({}, names_.intern("swapper"), {});
   const perfdata::RecordingFile& file = header.file;
   std::function<symbols::Survey()> survey;
-  if (!file.path.empty()) survey = [path = file.path] { return take_survey(path); };
+  if (!file.path.empty())
+    survey = [path = file.path, workers = binaries.options().workers] { return take_survey(path, workers); };
   const bool is_monotonic = std::ranges::any_of(header.events, &perfdata::Event::has_monotonic_times);
   binaries.evidence().describe({file.created, file.modified, header.clock_start, is_monotonic},
                                std::move(survey));

@@ -114,7 +114,8 @@ class Resolver {
     const auto ip = load<uint64_t>(later.record + perfdata::record_header_size + offset, header_.byte_order);
     return FrameAddress(RuntimeAddress(ip), task_->layout, CpuMode::User);
   }
-  // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer one.
+  // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer
+  // one.
   LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
     const std::optional<FrameAddress> later = address_ahead(ref, slice);
     if (!later) return {};

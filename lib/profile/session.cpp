@@ -77,7 +77,8 @@ class Session::Replay {
     const Batch& batch = admitted_.emplace_back(std::exchange(following_, std::move(spent_)));
     session_.machine_.apply(batch.changes, admitted_.front().windows.front().from);
     ++machine_version_;
-    if (options_.preloads_kernel && batch.has_met_kernel_samples) session_.preload_kernel(workers_, options_.preloads_only_with_code);
+    if (options_.preloads_kernel && batch.has_met_kernel_samples)
+      session_.preload_kernel(workers_, options_.preloads_only_with_code);
   }
 
   Slice slice_of(const Batch& batch, size_t index, perfdata::SampleOrder order, unsigned worker) {
@@ -138,7 +139,11 @@ void Session::replay(const Workers& workers, const ReplayOptions& options,
 }
 
 std::optional<size_t> Session::chain_limit() const {
-  return chain_limit_.get([&] { return find_chain_limit(path_); });
+  return chain_limit_.get([&]() -> std::optional<size_t> {
+    const symbols::Evidence& evidence = binaries_->evidence();
+    if (evidence.has_survey() && evidence.survey()->chain_limit != 0) return evidence.survey()->chain_limit;
+    return find_chain_limit(path_);
+  });
 }
 
 void Session::preload_kernel(const Workers& workers, bool only_with_code) {

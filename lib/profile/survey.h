@@ -9,7 +9,7 @@
 namespace perfsift::profile {
 
 // `path` is that of a file that can be read again.
-symbols::Survey take_survey(const std::string& path);
+symbols::Survey take_survey(const std::string& path, const Workers& workers);
 
 // The header's, else that of the first files that were mapped, else the one with the sampled registers. Null
 // for a machine without a plugin.

@@ -57,12 +57,12 @@ struct Plan {
   sort::Needs needs;
   std::vector<profile::Attribute> attributes;
   std::vector<const profile::Metric*> metrics;
-  bool frames = true;                   // Profile::frames, which keys need
-  bool ends_stacks_at_samples = false;  // see profile::end_stacks_at_samples()
-  bool sums_samples = true;             // if not, each is an entry
+  bool frames = true;                                      // Profile::frames, which keys need
+  bool ends_stacks_at_samples = false;                     // see profile::end_stacks_at_samples()
+  bool sums_samples = true;                                // if not, each is an entry
   profile::Symbolize symbolize = profile::Symbolize::All;  // the least that the view can do with
-  std::vector<Pass> first_passes;       // of its own, which see the samples that later filters leave out
-  std::vector<Pass> passes;             // of its own, which come last
+  std::vector<Pass> first_passes;  // of its own, which see the samples that later filters leave out
+  std::vector<Pass> passes;        // of its own, which come last
 };
 
 }  // namespace perfsift::query

@@ -69,7 +69,8 @@ class SiteCache {
   void prefetch(const profile::FrameAddress& frame, uint32_t form) {
     const Recent* slot = &recent_slot(frame, form);
     prefetch_memory(slot);
-    const size_t earlier = std::exchange(fetched_[fetches_++ % fetched_.size()], static_cast<size_t>(slot - recent_[form].data()));
+    const size_t earlier = std::exchange(fetched_[fetches_++ % fetched_.size()],
+                                         static_cast<size_t>(slot - recent_[form].data()));
     if (const SiteText* text = recent_[form][earlier].text) {
       prefetch_memory(text);
       prefetch_memory(text + 1);
@@ -102,7 +103,7 @@ class SiteCache {
   std::shared_ptr<SiteTable> table_;
   std::vector<std::shared_ptr<SiteTable>> full_tables_;  // this slice may still point into them
   std::vector<std::vector<Recent>> recent_;              // by form and hash
-  std::array<size_t, 4> fetched_{};  // places among the recent
+  std::array<size_t, 4> fetched_{};                      // places among the recent
   size_t fetches_ = 0;
   std::array<Stack, 16> stacks_;
 

@@ -35,7 +35,7 @@ struct SearchOptions {
   std::shared_ptr<Lazy<std::shared_ptr<const Kallsyms>>> running_kallsyms =
       std::make_shared<Lazy<std::shared_ptr<const Kallsyms>>>();
   std::shared_ptr<const FileHost> file_host = std::make_shared<FileHost>();
-  Workers workers{1};  // for unpacking the files of a pack
+  Workers workers{1};  // for unpacking the files of a pack, and for a survey
 };
 
 // The machine that made the recording, to tell whether the running kernel and its vDSO are the same

@@ -35,6 +35,7 @@ struct Survey {
 
   uint64_t first_time = UINT64_MAX;  // of the samples
   uint64_t last_time = 0;
+  size_t chain_limit = 0;  // the most frames that the kernel gave a sample; 0 if the file could not be read
   HashMap<std::string, std::vector<FileAtPath>> files;  // by path, in the order of their first maps
   HashMap<int32_t, JitProcess> jit_processes;
 };
@@ -72,6 +73,7 @@ class Evidence {
   bool is_pid_reused(const BinaryIdentity& jit) const;
   // Null for a pipe. It is slow the first time.
   const Survey* survey() const;
+  bool has_survey() const { return survey_.ready(); }
 
   const RecordingDates& dates() const { return dates_; }
   // Whether `when` is certainly after, or before, the moment that the recording calls `time`.

@@ -20,6 +20,7 @@ struct DatedAddress {
 
 // A line that starts inside another and ends within it may be a part of it, and so does not count.
 size_t first_overwriter(const JitMap& map, size_t number) {
+  if (!map.overlaps(number)) return SIZE_MAX;
   const Symbol& line = map.line(number);
   for (const size_t other : map.lines_in(line.start, line.end()))
     if (other > number && (map.line(other).start <= line.start || map.line(other).end() > line.end()))
@@ -49,14 +50,11 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
     if (sampled.last != sampled.first) samples.push_back({sampled.last, address});
   }
   std::ranges::sort(samples);
-  const auto holders_of = [&](const DatedAddress& sample) {
-    return map.lines_in(sample.address, sample.address + 1);
-  };
 
   // For each sample, the bound that holds up to its time.
   std::vector<size_t> unwritten(samples.size() + 1, SIZE_MAX);
   for (size_t index = samples.size(); index-- > 0;) {
-    const std::vector<size_t> holders = holders_of(samples[index]);
+    const std::vector<size_t> holders = map.holders_of(samples[index].address);
     const size_t later = unwritten[index + 1];
     unwritten[index] = std::min(later, first_overwriter(map, holders[newest_holder(holders, later)]));
   }
@@ -64,7 +62,7 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
   const std::vector<size_t>& overlapping = map.overlapping_lines();
   steps_ = {{.unwritten = unwritten[0]}};
   for (size_t index = 0; index < samples.size(); ++index) {
-    const std::vector<size_t> holders = holders_of(samples[index]);
+    const std::vector<size_t> holders = map.holders_of(samples[index].address);
     const size_t line = holders[oldest_holder(map, holders, steps_.back().written)];
     // Only lines that overlap make a difference, so the bound moves on to the next of those.
     const auto next = std::ranges::upper_bound(overlapping, line);
@@ -91,7 +89,7 @@ JitHistory::Period JitHistory::period_at(uint64_t time) const {
 }
 
 JitLines JitHistory::lines_at(ElfAddress address, uint64_t time) const {
-  const std::vector<size_t> holders = map_.lines_in(address, address + 1);
+  const std::vector<size_t> holders = map_.holders_of(address);
   if (holders.size() < 2) return {};
   const Step& step = *step_at(time);
   const size_t oldest = oldest_holder(map_, holders, step.written);

@@ -45,14 +45,14 @@ JitMap::JitMap(std::string text, const std::string& path) : text_(std::move(text
 }
 
 void JitMap::find_overlaps() {
-  std::vector<bool> overlaps(lines_.size());
+  overlaps_.resize(lines_.size());
   size_t furthest = by_start_[0].line;
   for (size_t index = 0; index < by_start_.size(); ++index) {
     const size_t number = by_start_[index].line;
     const Symbol& line = lines_[number];
     const Symbol& earlier = lines_[furthest];
     if (number != furthest && line.start < earlier.end()) {
-      overlaps[number] = overlaps[furthest] = true;
+      overlaps_[number] = overlaps_[furthest] = true;
       has_replaced_methods_ |= jit_method_of(line.raw_name) != jit_method_of(earlier.raw_name);
     }
     if (line.end() >= earlier.end()) furthest = number;
@@ -64,7 +64,7 @@ void JitMap::find_overlaps() {
     reaches_.back() = lines_[furthest].end();
   }
   for (size_t number = 0; number < lines_.size(); ++number)
-    if (overlaps[number]) overlapping_lines_.push_back(number);
+    if (overlaps_[number]) overlapping_lines_.push_back(number);
 }
 
 void JitMap::cut_into_pieces() {
@@ -99,7 +99,7 @@ std::optional<Symbol> JitMap::find(ElfAddress address) const {
 }
 
 std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
-  const std::vector<size_t> holders = lines_in(address, address + 1);
+  const std::vector<size_t> holders = holders_of(address);
   if (holders.empty()) return std::nullopt;
   const auto index_of = [&](uint16_t from_last) {
     return holders.size() - 1 - std::min<size_t>(from_last, holders.size() - 1);
@@ -119,6 +119,13 @@ std::optional<Symbol> JitMap::find(ElfAddress address, JitLines which) const {
   const std::scoped_lock lock(mutex_);
   symbol.raw_name = *joint_names_.insert(fmt::format("{}", fmt::join(names, " | "))).first;
   return symbol;
+}
+
+std::vector<size_t> JitMap::holders_of(ElfAddress address) const {
+  const Symbol* last = last_line_at(address);
+  if (last == nullptr) return {};
+  const auto number = static_cast<size_t>(last - lines_.data());
+  return overlaps(number) ? lines_in(address, address + 1) : std::vector{number};
 }
 
 std::vector<size_t> JitMap::lines_in(ElfAddress start, ElfAddress end) const {

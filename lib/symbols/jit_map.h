@@ -25,6 +25,8 @@ class JitMap final : public NameSource {
   const Symbol& line(size_t number) const { return lines_[number]; }
   // The numbers of the lines that overlap a range, in order.
   std::vector<size_t> lines_in(ElfAddress start, ElfAddress end) const;
+  std::vector<size_t> holders_of(ElfAddress address) const;
+  bool overlaps(size_t number) const { return overlaps_[number]; }
   // Those that overlap another line.
   const std::vector<size_t>& overlapping_lines() const { return overlapping_lines_; }
   // Whether some of those are of different methods, and not only of different compilations.
@@ -46,6 +48,7 @@ class JitMap final : public NameSource {
   std::vector<Piece> by_start_;         // one for each line
   std::vector<ElfAddress> block_ends_;  // the highest end in each block of those
   std::vector<ElfAddress> reaches_;     // likewise, in it and all before it
+  std::vector<bool> overlaps_;
   std::vector<size_t> overlapping_lines_;
   bool has_replaced_methods_ = false;
   std::vector<Piece> pieces_;             // empty where no lines overlap
