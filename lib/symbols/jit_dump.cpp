@@ -36,6 +36,7 @@ JitDump::JitDump(const std::string& path, MappedFile file, Circumstances circums
       lacks_end_(!records_.damage.empty() || (circumstances.is_being_written && !records_.is_closed)),
       has_lines_(std::ranges::any_of(records_.functions,
                                      [](const JitFunction& each) { return !each.lines.empty(); })) {
+  if (records_.machine == EM_NONE) records_.machine = circumstances.machine;
   file_.release(file_.bytes());
 }
 

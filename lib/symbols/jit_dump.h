@@ -17,6 +17,7 @@ class JitDump final : public NameSource, public SourceMap {
   struct Circumstances {
     bool has_same_clock = true;  // the recording's times are CLOCK_MONOTONIC too
     bool is_being_written = false;
+    uint16_t machine = 0;  // the recording's EM_*, for a dump that states none, as those of CPython 3.13.0 do
   };
   struct Found {
     FileOffset offset;

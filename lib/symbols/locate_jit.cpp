@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "isa/arch.h"
 #include "symbols/file_status.h"
 #include "symbols/jit_dump.h"
 #include "symbols/locate.h"
@@ -140,9 +141,11 @@ Located locate_jit_dump(const BinaryIdentity& binary, const Search& search) {
     // Samples from a pipe may be of code that is made after the dump has been read.
     const RecordingDates& dates = search.evidence().dates();
     const FileHost& host = search.file_host();
+    const isa::Arch* arch = isa::find_arch(search.host().arch);
     const JitDump::Circumstances circumstances{
         dates.is_clock_monotonic,
-        !dates.finished && !host.is_pack() && path_through_maps(binary.pid, binary.file)};
+        !dates.finished && !host.is_pack() && path_through_maps(binary.pid, binary.file),
+        arch != nullptr ? arch->elf_machine : uint16_t{0}};
     std::unique_ptr<JitDump> dump = host.accept(place.path, FileRole::JitDump, [&] {
       return std::make_unique<JitDump>(place.path, host.map_or_fail(place.path), circumstances);
     });

@@ -69,6 +69,13 @@ NameMatch match_parts(std::span<const NamePart> parts, std::span<const NamePart>
   return NameMatch::None;
 }
 
+// Typed without its file, "py::parse" reads as a function in the namespace py.
+std::span<const NamePart> typed_parts_for(const QualifiedName& name, const QualifiedName& typed) {
+  const bool has_tag = name.prefix == "py::" && typed.parts.size() > 1 && typed.parts[0].identifier == "py" &&
+                       typed.parts[1].separator == "::";
+  return std::span(typed.parts).subspan(has_tag ? 1 : 0);
+}
+
 NameMatch match_name(const QualifiedName& name, const QualifiedName& typed) {
   if (name.is_plt_stub != typed.is_plt_stub || (!typed.suffix.empty() && typed.suffix != name.suffix) ||
       !is_left_out_or_matches(name.prefix, typed.prefix))
@@ -79,7 +86,7 @@ NameMatch match_name(const QualifiedName& name, const QualifiedName& typed) {
   const bool leaves_out_more =
       !last_typed.parameters.empty() &&
       (last.arguments.empty() != last_typed.arguments.empty() || last.qualifiers != last_typed.qualifiers);
-  const NameMatch match = match_parts(name.parts, typed.parts);
+  const NameMatch match = match_parts(name.parts, typed_parts_for(name, typed));
   return leaves_out_more ? std::min(match, NameMatch::TrailingPart) : match;
 }
 

@@ -65,6 +65,7 @@ TEST(NameMatcher, TakesAWholeNameOrATrailingPart) {
            {"camlHot__grind_273", "Hot.grind", Whole},
            {"grind_273", "grind", None},
            {"JS:*sum /app/a.js:3:14", "sum", Whole},
+           {"py::Tree.put:/app/a.py", "py::Tree.put", Whole},
            {"py::Tree.put:/app/a.py", "put", TrailingPart}})
     EXPECT_EQ(match(name, typed), expected) << name << " typed as " << typed;
 }

@@ -64,6 +64,9 @@ class JitDumps : public Mapped {
     write("jit-7.dump", dump.bytes);
     const symbols::FileId id = symbols::status_of(path("jit-7.dump")).value().id;
     recording = RecordingWriter({std::move(event)});
+    constexpr uint64_t arch_feature = 6;  // which counts only in a pipe
+    recording.record(perfdata::RecordType::Feature,
+                     little_endian(arch_feature, 12) + std::string("x86_64\0\0\0\0\0\0", 12));
     recording.mmap2({1, pid},
                     {0x7e0000000000, 4096, 0, path("jit-7.dump"), static_cast<uint32_t>(id.device >> 32),
                      static_cast<uint32_t>(id.device), id.inode, id.generation});
@@ -206,6 +209,11 @@ TEST_F(JitDumps, UnwindRulesLeadThroughCodeWithoutAFramePointer) {
   recording.sample({20, pid}, {.ip = code + 1, .after_chain = copies});
   write("perf.data", recording.as_file());
   EXPECT_THAT(run("perfsift report --format folded"), HasSubstr(";level2;level1;level0 1"));
+
+  // CPython 3.13.0 leaves out the machine.
+  write("jit-7.dump", dump.bytes.replace(12, 4, 4, '\0'));
+  write("perf.data", recording.as_pipe());
+  EXPECT_THAT(run("perfsift report --symfs / --format folded"), HasSubstr(";level2;level1;level0 1"));
 }
 
 TEST_F(JitDumps, ACutOrDamagedDumpNamesWhatItCan) {
