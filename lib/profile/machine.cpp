@@ -78,7 +78,7 @@ TaskState Machine::state_at(int32_t pid, int32_t tid, Moment moment) const {
     if (const Image* image = process->second.images.at(moment, state.valid)) {
       state.space = image->space.get();
       state.before_exec = image->before_exec.get();
-      state.layout = image->space->layout_at(moment, state.valid);
+      state.lasting_layout = state.layout = image->space->layout_at(moment, state.valid);
       date_jit_code(state, moment);
     }
   }
@@ -283,18 +283,24 @@ const symbols::Binary& Machine::add_mapping(AddressSpace& space, MappedBinary ma
 
 void Machine::date_jit_code(TaskState& state, Moment moment) const {
   uint64_t period_start = 0;
-  const auto narrow_to = [&](const auto& period) {
+  uint64_t start = UINT64_MAX;
+  uint64_t end = 0;
+  const auto narrow_to = [&](const auto& period, uint64_t reused_start, uint64_t reused_end) {
+    start = std::min(start, reused_start);
+    end = std::max(end, reused_end);
     state.valid.from = std::max(state.valid.from, Moment{period.from, 0});
     state.valid.until = std::min(state.valid.until, Moment{period.until, 0});
     period_start = std::max(period_start, period.from);
   };
   for (const symbols::Binary* map : state.space->jit_maps())
     if (const symbols::JitHistory* history = dates_jit_code_ ? map->jit_history() : nullptr)
-      narrow_to(history->period_at(moment.time));
+      narrow_to(history->period_at(moment.time), history->reused_start().value, history->reused_end().value);
   for (const AddressSpace::MappedDump& mapped : state.space->jit_dumps())
     if (mapped.is_written_at(moment) && mapped.binary->jit_dump() != nullptr)
-      narrow_to(mapped.binary->jit_dump()->period_at(moment.time));
+      narrow_to(mapped.binary->jit_dump()->period_at(moment.time), 0, UINT64_MAX);
   if (period_start == 0) return;
+  state.reused_start = RuntimeAddress(start);
+  state.reused_size = end - start;
   const std::scoped_lock lock(dated_layouts_mutex_);
   const LayoutId unused(UINT32_MAX - 1 - dated_layouts_.size());
   state.layout = dated_layouts_.try_emplace({state.layout, period_start}, unused).first->second;

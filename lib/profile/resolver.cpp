@@ -100,6 +100,10 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   if (frames_.empty() && sampler_->has_call_chains())
     frames_.push_back(frame_address(sample_.ip, sample_.mode()));
 
+  if (task_->layout != task_->lasting_layout)
+    for (FrameAddress& frame : frames_)
+      if (frame.mode() == CpuMode::User) frame.set_layout(task_->layout_of(frame.address));
+
   if (frames_.size() >= max_depth) {
     frames_.resize(max_depth);
   } else if (cut != Gap::None) {

@@ -41,6 +41,7 @@ class FrameAddress {
   void set_role(Location::Role role) {
     circumstances_ = (circumstances_ & ~uint64_t{0xff}) | static_cast<uint64_t>(role);
   }
+  void set_layout(LayoutId layout) { circumstances_ = uint64_t{layout.index()} << 16 | (circumstances_ & 0xffff); }
   uint64_t hash() const { return (address.value + (circumstances_ << 24)) * 0x9e3779b97f4a7c15; }
   bool operator==(const FrameAddress&) const = default;
 
@@ -84,7 +85,10 @@ class Resolver {
            filter.keeps_task(sample_.pid, sample_.tid, session_.machine().name_of(task_->name, sample_.tid));
   }
 
-  FrameAddress sampled_address() const { return frame_address(sample_.ip, sample_.mode()); }
+  FrameAddress sampled_address() const {
+    const CpuMode mode = sample_.mode();
+    return {sample_.ip, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout_of(sample_.ip), mode};
+  }
   LocationId locate_sample() { return locate(sampled_address()); }
 
   // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
@@ -112,7 +116,7 @@ class Resolver {
     const uint8_t offset = header_[later.sampler].layout.ip;
     if (offset == perfdata::SampleLayout::absent) return {};
     const auto ip = load<uint64_t>(later.record + perfdata::record_header_size + offset, header_.byte_order);
-    return FrameAddress(RuntimeAddress(ip), task_->layout, CpuMode::User);
+    return FrameAddress(RuntimeAddress(ip), task_->layout_of(RuntimeAddress(ip)), CpuMode::User);
   }
   // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer
   // one.

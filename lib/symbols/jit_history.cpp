@@ -42,6 +42,10 @@ size_t oldest_holder(const JitMap& map, std::span<const size_t> holders, size_t 
 }  // namespace
 
 JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : map_(map) {
+  for (const size_t number : map.overlapping_lines()) {
+    reused_start_ = std::min(reused_start_, map.line(number).start);
+    reused_end_ = std::max(reused_end_, map.line(number).end());
+  }
   if (process == nullptr) return;
   std::vector<DatedAddress> samples;
   for (const auto& [address, sampled] : process->addresses) {

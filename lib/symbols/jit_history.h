@@ -19,6 +19,9 @@ class JitHistory {
   JitHistory(const JitMap& map, const Survey::JitProcess* process);
 
   Period period_at(uint64_t time) const;
+  // All lines that overlap others lie between these.
+  ElfAddress reused_start() const { return reused_start_; }
+  ElfAddress reused_end() const { return reused_end_; }
   // The lines that may have held `address` then.
   JitLines lines_at(ElfAddress address, uint64_t time) const;
 
@@ -34,6 +37,8 @@ class JitHistory {
   std::vector<Step>::const_iterator step_at(uint64_t time) const;
 
   const JitMap& map_;
+  ElfAddress reused_start_{UINT64_MAX};
+  ElfAddress reused_end_;
   std::vector<Step> steps_{1};
 };
 
