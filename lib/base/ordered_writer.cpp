@@ -1,5 +1,8 @@
 #include "base/ordered_writer.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace perfsift {
 
 void OrderedWriter::write(size_t number, FunctionRef<void(std::string&)> make) {
@@ -19,9 +22,11 @@ std::string OrderedWriter::start(size_t number) {
   constexpr size_t most_early_bytes = 4 << 20;
   std::unique_lock lock(mutex_);
   has_room_.wait(lock, [&] { return early_bytes_ < most_early_bytes || number == next_ || has_failed_; });
-  if (spare_.empty()) return {};
-  std::string text = std::move(spare_.back());
-  spare_.pop_back();
+  // A buffer that another thread filled is in another CPU's cache.
+  const auto own = std::ranges::find(spare_ | std::views::reverse, std::this_thread::get_id(), &Piece::maker);
+  if (own == spare_.rend()) return {};
+  std::string text = std::move(own->text);
+  spare_.erase(std::next(own).base());
   text.clear();
   return text;
 }
@@ -30,11 +35,11 @@ void OrderedWriter::finish(size_t number, std::string text) {
   const std::scoped_lock lock(mutex_);
   if (has_failed_) return;
   early_bytes_ += text.size();
-  early_.emplace(number, std::move(text));
+  early_.emplace(number, Piece{std::move(text), std::this_thread::get_id()});
   for (; !early_.empty() && early_.begin()->first == next_; ++next_) {
     spare_.push_back(std::move(early_.extract(early_.begin()).mapped()));
-    early_bytes_ -= spare_.back().size();
-    output_.write(spare_.back());
+    early_bytes_ -= spare_.back().text.size();
+    output_.write(spare_.back().text);
   }
   output_.flush();
   has_room_.notify_all();

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -21,6 +22,11 @@ class OrderedWriter {
   void write(size_t number, FunctionRef<void(std::string&)> make);
 
  private:
+  struct Piece {
+    std::string text;
+    std::thread::id maker;
+  };
+
   std::string start(size_t number);
   void finish(size_t number, std::string text);
 
@@ -28,9 +34,9 @@ class OrderedWriter {
   std::mutex mutex_;
   std::condition_variable has_room_;
   size_t next_ = 0;
-  std::map<size_t, std::string> early_;
+  std::map<size_t, Piece> early_;
   size_t early_bytes_ = 0;
-  std::vector<std::string> spare_;
+  std::vector<Piece> spare_;
   bool has_failed_ = false;
 };
 

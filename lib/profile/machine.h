@@ -27,13 +27,15 @@ struct TaskState {
   LayoutId layout;
   LayoutId kernel_layout;
   Interval valid;
-  // Where a JIT reuses addresses, `layout` changes with each piece of code, often a hundred times a second. An
-  // address outside that range can do with one that lasts.
+  // Where a JIT reuses addresses, `layout` changes with each piece of code, often a hundred times a second.
+  // An address outside that range can do with one that lasts.
   LayoutId lasting_layout;
   RuntimeAddress reused_start;
   uint64_t reused_size = 0;
 
-  LayoutId layout_of(RuntimeAddress address) const { return address - reused_start <= reused_size ? layout : lasting_layout; }
+  LayoutId layout_of(RuntimeAddress address) const {
+    return address - reused_start <= reused_size ? layout : lasting_layout;
+  }
 };
 
 // The recorded machine's threads and maps over time. Between calls of apply(), any number of threads may

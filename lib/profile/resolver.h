@@ -41,7 +41,9 @@ class FrameAddress {
   void set_role(Location::Role role) {
     circumstances_ = (circumstances_ & ~uint64_t{0xff}) | static_cast<uint64_t>(role);
   }
-  void set_layout(LayoutId layout) { circumstances_ = uint64_t{layout.index()} << 16 | (circumstances_ & 0xffff); }
+  void set_layout(LayoutId layout) {
+    circumstances_ = uint64_t{layout.index()} << 16 | (circumstances_ & 0xffff);
+  }
   uint64_t hash() const { return (address.value + (circumstances_ << 24)) * 0x9e3779b97f4a7c15; }
   bool operator==(const FrameAddress&) const = default;
 

@@ -1,8 +1,8 @@
 #include "profile/session.h"
 
 #include <deque>
-#include "base/file.h"
 
+#include "base/file.h"
 #include "profile/chain_limit.h"
 #include "profile/location.h"
 #include "symbols/packed_host.h"
@@ -64,13 +64,9 @@ class Session::Replay {
     std::vector<perfdata::SampleRef> samples;
   };
 
-  Workers free_workers() const {
-    return workers_.at_most(workers_.count() - (session_.is_loading_kernel_ ? 1 : 0));
-  }
-
   bool read_following() {
     return session_.reader_.next(following_,
-                                 {options_.slice_work, std::max<size_t>(workers_.count(), 4) << 20});
+                                 {options_.slice_work, std::max<size_t>(workers_.count(), 2) << 20});
   }
 
   void admit_following() {
@@ -88,14 +84,17 @@ class Session::Replay {
   }
 
   void warm_up() {
-    constexpr size_t most_batches = 3;
+    constexpr size_t most_batches = 5;
     while (session_.is_loading_kernel_) {
       const Batch& batch = admitted_.back();
-      free_workers().for_each(batch.windows.size(), [&](size_t index, unsigned worker) {
-        if (session_.is_loading_kernel_)
+      bool has_following = false;
+      workers_.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+        if (index == batch.windows.size())
+          has_following = admitted_.size() < most_batches && !session_.reader_.is_live() && read_following();
+        else if (session_.is_loading_kernel_)
           options_.warm_up(slice_of(batch, index, perfdata::SampleOrder::Any, worker), worker);
       });
-      if (admitted_.size() == most_batches || session_.reader_.is_live() || !read_following()) return;
+      if (!has_following) return;
       admit_following();
     }
   }
@@ -103,10 +102,10 @@ class Session::Replay {
   void hand_out_first(FunctionRef<void(const Slice&, unsigned)> task) {
     const Batch& batch = admitted_.front();
     // One thread reads ahead. Alone it does so last, so that output does not wait for a live pipe.
-    const Workers workers = free_workers();
-    const size_t reading_task = workers.count() > 1 ? 0 : batch.windows.size();
+    const bool is_alone = workers_.count() - (session_.is_loading_kernel_ ? 1 : 0) <= 1;
+    const size_t reading_task = is_alone ? batch.windows.size() : 0;
     bool has_following = false;
-    workers.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
+    workers_.for_each(batch.windows.size() + 1, [&](size_t index, unsigned worker) {
       if (index != reading_task) {
         task(slice_of(batch, index - (index > reading_task ? 1 : 0), options_.order, worker), worker);
       } else if (admitted_.size() == 1) {

@@ -55,7 +55,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   if (options.header && !options.as_json) write_header(header, output);
 
   // A slice's text, which is many times its records, should stay in the cache.
-  constexpr size_t slice_work = 24 << 10;
+  constexpr size_t slice_work = 32 << 10;
   std::vector<std::unique_ptr<Writer>> writers(workers.count());
   const auto writer_of = [&](unsigned worker) -> Writer& {
     if (!writers[worker])

@@ -25,7 +25,6 @@ Filters::Filters(const query::Plan& of, query::Inputs& inputs)
 Selector::Selector(const Filters& filters, profile::Resolver& resolver)
     : filters_(filters),
       resolver_(resolver),
-
       is_plain_(filters.code.keeps_all() && !filters.stacks && filters.conditions.empty()),
       speller_({.demangle = filters.plan.naming.demangle, .full_paths = filters.plan.naming.full_paths}) {}
 

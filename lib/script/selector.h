@@ -1,11 +1,9 @@
 #pragma once
 
 #include <optional>
-
 #include <vector>
 
 #include "profile/code_filter.h"
-
 #include "profile/resolver.h"
 #include "profile/stack_filter.h"
 #include "query/plan.h"
@@ -41,7 +39,7 @@ class Selector {
         !resolver_.is_task_kept_by(filters_.samples))
       return {};
     sampled_ = resolver_.sampled_address();
-    stack_ = whole_stack_ = {};
+    set_stack({});
     if (!is_plain_) return select_by_code(with_stack);
     if (with_stack) read_stack();
     return {true, true};
@@ -58,7 +56,12 @@ class Selector {
 
  private:
   Choice select_by_code(bool with_stack);
-  void read_stack() { stack_ = whole_stack_ = resolver_.stack(filters_.plan.max_stack); }
+  // Copying one member to the other would stall the CPU on a value just written in halves.
+  void set_stack(std::span<const profile::FrameAddress> frames) {
+    stack_ = frames;
+    whole_stack_ = frames;
+  }
+  void read_stack() { set_stack(resolver_.stack(filters_.plan.max_stack)); }
   bool filter_stack();
   bool keeps_code();
   bool meets(const sort::Condition& condition);

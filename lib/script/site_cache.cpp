@@ -32,14 +32,14 @@ void SiteCache::look_up(std::span<const FrameAddress> frames, uint32_t form) {
       prefetch_memory(recent.text);
       prefetch_memory(recent.text + 1);
     } else if (const std::optional<SiteKey> key = formatter_.key_of(frames[index], form)) {
-      table_->prefetch_slot(wanted_.emplace_back(index, *key).second);
+      table_->prefetch_slot(wanted_.emplace_back(Wanted{index, key->digest(), *key}).digest);
     } else {
       found_[index] = &left_for_later;
     }
   }
-  for (const auto& [index, key] : wanted_) table_->prefetch_text(key);
-  for (const auto& [index, key] : wanted_) {
-    const SiteText* text = table_->find(key);
+  for (const Wanted& wanted : wanted_) table_->prefetch_text(wanted.digest);
+  for (const auto& [index, digest, key] : wanted_) {
+    const SiteText* text = table_->find(digest);
     found_[index] = text != nullptr ? text : add(key, frames[index].address);
     found_[index]->prefetch_loans();
     recent_slot(frames[index], form) = {frames[index], found_[index]};
@@ -49,7 +49,7 @@ void SiteCache::look_up(std::span<const FrameAddress> frames, uint32_t form) {
 const SiteText* SiteCache::add(const SiteKey& key, RuntimeAddress address) {
   const auto [gaps, text, loans] = formatter_.format(key, address);
   for (;; change_table(tables_.get(table_.get(), text.size())))
-    if (const SiteText* added = table_->add(key, gaps, text, loans)) return added;
+    if (const SiteText* added = table_->add(key.digest(), gaps, text, loans)) return added;
 }
 
 SiteCache::Stack& SiteCache::stack(std::span<const FrameAddress> frames, uint32_t form, size_t series) {

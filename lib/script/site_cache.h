@@ -85,6 +85,11 @@ class SiteCache {
     profile::FrameAddress frame;
     const SiteText* text = nullptr;
   };
+  struct Wanted {
+    size_t frame;
+    uint64_t digest;
+    SiteKey key;
+  };
   static constexpr unsigned recent_bits = 15;
 
   Recent& recent_slot(const profile::FrameAddress& frame, uint32_t form) {
@@ -108,7 +113,7 @@ class SiteCache {
   std::array<Stack, 16> stacks_;
 
   std::vector<const SiteText*> found_;
-  std::vector<std::pair<size_t, SiteKey>> wanted_;
+  std::vector<Wanted> wanted_;
 };
 
 }  // namespace perfsift::script

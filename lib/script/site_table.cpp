@@ -21,30 +21,26 @@ SiteTable::SiteTable(size_t least_room)
   static_assert(usual_word_count / least_words <= slot_count / 2 && usual_word_count <= place_mask);
 }
 
-void SiteTable::prefetch_text(const SiteKey& key) const {
+void SiteTable::prefetch_text(uint64_t digest) const {
   const auto* record =
-      reinterpret_cast<const char*>(text_at(slot_at(home_of(hash_of(key))).load(std::memory_order_relaxed)));
+      reinterpret_cast<const char*>(text_at(slot_at(home_of(digest)).load(std::memory_order_relaxed)));
   prefetch_memory(record);
   prefetch_memory(record + sizeof(SiteText) + 16);
 }
 
-const SiteText* SiteTable::find(const SiteKey& key) const {
-  const uint64_t hash = hash_of(key);
-  for (size_t index = home_of(hash);; index = (index + 1) % slot_count) {
+const SiteText* SiteTable::find(uint64_t digest) const {
+  for (size_t index = home_of(digest);; index = (index + 1) % slot_count) {
     const uint32_t slot = slot_at(index).load(std::memory_order_acquire);
     if (slot == 0) return nullptr;
-    if ((slot & ~place_mask) != tag_of(hash)) continue;
-    if (const SiteText* text = text_at(slot); SiteKey{text->location_, text->address_, text->form_} == key)
-      return text;
+    if ((slot & ~place_mask) != tag_of(digest)) continue;
+    if (const SiteText* text = text_at(slot); text->digest_ == digest) return text;
   }
 }
 
-const SiteText* SiteTable::add(const SiteKey& key, profile::LocationGaps gaps, std::string_view text,
+const SiteText* SiteTable::add(uint64_t digest, profile::LocationGaps gaps, std::string_view text,
                                SiteText::Loans loans) {
   SiteText header;
-  header.location_ = key.location;
-  header.address_ = key.address;
-  header.form_ = key.form;
+  header.digest_ = digest;
   header.gaps_ = gaps;
   // While the table fits the cache, a text in one piece is quicker to copy.
   constexpr size_t most_words_in_cache = 200 << 10;
@@ -73,11 +69,10 @@ const SiteText* SiteTable::add(const SiteKey& key, profile::LocationGaps gaps, s
   for (auto* end = reinterpret_cast<char*>(record + 1); const std::string_view piece : own)
     end = std::copy_n(piece.data(), piece.size(), end);
 
-  // Two threads may add the same key. Their texts are equal, so it does not matter which is found.
-  const uint64_t hash = hash_of(key);
-  for (size_t index = home_of(hash);; index = (index + 1) % slot_count) {
+  // Two threads may add the same site. Their texts are equal, so it does not matter which is found.
+  for (size_t index = home_of(digest);; index = (index + 1) % slot_count) {
     uint32_t free = 0;
-    if (slot_at(index).compare_exchange_strong(free, tag_of(hash) | static_cast<uint32_t>(place),
+    if (slot_at(index).compare_exchange_strong(free, tag_of(digest) | static_cast<uint32_t>(place),
                                                std::memory_order_release, std::memory_order_relaxed))
       return record;
   }

@@ -22,7 +22,16 @@ struct SiteKey {
   RuntimeAddress address;  // zero unless it is shown, and differs between processes
   uint32_t form = 0;       // which fields are shown, and where in the sample
 
-  bool operator==(const SiteKey&) const = default;
+  // It stands for the key, at a fifth of its size. Among a table's sites, two share one in about 10^8 runs.
+  uint64_t digest() const {
+    const uint64_t kind = uint64_t{location.jit_lines} << 16 | static_cast<uint64_t>(location.mode) << 8 |
+                          static_cast<uint64_t>(location.role);
+    uint64_t digest = 0;
+    for (const uint64_t word : {uint64_t{reinterpret_cast<uintptr_t>(location.binary)}, kind,
+                                location.offset.value, uint64_t{form}, address.value})
+      digest = hash_mix(digest, word);
+    return digest;
+  }
 };
 
 class SiteText {
@@ -44,15 +53,13 @@ class SiteText {
  private:
   friend class SiteTable;
 
-  profile::Location location_;
-  RuntimeAddress address_;
+  uint64_t digest_ = 0;
   profile::LocationGaps gaps_;
   // Most of a text is names that are in memory already. Only the rest is stored, right after the record.
   std::array<const char*, most_loans> loans_{};
   std::array<uint16_t, most_loans> loan_places_{};  // in that rest
   std::array<uint16_t, most_loans> loan_sizes_{};
   uint32_t own_size_ = 0;
-  uint32_t form_ = 0;
 };
 
 class SiteTable {
@@ -61,25 +68,22 @@ class SiteTable {
   explicit SiteTable(size_t least_room);
 
   // A lookup waits for memory twice. Lookups that take these two steps together wait at the same time.
-  void prefetch_slot(const SiteKey& key) const { prefetch_memory(slots_.get() + home_of(hash_of(key))); }
-  void prefetch_text(const SiteKey& key) const;
-  const SiteText* find(const SiteKey& key) const;
+  void prefetch_slot(uint64_t digest) const { prefetch_memory(slots_.get() + home_of(digest)); }
+  void prefetch_text(uint64_t digest) const;
+  const SiteText* find(uint64_t digest) const;
 
   // `loans` must outlive the table, and may be parts of `text`, in that order. Null if the table is full.
-  const SiteText* add(const SiteKey& key, profile::LocationGaps gaps, std::string_view text,
+  const SiteText* add(uint64_t digest, profile::LocationGaps gaps, std::string_view text,
                       SiteText::Loans loans);
 
  private:
-  // A slot has a record's place, in words, below some bits of its hash. Zero is a free one.
+  // A slot has a record's place, in words, below some bits of its digest. Zero is a free one.
   static constexpr unsigned place_bits = 23;
   static constexpr uint32_t place_mask = (1 << place_bits) - 1;
   static constexpr size_t slot_count = 1 << 20;
 
-  static uint64_t hash_of(const SiteKey& key) {
-    return hash_mix(hash_value(key.location), key.address.value + key.form);
-  }
-  static size_t home_of(uint64_t hash) { return (hash >> 32) % slot_count; }
-  static uint32_t tag_of(uint64_t hash) { return static_cast<uint32_t>(hash) & ~place_mask; }
+  static size_t home_of(uint64_t digest) { return (digest >> 32) % slot_count; }
+  static uint32_t tag_of(uint64_t digest) { return static_cast<uint32_t>(digest) & ~place_mask; }
   std::atomic_ref<uint32_t> slot_at(size_t index) const { return std::atomic_ref(slots_[index]); }
   const SiteText* text_at(uint32_t slot) const {
     return reinterpret_cast<const SiteText*>(&words_[slot & place_mask]);

@@ -3,17 +3,38 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "base/workers.h"
 
 namespace perfsift::script {
 namespace {
 
-SiteKey key_at(uint64_t offset) { return {{nullptr, FileOffset(offset)}}; }
+uint64_t key_at(uint64_t offset) { return SiteKey{{nullptr, FileOffset(offset)}}.digest(); }
 
 std::string text_of(const SiteText* site) {
   std::string text;
   if (site != nullptr) site->append_to(text);
   return text;
+}
+
+TEST(SiteTable, KeysThatDifferInAnyPartHaveDifferentDigests) {
+  constexpr uint32_t values = 4;
+  const std::array<uint64_t, values> binaries{};
+  std::set<uint64_t> digests;
+  size_t keys = 1;
+  for (int part = 0; part < 7; ++part) keys *= values;
+  for (size_t number = 0; number < keys; ++number) {
+    size_t rest = number;
+    const auto next = [&] { return static_cast<uint32_t>(std::exchange(rest, rest / values) % values); };
+    digests.insert(
+        SiteKey{{reinterpret_cast<const symbols::Binary*>(&binaries[next()]), FileOffset(next() << 20),
+                 profile::CpuMode(next()), profile::Location::Role(next()), next()},
+                RuntimeAddress(next()),
+                next()}
+            .digest());
+  }
+  EXPECT_EQ(digests.size(), keys);
 }
 
 TEST(SiteTable, GivesEachThreadTheTextThatAnyThreadAdded) {
@@ -29,7 +50,6 @@ TEST(SiteTable, GivesEachThreadTheTextThatAnyThreadAdded) {
   for (size_t number = 0; number < count; ++number)
     ASSERT_EQ(text_of(table.find(key_at(number))), line(number));
   EXPECT_EQ(table.find(key_at(count)), nullptr);
-  EXPECT_EQ(table.find({.location = key_at(0).location, .form = 1}), nullptr);
 }
 
 TEST(SiteTable, ThatIsFullIsReplacedOnceByOneWithRoom) {
