@@ -216,11 +216,13 @@ class TrackWriter {
   void write_samples() {
     const Cost total = track_.series->total;
     const double mean_period = static_cast<double>(total.period) / static_cast<double>(total.samples);
+    std::optional<Cost> last_cost;  // a timer's are all the same
     FirefoxTable table(document_, "samples", track_.samples);
     table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
         .column("time", [&](const Sample& sample) { return milliseconds(sample.time); })
         .member("weightType", "samples")
         .column("weight", [&](const Sample& sample) {
+          if (std::exchange(last_cost, sample.cost) == sample.cost) return RawJson{number_};
           number_.clear();
           append_fixed(number_,
                        total.period == 0 ? static_cast<double>(sample.cost.samples)

@@ -45,10 +45,12 @@ std::vector<CallId> depth_first_places(const std::vector<Call>& calls) {
   return places;
 }
 
-void sort_and_sum(std::vector<Sample>& samples) {
-  radix_sort(samples, [](const Sample& sample) { return uint64_t{sample.stack.index()}; });
-  radix_sort(samples, [](const Sample& sample) { return sample.time; });
-  radix_sort(samples, [](const Sample& sample) { return uint64_t{sample.thread.index()}; });
+void sort_and_sum(std::vector<Sample>& samples, const Workers& workers) {
+  std::vector<Sample> room;
+  const auto sort_by = [&](const auto& key_of) { radix_sort(samples, key_of, workers, room); };
+  sort_by([](const Sample& sample) { return uint64_t{sample.stack.index()}; });
+  sort_by([](const Sample& sample) { return sample.time; });
+  sort_by([](const Sample& sample) { return uint64_t{sample.thread.index()}; });
   const auto key_of = [](const Sample& sample) { return std::tie(sample.thread, sample.time, sample.stack); };
   size_t count = 0;
   for (const Sample& sample : samples) {
@@ -67,7 +69,7 @@ Stacks::Stacks(Profile profile, const profile::Naming& naming, Granularity granu
                const Workers& workers)
     : profile_(std::move(profile)), code_(profile_, granularity, naming, workers) {
   profile_.frames = {};
-  collect_samples(granularity != Granularity::Name);
+  collect_samples(granularity != Granularity::Name, workers);
 }
 
 std::vector<std::string> Stacks::warnings() const { return as_warnings(profile_.gaps()); }
@@ -139,7 +141,7 @@ std::vector<CallId> Stacks::collect_calls() {
   return ids;
 }
 
-void Stacks::collect_samples(bool with_ids) {
+void Stacks::collect_samples(bool with_ids, const Workers& workers) {
   const std::vector<ThreadId> threads = collect_threads(with_ids);
   const std::vector<CallId> calls = collect_calls();
   std::vector<Series> by_event(profile_.events.size());
@@ -167,7 +169,7 @@ void Stacks::collect_samples(bool with_ids) {
     series.is_time = event.is_time();
     series.is_cpu_time = event.event.is_timer();
     series.has_stretches = lasts;
-    sort_and_sum(series.samples);
+    sort_and_sum(series.samples, workers);
   }
 }
 

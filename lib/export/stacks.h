@@ -79,7 +79,7 @@ class Stacks {
   bool has_states() const;
   std::vector<ThreadId> collect_threads(bool with_ids);
   std::vector<CallId> collect_calls();
-  void collect_samples(bool with_ids);
+  void collect_samples(bool with_ids, const Workers& workers);
 
   profile::Profile profile_;
   Code code_;

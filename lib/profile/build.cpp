@@ -36,6 +36,8 @@ class Collector {
     }
   }
 
+  std::span<const Location> locations() const { return resolver_.locations(); }
+
   Profile finish() {
     Profile profile = entries_.finish();
     profile.sources.push_back({.coverage = {.damaged_samples = resolver_.damaged_samples()}});
@@ -55,8 +57,21 @@ class Collector {
   EntryBuilder entries_;
 };
 
-// One profile for each thread that took part.
-std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers) {
+// Inflating a debug file takes one thread a while, during which the others must have work.
+Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers) {
+  HashMap<const Binary*, FileOffset> one_of_each;
+  for (const Location& location : locations)
+    if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
+  return workers.start([one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
+    for (const auto& [binary, offset] : one_of_each)
+      if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
+        source_line({binary}, {binary->elf_address(offset)});
+  });
+}
+
+// One profile for each thread that took part. `preloader` is for the binaries of the first samples.
+std::vector<Profile> collect(Session& session, const BuildOptions& options, const Workers& workers,
+                             Workers::BackgroundTask& preloader) {
   const ReplayOptions replay{.wants_symbols = options.symbolize != Symbolize::Nothing,
                              .preloads_kernel = options.symbolize >= Symbolize::KernelIfItHasCode,
                              .preloads_only_with_code = options.symbolize != Symbolize::All,
@@ -68,6 +83,9 @@ std::vector<Profile> collect(Session& session, const BuildOptions& options, cons
   session.replay(workers, replay, [&](const Slice& slice, unsigned worker) {
     if (!collectors[worker]) collectors[worker] = std::make_unique<Collector>(session, options, filter);
     collectors[worker]->add(slice);
+    constexpr size_t early_slice = 16;
+    if (options.preloads_debug_info && slice.number == early_slice)
+      preloader = preload_debug_info(collectors[worker]->locations(), workers);
   });
   std::erase(collectors, nullptr);
   std::vector<Profile> parts(collectors.size());
@@ -78,18 +96,6 @@ std::vector<Profile> collect(Session& session, const BuildOptions& options, cons
   for (size_t event = 0; event < statistics.events.size(); ++event)
     parts[0].events[event].throttled_samples = statistics.events[event].throttling.missed_samples;
   return parts;
-}
-
-// Inflating a debug file takes one thread a while, and merging the parts leaves the others idle.
-Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers) {
-  HashMap<const Binary*, FileOffset> one_of_each;
-  for (const Location& location : locations)
-    if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
-  return workers.start([one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
-    for (const auto& [binary, offset] : one_of_each)
-      if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
-        source_line({binary}, {binary->elf_address(offset)});
-  });
 }
 
 // The locations of one binary are together, so threads open different binaries at once. The kernel comes
@@ -172,8 +178,9 @@ bool BuildOptions::counts_branches() const {
 Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOptions& options,
               const Workers& workers) {
   std::vector<std::vector<Profile>> parts_by_session(sessions.size());
+  std::vector<Workers::BackgroundTask> early_preloaders(sessions.size());
   workers.for_each(sessions.size(), [&](size_t index, unsigned) {
-    parts_by_session[index] = collect(*sessions[index], options, workers);
+    parts_by_session[index] = collect(*sessions[index], options, workers, early_preloaders[index]);
   });
   const Workers::BackgroundTask preloader =
       options.preloads_debug_info ? preload_debug_info(parts_by_session[0][0].locations, workers) : nullptr;
