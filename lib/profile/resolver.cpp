@@ -279,12 +279,16 @@ void Resolver::locate(std::span<const FrameAddress> frames, std::vector<Location
 
 Location Resolver::find_anywhere(RuntimeAddress address) const {
   const Location in_process = find(frame_address(address, CpuMode::User));
-  if (in_process.binary != nullptr) return in_process;
-  const Location in_kernel = find(frame_address(address, CpuMode::Kernel));
+  if (in_process.binary != nullptr && in_process.binary->identity().kind != symbols::BinaryKind::File)
+    return in_process;
+  const Location in_kernel =
+      in_process.binary == nullptr ? find(frame_address(address, CpuMode::Kernel)) : Location();
   if (in_kernel.binary != nullptr) return in_kernel;
+  // If a file starts with its code, the map of that code spans the data too, but not at its offsets.
   if (task_->space != nullptr)
     if (const std::optional<Mapping> data = task_->space->find_unrecorded_data(address, ref_->moment))
       return {data->binary, data->offset, CpuMode::User};
+  if (in_process.binary != nullptr) return in_process;
   // The kernel's map ends before its zeroed variables.
   if (const symbols::Binary* kernel = session_.machine().kernel_image())
     if (const std::optional<FileOffset> offset = symbols::find_kernel_variable(*kernel, address))
