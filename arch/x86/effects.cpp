@@ -89,7 +89,10 @@ class EffectsReader {
     if (memory.segment == ZYDIS_REGISTER_FS || memory.segment == ZYDIS_REGISTER_GS)
       sum.space =
           (memory.segment == ZYDIS_REGISTER_GS) == is_32_bit(decoded_) ? isa::Space::Thread : isa::Space::Cpu;
-    else if (is_32_bit(decoded_) && sum.base == no_register)
+    // An address has no sign. Nothing lies just below zero, so such a constant is a distance.
+    constexpr int64_t longest_distance = 1 << 20;
+    if (is_32_bit(decoded_) && sum.space == isa::Space::Plain && sum.base == no_register &&
+        sum.constant < -longest_distance)
       sum.constant = static_cast<uint32_t>(sum.constant);
     return sum;
   }

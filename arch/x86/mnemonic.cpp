@@ -108,10 +108,11 @@ void append_size_suffix(std::string& out, std::string_view name, const ZydisDeco
                         Operands operands) {
   const auto memory = std::ranges::find_if(operands, is_memory);
   if (memory == operands.end()) return;
-  // A shift count in %cl is implicit, and says nothing of the size.
-  const bool has_register = std::ranges::any_of(operands, [](const ZydisDecodedOperand& operand) {
+  // A shift count in %cl is implicit, and says nothing of the size. The accumulator of a mov does.
+  const bool has_register = std::ranges::any_of(operands, [&](const ZydisDecodedOperand& operand) {
     return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
-           operand.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
+           (operand.visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT ||
+            instruction.mnemonic == ZYDIS_MNEMONIC_MOV);
   });
   switch (instruction.meta.category) {
     case ZYDIS_CATEGORY_BINARY:

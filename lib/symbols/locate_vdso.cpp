@@ -13,6 +13,23 @@ bool suits_process(const elf::File& vdso, const BinaryIdentity& binary) {
          (binary.path == native_vdso_path || vdso.address_size() == 4);
 }
 
+// Null if the kernel has none of that name, or it does not suit the process.
+std::unique_ptr<elf::File> from_running_kernel(const BinaryIdentity& binary, std::string_view which,
+                                               const Search& search) {
+  try {
+    const std::string name(which);
+    const std::string bytes = search.file_host().read(name, [&] {
+      return which == native_vdso_path ? std::string(as_text(running_vdso())) : running_compat_vdso();
+    });
+    std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, {bytes.begin(), bytes.end()});
+    // Even one of another build, which the warning names.
+    search.file_host().keep(name, FileRole::Binary);
+    return suits_process(*image, binary) ? std::move(image) : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 std::unique_ptr<elf::File> find_vdso(const BinaryIdentity& binary, const BuildId& id, Candidates& candidates,
                                      const Search& search) {
   const auto is_suitable = [&](const elf::File& vdso) { return suits_process(vdso, binary); };
@@ -21,17 +38,8 @@ std::unique_ptr<elf::File> find_vdso(const BinaryIdentity& binary, const BuildId
     places.push_back(symfs + "/" + binary.path);
   if (auto image = candidates.first_of(places, is_suitable)) return image;
   if (id.empty() && !search.is_running_kernel()) return nullptr;
-  try {
-    const std::string name(native_vdso_path);
-    const std::string bytes =
-        search.file_host().read(name, [] { return std::string(as_text(running_vdso())); });
-    std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, {bytes.begin(), bytes.end()});
-    // Even one of another build, which the warning names.
-    search.file_host().keep(name, FileRole::Binary);
-    if (is_suitable(*image) && candidates.matches(*image)) return image;
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this kernel has no vDSO
-  }
-  return nullptr;
+  std::unique_ptr<elf::File> image = from_running_kernel(binary, native_vdso_path, search);
+  return image && candidates.matches(*image) ? std::move(image) : nullptr;
 }
 
 }  // namespace
@@ -50,6 +58,14 @@ Located locate_vdso(const BinaryIdentity& binary, const Search& search) {
       !located.image && !is_native && !native.empty()) {
     Candidates others(native, search);
     located.image = find_vdso(binary, native, others, search);
+  }
+  if (!located.image && !is_native && search.is_running_kernel()) {
+    // The id that perf lists may be that of the kernel's other vDSO.
+    std::unique_ptr<elf::File> image = from_running_kernel(binary, binary.path, search);
+    if (image && (id == listed(native_vdso_path) || id == binary.build_id || candidates.matches(*image))) {
+      located.build_id = image->build_id();
+      located.image = std::move(image);
+    }
   }
   if (!located.image)
     located.problem = candidates.problem(

@@ -2,7 +2,17 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#if __has_include(<asm/prctl.h>)
+#include <asm/prctl.h>
+#endif
+
+#include <cerrno>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -53,6 +63,39 @@ std::vector<uint8_t> running_vdso() {
   // The whole file is mapped, and its section headers come last.
   const auto* start = reinterpret_cast<const uint8_t*>(header);
   return {start, start + header->e_shoff + header->e_shnum * header->e_shentsize};
+}
+
+// A process can ask for that one in place of its own. The C library would miss its own, so a child does that,
+// and then makes only system calls.
+std::string running_compat_vdso() {
+#if defined(ARCH_MAP_VDSO_32) && defined(SYS_arch_prctl)
+  std::vector<std::pair<uint64_t, uint64_t>> own_maps;
+  const std::string maps = read_if_there("/proc/self/maps");
+  for (const std::string_view line : split(maps, '\n')) {
+    if (!line.ends_with(" [vdso]") && line.find(" [vvar") == std::string_view::npos) continue;
+    const std::vector<std::string_view> ends = split(line.substr(0, line.find(' ')), '-');
+    own_maps.emplace_back(parse_integer<uint64_t>(ends.front(), 16).value_or(0),
+                          parse_integer<uint64_t>(ends.back(), 16).value_or(0));
+  }
+  const FileDescriptor copy = FileDescriptor::in_memory("vdso", "");
+  const long child = syscall(SYS_fork);
+  if (child == 0) {
+    for (const auto& [start, end] : own_maps) syscall(SYS_munmap, start, end - start);
+    // The kernel says how large the image is, and puts it after an unknown number of pages of variables.
+    constexpr long room = 1 << 20;
+    constexpr long page = 4096;
+    const long start = syscall(SYS_mmap, 0L, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1L, 0L);
+    syscall(SYS_munmap, start, room);
+    const long size = syscall(SYS_arch_prctl, ARCH_MAP_VDSO_32, start);
+    // The last place from which that much can be read is the image's.
+    for (long at = start + room - size; size > 0 && at >= start; at -= page)
+      if (syscall(SYS_pwrite64, copy.get(), at, size, 0L) == size) break;
+    syscall(SYS_exit_group, 0);
+  }
+  while (child > 0 && waitpid(static_cast<pid_t>(child), nullptr, 0) < 0 && errno == EINTR) continue;
+  if (std::string image = copy.read_all(); image.starts_with(ELFMAG)) return image;
+#endif
+  return {};
 }
 
 std::optional<int32_t> innermost_pid(int32_t pid) {

@@ -18,6 +18,7 @@ BuildId running_module_build_id(std::string_view name);
 std::string running_btf_path(std::string_view name);
 std::string running_btf(std::string_view name);
 std::vector<uint8_t> running_vdso();
+std::string running_compat_vdso();  // that of 32-bit processes
 
 // The pid by which a live process knows itself, which differs inside a container.
 std::optional<int32_t> innermost_pid(int32_t pid);

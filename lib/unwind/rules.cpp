@@ -144,13 +144,7 @@ Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) 
   const auto rules =
       read_rules(binary, address, std::array{convention_.stack_pointer, convention_.frame_pointer});
   if (rules && describes_signal_frame(*rules)) return compile(*rules);
-  if (const isa::SignalReturn* signal = signal_return_at(binary, address)) {
-    return {.cfa = on_stack(signal->stack_pointer_at),
-            .return_address = on_stack(signal->program_counter_at),
-            .stack_pointer = on_stack(signal->stack_pointer_at),
-            .frame_pointer = on_stack(signal->frame_pointer_at),
-            .kind = Rule::Kind::SignalFrame};
-  }
+  if (const isa::SignalReturn* signal = signal_return_at(binary, address)) return rule_of(*signal);
   if (rules) return compile(*rules);
 
   const symbols::Symbol* symbol = binary.symbol_at(address);
@@ -159,6 +153,14 @@ Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) 
   if (symbol && (symbol->start == address || symbol->kind == symbols::SymbolKind::PltStub))
     rule.kind = Rule::Kind::AtEntry;
   return rule;
+}
+
+Rule RuleCache::rule_of(const isa::SignalReturn& signal) const {
+  return {.cfa = on_stack(signal.stack_pointer_at),
+          .return_address = on_stack(signal.program_counter_at),
+          .stack_pointer = on_stack(signal.stack_pointer_at),
+          .frame_pointer = on_stack(signal.frame_pointer_at),
+          .kind = Rule::Kind::SignalFrame};
 }
 
 // A caller is looked up one byte before its return address, and a sample may be at the code itself.

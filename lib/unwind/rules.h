@@ -79,6 +79,7 @@ class RuleCache {
   Call call_at(CodePlace place);
   // For a function that has just been called.
   const Rule& entry_rule() const { return entry_rule_; }
+  Rule rule_of(const isa::SignalReturn& signal) const;
 
  private:
   struct Key {

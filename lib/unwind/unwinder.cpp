@@ -30,6 +30,11 @@ struct Frame {
   bool is_interrupted = false;  // its address is an instruction to run, and not the end of a call
 };
 
+bool is_in_absent_vdso(CodePlace place) {
+  return place.binary != nullptr && place.binary->identity().kind == symbols::BinaryKind::Vdso &&
+         place.binary->image() == nullptr;
+}
+
 bool in_same_function(CodePlace a, CodePlace b) {
   if (a.binary != b.binary) return false;
   return !function_at(a) || !function_at(b) || function_at(a) == function_at(b);
@@ -161,8 +166,24 @@ class Unwinder::Walk {
       caller.is_interrupted = true;  // so that it is named by its own address
       rule_ = {.kind = Rule::Kind::Outermost};
     }
+    if (rule_.is_guess() && !is_signal && caller.place.binary != frame.place.binary &&
+        is_in_absent_vdso(caller.place)) [[unlikely]]
+      rule_ = guess_signal_frame(caller.stack_pointer);
     frames_.push_back(caller);
     return std::nullopt;
+  }
+
+  // The vDSO calls nothing outside it, so only a signal's handler returns to it. Without its code, the kind
+  // of frame is the one that holds an address in code, and a stack pointer a little further up.
+  Rule guess_signal_frame(Word stack_pointer) {
+    for (const isa::SignalReturn& signal : convention_.signal_returns) {
+      const Word address = read(stack_pointer.plus(signal.program_counter_at));
+      const Word saved = read(stack_pointer.plus(signal.stack_pointer_at));
+      if (address && saved && *saved > *stack_pointer && *saved - *stack_pointer < max_stack_size &&
+          state_.rules.rule_at(find_(RuntimeAddress(*address))).kind != Rule::Kind::NotCode)
+        return state_.rules.rule_of(signal);
+    }
+    return {.kind = Rule::Kind::Described};  // with nothing known, the walk ends there
   }
 
   // A vDSO may keep its return address in a frame of its own, so that its caller needs none.
@@ -195,24 +216,25 @@ class Unwinder::Walk {
       rule_ = state_.rules.entry_rule();
       // It may have moved the stack pointer all the same, unless that is the chain.
       if (convention_.chain != isa::FrameChain::BackChain) rule_.stack_pointer = {};
-    } else if (is_in_system_call_stub(frames_[level])) {
-      const int32_t size = convention_.system_call_stub.frame_size;
+    } else if (const std::optional<int32_t> size = system_call_frame_size(frames_[level])) {
       rule_ = state_.rules.entry_rule();
-      rule_.cfa.offset = size;
-      rule_.frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -size};
+      rule_.cfa.offset = *size;
+      if (size == convention_.system_call_stub.frame_size)
+        rule_.frame_pointer = {RegisterRule::Kind::SavedAtCfa, 0, -*size};
     } else if (const std::optional<int32_t> offset = find_pushed_return_address(level)) {
       rule_ = state_.rules.entry_rule();
       rule_.cfa.offset += *offset;
     }
   }
 
-  bool is_in_system_call_stub(const Frame& frame) {
-    const isa::SystemCallStub& stub = convention_.system_call_stub;
-    if (stub.call.empty() || frame.place.binary == nullptr ||
-        frame.place.binary->identity().kind != symbols::BinaryKind::Vdso)
-      return false;
-    const Word return_address = read(frame.stack_pointer.plus(stub.frame_size - convention_.word_size));
-    return return_address && state_.rules.rule_at(locate_call(*return_address).second).ends_system_call;
+  // How much of its frame the stub has, if the sample is in it.
+  std::optional<int32_t> system_call_frame_size(const Frame& frame) {
+    const int32_t whole = is_in_absent_vdso(frame.place) ? convention_.system_call_stub.frame_size : 0;
+    for (int32_t size = convention_.word_size; size <= whole; size += convention_.word_size)
+      if (const Word word = read(frame.stack_pointer.plus(size - convention_.word_size));
+          word && state_.rules.rule_at(locate_call(*word).second).ends_system_call)
+        return size;
+    return std::nullopt;
   }
 
   // Where a function without a frame has its return address, above the registers that it has saved. Only

@@ -171,7 +171,7 @@ TEST_F(AgainstObjdump, X86LibcOf32Bits) {
   const std::string libc = "/usr/lib32/libc.so.6";
   if (!objdump_reads(libc)) GTEST_SKIP() << "no 32-bit x86 libc or objdump";
   const Agreement agreement = compare(libc);
-  EXPECT_GT(agreement.mnemonics, 99.7);
+  EXPECT_GT(agreement.mnemonics, 99.9);
   EXPECT_GT(agreement.whole_text, 99);
 }
 

@@ -6,17 +6,20 @@ struct node { int key; struct node* next; char name[400]; } __attribute__((align
 struct totals { int calls; int buckets[8]; } __attribute__((aligned(4096)));
 
 #ifdef LIBRARY
+struct totals exported;
 void clear_second(void* words) { ((void**)words)[1] = 0; }
+void count_exported(void) { exported.buckets[2] = 1; }
 #else
 void clear_second(void* words);
+void count_exported(void);
 
-struct node nodes[4];
+struct node nodes[7];
 static volatile struct totals totals[2];
 volatile long sink;
 
-static inline __attribute__((always_inline)) void call_kernel(long number, const void* argument) {
+static inline __attribute__((always_inline)) void call_kernel(long number, const void* argument, const void* second) {
 #ifdef __i386__
-  __asm__ volatile("call *%%gs:0x10" : "+a"(number) : "b"(argument), "c"(0), "d"(0) : "memory");
+  __asm__ volatile("call *%%gs:0x10" : "+a"(number) : "b"(argument), "c"(second), "d"(0), "S"(8) : "memory");
 #else
   __asm__ volatile("syscall" : "+a"(number) : "D"(argument) : "rcx", "r11", "memory");
 #endif
@@ -27,8 +30,16 @@ APART void count_call(void) { totals[0].calls = 1; }
 APART void count_bucket(int bucket) { totals[1].buckets[bucket] = 1; }
 
 #ifdef __i386__
-APART void unlink_node(struct node* node) { clear_second(node), sink = 0; }
-APART void ask_kernel(struct node* node) { call_kernel(122 /* uname */, node->name); }
+APART void unlink_node(struct node* node) { nodes[4].key = 0, clear_second(node), count_exported(), sink = 0; }
+APART void ask_kernel(struct node* node) { call_kernel(122 /* uname */, node->name, 0); }
+APART void handle_plain(int signal) { nodes[5].key = signal; }
+APART void handle_with_info(int signal) { nodes[6].key = signal; }
+// The two kinds of handler get different frames.
+APART void trap(void (*handler)(int), long flags) {
+  const long action[5] = {(long)handler, flags};
+  call_kernel(174 /* rt_sigaction */, (void*)5 /* SIGTRAP */, action);
+  __asm__ volatile("int3");
+}
 #endif
 
 APART void work(void) {
@@ -38,6 +49,8 @@ APART void work(void) {
 #ifdef __i386__
   unlink_node(&nodes[2]);
   ask_kernel(&nodes[3]);
+  trap(handle_plain, 0);
+  trap(handle_with_info, 4 /* SA_SIGINFO */);
 #endif
   sink = 0;
 }
@@ -48,9 +61,9 @@ __attribute__((force_align_arg_pointer)) APART void realigned(int size) {
   room[0] = 0;
   work();
 #ifdef __i386__
-  call_kernel(11 /* execve */, "/opt/narrow/wide");
+  call_kernel(11 /* execve */, "/opt/narrow/wide", 0);
 #else
-  call_kernel(60 /* exit */, 0);
+  call_kernel(60 /* exit */, 0, 0);
 #endif
 }
 

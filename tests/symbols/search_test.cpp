@@ -167,7 +167,9 @@ TEST_F(FileSearch, UsesTheRunningVdsoOnlyForThisKernel) {
   host = running_host();
   EXPECT_THAT(open(vdso).functions(),
               testing::Contains(testing::Field(&Symbol::raw_name, HasSubstr("clock_gettime"))));
-  EXPECT_FALSE(open({.kind = BinaryKind::Vdso, .path = "[vdso32]"}).image());
+  // Not every kernel hands that one out.
+  const elf::File* compat = open({.kind = BinaryKind::Vdso, .path = "[vdso32]"}).image();
+  EXPECT_EQ(compat != nullptr ? compat->address_size() : 0, running_compat_vdso().empty() ? 0 : 4);
   if (!running_kernel_build_id().empty()) {
     EXPECT_FALSE(open_last({{.kind = BinaryKind::Kernel, .build_id = made_up_build_id()}, vdso}).image());
   }

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 static inline char* open_arena(const char* name, size_t size) {
-  const size_t length = (size_t)1 << 28;
+  const size_t length = (size_t)1 << (sizeof length == 8 ? 28 : 25);
   void* start = mmap(0, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   printf("arena %zu %zu %zu %s\n", (size_t)start, length, size, name);
   return (char*)start;
