@@ -43,6 +43,7 @@ foreach(folder lib/base lib/packfile lib/perfdata lib/elf lib/isa arch lib/dwarf
   add_subdirectory(${folder})
 endforeach()
 include(scripts/cmake/install.cmake)
+include(scripts/cmake/static.cmake)
 
 if(PERFSIFT_TESTS)
   enable_testing()

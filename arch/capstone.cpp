@@ -3,36 +3,22 @@
 
 #include "arch/capstone.h"
 
-#include <dlfcn.h>
+#include <string>
 
 #include "base/error.h"
+#include "base/shared_library.h"
 
 namespace perfsift::arch {
 namespace {
 
-class CapstoneLibrary {
-  static void* load_library() {
-    const std::string name = fmt::format("libcapstone.so.{}", CS_API_MAJOR);
-    void* library = dlopen((PERFSIFT_CAPSTONE_FOLDER + name).c_str(), RTLD_NOW);
-    if (library == nullptr) library = dlopen(name.c_str(), RTLD_NOW);
-    if (library == nullptr) fail("cannot disassemble: {}", dlerror());
-    return library;
-  }
-  template <class Function>
-  Function* find(const char* name) const {
-    void* function = dlsym(library_, name);
-    if (function == nullptr) fail("cannot disassemble: {}", dlerror());
-    return reinterpret_cast<Function*>(function);
-  }
-
-  void* library_ = load_library();
-
- public:
-  decltype(cs_open)* open = find<decltype(cs_open)>("cs_open");
-  decltype(cs_close)* close = find<decltype(cs_close)>("cs_close");
-  decltype(cs_malloc)* allocate = find<decltype(cs_malloc)>("cs_malloc");
-  decltype(cs_free)* release = find<decltype(cs_free)>("cs_free");
-  decltype(cs_disasm_iter)* disassemble = find<decltype(cs_disasm_iter)>("cs_disasm_iter");
+struct CapstoneLibrary {
+  SharedLibrary library{"libcapstone.so." + std::to_string(CS_API_MAJOR), "printing these instructions",
+                        PERFSIFT_CAPSTONE_FOLDER};
+  decltype(cs_open)* open = PERFSIFT_FUNCTION_IN(library, cs_open);
+  decltype(cs_close)* close = PERFSIFT_FUNCTION_IN(library, cs_close);
+  decltype(cs_malloc)* allocate = PERFSIFT_FUNCTION_IN(library, cs_malloc);
+  decltype(cs_free)* release = PERFSIFT_FUNCTION_IN(library, cs_free);
+  decltype(cs_disasm_iter)* disassemble = PERFSIFT_FUNCTION_IN(library, cs_disasm_iter);
 };
 
 const CapstoneLibrary& capstone_library() {

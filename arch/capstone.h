@@ -7,7 +7,15 @@
 
 namespace perfsift::arch {
 
-// A capstone 4 or 5 disassembler. For one thread at a time.
+#if CS_NEXT_VERSION >= 6
+constexpr cs_arch capstone_aarch64 = CS_ARCH_AARCH64;
+constexpr cs_arch capstone_s390x = CS_ARCH_SYSTEMZ;
+#else
+constexpr cs_arch capstone_aarch64 = CS_ARCH_ARM64;
+constexpr cs_arch capstone_s390x = CS_ARCH_SYSZ;
+#endif
+
+// A capstone disassembler, of version 4 or later. For one thread at a time.
 class Capstone {
  public:
   // Throws Error if the library cannot be loaded.

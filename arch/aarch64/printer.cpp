@@ -131,7 +131,7 @@ class Arm64Printer final : public isa::Printer {
   }
 
  private:
-  Capstone capstone_{CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN};
+  Capstone capstone_{capstone_aarch64, CS_MODE_LITTLE_ENDIAN};
 };
 
 }  // namespace

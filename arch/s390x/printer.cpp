@@ -62,7 +62,7 @@ class SystemZPrinter final : public isa::Printer {
   }
 
  private:
-  Capstone capstone_{CS_ARCH_SYSZ, CS_MODE_BIG_ENDIAN};
+  Capstone capstone_{capstone_s390x, CS_MODE_BIG_ENDIAN};
 };
 
 }  // namespace

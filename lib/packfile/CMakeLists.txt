@@ -1,1 +1,2 @@
-perfsift_library(packfile USES base LINKS dep::archive dep::deflate dep::zstd ${CMAKE_DL_LIBS})
+perfsift_library(packfile USES base LINKS dep::archive dep::deflate dep::zstd)
+perfsift_compile_apart(tar.cpp)

@@ -5,9 +5,9 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 
 #include "base/error.h"
+#include "base/shared_library.h"
 
 namespace perfsift::packfile {
 namespace {
@@ -15,20 +15,12 @@ namespace {
 constexpr size_t most_members = 1 << 20;
 constexpr size_t longest_name = 8 << 10;
 
-// Null where it is not installed. It is never unloaded.
-void* libarchive() {
-  static void* const library = dlopen("libarchive.so.13", RTLD_LAZY);
+const SharedLibrary& libarchive() {
+  static const SharedLibrary library("libarchive.so.13", "a pack");
   return library;
 }
 
-void* libarchive_function(const char* name) {
-  require_libarchive();
-  void* function = dlsym(libarchive(), name);
-  if (function == nullptr) fail("libarchive has no {}", name);
-  return function;
-}
-
-#define PERFSIFT_LIBARCHIVE(function) reinterpret_cast<decltype(&(function))>(libarchive_function(#function))
+#define PERFSIFT_LIBARCHIVE(function) PERFSIFT_FUNCTION_IN(libarchive(), function)
 
 // Feeds libarchive the frames that it does not skip.
 struct TarInput {
@@ -68,9 +60,7 @@ bool is_plain_file(archive_entry* entry) {
 
 }  // namespace
 
-void require_libarchive() {
-  if (libarchive() == nullptr) fail("packs need libarchive.so.13, which is not installed");
-}
+void require_libarchive() { PERFSIFT_LIBARCHIVE(archive_version_number)(); }
 
 Members list_members(const FrameReader& frames) {
   TarInput input{frames};

@@ -1,1 +1,1 @@
-perfsift_library(symbols USES elf arch dwarf packfile LINKS dep::bpf dep::debuginfod dep::deflate dep::iberty ${CMAKE_DL_LIBS})
+perfsift_library(symbols USES elf arch dwarf packfile LINKS dep::bpf dep::debuginfod dep::deflate dep::iberty)

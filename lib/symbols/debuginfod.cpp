@@ -1,6 +1,5 @@
 #include "symbols/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/environment.h"
+#include "base/shared_library.h"
 #include "base/text.h"
 
 namespace perfsift::symbols {
@@ -19,14 +19,12 @@ std::chrono::seconds longest_silence() {
   return std::chrono::seconds(seconds > 0 ? seconds : INT32_MAX);
 }
 
-// Null where it is not installed. It is never unloaded.
-void* debuginfod_library() {
-  static void* const library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+const SharedLibrary& debuginfod_library() {
+  static const SharedLibrary library("libdebuginfod.so.1", "a download");
   return library;
 }
 
-#define PERFSIFT_FROM_LIBRARY(function) \
-  reinterpret_cast<decltype(&(function))>(dlsym(debuginfod_library(), #function))
+#define PERFSIFT_FROM_LIBRARY(function) PERFSIFT_FUNCTION_IN(debuginfod_library(), function)
 
 }  // namespace
 
@@ -101,7 +99,7 @@ std::optional<std::string> Debuginfod::fetch(Artifact artifact, const BuildId& i
 
 std::string Debuginfod::download(Artifact artifact, const BuildId& id, std::string_view name) const {
   const std::scoped_lock lock(mutex_);
-  if (!is_enabled_ || id.empty() || !debuginfod_library()) return {};
+  if (!is_enabled_ || id.empty() || !debuginfod_library().is_loaded()) return {};
   if (!client_) client_ = std::make_unique<Client>(on_progress_);
   const std::optional<std::string> path = client_->fetch(artifact, id, name);
   // One wait for a dead server is enough, however many binaries there are.

@@ -4,12 +4,9 @@
 
 #include "base/text.h"
 #include "symbols/demangle_others.h"
+#include "symbols/libiberty.h"
 #include "symbols/names.h"
 #include "symbols/qualified_name.h"
-
-// Keeps libiberty from declaring a basename() that clashes with the C library's.
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 
 namespace perfsift::symbols {
 namespace {

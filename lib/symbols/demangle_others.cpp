@@ -7,10 +7,7 @@
 #include <vector>
 
 #include "base/text.h"
-
-// Keeps libiberty from declaring a basename() that clashes with the C library's.
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include "symbols/libiberty.h"
 
 namespace perfsift::symbols {
 namespace {

@@ -19,6 +19,12 @@ function(perfsift_library name)
   set_property(GLOBAL APPEND PROPERTY PERFSIFT_LIBRARIES perfsift_${name})
 endfunction()
 
+# Gives a source an object file of its own, which the self-contained program replaces.
+function(perfsift_compile_apart source)
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set_property(GLOBAL APPEND PROPERTY PERFSIFT_SOURCES_APART ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+endfunction()
+
 # All of lib/ is on one include path, so the compiler alone would not keep the layers apart.
 function(perfsift_check_includes sources visible)
   foreach(source IN LISTS sources)
