@@ -54,7 +54,7 @@ void write(Format format, const Stacks& stacks, bool count_samples, Output& outp
   switch (format) {
     case Format::Folded: write_folded(stacks, count_samples, output); break;
     case Format::FlameGraph: write_flame_page(title_of(stacks.profile()), stacks, output); break;
-    case Format::Pprof: write_pprof(stacks, output); break;
+    case Format::Pprof: write_pprof(stacks, count_samples, output); break;
     case Format::Firefox: write_firefox(title_of(stacks.profile()), stacks, output); break;
   }
 }

@@ -68,8 +68,9 @@ uint64_t address_inside(const profile::Location& location) {
 
 class PprofWriter {
  public:
-  explicit PprofWriter(const Stacks& stacks)
+  PprofWriter(const Stacks& stacks, bool count_samples)
       : stacks_(stacks),
+        count_samples_(count_samples),
         code_(stacks.code()),
         profile_(stacks.profile()),
         location_ids_(profile_.locations.size()),
@@ -114,11 +115,12 @@ class PprofWriter {
     for (const Series& series : all) {
       const std::string type = all.size() == 1 && series.is_cpu_time ? "cpu" : series.name;
       const std::string_view unit = series.is_time ? "nanoseconds" : "count";
-      write_value_type(ProfileField::SampleType, all.size() == 1 ? "samples" : type + "_samples", "count");
+      const std::string count_type = all.size() == 1 ? "samples" : type + "_samples";
+      write_value_type(ProfileField::SampleType, count_type, "count");
       write_value_type(ProfileField::SampleType, type, unit);
       message_.add_uint32(ProfileField::Comment, string_id("event: " + series.name));
       if (&series != &all.front()) continue;
-      message_.add_uint32(ProfileField::DefaultSampleType, string_id(type));
+      message_.add_uint32(ProfileField::DefaultSampleType, string_id(count_samples_ ? count_type : type));
       write_value_type(ProfileField::PeriodType, type, unit);
       message_.add_uint64(ProfileField::Period,
                           series.total.period / std::max<uint64_t>(series.total.samples, 1));
@@ -243,6 +245,7 @@ class PprofWriter {
   }
 
   const Stacks& stacks_;
+  const bool count_samples_;
   const Code& code_;
   const profile::Profile& profile_;
   std::string bytes_;
@@ -262,6 +265,6 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const Stacks& stacks, Output& output) { PprofWriter(stacks).write(output); }
+void write_pprof(const Stacks& stacks, bool count_samples, Output& output) { PprofWriter(stacks, count_samples).write(output); }
 
 }  // namespace perfsift::exports

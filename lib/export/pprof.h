@@ -7,6 +7,7 @@ namespace perfsift::exports {
 
 // A gzipped perftools.profiles.Profile, with two values for each event: samples and period.
 // `stacks` has Granularity::Address.
-void write_pprof(const Stacks& stacks, Output& output);
+// It has both costs and numbers of samples; `count_samples` says which pprof shows first.
+void write_pprof(const Stacks& stacks, bool count_samples, Output& output);
 
 }  // namespace perfsift::exports

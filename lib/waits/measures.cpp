@@ -1,5 +1,8 @@
 #include "waits/measures.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "perfdata/open.h"
@@ -71,6 +74,7 @@ class WaitStage final : public profile::OrderedStage {
       refuse(option(), "a time on every record");
     if (measure_ == Measure::Wall && !sources_.has_switches() && !sources_.has_timer)
       refuse(option(), "context switches, or a timer such as cpu-clock beside the off-CPU samples");
+    check_chosen_events();
     if (measure_ == Measure::Latency && !sources_.has(Role::Running))
       refuse(option(), "samples of a timer or of cycles");
     if (measure_ == Measure::CriticalPath && !sources_.has(Role::Waking)) refuse(option(), "wake-ups");
@@ -82,6 +86,23 @@ class WaitStage final : public profile::OrderedStage {
     const std::string& tids = context_.options.filter.tids;
     if (measure_ == Measure::CriticalPath && !tids.empty() && !parse_integer<int32_t>(tids))
       fail("--critical-path ends in one thread, and --tid has '{}'", tids);
+  }
+
+  // -e chooses the event whose stacks get the running time. The waits come from the same events in any case.
+  void check_chosen_events() const {
+    const std::vector<std::string>& names = context_.options.filter.events;
+    if (names.empty()) return;
+    const bool has_running_time = measure_ != Measure::OffCpu;
+    for (size_t index = 0; index < context_.session.header().events.size(); ++index) {
+      const perfdata::EventId event(index);
+      const Source::Role role = sources_[event].role;
+      if (context_.filter.keeps_event(event) &&
+          (has_running_time ? role == Source::Role::Running : role != Source::Role::None))
+        return;
+    }
+    fail("{}: {} {}, and -e {} chooses no such event", perfdata::display_name(context_.session.path()), option(),
+         has_running_time ? "takes running time from a timer or from cycles" : "takes its stacks from context switches",
+         fmt::join(names, ","));
   }
 
   void take(const Stretch& stretch) {

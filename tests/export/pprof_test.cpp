@@ -114,6 +114,13 @@ TEST_F(Pprof, HasTheLineWhereEachFunctionStarts) {
   }
 }
 
+TEST_F(Pprof, OpensOnNumbersOfSamplesIfTheGraphCountsThem) {
+  REQUIRE_TOOL("go");
+  const std::string demo = "-i $FIXTURES/demo/perf.data --symfs $FIXTURES/demo";
+  EXPECT_THAT(pprof(demo, "-top"), HasSubstr("Type: cpu\n"));
+  EXPECT_THAT(pprof(demo + " -g count", "-top"), HasSubstr("Type: samples\n"));
+}
+
 TEST_F(Pprof, HasTheWarningsAsComments) {
   REQUIRE_TOOL("go");
   EXPECT_THAT(pprof("-i $FIXTURES/demo/perf.data", "-comments"),

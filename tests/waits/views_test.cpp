@@ -48,6 +48,8 @@ TEST_F(Views, WhatCannotWorkIsRefused) {
        {"--wall --off-cpu", "--wall --metric total_weight", "--metric total_weight --wall",
         "--wall --mem-mode", "--wall -F total_weight", "--timeline --off-cpu"})
     EXPECT_THAT(refusal(report(arguments)), HasSubstr("not go with")) << arguments;
+  EXPECT_THAT(refusal(report("--wall -e sched:sched_switch")), HasSubstr("from a timer or from cycles"));
+  EXPECT_EQ(run(report("--wall -e cpu-clock")), run(report("--wall")));
   EXPECT_THAT(refusal(report("-s state")), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("perfsift script --where wait=lock"), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("cat perf.data | perfsift report -i - --wall --time +1,+2"), HasSubstr("pipe"));
