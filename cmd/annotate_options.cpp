@@ -1,6 +1,6 @@
 #include "annotate_options.h"
 
-#include "base/suggest.h"
+#include "listing_options.h"
 #include "measure_options.h"
 
 namespace perfsift::cmd {
@@ -16,9 +16,10 @@ OptionGroup annotate_subject_options(AnnotateArguments& arguments) {
   return {
       "What to annotate",
       {{"SYMBOL", "SYMBOL", "The same as --symbol.", set_symbol},
-       {"-s,--symbol", "SYMBOL",
-        "One function, by name or by an address in it. The default is all that have samples, hottest first.",
-        set_symbol},
+       text("-s,--symbol", "SYMBOL",
+            "One function, by name or by an address in it. The default is all that have samples, hottest "
+            "first.",
+            arguments.request.symbol),
        arguments.input.path_option(true),
        text("--binary", "FILE", "Show the code of FILE, without a recording.", arguments.binary_path),
        given.on(Aspect::Samples,
@@ -36,22 +37,12 @@ OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
     return for_figures({std::move(names), "", std::move(help),
                         [&arguments, chosen](const std::string&) { arguments.options.unit = chosen; }});
   };
-  const std::vector<std::string> types = {"local-period", "local-hits", "global-period", "global-hits"};
-  const auto set_type = [&arguments, types](const std::string& typed) {
-    if (std::ranges::count(types, typed) == 0) fail_unknown("--percent-type value", typed, types);
-    arguments.options.percent_of_event = typed.starts_with("global");
-    arguments.options.percent_by_samples = typed.ends_with("hits");
-  };
   return {"Costs",
           {unit("-n,--show-nr-samples", "Show numbers of samples in place of percentages.",
                 annotate::CostUnit::Samples),
            unit("--show-total-period", "Show sums of periods in place of percentages.",
                 annotate::CostUnit::Period),
-           for_figures({"--percent-type", "TYPE",
-                        "local-period (the default), local-hits, global-period or global-hits: a share of "
-                        "the function or of "
-                        "the whole event, by period or by samples.",
-                        set_type, types}),
+           for_figures(percent_type_option(arguments.options)),
            given.on(Aspect::Stacks, toggle("--children",
                                            "Add a first column that includes the cost beneath each call. It "
                                            "is the default for a function "
@@ -101,8 +92,7 @@ OptionGroup annotate_source_options(AnnotateArguments& arguments) {
                     "In place of code, show source in line order with the cost of each line. SYMBOL may "
                     "then be a source file too.",
                     arguments.source_only)),
-           among_code(toggle("--source", "Show source lines among the instructions, as is the default.",
-                             arguments.options.source)),
+           among_code(source_option(arguments.options)),
            among_code(for_costs(given.on(
                Aspect::Text,
                flag("-l,--print-line",
@@ -110,9 +100,7 @@ OptionGroup annotate_source_options(AnnotateArguments& arguments) {
                     arguments.options.line_summary)))),
            among_code(flag("-P,--full-paths", "Show whole paths of source files.",
                            arguments.input.plan.naming.full_paths)),
-           text("--prefix", "DIR", "Look for source files under DIR first.", arguments.sources.prefix),
-           number("--prefix-strip", "Take this many leading folders off their paths for that.",
-                  arguments.sources.prefix_strip),
+           prefix_option(arguments.sources), prefix_strip_option(arguments.sources),
            flag("--stale-source", "Show the text of files that changed after the build, marked as such.",
                 arguments.options.stale_source)}});
 }
@@ -144,13 +132,10 @@ OptionGroup annotate_layout_options(AnnotateArguments& arguments) {
        for_listing(toggle("--addresses",
                           "Show every instruction's address, as objdump and addr2line have it.",
                           options.addresses)),
-       for_listing(toggle("--asm-raw", "Show every instruction's bytes.", options.bytes)),
+       for_listing(bytes_option(options)),
        given.on(Aspect::Text, given.on(Aspect::Instructions,
                                        flag("--ascii", "Draw arrows with v ^ > and <.", options.ascii))),
-       given.on(Aspect::Instructions,
-                choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX",
-                                    "att (the default) or intel, where a machine has both.", options.syntax,
-                                    {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
+       given.on(Aspect::Instructions, syntax_option(options.syntax)),
        choice<bool>("--format", "FORMAT", "text (the default) or json.", arguments.as_json,
                     {{"text", false}, {"json", true}}),
        arguments.destination.path_option(), arguments.destination.colour_option(),
@@ -197,7 +182,9 @@ Manual describe_annotate(AnnotateArguments& arguments) {
            {"A better order for those fields", "perfsift annotate --data-type=account --advise"},
            {"What an edit did to the code",
             "diff <(perfsift annotate --stable --binary old) <(perfsift annotate --stable --binary new)"}},
-      .lacks = "-D --dump-raw-trace --addr2line --insn-stat --itrace --no-asm --objdump"};
+      .lacks =
+          "-D --dump-raw-trace --addr2line --gtk --ignore-vmlinux --insn-stat --itrace --no-asm "
+          "--no-demangle-kernel --no-skip-empty --objdump"};
 }
 
 }  // namespace perfsift::cmd

@@ -22,4 +22,9 @@ Option accepted(std::string names, std::string value, std::string why) {
   return {std::move(names), std::move(value), std::move(why), [](const std::string&) {}};
 }
 
+Option of_perf(const std::string& names) {
+  return {names, "[VALUE]", "",
+          [names](const std::string&) { throw OnlyPerfHas("option", split(names, ',').back()); }};
+}
+
 }  // namespace perfsift::cmd

@@ -21,31 +21,59 @@ class DiffCommand final : public Command {
     refuse_idle_options();
     settle_options();
     const std::unique_ptr<Output> output = arguments_.destination.open(paths_);
-    const diff::Options& options = arguments_.options;
-    matching_ = diff::match(read_runs(), arguments_.base_files.size(), options);
-    comparison_ = diff::compare(matching_, options);
-    std::vector<diff::CodeChange> code;
-    if (!arguments_.annotate.empty()) code = diff::compare_code(code_, matching_, options);
+    std::vector<diff::Run> runs = read_runs();
+    if (compares_in_turn()) {
+      for (size_t index = 1; index < runs.size(); ++index)
+        compare({runs[0], std::move(runs[index])}, std::vector{code_[0], code_[index]});
+    } else {
+      compare(std::move(runs), code_);
+    }
     arguments_.input.progress.clear();
+    const bool fails =
+        std::ranges::any_of(results_, [](const Result& result) { return result.comparison.fails(); });
     try {
-      write(code, *output);
-      arguments_.input.finish(*output, matching_.warnings);
+      for (const Result& result : results_) write(result, *output);
+      arguments_.input.finish(*output, warnings_);
     } catch (const OutputClosed&) {
       // A reader that has seen enough must not turn a failure into a pass.
-      if (!comparison_.fails()) throw;
+      if (!fails) throw;
     }
-    return comparison_.fails() ? 1 : 0;
+    return fails ? 1 : 0;
   }
 
  private:
+  struct Result {
+    diff::Matching matching;
+    diff::Comparison comparison;
+    std::vector<diff::CodeChange> code;
+  };
+
+  // As in perf, the files after the second are other versions, and not further runs of one.
+  bool compares_in_turn() const { return arguments_.files.size() > 2; }
+
+  void compare(std::vector<diff::Run> runs, std::span<const diff::RunCode> code) {
+    const diff::Options& options = arguments_.options;
+    Result& result =
+        results_.emplace_back(Result{diff::match(std::move(runs), arguments_.base_files.size(), options)});
+    result.comparison = diff::compare(result.matching, options);
+    if (!arguments_.annotate.empty()) result.code = diff::compare_code(code, result.matching, options);
+    for (const std::string& warning : result.matching.warnings)
+      if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(warning);
+  }
+
   void settle_files() {
     std::vector<std::string>& base = arguments_.base_files;
     std::vector<std::string>& newer = arguments_.new_files;
     const std::vector<std::string>& files = arguments_.files;
     if (base.empty() && newer.empty()) {
-      if (files.size() > 2) fail("diff takes two files; for several runs, use --base FILE... --new FILE...");
+      if (compares_in_turn() &&
+          (arguments_.format == DiffFormat::Json || arguments_.format == DiffFormat::FlameGraph))
+        fail(
+            "this --format holds one comparison; for several runs of two versions, use --base FILE... --new "
+            "FILE...");
       base = {files.empty() ? "perf.data.old" : files[0]};
-      newer = {files.size() < 2 ? "perf.data" : files[1]};
+      newer = files.size() < 2 ? std::vector<std::string>{"perf.data"}
+                               : std::vector(files.begin() + 1, files.end());
     } else if (!files.empty()) {
       fail("{}: put it after --base or --new", files[0]);
     } else if (base.empty() || newer.empty()) {
@@ -55,7 +83,7 @@ class DiffCommand final : public Command {
     std::error_code ignored;
     for (const std::vector<std::string>* side : {&base, &newer}) {
       for (auto path = side->begin(); path != side->end(); ++path)
-        if (std::any_of(side->begin(), path, [&](const std::string& other) {
+        if (!compares_in_turn() && std::any_of(side->begin(), path, [&](const std::string& other) {
               return std::filesystem::equivalent(*path, other, ignored);
             }))
           fail("{}: it is given twice for one side", *path);
@@ -167,21 +195,22 @@ class DiffCommand final : public Command {
     return diff::run_of(report::Report(profile, std::move(schema), workers), name);
   }
 
-  void write(std::span<const diff::CodeChange> code, Output& output) const {
+  void write(const Result& result, Output& output) const {
+    if (&result != results_.data()) output.write("\n");
     const DiffFormat format = arguments_.format;
     const bool is_for_people =
         format == DiffFormat::Markdown || (format == DiffFormat::Text && output.is_terminal());
     const diff::View view{arguments_.percent_limit.value_or(format == DiffFormat::Json ? 0 : 1),
-                          arguments_.short_names.value_or(is_for_people), code};
+                          arguments_.short_names.value_or(is_for_people), result.code};
     switch (format) {
       case DiffFormat::Text:
-        diff::write_text(comparison_, view,
+        diff::write_text(result.comparison, view,
                          render::StdioPrinter(output, arguments_.destination.in_colour(output)));
         break;
-      case DiffFormat::Markdown: diff::write_markdown(comparison_, view, output); break;
-      case DiffFormat::Json: diff::write_json(comparison_, view, output); break;
+      case DiffFormat::Markdown: diff::write_markdown(result.comparison, view, output); break;
+      case DiffFormat::Json: diff::write_json(result.comparison, view, output); break;
       case DiffFormat::FlameGraph:
-        diff::write_flame_graph(matching_, arguments_.options, view, output);
+        diff::write_flame_graph(result.matching, arguments_.options, view, output);
         break;
     }
   }
@@ -190,8 +219,8 @@ class DiffCommand final : public Command {
   sort::Keys keys_;
   std::vector<std::string> paths_;  // the base's first
   std::vector<diff::RunCode> code_;
-  diff::Matching matching_;
-  diff::Comparison comparison_;
+  std::vector<Result> results_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace

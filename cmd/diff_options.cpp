@@ -2,7 +2,9 @@
 
 #include "base/suggest.h"
 #include "diff/keys.h"
+#include "listing_options.h"
 #include "measure_options.h"
+#include "sort/perf_names.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -15,14 +17,22 @@ Option file_list(std::string names, std::string help, std::vector<std::string>& 
           .takes_many = true};
 }
 
+// Any unknown name may be a tracepoint's field, so only the keys that perf diff lists can be abbreviated.
+std::string_view whole_name_of(std::string_view typed, const sort::Keys& keys) {
+  const std::string_view whole = sort::name_in_perf(typed, sort::Precedence::Keys);
+  const bool is_listed = std::ranges::count(split("pid comm dso symbol parent cpu srcline", ' '), whole) > 0;
+  return is_listed && keys.find(typed) == nullptr ? whole : typed;
+}
+
 Option diff_sort_option(diff::Options& options, sort::Keys& keys) {
   std::vector<std::string> names;
   for (const sort::Key& key : keys.all())
     if (key.kind != sort::Kind::Time) names.emplace_back(key.name);
   const auto add = [&options, &keys](const std::string& typed) {
     const std::string list = typed.starts_with('+') ? "dso,sym," + typed.substr(1) : typed;
+    options.keys.clear();
     for (const std::string_view name : split(list, ',')) {
-      const sort::Key* key = &diff::key_named(name, keys);
+      const sort::Key* key = &diff::key_named(whole_name_of(name, keys), keys);
       if (key->kind == sort::Kind::Time)
         fail("two runs have no times in common; --time compares the same part of each");
       if (std::ranges::count(options.keys, key) == 0) options.keys.push_back(key);
@@ -38,7 +48,9 @@ OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
   GivenOptions& given = arguments.input.given;
   return {
       "What to compare",
-      {file_list("FILES", "The base and the new run. The defaults are perf.data.old and perf.data.",
+      {file_list("FILES",
+                 "The base and the new run. The defaults are perf.data.old and perf.data. Each further file "
+                 "is compared with the base in turn.",
                  arguments.files),
        file_list("--base", "Runs of the old version: all the files up to the next option.",
                  arguments.base_files),
@@ -85,8 +97,7 @@ OptionGroup diff_verdict_options(diff::Options& options, GivenOptions& given) {
 Option diff_output_path_option(Destination& destination) {
   Option option = destination.path_option();
   option.set = [set = option.set](const std::string& path) {
-    if (parse_integer<int>(path))
-      fail("-o names the output file, and is not perf's --order; for a file called {0}, write ./{0}", path);
+    if (parse_integer<int>(path)) throw OnlyPerfHas("option", "--order");
     set(path);
   };
   return option;
@@ -109,11 +120,7 @@ OptionGroup diff_output_options(DiffArguments& arguments) {
                "--percent-limit",
                "Leave out rows under this share, unless they changed. The default is 1, and 0 for json.",
                arguments.percent_limit)),
-       arguments.input.given.on(
-           Aspect::Instructions,
-           choice<isa::Syntax>("-M,--disassembler-style", "SYNTAX",
-                               "att (the default) or intel, where a machine has both.", arguments.syntax,
-                               {{"att", isa::Syntax::Default}, {"intel", isa::Syntax::Intel}})),
+       arguments.input.given.on(Aspect::Instructions, syntax_option(arguments.syntax)),
        toggle("--short-names",
               "Fold template arguments and parameter lists. It is the default for markdown, and for text on "
               "a terminal.",
@@ -139,7 +146,7 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
   std::erase_if(reading.options, [](const Option& option) { return option.names == "--demangle"; });
   return {.name = "diff",
           .summary = "tell what became slower or faster between two versions",
-          .arguments = "[OPTION]... [OLD [NEW]] | --base FILE... --new FILE...",
+          .arguments = "[OPTION]... [OLD [NEW]...] | --base FILE... --new FILE...",
           .description =
               "Compares what each function cost in runs of the same work. A run is a recording, or the "
               "baseline that report --format json saved of one, which needs no binary. Rows are matched by "
@@ -170,7 +177,7 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
                        {"What the compiler did to one function",
                         "perfsift diff --annotate transfer old.data new.data"}},
           .lacks =
-              "-b --baseline-only -c --compute -D --dump-raw-trace -F --formula -m --modules --order -p "
+              "-b --baseline-only -c --compute -D --dump-raw-trace -F --formula --order -p "
               "--period -q --quiet -t --field-separator -v --verbose --cycles-hist --percentage --stream"};
 }
 

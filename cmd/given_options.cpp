@@ -15,9 +15,10 @@ Option GivenOptions::on(Aspect aspect, Option option, Asks asks) {
                 is_negatable = option.is_negatable](const std::string& typed) {
     set(typed);
     const bool is_negation = is_negatable && typed == "0";
+    const std::string as_typed = is_negation ? "--no-" + name.substr(2) : name;
     std::erase(given_, std::pair(aspect, name));  // the last use counts
-    if (asks != nullptr ? asks(typed) : !is_negation)
-      note(aspect, is_negation ? "--no-" + name.substr(2) : name);
+    if (asks != nullptr ? asks(typed) : !is_negation) note(aspect, as_typed);
+    if (is_negation) note(Aspect::Omissions, as_typed);
   };
   return option;
 }
@@ -29,12 +30,17 @@ OptionGroup GivenOptions::on(Aspect aspect, OptionGroup group) {
 
 void GivenOptions::refuse_what_is_not_in(const OutputForm& form) const {
   for (const auto& [aspect, name] : given_)
-    if (std::ranges::count(form.aspects, aspect) == 0) refuse_if_on(aspect, form.name);
+    if (aspect != Aspect::Omissions && std::ranges::count(form.aspects, aspect) == 0)
+      refuse_if_on(aspect, form.name);
 }
 
 void GivenOptions::refuse_if_on(Aspect aspect, std::string_view output) const {
-  for (const auto& [given, name] : given_)
-    if (given == aspect) fail("{} does not apply to {}", name, output);
+  if (const std::string name = first_on(aspect); !name.empty()) fail("{} does not apply to {}", name, output);
+}
+
+std::string GivenOptions::first_on(Aspect aspect) const {
+  const auto found = std::ranges::find(given_, aspect, &std::pair<Aspect, std::string>::first);
+  return found != given_.end() ? found->second : "";
 }
 
 }  // namespace perfsift::cmd

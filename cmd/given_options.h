@@ -29,6 +29,7 @@ enum class Aspect : uint8_t {
   Text,          // its layout, for people
   Colour,
   Pager,
+  Omissions,  // any --no- form; only refuse_if_on() refuses it
 };
 
 // What a command is about to write.
@@ -57,6 +58,9 @@ class GivenOptions {
   void refuse_what_is_not_in(const OutputForm& form) const;
   // For a lack that shows only once the inputs are open. `output` is what has it.
   void refuse_if_on(Aspect aspect, std::string_view output) const;
+
+  // Its name; empty if none was given.
+  std::string first_on(Aspect aspect) const;
 
  private:
   std::vector<std::pair<Aspect, std::string>> given_;

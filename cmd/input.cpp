@@ -1,5 +1,6 @@
 #include "input.h"
 #include "base/environment.h"
+#include "base/file.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -34,6 +35,11 @@ std::string usual_build_id_cache() {
 }
 
 }  // namespace
+
+void refuse_if_recording(const std::string& typed) {
+  if (typed.find(".data") != std::string::npos && is_regular_file(typed))
+    fail("{}: name a recording with -i", typed);
+}
 
 Input::Input() {
   plan.on_progress = [this](std::optional<double> share) {
@@ -85,6 +91,7 @@ OptionGroup Input::symbol_options() {
       given.on(Aspect::Names,
                toggle("--demangle", "Demangle C++ and Rust names, as is the default.", plan.naming.demangle),
                GivenOptions::always));
+  group.options.push_back(accepted("--no-itrace", "", "Leave hardware traces undecoded, as is always done."));
   group.options.push_back(accepted("-m,--modules,--demangle-kernel", "",
                                    "Read modules and demangle the kernel's names, as is always done."));
   return group;

@@ -11,6 +11,9 @@
 
 namespace perfsift::cmd {
 
+// Throws Error for a positional argument that looks like a recording whose -i was forgotten.
+void refuse_if_recording(const std::string& typed);
+
 // The options of every command that reads recordings, and the steps that follow from them. Each option is
 // noted in `given` with its aspect.
 class Input {

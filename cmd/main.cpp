@@ -12,6 +12,7 @@
 #include "command.h"
 #include "manual.h"
 #include "parser.h"
+#include "perf_aliases.h"
 #include "perf_commands.h"
 #include "program.h"
 #include "record.h"
@@ -46,16 +47,16 @@ void reserve_closed_streams() {
 // What perf takes before a command, and the words from that command on.
 struct CommandLine {
   explicit CommandLine(std::span<const std::string> all_words) {
-    const auto of_perf = [this](const std::string& name, std::string value) {
+    const auto noted = [this](const std::string& name, std::string value) {
       return Option{name, std::move(value), "", [this, name](const std::string&) { only_for_perf = name; }};
     };
     const Option options[] = {text("--buildid-dir", "DIR", "", build_id_cache),
                               accepted("--no-pager", "", ""),
-                              of_perf("-p,--paginate", ""),
-                              of_perf("--debug", "VARIABLES"),
-                              of_perf("--debug-file", "FILE"),
-                              of_perf("--debugfs-dir", "DIR"),
-                              of_perf("--exec-path", "[DIR]")};
+                              noted("-p,--paginate", ""),
+                              noted("--debug", "VARIABLES"),
+                              noted("--debug-file", "FILE"),
+                              noted("--debugfs-dir", "DIR"),
+                              noted("--exec-path", "[DIR]")};
     words = parse_up_to_command(options, all_words);
   }
 
@@ -64,19 +65,26 @@ struct CommandLine {
   std::string only_for_perf;  // the name of such an option
 };
 
-int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char** argv) {
-  const std::vector<std::string> all_words(argv + std::min(argc, 1), argv + argc);
-  const CommandLine line(all_words);
+// Returns unless the command is one that perfsift leaves to perf, whatever its options are.
+void pass_on_other_commands(const CommandLine& line, std::span<const std::string> all_words) {
   const std::string name = line.words.empty() ? "" : line.words[0];
   if (name == "record") {
     std::vector<std::string> words(all_words.begin(), all_words.end() - std::ssize(line.words));
     std::ranges::move(expand_record_options(line.words), std::back_inserter(words));
     become_perf(words, name);
   }
-  std::vector<std::string> names;
-  for (const std::string_view known : split(commands_of_perf, ' '))
-    if (names.emplace_back(known) == name) become_perf(all_words, name);
+  if (std::ranges::count(split(commands_of_perf, ' '), name) > 0) become_perf(all_words, name);
+}
 
+int dispatch(std::span<const std::unique_ptr<Command>> commands, std::span<const std::string> all_words,
+             bool is_named_perf) {
+  CommandLine line(all_words);
+  if (auto report = as_report(line.words)) line.words = *std::move(report);
+  pass_on_other_commands(line, all_words);
+
+  const std::string name = line.words.empty() ? "" : line.words[0];
+  std::vector<std::string> names;
+  for (const std::string_view known : split(commands_of_perf, ' ')) names.emplace_back(known);
   Manual manual;
   const auto command = std::ranges::find_if(commands, [&](const std::unique_ptr<Command>& candidate) {
     manual = candidate->manual();
@@ -84,8 +92,7 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   });
   // Under perf's name it stands in for all of perf, whose help, version and newer commands are the real
   // one's.
-  if (argc > 0 && base_name(argv[0]) == "perf" && (command == commands.end() || name == "help") &&
-      find_real_perf(all_words))
+  if (is_named_perf && (command == commands.end() || name == "help") && find_real_perf(all_words))
     become_perf(all_words, name);
 
   if (line.words.empty()) fail("no command given; see perfsift --help");
@@ -93,21 +100,29 @@ int dispatch(std::span<const std::unique_ptr<Command>> commands, int argc, char*
   if (name == "-v" || name == "--version" || name == "version")
     return print("perfsift version " PERFSIFT_VERSION "\n");
   if (command == commands.end()) fail_unknown("command", name, names);
-  if (!line.only_for_perf.empty())
-    fail("{} is an option of perf's that {} does not take", split(line.only_for_perf, ',').back(), name);
+  if (!line.only_for_perf.empty()) throw OnlyPerfHas("option", split(line.only_for_perf, ',').back());
   // As in perf, which hands it to its commands in this way.
   if (!line.build_id_cache.empty()) setenv("PERF_BUILDID_DIR", line.build_id_cache.c_str(), 1);
-  // A closed pipe or a file size limit is then an error of write(), which Output handles.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  // A closed pipe or a file size limit is then an error of write(), which Output handles. perf would inherit
+  // SIG_IGN, but a handler ends at exec.
+  for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, [](int) {});
   std::signal(SIGBUS, end_for_shrunken_file);
   return parse_arguments(manual, std::span(line.words).subspan(1)) ? (*command)->run()
                                                                    : print(help_text(manual));
 }
 
+int run_here_or_in_perf(std::span<const std::unique_ptr<Command>> commands, int argc, char** argv) {
+  const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  try {
+    return dispatch(commands, words, argc > 0 && base_name(argv[0]) == "perf");
+  } catch (const OnlyPerfHas& lack) {
+    fall_back_on_perf(words, lack.what());
+  }
+}
+
 int run_reporting_errors(std::span<const std::unique_ptr<Command>> commands, int argc, char** argv) {
   try {
-    return dispatch(commands, argc, argv);
+    return run_here_or_in_perf(commands, argc, argv);
   } catch (const OutputClosed&) {
     return 0;
   } catch (const std::bad_alloc&) {

@@ -26,7 +26,10 @@ std::vector<Topic> sections_of(const Manual& manual) {
     sections.push_back({group.title, "", terms});
   }
   sections.insert(sections.end(), manual.topics.begin(), manual.topics.end());
-  if (!manual.lacks.empty()) sections.push_back({"Options that only perf has", manual.lacks});
+  if (!manual.lacks.empty())
+    sections.push_back(
+        {"Options that only perf has",
+         "A command line with one of these goes whole to the perf on the PATH: " + manual.lacks});
   return sections;
 }
 

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "destination.h"
 #include "input.h"
+#include "listing_options.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -63,9 +64,7 @@ class PackCommand final : public Command {
             {input_.path_option(false), destination_.path_option(),
              flag("--with-source", "Add the source files of the functions that have samples or call them.",
                   with_source_),
-             text("--prefix", "DIR", "Look for source files under DIR first.", sources_.prefix),
-             number("--prefix-strip", "Take this many leading folders off their paths for that.",
-                    sources_.prefix_strip),
+             prefix_option(sources_), prefix_strip_option(sources_),
              flag("--with-registers",
                   "Keep all sampled registers, which script -F uregs and iregs need. They may hold secrets.",
                   with_registers_)}};

@@ -24,6 +24,12 @@ void add_spellings(const Option& option, Spellings& spellings) {
     spellings[name] = {&option, option.is_negatable && name.starts_with("--no-")};
 }
 
+Spellings spellings_in(std::span<const Option> options) {
+  Spellings spellings;
+  for (const Option& option : options) add_spellings(option, spellings);
+  return spellings;
+}
+
 std::string option_name_in(const std::string& word) {
   return word.substr(0, word.starts_with("--") ? word.find('=') : 2);
 }
@@ -37,27 +43,34 @@ std::vector<std::string> names_starting_with(const std::string& typed, const Spe
   return names;
 }
 
-bool is_only_perfs(const std::string& name, const Manual& manual) {
-  return std::ranges::count(split(manual.lacks, ' '), name) > 0;
+std::vector<Option> options_of_perf(const Manual& manual) {
+  std::vector<Option> options;
+  for (const std::string_view name : split(manual.lacks, ' ')) options.push_back(of_perf(std::string(name)));
+  return options;
 }
 
 // CLI11 knows no abbreviations, so those that the arguments may use become further names of their options.
-void add_abbreviations(std::span<const std::string> arguments, const Manual& manual, Spellings& spellings) {
-  const Spellings whole = spellings;
+// One that starts an option of `own` is never taken for one of `perfs`.
+Spellings with_abbreviations(std::span<const std::string> arguments, const Spellings& own,
+                             const Spellings& perfs) {
+  Spellings all = own;
+  all.insert(perfs.begin(), perfs.end());
   for (const std::string& word : arguments) {
     const std::string typed = option_name_in(word);
-    if (!typed.starts_with("--") || typed == "--" || is_only_perfs(typed, manual)) continue;
-    if (const std::vector<std::string> names = names_starting_with(typed, whole); names.size() == 1)
-      spellings.try_emplace(typed, whole.at(names[0]));
+    if (!typed.starts_with("--") || typed == "--") continue;
+    const std::vector<std::string> names = names_starting_with(typed, own);
+    if (names.size() == 1) all.try_emplace(typed, own.at(names[0]));
+    if (const std::vector<std::string> others = names_starting_with(typed, perfs);
+        names.empty() && !others.empty())
+      all.try_emplace(typed, perfs.at(others[0]));
   }
+  return all;
 }
 
 [[noreturn]] void fail_unexpected(const std::string& word, const Manual& manual, const Spellings& spellings) {
   if (!word.starts_with('-') || word.size() == 1)
     fail("unexpected argument '{}'; see perfsift {} --help", word, manual.name);
   const std::string name = option_name_in(word);
-  if (is_only_perfs(name, manual))
-    fail("the option '{}' is perf's, and perfsift does not have it; see --help", name);
   if (const std::vector<std::string> names = names_starting_with(name, spellings); !names.empty())
     fail_unknown("or ambiguous option", name, names);
   // A long option may have lost one of its dashes.
@@ -144,9 +157,9 @@ bool parse_arguments(const Manual& manual, std::span<const std::string> argument
       if (!option.names.starts_with('-')) declare(app, option.names, {&option});
     }
   }
-  Spellings with_abbreviations = spellings;
-  add_abbreviations(arguments, manual, with_abbreviations);
-  for (const std::string& word : parse_with(app, with_abbreviations, arguments))
+  const std::vector<Option> lacking = options_of_perf(manual);
+  for (const std::string& word :
+       parse_with(app, with_abbreviations(arguments, spellings, spellings_in(lacking)), arguments))
     if (word != "--" && !wants_help) fail_unexpected(word, manual, spellings);
   return !wants_help;
 }
@@ -156,9 +169,14 @@ std::vector<std::string> parse_up_to_command(std::span<const Option> options,
   CLI::App app;
   app.set_help_flag();
   app.prefix_command();
-  Spellings spellings;
-  for (const Option& option : options) add_spellings(option, spellings);
-  return parse_with(app, spellings, arguments);
+  return parse_with(app, spellings_in(options), arguments);
+}
+
+std::vector<std::string> parse_known(std::span<const Option> options,
+                                     std::span<const std::string> arguments) {
+  CLI::App app;
+  app.set_help_flag();
+  return parse_with(app, spellings_in(options), arguments);
 }
 
 }  // namespace perfsift::cmd

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "terminal.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -38,6 +39,19 @@ std::vector<std::string> perfs_on_path() {
   return perfs;
 }
 
+[[noreturn]] void run_perf(std::span<const std::string> words, std::string_view reason) {
+  const std::optional<std::string> perf = find_real_perf(words);
+  if (!perf)
+    fail("{}, and perf cannot be run: {}", reason,
+         perfs_on_path().empty() ? "it is not on the PATH" : "the only perf on the PATH is perfsift itself");
+  setenv(tried_variable, (perfs_tried(words) + *perf + ":").c_str(), 1);
+  std::vector<char*> arguments = {const_cast<char*>("perf")};
+  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(perf->c_str(), arguments.data());
+  fail_with_errno(fmt::format("{}, and {} cannot be run", reason, *perf));
+}
+
 }  // namespace
 
 std::optional<std::string> find_real_perf(std::span<const std::string> words) {
@@ -51,16 +65,14 @@ std::optional<std::string> find_real_perf(std::span<const std::string> words) {
 }
 
 void become_perf(std::span<const std::string> words, std::string_view command) {
-  const std::optional<std::string> perf = find_real_perf(words);
-  if (!perf)
-    fail("{} is a command of perf's, and perf cannot be run: {}", command,
-         perfs_on_path().empty() ? "it is not on the PATH" : "the only perf on the PATH is perfsift itself");
-  setenv(tried_variable, (perfs_tried(words) + *perf + ":").c_str(), 1);
-  std::vector<char*> arguments = {const_cast<char*>("perf")};
-  for (const std::string& word : words) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-  execvp(perf->c_str(), arguments.data());
-  fail_with_errno(fmt::format("{} is a command of perf's, and {} cannot be run", command, *perf));
+  run_perf(words, fmt::format("{} is a command of perf's", command));
+}
+
+void fall_back_on_perf(std::span<const std::string> words, std::string_view lack) {
+  // Behind a wrapper that has led back here, it has been said already.
+  if (find_real_perf(words) && perfs_tried(words) != environment(tried_variable))
+    say(fmt::format("{}, so perf runs this command", lack));
+  run_perf(words, lack);
 }
 
 }  // namespace perfsift::cmd

@@ -14,4 +14,7 @@ std::optional<std::string> find_real_perf(std::span<const std::string> words);
 // Replaces this process with that perf. Throws Error, which names `command`, if it cannot.
 [[noreturn]] void become_perf(std::span<const std::string> words, std::string_view command);
 
+// The same for a command that perfsift has, after a line on standard error that starts with `lack`.
+[[noreturn]] void fall_back_on_perf(std::span<const std::string> words, std::string_view lack);
+
 }  // namespace perfsift::cmd

@@ -7,13 +7,16 @@
 #include "noted_options.h"
 #include "pager/browse.h"
 #include "parser.h"
+#include "perfdata/open.h"
 #include "profile/gap_text.h"
 #include "profile/name_list.h"
+#include "profile/time_ranges.h"
 #include "query/loader.h"
 #include "render/stdio.h"
 #include "report/csv.h"
 #include "report/json.h"
 #include "report/statistics.h"
+#include "report/task_tree.h"
 #include "report/text.h"
 #include "report/timeline.h"
 #include "report_options.h"
@@ -33,9 +36,12 @@ std::optional<exports::Format> export_format(ReportFormat format) {
   }
 }
 
+bool lists_tasks(const ReportArguments& arguments) { return arguments.tasks || arguments.maps; }
+
 OutputForm form_of(const ReportArguments& arguments) {
   using enum Aspect;
   if (arguments.header_only) return {"--header-only", {Recording, Header, Colour}};
+  if (lists_tasks(arguments)) return {arguments.maps ? "--mmaps" : "--tasks", {Recording, Header, Colour}};
   if (arguments.statistics)
     return OutputForm{"--stats, which counts all records", {Recording, Header}}.with(Colour,
                                                                                      arguments.header);
@@ -48,8 +54,9 @@ OutputForm form_of(const ReportArguments& arguments) {
     return OutputForm{std::move(name), std::move(aspects)};
   };
   switch (arguments.format) {
-    case ReportFormat::Text: return form("text", {Header, Stacks, Counts, Rows, Graphs, Text, Colour, Pager});
-    case ReportFormat::Json: return form("--format json", {Stacks, Counts, Rows, Graphs});
+    case ReportFormat::Text:
+      return form("text", {Header, Stacks, Counts, Rows, Graphs, Listing, Costs, Text, Colour, Pager});
+    case ReportFormat::Json: return form("--format json", {Stacks, Counts, Rows, Graphs, Listing});
     case ReportFormat::Csv: return form("--format csv", {Rows});
     default:
       return form("this --format, which holds whole stacks", {Stacks})
@@ -64,8 +71,31 @@ class ReportCommand final : public Command {
   }
 
   int run() override {
-    Input& input = arguments_.input;
     settle_options();
+    // What is read from a pipe can no longer go to perf. A file is opened first, since a tracepoint's field
+    // may have the name of one of perf's keys.
+    const auto is_piped = [&] {
+      return !std::ranges::all_of(arguments_.input.paths(), profile::can_be_read_again);
+    };
+    try {
+      report::refuse_keys_of_perf(arguments_.options);
+    } catch (const OnlyPerfHas&) {
+      if (is_piped()) throw;
+    }
+    try {
+      read_and_write();
+    } catch (const OnlyPerfHas& lack) {
+      if (is_piped()) fail("{}; spell it out to have perf read a pipe", lack.what());
+      throw;
+    }
+    return 0;
+  }
+
+ private:
+  using Sessions = std::span<const std::shared_ptr<profile::Session>>;
+
+  void read_and_write() {
+    Input& input = arguments_.input;
     const Sessions sessions = inputs_.emplace(input.open_all()).sessions;
     const std::unique_ptr<Output> output = arguments_.destination.open(input.paths());
     const bool pages = arguments_.destination.wants_pager(*output);
@@ -75,12 +105,13 @@ class ReportCommand final : public Command {
 
     if (arguments_.header_only || arguments_.header)
       for (const auto& session : sessions)
-        for (const std::string& line : session->header().describe()) print(Row(line, Style::Faint));
+        for (const std::string& line : session->header().describe(arguments_.full_header))
+          print(Row(line, Style::Faint));
 
     if (arguments_.header_only) {
       input.finish(*output, {});
-    } else if (arguments_.statistics) {
-      input.finish(*output, print_statistics(sessions, print));
+    } else if (arguments_.statistics || lists_tasks(arguments_)) {
+      input.finish(*output, print_records(sessions, print));
     } else if (arguments_.timeline) {
       load_timeline();
       timeline_->write(*profile_, arguments_.text.quiet, [&](const Row& row, const auto&) { print(row); });
@@ -91,23 +122,29 @@ class ReportCommand final : public Command {
     } else {
       if (pages) loader_ = std::make_shared<query::Loader>();
       build_report();
-      if (!pages || !browse(*output)) write_report(*output);
-      input.finish(*output, report_->gaps());
+      if (!pages || !browse(*output)) {
+        write_report(*output);
+        mention_idle_code_options();
+      }
+      std::vector<std::string> gaps = report_->gaps();
+      if (arguments_.thread_counts) print_thread_counts(print, gaps);
+      input.finish(*output, gaps);
     }
-    return 0;
   }
-
- private:
-  using Sessions = std::span<const std::shared_ptr<profile::Session>>;
 
   void settle_options() {
     query::Plan& plan = arguments_.input.plan;
     GivenOptions& given = arguments_.input.given;
-    if (arguments_.header_only && arguments_.statistics) fail("give either --header-only or --stats");
+    const auto summaries = std::ranges::count(
+        std::array{arguments_.header_only, arguments_.statistics, lists_tasks(arguments_)}, true);
+    if (summaries > 1) fail("give only one of --header-only, --stats and --tasks or --mmaps");
+    arguments_.header = arguments_.header || arguments_.full_header;
     if (!plan.parent_pattern.empty() && !plan.excludes_other && !arguments_.input.has_condition_on("parent"))
       given.note(Aspect::Rows, "--parent without -x");
     arguments_.destination.note_options(given);
-    given.refuse_what_is_not_in(form_of(arguments_));
+    const OutputForm form = form_of(arguments_);
+    given.refuse_what_is_not_in(form);
+    if (summaries > 0) given.refuse_if_on(Aspect::Omissions, form.name);
     if (arguments_.options.memory && plan.cost == nullptr) plan.cost = profile::find_metric("total_weight");
   }
 
@@ -131,17 +168,46 @@ class ReportCommand final : public Command {
 
   const Workers& workers() { return first_ != nullptr ? first_->workers() : arguments_.input.workers(); }
 
-  std::vector<std::string> print_statistics(Sessions sessions, RowSink print) {
+  std::vector<std::string> print_records(Sessions sessions, RowSink print) {
     std::vector<std::string> gaps;
     for (const auto& session : sessions) {
-      session->replay(arguments_.input.workers(), {.wants_symbols = false},
-                      [](const profile::Slice&, unsigned) {});
-      report::write_statistics(session->header(), session->reader().statistics(), print);
+      if (arguments_.statistics) {
+        session->replay(workers(), {.wants_symbols = false}, [](const profile::Slice&, unsigned) {});
+        report::write_statistics(session->header(), session->reader().statistics(), print);
+      } else {
+        report::TaskTree tree(session->header(), arguments_.maps);
+        session->replay(workers().at_most(1), {.wants_symbols = false},
+                        [&](const profile::Slice& slice, unsigned) {
+                          for (const perfdata::Change& change : slice.changes) tree.add(change);
+                        });
+        tree.write(print);
+      }
       std::ranges::move(
           describe_gaps(*session, {}, profile::DebugNeed::None, [](const perfdata::Event&) { return true; }),
           std::back_inserter(gaps));
     }
     return gaps;
+  }
+
+  void print_thread_counts(RowSink print, std::vector<std::string>& gaps) const {
+    for (const profile::Profile::Source& source : profile_->sources) {
+      std::vector<perfdata::ThreadCount> counts = source.session->reader().statistics().thread_counts;
+      if (counts.empty())
+        gaps.push_back(perfdata::display_name(source.session->path()) +
+                       ": -T finds no counts; perf record -s makes them as threads end");
+      report::write_thread_counts(source.session->header(), std::move(counts), print);
+    }
+  }
+
+  // Users of perf keep these in aliases and scripts, so they are no error where no code is shown.
+  void mention_idle_code_options() const {
+    const GivenOptions& given = arguments_.input.given;
+    const bool has_excerpts = report_->schema().find_key("symoffexcerpt").has_value();
+    if (const std::string name = given.first_on(has_excerpts ? Aspect::Costs : Aspect::Listing);
+        !name.empty())
+      say(fmt::format(
+          "{} changes nothing here, since it is for {}", name,
+          has_excerpts ? "the pager's annotations" : "code in the pager or under the key symoffexcerpt"));
   }
 
   void load_timeline() {
@@ -173,7 +239,7 @@ class ReportCommand final : public Command {
     Input& input = arguments_.input;
     report::Options options = arguments_.options;
     if (loader_ && !typed_.has("--graph-indent")) options.graph.indent = pager::graph_indent;
-    options.symfs = input.search.symfs;
+    options.sources.symfs = input.search.symfs;
     if (arguments_.format != ReportFormat::Text) options.grouping = report::Grouping::Apart;
     if (arguments_.format == ReportFormat::Csv) options.graph.mode = report::GraphOptions::Mode::None;
 
@@ -188,11 +254,13 @@ class ReportCommand final : public Command {
 
   bool browse(const Output& output) {
     Input& input = arguments_.input;
+    annotate::Options listing = arguments_.options.listing;
+    listing.naming = input.plan.naming;
     const bool has_paged = pager::browse_report(
         {.profile = profile_.get(), .report = &*report_, .text = text_options()},
         [this](const pager::CommandLine& command) { return answer(command); },
-        {.options = {.naming = input.plan.naming},
-         .sources = {.symfs = input.search.symfs},
+        {.options = listing,
+         .sources = report_->schema().options.sources,
          .workers = input.workers(),
          .command = typed_},
         arguments_.destination.in_colour(output));

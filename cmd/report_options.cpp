@@ -1,8 +1,7 @@
 #include "report_options.h"
 
+#include "listing_options.h"
 #include "measure_options.h"
-
-#include "base/file.h"
 #include "profile/time_ranges.h"
 
 namespace perfsift::cmd {
@@ -14,7 +13,8 @@ using report::Grouping;
 
 Topic key_topic(const sort::Keys& keys) {
   Topic topic{"Sort keys and fields",
-              "For -s and -F, with commas between. A tracepoint's fields are keys too, as next_comm or "
+              "For -s and -F, with commas between. perf's may be abbreviated as in perf. A tracepoint's "
+              "fields are keys too, as next_comm or "
               "sched_switch.next_comm."};
   for (const sort::Key& key : keys.all())
     topic.terms.emplace_back(
@@ -28,12 +28,6 @@ Option suggesting_keys(Option option, const sort::Keys& keys) {
   for (const sort::Key& key : keys.all()) option.suggestions.emplace_back(key.name);
   for (const report::FigureInfo& figure : report::all_figures()) option.suggestions.emplace_back(figure.name);
   return option;
-}
-
-// As in perf, a list that is given twice grows.
-Option growing_list(std::string names, std::string value, std::string help, std::string& target) {
-  return {std::move(names), std::move(value), std::move(help),
-          [&target](const std::string& typed) { target += target.empty() ? typed : "," + typed; }};
 }
 
 OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
@@ -54,15 +48,14 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
       "Rows and columns",
       {input.path_option(true),
        for_rows(suggesting_keys(
-           growing_list("-s,--sort", "KEYS",
-                        "What tells rows apart. The default is comm,dso,sym, and +KEYS adds to it.",
-                        options.sort),
+           text("-s,--sort", "KEYS",
+                "What tells rows apart. The default is comm,dso,sym, and +KEYS adds to it.", options.sort),
            keys)),
-       for_rows(suggesting_keys(
-           growing_list("-F,--fields", "FIELDS",
-                        "The columns, which then give the order too. +FIELDS adds to the usual ones.",
-                        options.fields),
-           keys)),
+       for_rows(
+           suggesting_keys(text("-F,--fields", "FIELDS",
+                                "The columns, which then give the order too. +FIELDS adds to the usual ones.",
+                                options.fields),
+                           keys)),
        for_rows(toggle("-H,--hierarchy", "A level for each key, in place of a column.", options.hierarchy)),
        for_rows(flag("-n,--show-nr-samples", "Add the number of samples.", options.show_samples)),
        for_rows(flag("--show-total-period", "Add the sum of their periods.", options.show_period)),
@@ -94,7 +87,10 @@ OptionGroup row_options(ReportArguments& arguments, const sort::Keys& keys) {
 }
 
 void note_graph_options(const GraphOptions& graph, const std::string& name, GivenOptions& given) {
-  if (graph.mode == GraphOptions::Mode::None) return;
+  if (graph.mode == GraphOptions::Mode::None) {
+    given.note(Aspect::Omissions, name);
+    return;
+  }
   given.note(Aspect::Stacks, name);
   if (graph.shapes_graphs()) given.note(Aspect::Graphs, name);
   if (graph.value == GraphOptions::Value::Count) given.note(Aspect::Counts, name);
@@ -131,6 +127,11 @@ OptionGroup graph_options(ReportArguments& arguments) {
         },
         {"graph", "fractal", "flat", "folded", "none", "caller", "callee", "function", "address", "srcline",
          "percent", "period", "count"}},
+       {"--no-call-graph", "", "The same as -g none.",
+        [&](const std::string&) {
+          options.graph.parse("none");
+          note_graph_options(options.graph, "--no-call-graph", given);
+        }},
        given.on(Aspect::Stacks,
                 {"-G,--inverted", "", "Callers first.",
                  [&](const std::string&) { options.graph.order = GraphOptions::Order::CallerFirst; }}),
@@ -162,6 +163,17 @@ OptionGroup graph_options(ReportArguments& arguments) {
                                       "Only the samples under such a function; without --parent, under a "
                                       "system call or a page fault.",
                                       plan.excludes_other))}};
+}
+
+OptionGroup code_options(ReportArguments& arguments) {
+  GivenOptions& given = arguments.input.given;
+  report::Options& options = arguments.options;
+  return given.on(Aspect::Listing,
+                  OptionGroup{"Code in the pager and under the key symoffexcerpt",
+                              {syntax_option(options.listing.syntax), source_option(options.listing),
+                               bytes_option(options.listing),
+                               given.on(Aspect::Costs, percent_type_option(options.listing)),
+                               prefix_option(options.sources), prefix_strip_option(options.sources)}});
 }
 
 OptionGroup output_options(ReportArguments& arguments) {
@@ -208,13 +220,21 @@ OptionGroup output_options(ReportArguments& arguments) {
            Aspect::Header,
            flag("--header", "Start with what the recording says about its machine and events.",
                 arguments.header)),
-       accepted("-I,--show-info", "", "Add nothing to that."),
+       arguments.input.given.on(
+           Aspect::Header,
+           flag("-I,--show-info", "The same, with its topology and caches.", arguments.full_header)),
+       arguments.input.given.on(
+           Aspect::Text,
+           flag("-T,--threads", "End with what each event counted in each thread, from perf record -s.",
+                arguments.thread_counts)),
        arguments.input.given.on(Aspect::Rows,
                                 flag("--full-source-path", "Show srcline with the file's folder.",
                                      arguments.input.plan.naming.full_paths)),
        accepted("--skip-empty", "", "Leave out events without samples, as is always done."),
        flag("--header-only", "Show only the header.", arguments.header_only),
-       flag("--stats", "Show only the number of records of each type.", arguments.statistics)}};
+       flag("--stats", "Show only the number of records of each type.", arguments.statistics),
+       flag("--tasks", "Show only the threads, each under the one that started it.", arguments.tasks),
+       flag("--mmaps", "The same, with the maps that each had in the end.", arguments.maps)}};
 }
 
 }  // namespace
@@ -230,8 +250,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
       Aspect::Rows, text("--symbol-filter", "TEXT", "Only the rows whose function has TEXT in its name.",
                          arguments.options.symbol_part)));
   filters.options.push_back({"TEXT", "TEXT", "The same.", [&](const std::string& typed) {
-                               if (typed.find(".data") != std::string::npos && is_regular_file(typed))
-                                 fail("{}: name a recording with -i", typed);
+                               refuse_if_recording(typed);
                                arguments.options.symbol_part = typed;
                                given.note(Aspect::Rows, "the symbol filter '" + typed + "'");
                              }});
@@ -254,7 +273,7 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
           "the costliest first. Each event has its own table, and a sample weighs as much as its period.",
       .groups = {row_options(arguments, keys), graph_options(arguments), std::move(measures),
                  std::move(filters), arguments.input.stack_options(), output_options(arguments),
-                 arguments.input.symbol_options()},
+                 code_options(arguments), arguments.input.symbol_options()},
       .topics = {key_topic(keys)},
       .examples = {{"The hottest functions, without call graphs",
                     "perfsift report --no-children -g none --percent-limit 1"},
@@ -271,11 +290,13 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"A flame graph", "perfsift report --format flamegraph -o flame.html"},
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =
-          "-D --dump-raw-trace -M -T --threads --addr2line --addr2line-style --asm-raw --branch-history "
-          "--disable-order --group-sort-idx --ignore-callees --itrace --mmaps --ns --objdump "
-          "--parallelism --percent-type --prefix --prefix-strip --pretty --raw-trace --samples "
-          "--show-on-off-events --show-ref-call-graph --socket-filter --source --stitch-lbr --switch-on "
-          "--switch-off --tasks --total-cycles --unwind-style"};
+          "-D --dump-raw-trace --addr2line --addr2line-style --branch-history --disable-order "
+          "--group-sort-idx --gtk "
+          "--ignore-callees --ignore-vmlinux --itrace --no-demangle-kernel --no-skip-empty --ns --objdump "
+          "--parallelism --pretty "
+          "--raw-trace --samples --show-on-off-events --show-ref-call-graph --socket-filter --stitch-lbr "
+          "--switch-on "
+          "--switch-off --total-cycles --unwind-style"};
 }
 
 }  // namespace perfsift::cmd

@@ -18,7 +18,11 @@ struct ReportArguments {
 
   bool header = false;
   bool header_only = false;
+  bool full_header = false;
   bool statistics = false;
+  bool tasks = false;
+  bool maps = false;
+  bool thread_counts = false;
   bool timeline = false;
   bool type_statistics = false;
 };

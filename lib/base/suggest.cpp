@@ -24,6 +24,9 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+OnlyPerfHas::OnlyPerfHas(std::string_view what, std::string_view typed)
+    : Error(fmt::format("only perf has the {} '{}'", what, typed)) {}
+
 std::vector<std::string> nearest_names(std::string_view typed, std::span<const std::string> valid) {
   constexpr size_t most = 5;
   const size_t tolerance = 1 + (typed.size() + 1) / 4;
@@ -42,8 +45,7 @@ std::vector<std::string> nearest_names(std::string_view typed, std::span<const s
 }
 
 void refuse_if_only_perf_has(std::string_view what, std::string_view typed, std::string_view names_of_perf) {
-  if (std::ranges::count(split(names_of_perf, ' '), typed) > 0)
-    fail("the {} '{}' is perf's, and perfsift does not have it", what, typed);
+  if (std::ranges::count(split(names_of_perf, ' '), typed) > 0) throw OnlyPerfHas(what, typed);
 }
 
 void fail_unknown(std::string_view what, std::string_view typed, std::span<const std::string> valid) {

@@ -265,6 +265,8 @@ class PprofWriter {
 
 }  // namespace
 
-void write_pprof(const Stacks& stacks, bool count_samples, Output& output) { PprofWriter(stacks, count_samples).write(output); }
+void write_pprof(const Stacks& stacks, bool count_samples, Output& output) {
+  PprofWriter(stacks, count_samples).write(output);
+}
 
 }  // namespace perfsift::exports

@@ -49,6 +49,16 @@ std::pair<int32_t, int32_t> task_of(const Change& change) {
   return {change.stamp.pid, change.stamp.tid};
 }
 
+bool is_synthesized(const Change& fork, const Event& event) {
+  return (fork.stamp.misc & misc::fork_synthesized) != 0 ||
+         (fork.stamp.time == 0 && event.stamps_all_records() && event.has(field::time));
+}
+
+std::string protection_of(const Mmap& map) {
+  return {map.readable ? 'r' : '-', map.writable ? 'w' : '-', map.executable ? 'x' : '-',
+          map.shared ? 's' : 'p'};
+}
+
 Stamp take_stamp(Record& record, const Event& event, std::endian order) {
   Stamp stamp{.misc = record.misc};
   if (!event.stamps_all_records()) return stamp;

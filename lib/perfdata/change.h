@@ -29,6 +29,9 @@ struct Mmap {
   bool has_huge_pages = false;  // of hugetlbfs
 };
 
+// Such as "r-xp".
+std::string protection_of(const Mmap& map);
+
 struct Comm {
   int32_t pid = 0;
   int32_t tid = 0;
@@ -74,6 +77,10 @@ struct Change {
 
 // The pid and tid that a change is about. In the records that perf makes up, the stamp does not say.
 std::pair<int32_t, int32_t> task_of(const Change& change);
+
+// Whether perf made a FORK up for a task that is older than the recording. It then lists that task's own
+// maps. `event` is the one of its stamp.
+bool is_synthesized(const Change& fork, const Event& event);
 
 inline size_t stamp_size(const Event& event) {
   size_t size = 0;

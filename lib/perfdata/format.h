@@ -23,6 +23,7 @@ enum class RecordType : uint32_t {
   Throttle = 5,
   Unthrottle = 6,
   Fork = 7,
+  Read = 8,
   Sample = 9,
   Mmap2 = 10,
   LostSamples = 13,

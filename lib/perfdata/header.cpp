@@ -5,36 +5,11 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "perfdata/topology.h"
+#include "perfdata/feature.h"
 #include "perfdata/tracepoints.h"
 
 namespace perfsift::perfdata {
 namespace {
-
-enum class Feature : uint64_t {
-  TracingData = 1,
-  BuildIds = 2,
-  Hostname = 3,
-  OsRelease = 4,
-  Version = 5,
-  Arch = 6,
-  CpuCounts = 7,
-  CpuDescription = 8,
-  CpuId = 9,
-  Memory = 10,
-  CommandLine = 11,
-  EventNames = 12,
-  CpuTopology = 13,
-  PmuNames = 16,
-  Groups = 17,
-  SampleTimes = 21,
-  Directory = 24,
-  Compression = 27,
-  ClockData = 29,
-  CacheLineSize = 34,
-};
-
-std::string read_string(ByteReader& reader) { return std::string(before_nul(reader.bytes(reader.u32()))); }
 
 void read_event_names(Header& header, ByteReader& reader) {
   const uint32_t count = reader.u32();
@@ -96,7 +71,14 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       for (uint32_t count = reader.u32(); count > 0; --count) command_line.push_back(read_string(reader));
       break;
     case Feature::EventNames: read_event_names(*this, reader); break;
-    case Feature::CpuTopology: cpu_sockets = read_cpu_sockets(reader, cpus_available); break;
+    case Feature::CpuTopology: topology = read_cpu_topology(reader, cpus_available); break;
+    case Feature::NumaTopology:
+    case Feature::Caches:
+    case Feature::MemoryTopology:
+    case Feature::ClockResolution:
+    case Feature::CpuCapabilities:
+    case Feature::HybridTopology:
+    case Feature::PmuCapabilities: other_features[feature].assign(section.begin(), section.end()); break;
     case Feature::Directory: has_buffer_files = reader.u64() == 1; break;
     case Feature::PmuNames:
       for (uint32_t count = reader.u32(); count > 0; --count) {
@@ -113,9 +95,10 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       compression_level = reader.u32();
       break;
     case Feature::ClockData: {
-      reader.skip(8);  // version, clock
-      const uint64_t time_of_day = reader.u64();
-      const uint64_t start = time_of_day - std::min(reader.u64(), time_of_day);
+      reader.skip(4);  // the version
+      clock_reading = ClockReading{reader.u32(), reader.u64(), reader.u64()};
+      const uint64_t time_of_day = clock_reading->time_of_day;
+      const uint64_t start = time_of_day - std::min(clock_reading->time, time_of_day);
       clock_start =
           wall_time(static_cast<int64_t>(start / 1'000'000'000), static_cast<int64_t>(start % 1'000'000'000));
       break;

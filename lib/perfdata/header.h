@@ -8,12 +8,20 @@
 #include "base/build_id.h"
 #include "base/wall_time.h"
 #include "perfdata/event.h"
+#include "perfdata/topology.h"
 
 namespace perfsift::perfdata {
 
 struct TimeSpan {
   uint64_t first = 0;  // nanoseconds
   uint64_t last = 0;
+};
+
+// What the samples' clock and the time of day showed at one moment, in nanoseconds.
+struct ClockReading {
+  uint32_t clock = 0;  // its CLOCK_* number
+  uint64_t time_of_day = 0;
+  uint64_t time = 0;
 };
 
 // The file that a recording is read from. All of it is empty for a pipe.
@@ -38,8 +46,8 @@ struct Header {
   // Names the events that are still without a name. Call it once all else is in.
   void complete();
 
-  // The lines of --header.
-  std::vector<std::string> describe() const;
+  // The lines of --header, and with `in_full` those of -I.
+  std::vector<std::string> describe(bool in_full) const;
 
   std::endian byte_order = std::endian::native;
   uint64_t data_offset = 0;
@@ -56,7 +64,7 @@ struct Header {
   std::string cpu_id;
   uint32_t cpus_online = 0;
   uint32_t cpus_available = 0;
-  std::vector<int32_t> cpu_sockets;  // by CPU; -1 for one that is offline
+  CpuTopology topology;
   uint64_t memory_kib = 0;
   uint32_t cache_line_size = 0;
   std::vector<std::string> command_line;
@@ -68,6 +76,8 @@ struct Header {
   size_t build_ids_in_trailer = 0;  // the first so many; the others were among the records
   bool has_injected_build_ids = false;
   std::optional<WallTime> clock_start;  // when the samples' clock showed 0
+  std::optional<ClockReading> clock_reading;
+  std::map<uint64_t, std::vector<uint8_t>> other_features;  // the sections that only describe() reads
   RecordingFile file;
   std::vector<uint8_t> tracing_data;
 };

@@ -36,6 +36,8 @@ class RecordStream {
   // Nothing more can be read without perhaps waiting for a writer.
   bool is_drained() const { return current_ == outer_.get() && outer_->unread().empty(); }
   uint64_t bytes_read() const { return fetched_ - outer_->unread().size(); }
+  // Whether `bytes` end where bytes_read() does, as an unpacked record's do not.
+  bool has_just_read(Bytes bytes) const { return bytes.data() + bytes.size() == outer_->unread().data(); }
   // Why the records ended early; empty if they did not.
   const std::string& damage() const { return damage_; }
   // That is only that the bytes ended within a record.

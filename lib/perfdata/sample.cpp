@@ -25,14 +25,6 @@ Words read_words(ByteReader& reader, uint64_t count, uint64_t words_each = 1) {
   return {reader.array(count, words_each * 8), reader.order()};
 }
 
-Words read_counters(ByteReader& reader, const Event& event) {
-  const CounterLayout layout(event.read_format);
-  if (!layout.is_group) return read_words(reader, layout.times + layout.per_counter);
-  const uint64_t count = reader.u64();
-  reader.skip(layout.times * 8);
-  return read_words(reader, count, layout.per_counter);
-}
-
 Words read_branches(ByteReader& reader, const Event& event) {
   constexpr uint64_t with_hardware_index = 1 << 17;
   const uint64_t count = reader.u64();
@@ -156,10 +148,17 @@ Branch Sample::branch(size_t index) const {
           BitFields(branch_words[3 * index + 2], branch_words.order())};
 }
 
-void for_each_counter(const Sample& sample, const Event& event, FunctionRef<void(uint64_t, uint64_t)> visit) {
+Words read_counters(ByteReader& reader, const Event& event) {
+  const CounterLayout layout(event.read_format);
+  if (!layout.is_group) return read_words(reader, layout.times + layout.per_counter);
+  const uint64_t count = reader.u64();
+  reader.skip(layout.times * 8);
+  return read_words(reader, count, layout.per_counter);
+}
+
+void for_each_counter(const Words& words, const Event& event, FunctionRef<void(uint64_t, uint64_t)> visit) {
   const CounterLayout layout(event.read_format);
   if (!layout.has_id) return;
-  const Words& words = sample.counters;
   if (!layout.is_group) {
     visit(words[1 + layout.times], words[0]);
     return;

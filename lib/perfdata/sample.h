@@ -136,8 +136,11 @@ struct Sample : Stamp {
   Bytes undecoded;  // what follows those fields, such as a hardware trace
 };
 
-// Gives the id and value of each counter that was read with the sample, if they have ids.
-void for_each_counter(const Sample& sample, const Event& event,
+// The values that a sample or a READ record has in the event's read_format. Throws Error if they are cut
+// short.
+Words read_counters(ByteReader& reader, const Event& event);
+// Gives the id and value of each counter in those, if they have ids.
+void for_each_counter(const Words& words, const Event& event,
                       FunctionRef<void(uint64_t id, uint64_t value)> visit);
 
 }  // namespace perfsift::perfdata

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "perfdata/file_header.h"
 #include "perfdata/prefetch.h"
 
 namespace perfsift::perfdata {
@@ -224,7 +225,7 @@ void Scanner::handle_linked_sample(Bytes record, const Block& block, EventId sam
     if (value != before)
       queue_.push_lone_sample(record, block, time, member, value > before ? value - before : value);
   };
-  if (event.has(field::read)) for_each_counter(sample, event, add_member);
+  if (event.has(field::read)) for_each_counter(sample.counters, event, add_member);
   if (has_counters) return;
   if (awaits_frames) {
     queue_.push_lone_sample(record, block, time, {}, 0);
@@ -273,9 +274,19 @@ void Scanner::handle_other(const uint8_t* start, RecordStream& stream) {
       default:
         if (record.type <= RecordType::CallchainDeferred) handle_stamped(record);
     }
-  } catch (const Error&) {
-    ++statistics_.damaged_records;
+  } catch (const Error& error) {
+    note_damage(record, stream, error.what());
   }
+}
+
+void Scanner::note_damage(const Record& record, const RecordStream& stream, std::string_view fault) {
+  if (++statistics_.damaged_records > 1 || &stream != recording_.streams.data() ||
+      header().file.packed_name || !stream.has_just_read(record.body))
+    return;
+  const uint64_t start = recording_.has_pipe_format ? pipe_header_size : header().data_offset;
+  statistics_.first_damaged_record =
+      fmt::format("{} ({}) at offset {:#x}: {}", name_of(record.type), static_cast<uint32_t>(record.type),
+                  start + stream.bytes_read() - record.body.size() - record_header_size, fault);
 }
 
 void Scanner::handle_stamped(Record record) {
@@ -285,6 +296,10 @@ void Scanner::handle_stamped(Record record) {
   if (record.type == RecordType::CallchainDeferred) {
     deferred_.note_frames(stamp.tid, place(index_.usable_time(stamp.time)),
                           ByteReader(record.body, order(), "a call chain"));
+    return;
+  }
+  if (record.type == RecordType::Read) {
+    handle_thread_counts(record, stamp);
     return;
   }
   std::optional<Change> change = decode_change(record, order());
@@ -299,6 +314,21 @@ void Scanner::handle_stamped(Record record) {
     statistics_.events[event.index()].lost += std::get<Loss>(change->what).count;
   }
   queue_.push_change(*std::move(change), time);
+}
+
+void Scanner::handle_thread_counts(const Record& record, const Stamp& stamp) {
+  ByteReader reader(record.body, order(), "a thread's counts");
+  const auto pid = reader.read<int32_t>();
+  const auto tid = reader.read<int32_t>();
+  const Event& event = header()[stamp.event];
+  const Words counters = read_counters(reader, event);
+  const size_t before = statistics_.thread_counts.size();
+  for_each_counter(counters, event, [&](uint64_t id, uint64_t count) {
+    if (const EventId counted = index_.event_with_id(id))
+      statistics_.thread_counts.push_back({stamp.time, pid, tid, counted, count});
+  });
+  if (statistics_.thread_counts.size() == before && counters.size() > 0)
+    statistics_.thread_counts.push_back({stamp.time, pid, tid, stamp.event, counters[0]});
 }
 
 void Scanner::handle_throttling(const Record& record) {

@@ -53,6 +53,8 @@ class Scanner {
   void handle_switch(Bytes record, RecordStream& stream);
   void handle_other(const uint8_t* start, RecordStream& stream);
   void handle_stamped(Record record);
+  void note_damage(const Record& record, const RecordStream& stream, std::string_view fault);
+  void handle_thread_counts(const Record& record, const Stamp& stamp);
   void handle_throttling(const Record& record);
   uint64_t place(uint64_t time);
 

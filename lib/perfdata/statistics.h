@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
 #include <vector>
 
 #include "perfdata/event.h"
@@ -13,6 +14,15 @@ struct Throttling {
   uint64_t count = 0;
   uint64_t nanoseconds = 0;
   uint64_t missed_samples = 0;  // an estimate of those that this time would have had
+};
+
+// What an event had counted in a thread when that ended. perf record -s asks for it.
+struct ThreadCount {
+  uint64_t time = 0;
+  int32_t pid = 0;
+  int32_t tid = 0;
+  EventId event;
+  uint64_t count = 0;
 };
 
 // Figures about the records read so far.
@@ -33,6 +43,8 @@ struct Statistics {
   uint64_t lost_in_buffers = 0;
   uint64_t lost_by_events = 0;
   uint64_t damaged_records = 0;
+  std::string first_damaged_record;  // its type, place and fault, where those are known
+  std::vector<ThreadCount> thread_counts;
   uint64_t trace_bytes = 0;  // hardware trace that was skipped
 };
 

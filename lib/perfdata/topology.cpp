@@ -1,18 +1,30 @@
 #include "perfdata/topology.h"
 
+#include "perfdata/feature.h"
+
 namespace perfsift::perfdata {
 
-std::vector<int32_t> read_cpu_sockets(ByteReader& reader, uint32_t cpus) {
-  // Two lists of strings come first: the CPUs that share a socket, and those that share a core.
-  for (int list = 0; list < 2; ++list)
-    for (uint32_t count = reader.u32(); count > 0; --count) reader.skip(reader.u32());
-  std::vector<int32_t> sockets;
-  if (reader.remaining() / 8 < cpus) return sockets;
+// Each version of perf has appended to it.
+CpuTopology read_cpu_topology(ByteReader& reader, uint32_t cpus) {
+  const auto read_lists = [&] {
+    std::vector<std::string> lists;
+    for (uint32_t count = reader.u32(); count > 0; --count) lists.push_back(read_string(reader));
+    return lists;
+  };
+  CpuTopology topology;
+  topology.socket_cpus = read_lists();
+  topology.core_cpus = read_lists();
+  if (reader.remaining() / 8 < cpus) return topology;
   for (uint32_t cpu = 0; cpu < cpus; ++cpu) {
-    reader.skip(4);  // the core
-    sockets.push_back(reader.read<int32_t>());
+    topology.cores.push_back(reader.read<int32_t>());
+    topology.sockets.push_back(reader.read<int32_t>());
   }
-  return sockets;
+  // A pipe pads the section by less than this.
+  if (reader.remaining() < 8 + uint64_t{4} * cpus) return topology;
+  topology.die_cpus = read_lists();
+  if (reader.remaining() / 4 < cpus || topology.die_cpus.empty()) return topology;
+  for (uint32_t cpu = 0; cpu < cpus; ++cpu) topology.dies.push_back(reader.read<int32_t>());
+  return topology;
 }
 
 }  // namespace perfsift::perfdata

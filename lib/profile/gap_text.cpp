@@ -78,7 +78,9 @@ class GapWriter {
   void describe_reading(FunctionRef<bool(const perfdata::Event&)> is_chosen) {
     lines = session_.reader().damage();
     if (const uint64_t damaged = statistics_.damaged_records + coverage_.damaged_samples; damaged > 0)
-      say("damaged records were skipped: {}", damaged);
+      say("damaged records were skipped: {}{}{}", damaged,
+          statistics_.first_damaged_record.empty() ? "" : "; the first is ",
+          statistics_.first_damaged_record);
     size_t damaged_dumps = 0;
     for (const auto& [process, binary] : jit_dumps_)
       if (const symbols::JitDump* dump = binary->jit_dump();

@@ -170,10 +170,7 @@ void Machine::apply(const perfdata::Comm& comm, const Change& change) {
 void Machine::apply(const perfdata::TaskEdge& edge, const Change& change) {
   if (change.type == perfdata::RecordType::Exit) {
     exit(edge, change.moment);
-  } else if ((change.stamp.misc & perfdata::misc::fork_synthesized) != 0 ||
-             (change.stamp.time == 0 && header_[change.stamp.event].stamps_all_records() &&
-              header_[change.stamp.event].has(perfdata::field::time))) {
-    // perf made it up for a task that is older than the recording, and lists that task's own maps.
+  } else if (is_synthesized(change, header_[change.stamp.event])) {
     known_task(edge.pid, edge.tid, change.moment);
   } else {
     fork(edge, change.moment);

@@ -31,8 +31,8 @@ std::optional<uint64_t> parse_time(std::string_view text, uint64_t start) {
 std::optional<TimeSpan> parse_seconds(std::string_view range, uint64_t start) {
   const size_t comma = range.find(',');
   if (comma == std::string_view::npos) return std::nullopt;
-  const auto first = comma == 0 ? 0 : parse_time(range.substr(0, comma), start);
-  const auto last = comma + 1 == range.size() ? UINT64_MAX : parse_time(range.substr(comma + 1), start);
+  const auto first = comma == 0 ? 0 : parse_time(trim(range.substr(0, comma)), start);
+  const auto last = comma + 1 == range.size() ? UINT64_MAX : parse_time(trim(range.substr(comma + 1)), start);
   if (!first || !last || *first > *last) return std::nullopt;
   return TimeSpan{*first, *last};
 }
@@ -94,7 +94,9 @@ std::vector<TimeSpan> parse_time_ranges(std::string_view text, FunctionRef<TimeS
   const TimeSpan span = in_percent ? whole() : TimeSpan();
   const uint64_t origin = !in_percent && text.find('+') != std::string_view::npos ? start() : 0;
   std::vector<TimeSpan> spans;
-  for (const std::string_view range : split(text, in_percent ? ',' : ' ')) {
+  // A lone range may have a blank after its comma.
+  const char between = in_percent ? ',' : std::ranges::count(text, ',') == 1 ? '\0' : ' ';
+  for (const std::string_view range : split(text, between)) {
     const std::optional<TimeSpan> parsed =
         in_percent ? parse_percentages(range, span) : parse_seconds(range, origin);
     if (!parsed)

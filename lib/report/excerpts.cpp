@@ -7,9 +7,9 @@ namespace perfsift::report {
 RowExcerpts::RowExcerpts(const Report& report)
     : report_(report), key_(report.schema().find_key("symoffexcerpt")) {
   const Options& options = report.schema().options;
-  if (key_)
-    excerpts_ = std::make_unique<annotate::Excerpts>(annotate::Options{.naming = report.schema().plan.naming},
-                                                     annotate::SourceSearch{.symfs = options.symfs});
+  annotate::Options listing = options.listing;
+  listing.naming = report.schema().plan.naming;
+  if (key_) excerpts_ = std::make_unique<annotate::Excerpts>(listing, options.sources);
 }
 
 RowExcerpts::~RowExcerpts() = default;

@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "annotate/options.h"
+#include "annotate/source_files.h"
+
 namespace perfsift::report {
 
 // How call graphs are cut and shown.
@@ -62,7 +65,10 @@ struct Options {
   bool percent_of_shown = false;  // 100% is what the filters keep
   std::string symbol_part;        // chooses rows: those whose function has this in its name
   std::string row_binary;         // likewise: those in the binaries with this short name
-  std::string symfs;              // where excerpts look for source first
+
+  // For excerpts.
+  annotate::Options listing;
+  annotate::SourceSearch sources;
 };
 
 }  // namespace perfsift::report

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "profile/ordered_stage.h"
 #include "report/empty_steps.h"
+#include "sort/perf_names.h"
 
 namespace perfsift::report {
 namespace {
@@ -15,6 +17,16 @@ using perfdata::Event;
 void add_once(std::vector<Field>& fields, Field field) {
   if (std::ranges::find(fields, field) == fields.end()) fields.push_back(field);
 }
+
+bool is_known(std::string_view name, const sort::Keys& keys) {
+  return keys.find(name) != nullptr || std::ranges::count(all_figures(), name, &FigureInfo::name) > 0;
+}
+
+void refuse_if_perfs_alone(std::string_view name, const sort::Keys& keys) {
+  if (sort::is_name_of_perf(name) && !is_known(name, keys)) throw OnlyPerfHas("sort key", name);
+}
+
+std::string_view without_plus(std::string_view list) { return list.substr(list.starts_with('+') ? 1 : 0); }
 
 class SchemaMaker {
  public:
@@ -28,10 +40,10 @@ class SchemaMaker {
     const bool adds_keys = options.sort.starts_with('+');
     std::vector<Field> sorted;
     if (adds_keys || (options.sort.empty() && !fields_alone)) add_defaults(sorted);
-    add_fields(sorted, std::string_view(options.sort).substr(adds_keys ? 1 : 0));
+    add_fields(sorted, without_plus(options.sort));
     if (!plan_.parent_pattern.empty() && !plan_.excludes_other) add_fields(sorted, "parent");
     std::vector<Field> chosen;
-    add_fields(chosen, std::string_view(options.fields).substr(options.fields.starts_with('+') ? 1 : 0));
+    add_fields(chosen, without_plus(options.fields), sort::Precedence::Figures);
 
     settle_modes();
     if (fields_alone) {
@@ -97,8 +109,14 @@ class SchemaMaker {
         add_once(fields, field_named(name));
   }
 
-  void add_fields(std::vector<Field>& fields, std::string_view list) {
-    for (const std::string_view name : split(list, ',')) add_once(fields, field_named(name));
+  void add_fields(std::vector<Field>& fields, std::string_view list,
+                  sort::Precedence precedence = sort::Precedence::Keys) {
+    for (const std::string_view typed : split(list, ',')) {
+      const std::string_view name =
+          is_known(typed, inputs_.keys) ? typed : sort::name_in_perf(typed, precedence);
+      refuse_if_perfs_alone(name, inputs_.keys);
+      add_once(fields, field_named(name));
+    }
   }
 
   Field field_named(std::string_view name) {
@@ -237,6 +255,12 @@ bool Schema::lists_stacks() const {
 std::optional<size_t> Schema::find_key(std::string_view name) const {
   const auto found = std::ranges::find(keys, name, &sort::Key::name);
   return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;
+}
+
+void refuse_keys_of_perf(const Options& options) {
+  const sort::Keys keys;
+  for (const std::string* list : {&options.sort, &options.fields})
+    for (const std::string_view name : split(without_plus(*list), ',')) refuse_if_perfs_alone(name, keys);
 }
 
 Schema make_schema(Options options, query::Plan plan, query::Inputs& inputs) {

@@ -62,6 +62,10 @@ struct Schema {
   double graph_threshold = 0;
 };
 
+// Throws OnlyPerfHas for a key that make_schema() would find to be perf's alone, were no tracepoint to have a
+// field of that name.
+void refuse_keys_of_perf(const Options& options);
+
 // Adds the report's needs to `plan`. `inputs` must outlive the schema. Throws Error for an unknown key, or
 // one that needs what the inputs did not record.
 Schema make_schema(Options options, query::Plan plan, query::Inputs& inputs);

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 namespace perfsift::report {
 
 void write_statistics(const perfdata::Header& header, const perfdata::Statistics& statistics, RowSink sink) {
@@ -22,6 +25,37 @@ void write_statistics(const perfdata::Header& header, const perfdata::Statistics
     sink(Row(header.events[index].name + " stats:"));
     sink(Row(count_line("SAMPLE", event.samples)));
     if (event.lost > 0) sink(Row(count_line("LOST_SAMPLES", event.lost)));
+  }
+}
+
+void write_thread_counts(const perfdata::Header& header, std::vector<perfdata::ThreadCount> counts,
+                         RowSink sink) {
+  using Thread = std::pair<int32_t, int32_t>;
+  std::ranges::stable_sort(counts, {}, &perfdata::ThreadCount::time);
+  std::vector<Thread> threads;
+  std::map<Thread, std::map<perfdata::EventId, uint64_t>> sums;
+  std::map<perfdata::EventId, size_t> widths;
+  size_t pid_width = 3;
+  size_t tid_width = 3;
+  const auto widen = [](size_t& width, auto number) {
+    width = std::max(width, std::to_string(number).size());
+  };
+  for (const perfdata::ThreadCount& each : counts) {
+    const auto [thread, is_new] = sums.try_emplace({each.pid, each.tid});
+    if (is_new) threads.push_back(thread->first);
+    widen(pid_width, each.pid);
+    widen(tid_width, each.tid);
+    widen(widths.try_emplace(each.event, header[each.event].name.size()).first->second,
+          thread->second[each.event] += each.count);
+  }
+
+  std::string heading = fmt::format("# {:>{}}  {:>{}}", "PID", pid_width, "TID", tid_width);
+  for (const auto& [event, width] : widths) heading += fmt::format("  {:>{}}", header[event].name, width);
+  sink(Row(heading, Style::Faint));
+  for (const Thread& thread : threads) {
+    std::string line = fmt::format("  {:{}}  {:{}}", thread.first, pid_width, thread.second, tid_width);
+    for (const auto& [event, width] : widths) line += fmt::format("  {:{}}", sums[thread][event], width);
+    sink(Row(line));
   }
 }
 

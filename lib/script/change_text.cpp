@@ -55,9 +55,4 @@ std::string describe(const Change& change) {
   return fmt::format("PERF_RECORD_{}{}", name_of(change.type), std::visit(details, change.what));
 }
 
-std::string protection_of(const perfdata::Mmap& map) {
-  return {map.readable ? 'r' : '-', map.writable ? 'w' : '-', map.executable ? 'x' : '-',
-          map.shared ? 's' : 'p'};
-}
-
 }  // namespace perfsift::script

@@ -8,7 +8,5 @@ namespace perfsift::script {
 
 // "PERF_RECORD_MMAP2 ...", as BOLT and llvm-profgen read it.
 std::string describe(const perfdata::Change& change);
-// "r-xp".
-std::string protection_of(const perfdata::Mmap& map);
 
 }  // namespace perfsift::script

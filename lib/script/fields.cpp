@@ -21,6 +21,7 @@ constexpr FieldInfo field_table[] = {
     {"cpu", "The CPU.", field::cpu, "--sample-cpu"},
     {"misc",
      "K for the kernel, U for user space, H for a hypervisor, G and g for a guest's kernel and user space."},
+    {"tod", "The date and time of day, in the local time zone.", field::time, "-k mono"},
     {"time", "Seconds since the machine started.", field::time, "-T"},
     {"period", "How many events the sample stands for."},
     {"event", "The event's name."},
@@ -77,7 +78,7 @@ Field field_named(std::string_view name) {
   if (found != std::end(field_table)) return static_cast<Field>(found - std::begin(field_table));
   refuse_if_only_perf_has("field", name,
                           "bpf-output brcntr brstackdisasm brstackinsn brstackinsnlen callindent disasm "
-                          "flags insn insnlen ipc machine_pid metric srccode synth tod vcpu");
+                          "flags insn insnlen ipc machine_pid metric srccode synth vcpu");
   std::vector<std::string> names;
   for (const FieldInfo& info : field_table) names.emplace_back(info.name);
   fail_unknown("field", name, names);
@@ -94,6 +95,7 @@ void apply_argument(std::string_view argument, std::span<const Event> events, st
   const size_t colon = argument.find(':');
   const std::string_view type = colon == std::string_view::npos ? "" : argument.substr(0, colon);
   const std::vector<std::string> types = {"hw", "sw", "trace", "raw", "break"};
+  refuse_if_only_perf_has("event type", type, "synth");
   if (!type.empty() && std::ranges::find(types, type) == types.end()) fail_unknown("event type", type, types);
 
   const std::vector<std::string_view> items = split(argument.substr(colon + 1), ',');
@@ -118,6 +120,12 @@ void apply_argument(std::string_view argument, std::span<const Event> events, st
 }  // namespace
 
 std::span<const FieldInfo> field_infos() { return field_table; }
+
+void check_fields(const std::string& argument) {
+  std::vector<Fields> none;
+  Fields asked;
+  apply_argument(argument, {}, none, asked);
+}
 
 std::vector<Fields> choose_fields(std::span<const std::string> arguments, std::span<const Event> events,
                                   bool shows_call_chains, Fields extra, std::string_view input_name) {

@@ -15,6 +15,7 @@ enum class Field : uint8_t {
   Tid,
   Cpu,
   Misc,
+  TimeOfDay,
   Time,
   Period,
   Event,
@@ -71,6 +72,9 @@ class Fields {
  private:
   uint32_t bits_ = 0;
 };
+
+// Throws Error for an -F argument that no recording could satisfy, and OnlyPerfHas for a field of perf's.
+void check_fields(const std::string& argument);
 
 // The fields of each event, after the -F arguments: "[TYPE:]a,b" or "[TYPE:]+a,-b". `extra` adds to the
 // defaults. Throws Error for an unknown field, or for one that was asked for and that no event recorded.

@@ -47,7 +47,7 @@ class JsonLinesWriter final : public Writer {
     json.begin_object();
     const Repeated& repeated = repeated_for(sample, fields);
     json.value(JsonWriter::Raw{repeated.who});
-    if (fields.has(Field::Time)) json.member("time", sample.time);
+    add_times(sample.time, fields, json);
     if (fields.has(Field::Misc)) json.member("mode", profile::name_of(sample.mode()));
     if (fields.has(Field::Period)) json.member("period", sample.period);
     json.value(JsonWriter::Raw{repeated.event});
@@ -79,7 +79,7 @@ class JsonLinesWriter final : public Writer {
     perfdata::Stamp stamp = change.stamp;
     std::tie(stamp.pid, stamp.tid) = task_of(change);
     add_who(stamp, name_at(change), fields, json);
-    if (fields.has(Field::Time)) json.member("time", stamp.time);
+    add_times(stamp.time, fields, json);
     if (const auto* map = std::get_if<perfdata::Mmap>(&change.what)) {
       json.member("start", JsonWriter::Hex{map->start.value});
       json.member("size", map->size);
@@ -107,6 +107,12 @@ class JsonLinesWriter final : public Writer {
     if (fields.has(Field::Pid)) json.member("pid", stamp.pid);
     if (fields.has(Field::Tid)) json.member("tid", stamp.tid);
     if (fields.has(Field::Cpu)) json.member("cpu", stamp.cpu);
+  }
+
+  void add_times(uint64_t time, Fields fields, JsonWriter& json) {
+    if (fields.has(Field::TimeOfDay))
+      json.member("tod", static_cast<uint64_t>(time_of_day(time).time_since_epoch().count()));
+    if (fields.has(Field::Time)) json.member("time", shown_time(time));
   }
 
   void add_data(const Sample& sample, Fields fields, JsonWriter& json) {
@@ -137,7 +143,7 @@ class JsonLinesWriter final : public Writer {
       if (fields.has(Field::Sym)) json.member("sym", unless_empty(frame.function));
       if (fields.has(Field::SymOff) && has_name(site.place)) json.member("symoff", site.place.symbol_offset);
       if (fields.has_any({Field::Dso, Field::DsoOff}))
-        json.member("dso", unless_empty(site.location.binary != nullptr ? binary_path(site.location) : ""));
+        json.member("dso", unless_empty(site.location.binary != nullptr ? shown_path(site.location) : ""));
       if (fields.has(Field::DsoOff) && site.file_offset())
         json.member("dsoff", JsonWriter::Hex{site.file_offset()->value});
       if (fields.has(Field::BuildId)) json.member("buildid", unless_empty(binary_build_id(site.location)));

@@ -22,8 +22,8 @@ bool asks_for_absent_accesses(const Options& options, const perfdata::Header& he
 
 }  // namespace
 
-void write_header(const perfdata::Header& header, Output& output) {
-  for (const std::string& line : header.describe()) output.write(printable(line) + "\n");
+void write_header(const perfdata::Header& header, bool in_full, Output& output) {
+  for (const std::string& line : header.describe(in_full)) output.write(printable(line) + "\n");
 }
 
 std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& plan, const Options& options,
@@ -39,6 +39,10 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   for (const Fields of_event : fields) all.add(of_event);
   if (header.file.lacks_registers && all.has_any({Field::UserRegisters, Field::InterruptRegisters}))
     fail("{}: the pack was made without --with-registers, so it has no uregs or iregs", inputs.name());
+  if (all.has(Field::TimeOfDay) && !header.clock_start)
+    fail("{}: the field 'tod' was not recorded; use perf record -k mono", inputs.name());
+  if (options.time_origin != TimeOrigin::Boot && !all.has(Field::Time))
+    fail("{}: --reltime and --deltatime need the field 'time'", inputs.name());
   const bool names_code = all.has_any({Field::Sym, Field::Dso, Field::DsoOff, Field::BuildId});
   const bool suits_runtime = options.map_events || all.has(Field::BranchStack) || !names_code;
   Setup setup{session,
@@ -52,7 +56,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   setup.naming = std::move(foresight.naming);
   setup.filters.code = std::move(foresight.code);
 
-  if (options.header && !options.as_json) write_header(header, output);
+  if (options.header && !options.as_json) write_header(header, options.full_header, output);
 
   // A slice's text, which is many times its records, should stay in the cache.
   constexpr size_t slice_work = 32 << 10;
@@ -63,8 +67,10 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
     return *writers[worker];
   };
   OrderedWriter ordered(output);
+  // One writer must then see all lines.
+  const bool is_serial = options.time_origin != TimeOrigin::Boot || !options.event_outputs.empty();
   session.replay(
-      workers,
+      is_serial ? workers.at_most(1) : workers,
       {.order = perfdata::SampleOrder::ByTime,
        .switches = options.switch_events ? perfdata::Switches::AsChanges : perfdata::Switches::Skipped,
        .slice_work = slice_work,
@@ -74,6 +80,7 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
        .warm_up = [&](const profile::Slice& slice, unsigned worker) { writer_of(worker).warm_up(slice); }},
       [&](const profile::Slice& slice, unsigned worker) {
         ordered.write(slice.number, [&](std::string& text) { writer_of(worker).write(slice, text); });
+        writer_of(worker).write_to_event_outputs();
       });
 
   profile::Coverage coverage;

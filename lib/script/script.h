@@ -5,6 +5,7 @@
 
 #include "base/output.h"
 #include "query/plan.h"
+#include "script/shown_time.h"
 
 namespace perfsift::script {
 
@@ -20,14 +21,19 @@ struct Options {
   bool call_chains = true;
 
   bool nanoseconds = false;
+  TimeOrigin time_origin = TimeOrigin::Boot;
+  bool kernel_path = false;  // the files that have the kernel's code, in place of its recorded names
+  // If there are any, each event's samples go to its own, and are left out where that is null.
+  std::vector<Output*> event_outputs;
   bool header = false;
+  bool full_header = false;
   bool map_events = false;
   bool task_events = false;
   bool switch_events = false;
   bool lost_events = false;
 };
 
-void write_header(const perfdata::Header& header, Output& output);
+void write_header(const perfdata::Header& header, bool in_full, Output& output);
 
 // Writes each sample of the one input in time order, as it is read. Of `plan`, what the user chose applies.
 // Returns what makes the output incomplete: see profile::describe_gaps().

@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "perfdata/data_source.h"
+#include "perfdata/time_of_day.h"
 #include "script/change_text.h"
 #include "script/writer.h"
 
@@ -81,8 +82,9 @@ class TextWriter final : public Writer {
 
   void write_line_start(const Sample& sample, Fields fields, bool with_chain, std::string& out) {
     constexpr uint64_t least_wide_period = 10'000'000'000;
+    const uint64_t time = shown_time(sample.time);
     const LineStart::Key key{
-        sample.time / 1'000'000'000,
+        time / 1'000'000'000,
         resolver().task().name,
         sample.event,
         sample.pid,
@@ -92,9 +94,9 @@ class TextWriter final : public Writer {
         static_cast<uint16_t>(sample.period < least_wide_period ? 10
                                                                 : fmt::format_int(sample.period).size())};
     LineStart& start = starts_[slot_of(sample)];
-    if (start.key != key) [[unlikely]] {
+    if (start.key != key || fields.has(Field::TimeOfDay)) [[unlikely]] {
       start = {key};
-      write_stamp(sample, setup().session.machine().name_of(key.name, sample.tid), fields, with_chain,
+      write_stamp(sample, time, setup().session.machine().name_of(key.name, sample.tid), fields, with_chain,
                   start.text);
       start.fraction_end = start.text.size() - 2;
       if (fields.has(Field::Period)) start.text.append(key.period_width + 1, ' ');
@@ -106,7 +108,7 @@ class TextWriter final : public Writer {
     }
     out += start.text;
     char* line = out.data() + out.size() - start.text.size();
-    if (fields.has(Field::Time)) overwrite_with_digits(line + start.fraction_end, fraction_of(sample.time));
+    if (fields.has(Field::Time)) overwrite_with_digits(line + start.fraction_end, fraction_of(time));
     if (fields.has(Field::Period)) overwrite_with_digits(line + start.period_end, sample.period);
   }
 
@@ -121,15 +123,16 @@ class TextWriter final : public Writer {
     const std::string name =
         stamp.tid > 0 ? machine.name_of(machine.state_at(stamp.pid, stamp.tid, change.moment).name, stamp.tid)
                       : name_at(change);
-    write_stamp(stamp, name, fields, false, out);
-    if (fields.has(Field::Time)) overwrite_with_digits(&out[out.size() - 2], fraction_of(stamp.time));
+    const uint64_t time = shown_time(stamp.time);
+    write_stamp(stamp, time, name, fields, false, out);
+    if (fields.has(Field::Time)) overwrite_with_digits(&out[out.size() - 2], fraction_of(time));
     append_printable(out, describe(change));
     out += '\n';
   }
 
   // With zeros for the fraction of the second.
-  void write_stamp(const perfdata::Stamp& stamp, std::string_view name, Fields fields, bool with_chain,
-                   std::string& out) const {
+  void write_stamp(const perfdata::Stamp& stamp, uint64_t time, std::string_view name, Fields fields,
+                   bool with_chain, std::string& out) const {
     if (fields.has(Field::Comm)) append_format(out, "{:>{}} ", printable(name), with_chain ? 0 : 16);
     if (fields.has(Field::Pid) && fields.has(Field::Tid)) {
       append_format(out, "{:7}/{:<7} ", stamp.pid, stamp.tid);
@@ -139,8 +142,10 @@ class TextWriter final : public Writer {
     if (fields.has(Field::Cpu)) append_format(out, "[{:03}] ", stamp.cpu);
     if (fields.has(Field::Misc))
       append_format(out, "{:6}", " KUHGg"[static_cast<size_t>(perfdata::mode_of(stamp.misc))]);
+    if (fields.has(Field::TimeOfDay))
+      out.append(perfdata::time_of_day_text(time_of_day(stamp.time), setup().options.nanoseconds)) += ' ';
     if (fields.has(Field::Time))
-      append_format(out, "{:5}.{:0{}}: ", stamp.time / 1'000'000'000, 0, setup().options.nanoseconds ? 9 : 6);
+      append_format(out, "{:5}.{:0{}}: ", time / 1'000'000'000, 0, setup().options.nanoseconds ? 9 : 6);
   }
 
   void write_data(const Sample& sample, Fields fields, std::string& out) {
@@ -185,11 +190,11 @@ class TextWriter final : public Writer {
     if (with_offset && has_name(site.place)) append_hex(out += "+0x", site.place.symbol_offset);
   }
 
-  static void write_names(const Site& site, const NamedFrame& frame, Fields fields, std::string& out) {
+  void write_names(const Site& site, const NamedFrame& frame, Fields fields, std::string& out) const {
     if (fields.has(Field::Sym)) write_function(site, frame, fields.has(Field::SymOff), out += ' ');
     if (frame.is_inlined) return;
     if (fields.has_any({Field::Dso, Field::DsoOff})) {
-      append_printable(out += " (", binary_path(site.location));
+      append_printable(out += " (", shown_path(site.location));
       if (const auto offset = site.file_offset(); offset && fields.has(Field::DsoOff))
         append_format(out, "+{:#x}", offset->value);
       out += ')';
@@ -248,7 +253,7 @@ class TextWriter final : public Writer {
       append_hex(out += "0x", resolver()[resolver().locate_anywhere(address)].offset.value);
     }
     if (fields.has(Field::Dso)) {
-      append_printable(out += '(', binary_path(resolver()[resolver().locate_anywhere(address)]));
+      append_printable(out += '(', shown_path(resolver()[resolver().locate_anywhere(address)]));
       out += ')';
     }
     out += '/';

@@ -1,5 +1,6 @@
 #include "script/writer.h"
 
+#include "elf/file.h"
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
 
@@ -50,9 +51,18 @@ void Writer::warm_up(const profile::Slice& slice) {
 void Writer::write(const profile::Slice& slice, std::string& out) {
   if (std::exchange(is_warming_up_, false)) {
     resolver_.forget_damage();
+    shown_time_ = ShownTime(setup_.options.time_origin);
+    std::ranges::fill(event_texts_, "");
     tally_ = {};
   }
   write_records(slice, out);
+}
+
+void Writer::write_to_event_outputs() {
+  for (size_t event = 0; event < event_texts_.size(); ++event) {
+    if (Output* output = setup_.options.event_outputs[event]) output->write(event_texts_[event]);
+    event_texts_[event].clear();
+  }
 }
 
 void Writer::write_records(const profile::Slice& slice, std::string& out) {
@@ -71,7 +81,7 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
     follow_code(choice);
     if (!choice.is_shown) continue;
     has_written_samples_ = true;
-    write_sample(fields_, out);
+    write_sample(fields_, event_texts_.empty() ? out : event_texts_[ref.event.index()]);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
 }
@@ -114,6 +124,14 @@ std::string Writer::name_at(const perfdata::Change& change) const {
   const auto [pid, tid] = task_of(change);
   const profile::Machine& machine = setup_.session.machine();
   return machine.name_of(machine.state_at(pid, pid == -1 ? 0 : tid, change.moment).name, tid);
+}
+
+std::string_view Writer::shown_path(const Location& location) const {
+  if (!setup_.options.kernel_path || location.binary == nullptr) return binary_path(location);
+  const symbols::BinaryKind kind = location.binary->identity().kind;
+  const bool is_kernel = kind == symbols::BinaryKind::Kernel || kind == symbols::BinaryKind::Module;
+  const elf::File* image = is_kernel ? location.binary->image() : nullptr;
+  return image != nullptr ? std::string_view(image->path()) : binary_path(location);
 }
 
 std::string_view Writer::trace_text() {

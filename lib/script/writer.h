@@ -50,6 +50,8 @@ class Writer : public SiteCache::Formatter {
   void write(const profile::Slice& slice, std::string& out);
   // Loads and remembers what a slice will need, except the kernel's names. Only before the first write().
   void warm_up(const profile::Slice& slice);
+  // Passes on what write() kept back for Options::event_outputs.
+  void write_to_event_outputs();
   void add_gaps_to(profile::Coverage& coverage) const;
   bool has_written_samples() const { return has_written_samples_; }
 
@@ -81,6 +83,10 @@ class Writer : public SiteCache::Formatter {
   std::string_view trace_text();
   bool shows_chain(perfdata::EventId event) const { return shows_chain_[event.index()]; }
   std::string name_at(const perfdata::Change& change) const;
+  std::string_view shown_path(const profile::Location& location) const;
+  // Call it once for each line.
+  uint64_t shown_time(uint64_t time) { return shown_time_.next(time); }
+  WallTime time_of_day(uint64_t time) const { return *setup_.session.header().clock_start + elapsed(time); }
 
   const Setup& setup() const { return setup_; }
   profile::Resolver& resolver() { return resolver_; }
@@ -104,6 +110,8 @@ class Writer : public SiteCache::Formatter {
   SiteCache sites_{setup_.sites, *this};
   bool has_written_samples_ = false;
   bool is_warming_up_ = false;
+  ShownTime shown_time_{setup_.options.time_origin};
+  std::vector<std::string> event_texts_{setup_.options.event_outputs.size()};
   Fields fields_;
   std::vector<bool> shows_chain_;  // by event
   std::vector<uint32_t>

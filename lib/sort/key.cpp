@@ -14,13 +14,6 @@
 namespace perfsift::sort {
 namespace {
 
-constexpr std::string_view keys_only_perf_has =
-    "abort cache cgroup_id dso_size dtlb in_tx ipc_lbr ipc_null latency latency_children "
-    "local_p_stage_cyc "
-    "local_retire_lat memory p_stage_cyc retire_lat simd symbol_iaddr trace_fields transaction "
-    "weight1 "
-    "weight2 weight3";
-
 // What the rows of report and diff have beside their keys, in JSON and CSV.
 constexpr std::string_view row_members =
     "base base_runs change change_percent children children_percent children_period children_samples event "
@@ -122,7 +115,6 @@ const Key& Keys::get(std::string_view name, std::span<const perfdata::Event> eve
       fail("{}: the key '{}' needs {}", input_name, key->name, requirement.describe());
     return *key;
   }
-  refuse_if_only_perf_has("sort key", name, keys_only_perf_has);
   std::vector<std::string> names;
   names.reserve(keys_.size() + other_names.size());
   for (const Key& known : keys_) names.emplace_back(known.name);

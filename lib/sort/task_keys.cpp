@@ -41,7 +41,7 @@ Value three_digits(const Subject& s) {
 }
 
 uint64_t read_socket(const SampleView& view) {
-  const std::vector<int32_t>& sockets = view.session.header().cpu_sockets;
+  const std::vector<int32_t>& sockets = view.session.header().topology.sockets;
   const auto cpu = static_cast<size_t>(view.sample.cpu);
   return static_cast<uint64_t>(cpu < sockets.size() ? sockets[cpu] : -1);
 }

@@ -100,8 +100,10 @@ class WaitStage final : public profile::OrderedStage {
           (has_running_time ? role == Source::Role::Running : role != Source::Role::None))
         return;
     }
-    fail("{}: {} {}, and -e {} chooses no such event", perfdata::display_name(context_.session.path()), option(),
-         has_running_time ? "takes running time from a timer or from cycles" : "takes its stacks from context switches",
+    fail("{}: {} {}, and -e {} chooses no such event", perfdata::display_name(context_.session.path()),
+         option(),
+         has_running_time ? "takes running time from a timer or from cycles"
+                          : "takes its stacks from context switches",
          fmt::join(names, ","));
   }
 

@@ -40,14 +40,11 @@ TEST_F(CommandLine, WhatIsUnknownGetsTheNearestValidNames) {
   EXPECT_THAT(refusal("perfsift report --hierachy"),
               HasSubstr("unknown option '--hierachy'; did you mean --hierarchy"));
   EXPECT_THAT(refusal("perfsift report -stdio"), HasSubstr("unknown sort key 'tdio'"));
-  EXPECT_THAT(refusal("perfsift report -s comm,symof"),
-              HasSubstr("unknown sort key 'symof'; did you mean symoff"));
+  EXPECT_THAT(refusal("perfsift report -s comm,symofs"),
+              HasSubstr("unknown sort key 'symofs'; did you mean symoff"));
   EXPECT_THAT(refusal("perfsift report --format jsn"), HasSubstr("did you mean json"));
   EXPECT_THAT(refusal("perfsift report -g grpah"), HasSubstr("did you mean graph"));
   EXPECT_THAT(refusal("perfsift report --show-"), HasSubstr("--show-nr-samples"));
-  EXPECT_THAT(refusal("perfsift report --tasks"),
-              HasSubstr("'--tasks' is perf's, and perfsift does not have it"));
-  EXPECT_THAT(refusal("perfsift report -s simd"), HasSubstr("'simd' is perf's"));
   EXPECT_THAT(refusal("perfsift report -Z"), HasSubstr("unknown option '-Z'"));
 }
 
@@ -62,14 +59,15 @@ TEST_F(CommandLine, BadValuesAreNamed) {
   EXPECT_THAT(refusal("perfsift report -o perf.data"),
               HasSubstr("perf.data: the output would replace an input"));
   EXPECT_THAT(refusal("perfsift report perf.data"), HasSubstr("perf.data: name a recording with -i"));
-  EXPECT_THAT(refusal("perfsift script extra"), HasSubstr("extra"));
+  EXPECT_THAT(refusal("perfsift script perf.data"), HasSubstr("perf.data: name a recording with -i"));
 }
 
 TEST_F(CommandLine, OptionsAreSpeltAsPerfAllows) {
   const std::string expected = run("perfsift report --symfs root --no-children -g none -n --sort sym,dso");
-  for (const std::string arguments : {"--no-child -gnone -nf --sort=sym,dso",
-                                      "--children --no-children --call-graph=none --show-nr -ssym -s dso",
-                                      "-g --no-children -g none -n -s sym,dso --comms= -i - <perf.data"})
+  for (const std::string arguments :
+       {"--no-child -gnone -nf --sort=sym,dso",
+        "--children --no-children --call-graph=none --show-nr -scomm -s sy,D",
+        "-g --no-children --no-call-graph -n -s sym,dso --comms= -i - <perf.data"})
     EXPECT_EQ(run("perfsift report --symfs=root " + arguments), expected) << arguments;
 }
 

@@ -62,7 +62,7 @@ TEST_F(DiffCommand, ExitsWithOneOnlyForARegressionOverTheLimit) {
 
 TEST_F(DiffCommand, SaysWhatIsWrongWithItsArguments) {
   for (const auto& [arguments, message] : std::initializer_list<std::pair<std::string, const char*>>{
-           {"a b c", "use --base"},
+           {"a b c --format json", "use --base"},
            {"--base perf.data", "each need at least one file"},
            {"--base perf.data ./perf.data --new perf.data.old", "given twice"},
            {"absent perf.data", "absent: No such file"},
@@ -73,8 +73,6 @@ TEST_F(DiffCommand, SaysWhatIsWrongWithItsArguments) {
            {"-e cycles", "has cpu-clock"},
            {"--fail-above lots", "--fail-above"},
            {"--confidence 100", "--confidence"},
-           {"-c ratio", "perf"},
-           {"-o 1", "not perf's --order"},
            {"-C app", "has the keys dso,sym and not comm"},
            {"-o perf.data", "would replace an input"},
            {"perf.data <(sed s/cpu-clock/cpu-clock:u/g perf.data)", "the events cannot be compared"}}) {

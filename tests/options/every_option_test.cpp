@@ -21,8 +21,7 @@ void PrintTo(const Form& form, std::ostream* out) { *out << form.command; }  // 
 
 // They say how to find or treat the inputs, or are perf's and ask for what is always done.
 constexpr std::string_view never_seen =
-    "--jobs --force --strict --vmlinux --kallsyms --buildid-dir --modules --stdio --tui --show-info "
-    "--skip-empty "
+    "--jobs --force --strict --vmlinux --kallsyms --buildid-dir --modules --stdio --tui --skip-empty "
     "--skip-missing --no-itrace --quiet";
 
 // An option that is not here gets the value 1.
@@ -139,18 +138,23 @@ std::vector<Form> all_forms() {
   const std::string sharing = "sharing -i $FIXTURES/sharing/perf.data";
   const std::string has_figures = "--show-nr-samples --show-total-period";
   const std::string has_stacks = "--children --inverted";
-  return {{"Report", report + "--no-children"},
-          {"ReportJson", report + "--no-children --format json", has_figures},
-          {"ReportCsv", report + "--format csv", has_figures},
+  // Without excerpts, a line on standard error says that these change nothing.
+  const std::string for_code =
+      " --disassembler-style --source --asm-raw --percent-type --prefix --prefix-strip";
+  return {{"Report", report + "--no-children", for_code},
+          {"ReportJson", report + "--no-children --format json", has_figures + for_code},
+          {"ReportCsv", report + "--format csv", has_figures + " --no-call-graph"},
           {"Folded", "report --format folded", has_stacks},
           {"FlameGraph", "report --format flamegraph", has_stacks},
           {"Pprof", "report --format pprof", has_stacks},
           {"Firefox", "report --format firefox", has_stacks},
           {"Statistics", "report --stats"},
-          {"Header", "report --header-only", "--header"},
-          {"Script", "script -F +srcline", "--show-switch-events"},
-          {"ScriptJson", "script -F +srcline --format jsonl", "--show-switch-events --full-source-path --ns"},
-          {"ScriptHeader", "script --header-only", "--header"},
+          {"Header", "report --header-only", "--header --show-info"},
+          {"Tasks", "report --tasks", "--input"},
+          {"Script", "script -F +srcline", "--show-switch-events --show-kernel-path"},
+          {"ScriptJson", "script -F +srcline --format jsonl",
+           "--show-switch-events --show-kernel-path --full-source-path --ns"},
+          {"ScriptHeader", "script --header-only", "--header --show-info"},
           {"Annotate", "annotate", "--group --stale-source"},
           {"AnnotateJson", "annotate --format json", "--group --stale-source --asm-raw --full-paths"},
           {"AnnotateSource", "annotate --source-only", "--group --stale-source"},

@@ -89,7 +89,7 @@ TEST_F(Facts, BranchCountersBelongToTheGroupAndExtendedTypesHaveNames) {
 TEST_F(Facts, CpusHaveSockets) {
   add_feature(7, recording.pack(3U, 2U));
   add_feature(13, recording.pack(1U) + counted_string("0-1") + recording.pack(0U, 0, 0, 0, 1, -1, -1));
-  EXPECT_THAT(read_bytes(recording.as_pipe())->header().cpu_sockets, ElementsAre(0, 1, -1));
+  EXPECT_THAT(read_bytes(recording.as_pipe())->header().topology.sockets, ElementsAre(0, 1, -1));
 }
 
 TEST_F(Facts, AStatRecordingSaysWhatItIs) {

@@ -103,7 +103,6 @@ TEST_F(AsPerf, TakesPerfsOptionsBeforeTheCommand) {
   for (const char* options : {"--buildid-dir cache", "--no-pager --buildid-dir=cache"})
     EXPECT_THAT(run(fmt::format("perfsift {} report", options)), HasSubstr("find_account")) << options;
   EXPECT_THAT(refusal("perfsift --buildid-dir"), HasSubstr("needs a value"));
-  EXPECT_THAT(refusal("perfsift --debug verbose=2 report"), HasSubstr("--debug is an option of perf's"));
 }
 
 TEST_F(AsPerf, FindsTheRealPerfBehindLinksAndWrappers) {
