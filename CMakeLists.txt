@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(perfsift VERSION 0.1.0 LANGUAGES CXX
+project(perfsift VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Fast, exact reports from Linux perf recordings")
 
 option(PERFSIFT_TESTS "Build the tests" OFF)
