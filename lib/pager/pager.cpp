@@ -9,6 +9,20 @@
 #include "pager/slice.h"
 
 namespace perfsift::pager {
+namespace {
+
+constexpr size_t least_wrapped_width = 20;
+
+// The end of a status has the newest option.
+Row without_middle(const Row& row, size_t width) {
+  constexpr std::string_view dots = "...";
+  if (row.width() <= width || width < 4 * dots.size()) return slice(row, 0, width);
+  const size_t start = width / 4;
+  const size_t end = width - start - dots.size();
+  return slice(row, 0, start).add(dots).add(slice(row, row.width() - end, end));
+}
+
+}  // namespace
 
 void Pager::run(std::unique_ptr<View> first) {
   open(std::move(first));
@@ -138,26 +152,30 @@ std::span<const std::string> Pager::warnings() const {
 
 void Pager::show_warnings() {
   if (warnings().empty()) fail("there are no warnings");
-  constexpr size_t least_width = 20;
   std::vector<Row> rows;
   for (const std::string& warning : warnings()) {
     if (!rows.empty()) rows.emplace_back();
-    for (const std::string& line : wrap(warning, std::max(terminal_.size().columns, least_width)))
+    for (const std::string& line : wrap(warning, std::max(terminal_.size().columns, least_wrapped_width)))
       rows.emplace_back(line);
   }
   open(std::make_unique<TextView>("Warnings", std::move(rows)));
 }
 
-Row Pager::status_line(size_t width) const {
+std::vector<Row> Pager::status_lines(size_t width) const {
   if (prompt_) {
     const Row prompt(prompt_->label + prompt_->typed + "_");
-    return slice(prompt, prompt.width() - std::min(prompt.width(), width), width);
+    return {slice(prompt, prompt.width() - std::min(prompt.width(), width), width)};
   }
-  if (!message_.empty()) return slice(Row(message_), 0, width);
+  if (!message_.empty()) {
+    std::vector<Row> rows;
+    for (const std::string& line : wrap(printable(message_), std::max(width, least_wrapped_width)))
+      rows.push_back(slice(Row(line), 0, width));
+    return rows;
+  }
   const std::string hint =
       (warnings().empty() ? "" : "  w: " + counted(warnings().size(), "warning")) + "  h: help";
   const size_t room = width - std::min(width, hint.size());
-  return slice(slice(Row(views_.back()->status()), 0, room).pad_to(room).add(hint), 0, width);
+  return {slice(without_middle(Row(views_.back()->status()), room).pad_to(room).add(hint), 0, width)};
 }
 
 void Pager::draw() {
@@ -181,8 +199,11 @@ void Pager::draw() {
     const std::string_view gutter = view.gutter(position);
     add(gutter, viewport.document().line(position), position == viewport.cursor());
   }
-  screen.resize(last);
-  screen.push_back({status_line(width), true});
+  // A long message covers the last lines until the next key.
+  std::vector<Row> status = status_lines(width);
+  status.resize(std::clamp<size_t>(status.size(), 1, last + 1));
+  screen.resize(last + 1 - status.size());
+  for (Row& row : status) screen.push_back({std::move(row), true});
   terminal_.show(screen);
 }
 

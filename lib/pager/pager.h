@@ -41,7 +41,7 @@ class Pager {
   std::span<const std::string> warnings() const;
   void show_warnings();
   void draw();
-  Row status_line(size_t width) const;
+  std::vector<Row> status_lines(size_t width) const;
 
   Terminal& terminal_;
   std::span<const std::string> warnings_;

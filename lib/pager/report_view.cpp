@@ -143,6 +143,8 @@ std::unique_ptr<ReportView> ReportView::view_of(Pager& pager, const CommandLine&
   pager.say_busy();
   if (annotator_) shared_.setup.options = annotator_->options();
   auto view = std::make_unique<ReportView>(shared_, command, shared_.ask(command));
+  if (std::ranges::none_of(view->report().tables(), &report::Table::has_any_row))
+    fail("that leaves no samples");
   if (view->pages_.size() == pages_.size()) view->show_table(table_);
   return view;
 }

@@ -39,7 +39,8 @@ TEST_F(AnnotationView, ShowsStdiosLinesUnderEachToggleForS390x) {
 TEST_F(AnnotationView, ShowsStdiosLinesUnderEachToggleForThisMachine) {
   REQUIRE_PERF();
   record_powers("--call-graph dwarf,1024");
-  check_toggles("foo");
+  // Without a sample of its own, it would start with that column.
+  check_toggles("foo --no-children");
 }
 
 TEST_F(AnnotationView, StartsAtTheHottestAndGoesRoundTheHotOnes) {

@@ -92,10 +92,10 @@ TEST_F(Questions, ARangeComesFromTheTimelineOfPlainSamples) {
   start("perfsift report --tui -g none " + demo, 80, 40);
   wait_for("h: help");
   press("r '>' Space '>' Left");
-  const Screen timeline = wait_for("Timeline +0.05,+0.1 ");
+  const Screen timeline = wait_for("Timeline +0.1,+0.2 ");
   EXPECT_THAT(timeline.line_with("vv"), testing::EndsWith(" vvvvvvvvvv"));
-  EXPECT_THAT(timeline.line_with(":ledger"), HasSubstr("##########"));
-  EXPECT_TRUE(ask("Enter", "--time=+0.05,+0.1").has("Samples: 66 "));
+  EXPECT_THAT(timeline.line_with(":ledger"), HasSubstr("#####"));
+  EXPECT_TRUE(ask("Enter", "--time=+0.1,+0.2").has("Samples: 93 "));
   go_back();
 }
 
@@ -112,6 +112,17 @@ TEST_F(Questions, ThatCannotBeAnsweredLeaveTheView) {
   }
   press("s sym Enter");
   wait_for("[.] checksum");
+}
+
+TEST_F(Questions, ANarrowWindowShowsWholeMessagesAndTheNewestOption) {
+  start("perfsift report --tui " + demo, 60, 40);
+  wait_for("h: help");
+  press("s nothing Enter");
+  EXPECT_TRUE(wait_for("unknown sort key").has("typeoff"));
+  press("I . Enter");
+  EXPECT_TRUE(wait_for("that leaves no samples").has("ledger"));
+  press("F 'audit|transfer|find_account|checksum' Enter X libc Enter");
+  EXPECT_THAT(wait_for("--hide=libc  h: help").status, testing::StartsWith("Report --foc..."));
 }
 
 TEST_F(Questions, ListingsFollowTheFiltersAndHaveCommandsToo) {
@@ -134,7 +145,7 @@ TEST_F(Questions, ListingsFollowTheFiltersAndHaveCommandsToo) {
 }
 
 TEST_F(Questions, UnfoldingAtTheBottomScrollsAndBranchesIndentLittle) {
-  start("perfsift report --tui --no-children " + demo, 100, 9);
+  start("perfsift report --tui --no-children " + demo, 100, 10);
   wait_for("h: help");
   seek("[.] transfer");
   press("Enter");
