@@ -1,26 +1,14 @@
 #include "export/export.h"
 
-#include "base/text.h"
 #include "export/firefox.h"
 #include "export/flame_graph.h"
 #include "export/folded.h"
 #include "export/pprof.h"
-#include "perfdata/open.h"
 #include "profile/ordered_stage.h"
 #include "profile/task_attributes.h"
 #include "waits/attributes.h"
 
 namespace perfsift::exports {
-namespace {
-
-std::string title_of(const profile::Profile& profile) {
-  const std::string first(base_name(profile.header().file.packed_name.value_or(
-      perfdata::display_name(profile.sources[0].session->path()))));
-  return profile.sources.size() == 1 ? first
-                                     : fmt::format("{} and {} more", first, profile.sources.size() - 1);
-}
-
-}  // namespace
 
 void add_needs(Format format, bool call_chains, query::Plan& plan) {
   plan.needs |= {.symbols = true, .stacks = call_chains, .inlined_frames = true};
@@ -53,9 +41,9 @@ Granularity granularity_of(Format format) {
 void write(Format format, const Stacks& stacks, bool count_samples, Output& output) {
   switch (format) {
     case Format::Folded: write_folded(stacks, count_samples, output); break;
-    case Format::FlameGraph: write_flame_page(title_of(stacks.profile()), stacks, output); break;
+    case Format::FlameGraph: write_flame_page(stacks.title(), stacks, output); break;
     case Format::Pprof: write_pprof(stacks, count_samples, output); break;
-    case Format::Firefox: write_firefox(title_of(stacks.profile()), stacks, output); break;
+    case Format::Firefox: write_firefox(stacks.title(), stacks, output); break;
   }
 }
 

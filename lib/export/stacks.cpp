@@ -9,6 +9,8 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/radix_sort.h"
+#include "base/text.h"
+#include "perfdata/open.h"
 #include "profile/task_attributes.h"
 #include "waits/attributes.h"
 
@@ -72,7 +74,21 @@ Stacks::Stacks(Profile profile, const profile::Naming& naming, Granularity granu
   collect_samples(granularity != Granularity::Name, workers);
 }
 
-std::vector<std::string> Stacks::warnings() const { return as_warnings(profile_.gaps()); }
+std::string Stacks::title() const {
+  const std::string first(base_name(profile_.header().file.packed_name.value_or(
+      perfdata::display_name(profile_.sources[0].session->path()))));
+  return profile_.sources.size() == 1 ? first
+                                      : fmt::format("{} and {} more", first, profile_.sources.size() - 1);
+}
+
+std::vector<std::string> Stacks::warnings() const {
+  std::vector<std::string> gaps = profile_.gaps();
+  // An export is the same wherever its recording lies, and from a pack of it.
+  const std::string path = perfdata::display_name(profile_.sources[0].session->path());
+  for (std::string& gap : gaps)
+    if (profile_.sources.size() == 1 && gap.starts_with(path + ": ")) gap.replace(0, path.size(), title());
+  return as_warnings(std::move(gaps));
+}
 
 std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
   for (std::string& gap : gaps) gap = "Warning: " + printable(gap);

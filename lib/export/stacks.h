@@ -65,6 +65,8 @@ class Stacks {
 
   // Less its frames, stacks and entries.
   const profile::Profile& profile() const { return profile_; }
+  // The name of the recording's file, also where it is read from a pack.
+  std::string title() const;
   // Those of the profile, as as_warnings() gives them.
   std::vector<std::string> warnings() const;
   const Code& code() const { return code_; }
