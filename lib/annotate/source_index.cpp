@@ -18,11 +18,11 @@ using profile::LocationId;
 
 // Whether `typed` is the path, its last parts, or leads to it from the working folder.
 bool names_source_file(const std::string& typed, std::string_view path) {
-  if (path.ends_with(typed) && (path.size() == typed.size() || path[path.size() - typed.size() - 1] == '/'))
-    return true;
+  const std::string normal = std::filesystem::path(path).lexically_normal();
+  for (const std::string_view form : {path, std::string_view(normal)})
+    if (form == typed || form.ends_with("/" + typed)) return true;
   std::error_code ignored;
-  return std::filesystem::absolute(typed, ignored).lexically_normal() ==
-         std::filesystem::path(path).lexically_normal();
+  return std::filesystem::absolute(typed, ignored).lexically_normal() == normal;
 }
 
 Cost cost_in_code(const Costs& costs) { return Cost(costs.self) += costs.inlined; }
