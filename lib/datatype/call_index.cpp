@@ -48,8 +48,9 @@ bool CallIndex::is_in_data(ElfAddress address) const {
     if ((section.flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC || section.alignment < word ||
         section.name.starts_with(".eh_frame") || (section.name == ".rodata" && image.type() == ET_DYN))
       continue;
-    for (size_t at = 0; at + word <= section.stored.size(); at += word)
-      if (elf::load_word(&section.stored[at], word, image.byte_order()) == address.value) return true;
+    const Bytes stored = image.stored_bytes(section);
+    for (size_t at = 0; at + word <= stored.size(); at += word)
+      if (elf::load_word(&stored[at], word, image.byte_order()) == address.value) return true;
   }
   return false;
 }

@@ -56,7 +56,7 @@ std::unique_ptr<File> File::open(const std::string& path) { return open(path, Ma
 
 std::unique_ptr<File> File::open(const std::string& name, MappedFile mapped) {
   if (is_packed_file(mapped.first(EI_NIDENT))) return from_memory(name, unpack_file(mapped.bytes(), name));
-  if (!mapped.is_on_disk()) load_all_but_debug_sections(mapped, name);
+  if (!mapped.is_on_disk()) load_all_but_large_sections(mapped, name);
   const Bytes bytes = mapped.unloaded_bytes();
   return from_part(name, std::move(mapped), bytes);
 }
@@ -127,9 +127,12 @@ const Section* File::section_at(ElfAddress address) const {
   return nullptr;
 }
 
+Bytes File::stored_bytes(const Section& section) const {
+  return state_->mapped ? state_->mapped->load(section.stored) : section.stored;
+}
+
 Bytes File::contents(const Section& section) const {
-  if (section.stored.empty()) return {};
-  if (state_->mapped && !section.is_loaded()) state_->mapped->load(section.stored);
+  if (stored_bytes(section).empty()) return {};
   const State::Prepared& prepared = state_->prepared[&section - sections().data()];
   // Relocating reads such a section, which therefore must not wait for itself.
   const bool is_relocated = prepared.relocations && state_->relocator && section.type != SHT_RELA;
@@ -183,8 +186,9 @@ Bytes File::bytes_at(ElfAddress address) const {
   for (const Segment& segment : segments()) {
     if (!segment.stores(address)) continue;
     const Bytes stored = from_offset(bytes(), segment.offset.value);
-    return from_offset(stored.first(std::min<uint64_t>(stored.size(), segment.file_size)),
-                       address - segment.address);
+    const Bytes rest = from_offset(stored.first(std::min<uint64_t>(stored.size(), segment.file_size)),
+                                   address - segment.address);
+    return state_->mapped ? state_->mapped->load(rest) : rest;
   }
   return {};
 }

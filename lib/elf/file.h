@@ -73,8 +73,8 @@ class File {
   void set_relocator(Relocator relocator);
 
   const std::string& path() const;
-  // In a file from a pack, a debug section is zeros here and in Section::stored until contents() has given
-  // it.
+  // In a file from a pack, .text, .rodata, relocations and debug sections may be zeros here and in
+  // Section::stored until a method below has given them.
   Bytes bytes() const;
   uint16_t machine() const;  // EM_*
   uint16_t type() const;     // ET_*
@@ -92,6 +92,8 @@ class File {
   const Section* section_at(ElfAddress address) const;
   // Past the last loaded section. A module's undefined symbols get addresses from here on.
   ElfAddress end_address() const;
+  // The section's bytes as the file has them.
+  Bytes stored_bytes(const Section& section) const;
   // The section's bytes, inflated on first use if they are compressed. Throws Error if they are damaged.
   Bytes contents(const Section& section) const;
 

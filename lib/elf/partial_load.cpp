@@ -41,19 +41,18 @@ void load_all_but(const MappedFile& file, const std::vector<Section>& sections,
 
 }  // namespace
 
-void load_all_but_debug_sections(const MappedFile& file, const std::string& name) {
+void load_all_but_large_sections(const MappedFile& file, const std::string& name) {
   const auto may_be_left = [](const Section& section) {
     constexpr size_t least_size = 1 << 20;
-    return (section.flags & SHF_ALLOC) == 0 && (section.type == SHT_PROGBITS || section.type == SHT_RELA) &&
-           section.stored.size() >= least_size;
+    return (section.type == SHT_PROGBITS || section.type == SHT_RELA) && section.stored.size() >= least_size;
   };
   file.first(sizeof(Elf64_Ehdr));
   file.load(from_section_table(file.unloaded_bytes()));
   // The sections have no names until the first step has loaded those.
   load_all_but(file, read_headers(file.unloaded_bytes(), name).sections, may_be_left);
   load_all_but(file, read_headers(file.unloaded_bytes(), name).sections, [&](const Section& section) {
-    return may_be_left(section) &&
-           (section.name.starts_with(".debug") || section.name.starts_with(".rela.debug"));
+    return may_be_left(section) && (section.type == SHT_RELA || section.name.starts_with(".debug") ||
+                                    section.name == ".text" || section.name == ".rodata");
   });
 }
 

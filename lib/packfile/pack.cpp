@@ -50,6 +50,7 @@ class UnpackedMember final : public LazyContents {
     std::vector<size_t> lacking;
     for (size_t index = start / largest_frame; index * largest_frame < start + part.size(); ++index)
       if (!parts_[index].ready()) lacking.push_back(index);
+    if (lacking.empty()) return;
     workers_.for_each(lacking.size(), [&](size_t task, unsigned) {
       parts_[lacking[task]].get([&] {
         const std::span<uint8_t> rest = room_.subspan(lacking[task] * largest_frame);

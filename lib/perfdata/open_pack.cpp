@@ -1,6 +1,7 @@
 #include "perfdata/open_pack.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "base/error.h"
 #include "packfile/pack.h"
@@ -12,33 +13,32 @@ namespace {
 using packfile::Member;
 using packfile::Pack;
 
-class PackedSource final : public BufferedSource {
+// Each frame is unpacked straight into a block, behind what is left of the one before.
+class PackedSource final : public Source {
  public:
   // Leaves out the first `skipped` bytes of `member`.
   PackedSource(std::shared_ptr<const Pack> pack, Member member, uint64_t skipped)
       : pack_(std::move(pack)), member_(member), position_(skipped) {}
 
- private:
-  size_t produce(std::span<uint8_t> into) override {
-    if (rest_.empty()) {
-      // A member's frames start at multiples of this.
-      constexpr size_t frame = packfile::largest_frame;
-      frame_.resize(std::min(frame - position_ % frame, member_.size - position_));
-      pack_->read(member_.offset + position_, frame_);
-      position_ += frame_.size();
-      rest_ = frame_;
-    }
-    const size_t size = std::min(into.size(), rest_.size());
-    std::ranges::copy(rest_.first(size), into.begin());
-    rest_ = rest_.subspan(size);
-    return size;
+  bool extend() override {
+    // A member's frames start at multiples of this.
+    constexpr size_t frame = packfile::largest_frame;
+    const size_t added = std::min(frame - position_ % frame, member_.size - position_);
+    if (added == 0) return false;
+    const std::shared_ptr<uint8_t[]> fresh =
+        std::make_unique_for_overwrite<uint8_t[]>(unread_.size() + added);
+    std::ranges::copy(unread_, fresh.get());
+    pack_->read(member_.offset + position_, {fresh.get() + unread_.size(), added});
+    position_ += added;
+    unread_ = {fresh.get(), unread_.size() + added};
+    block_ = fresh;
+    return true;
   }
 
+ private:
   std::shared_ptr<const Pack> pack_;
   Member member_;
   uint64_t position_;
-  std::vector<uint8_t> frame_;
-  Bytes rest_;
 };
 
 void read_packed_header(const std::string& path, const Pack& pack, OpenedRecording& recording) {

@@ -66,7 +66,8 @@ SearchOptions search_in_pack(const std::string& path, const Workers& workers) {
           .kallsyms = options.kallsyms,
           .vmlinux = options.vmlinux,
           .build_id_cache = options.build_id_cache,
-          .file_host = std::make_shared<PackedHost>(pack, workers),
+          // It has threads of its own, since the command's may all be waiting for the file that it unpacks.
+          .file_host = std::make_shared<PackedHost>(pack, Workers(workers.count())),
           .workers = workers};
 }
 

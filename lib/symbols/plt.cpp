@@ -103,7 +103,8 @@ std::vector<const NamedStub*> ScatteredStubs::all() const {
   std::vector<const NamedStub*> found;
   for (const elf::Section& section : file_.sections())
     if (section.is_code())
-      for (const isa::PltStub& stub : linkage_.plt_stubs(section.stored, section.address, context_))
+      for (const isa::PltStub& stub :
+           linkage_.plt_stubs(file_.stored_bytes(section), section.address, context_))
         if (const NamedStub* named = name(stub)) found.push_back(named);
   return found;
 }

@@ -130,5 +130,21 @@ TEST_F(PackFormat, LargeDebugSectionsAreUnpackedOnlyWhenRead) {
   EXPECT_TRUE(as_text(file->contents(section)) == contents);
 }
 
+TEST_F(PackFormat, SoAreLargeCodeAndConstants) {
+  REQUIRE_TOOL("gcc");
+  write("large.s", ".text\n.fill 3000000, 1, 0x11\n.section .rodata\n.fill 3000000, 1, 0x22\n");
+  run("gcc -shared -nostdlib large.s -o large");
+  write_pack(to_json(manifest), {{"large", read("large")}});
+  const auto opened = open(path("perf.data"));
+  const auto file =
+      elf::File::open("large", MappedFile(opened->contents_of(opened->member("large"), Workers(2))));
+  constexpr size_t middle = 1'500'000;
+  const elf::Section& code = *file->find_section(".text");
+  const elf::Section& constants = *file->find_section(".rodata");
+  EXPECT_EQ(code.stored[middle] | constants.stored[middle], 0);
+  EXPECT_EQ(file->stored_bytes(constants)[middle], 0x22);
+  EXPECT_EQ(file->bytes_at(code.address)[middle], 0x11);
+}
+
 }  // namespace
 }  // namespace perfsift::test
