@@ -23,8 +23,10 @@ class PackCommand final : public Command {
             "Writes one file that every command takes with -i, on any machine, with the same results as from "
             "the recording here. It is a tar archive compressed with zstd. It holds the recording, and the "
             "binaries, debug files, JIT maps and kernel symbols that its samples need.\n\n"
-            "The memory of the process stays out: copies of the stack are replaced by their call chains, and "
-            "registers that make up no address by zeros. It prints what it packed and what it did not find.",
+            "The memory of the process stays out: copies of the stack are replaced by their call chains, "
+            "registers that make up no address by a mark, and callers in no code by serial numbers. It "
+            "prints "
+            "what it packed and what it did not find.",
         .groups = {content_options(), input_.file_options()},
         .examples = {{"Pack perf.data", "perfsift pack -o slow.pack"},
                      {"With the source of the sampled functions", "perfsift pack --with-source -o slow.pack"},
@@ -47,6 +49,7 @@ class PackCommand final : public Command {
 
     pack::Options options{.search = input_.search_options(),
                           .with_registers = with_registers_,
+                          .with_stray_callers = with_stray_callers_,
                           .on_progress = input_.plan.on_progress};
     sources_.symfs = input_.search.symfs;
     if (with_source_) options.sources = sources_;
@@ -67,7 +70,11 @@ class PackCommand final : public Command {
              prefix_option(sources_), prefix_strip_option(sources_),
              flag("--with-registers",
                   "Keep all sampled registers, which script -F uregs and iregs need. They may hold secrets.",
-                  with_registers_)}};
+                  with_registers_),
+             flag("--with-stray-callers",
+                  "Keep the callers that lie in no code, which -g finds without frame pointers. They may "
+                  "hold secrets.",
+                  with_stray_callers_)}};
   }
 
   Input input_;
@@ -75,6 +82,7 @@ class PackCommand final : public Command {
   annotate::SourceSearch sources_;
   bool with_source_ = false;
   bool with_registers_ = false;
+  bool with_stray_callers_ = false;
 };
 
 }  // namespace

@@ -77,8 +77,7 @@ std::optional<int64_t> increment_of(const isa::Effects& effects, isa::Register t
 }  // namespace
 
 std::optional<uint64_t> RegisterFile::operator[](unsigned number) const {
-  const auto place = static_cast<size_t>(std::popcount(mask & ((uint64_t{1} << number) - 1)));
-  return (mask >> number & 1) != 0 && place < values.size() ? std::optional(values[place]) : std::nullopt;
+  return perfdata::register_value(values, mask, number);
 }
 
 Operand::Operand(const FlowGraph& graph, size_t sampled, Timing timing) {

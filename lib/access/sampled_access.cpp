@@ -78,7 +78,7 @@ class AccessFinder {
     const Operand& operand = kind[choice / 2 % kind.size()];
     SampledAccess found{{}, operand.access().size, operand.access().reads, operand.access().writes};
     derive(view, operand, registers, found);
-    // A pack may have zeros for the registers.
+    // Nothing is mapped in the first page.
     constexpr uint64_t lowest_address = 4096;
     if (found.address.value < lowest_address || found.address == find(view).address)
       return {{.registers = found.registers}};

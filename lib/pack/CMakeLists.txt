@@ -1,1 +1,1 @@
-perfsift_library(pack USES access annotate packfile profile)
+perfsift_library(pack USES access annotate packfile profile waits)

@@ -42,6 +42,9 @@ std::string Account::text(std::string_view name) const {
   if (had_stack_copies) left_out.emplace_back("copies of the stack; the call chains from them are packed");
   if (had_registers && !with_registers)
     left_out.emplace_back("registers that make up no address; --with-registers adds them");
+  if (lacks_stray_callers)
+    left_out.emplace_back("callers in no code, which are words of memory; --with-stray-callers adds them");
+  if (had_data_files) left_out.emplace_back("files that were mapped only as data");
   if (had_traces) left_out.emplace_back("hardware traces");
   if (!with_source) left_out.emplace_back("source; --with-source adds it");
   append_list(out, "Left out", left_out);

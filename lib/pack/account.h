@@ -25,6 +25,8 @@ struct Account {
   bool had_stack_copies = false;
   bool had_registers = false;
   bool had_traces = false;
+  bool had_data_files = false;
+  bool lacks_stray_callers = false;
   bool with_registers = false;
   bool with_source = false;
   std::string hostname;

@@ -1,8 +1,10 @@
 #include "pack/pack.h"
 
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
+#include "elf/file.h"
 #include "pack/file_pass.h"
 #include "pack/noting_host.h"
 #include "pack/recording_writer.h"
@@ -38,6 +40,34 @@ bool has_used_kernel(const symbols::BinarySet& binaries) {
   }
   return false;
 }
+
+// An ELF file that no process ran is some program's input, as a linker's objects and a debugger's core are.
+class DataFiles {
+ public:
+  explicit DataFiles(const symbols::BinarySet& binaries) {
+    std::vector<const symbols::Binary*> others;
+    for (size_t index = 0; index < binaries.size(); ++index) {
+      const symbols::Binary& binary = binaries[symbols::BinaryId(index)];
+      if (binary.was_mapped_as_code())
+        recorded_code_.insert(binary.identity().path);
+      else
+        others.push_back(&binary);
+    }
+    // Telling anonymous memory from a neighbour's .bss has opened some.
+    for (const symbols::Binary* binary : others)
+      if (has(*binary) && binary->is_loaded() && binary->image() != nullptr)
+        found_at_.insert(binary->image()->path());
+  }
+
+  bool has(const symbols::Binary& binary) const {
+    return binary.identity().kind == BinaryKind::File && !recorded_code_.contains(binary.identity().path);
+  }
+  bool has_one_found_at(const std::string& path) const { return found_at_.contains(path); }
+
+ private:
+  std::set<std::string> recorded_code_;
+  std::set<std::string> found_at_;
+};
 
 // The files after the recording, by their names in the archive. Unpacked, the folder files/ suits --symfs.
 class FileMembers {
@@ -113,13 +143,20 @@ Account write_pack(const std::string& path, Options options, const Workers& work
   if (session.header().file.packed_name) fail("{}: it is a pack already", path);
 
   SampleDigests digests;
-  const UsedPlaces places = resolve_samples(session, digests, options.on_progress, workers);
+  StrayCallers strays;
+  UsedPlaces places = resolve_samples(session, digests, strays, options.on_progress, workers);
+  const DataFiles data_files(session.binaries());
+  const bool had_data_files =
+      std::erase_if(places, [&](const auto& used) { return data_files.has(*used.first); }) > 0;
   std::optional<annotate::SourceFiles> sources;
   if (options.sources) sources.emplace(*options.sources);
   Account account{.recording = path, .lacks = open_files_for(places, sources ? &*sources : nullptr, workers)};
   describe_recording(session, options, account);
+  account.had_data_files = had_data_files;
+  account.lacks_stray_callers = strays.has_any() && !options.with_stray_callers;
 
-  SampleRewriter samples(session.header(), digests, options.with_registers);
+  SampleRewriter samples(session.header(), digests, options.with_stray_callers ? nullptr : &strays,
+                         options.with_registers);
   const RewrittenRecording recording = rewrite_recording(session, samples);
   for (const auto& [name, file] : recording.members) account.recording_size += file.bytes().size();
 
@@ -134,6 +171,7 @@ Account write_pack(const std::string& path, Options options, const Workers& work
   FileMembers members;
   for (const auto& [found_at, file] : host->files()) {
     if (!needs_kernel && (file.role == FileRole::Kernel || file.role == FileRole::KernelSymbols)) continue;
+    if (data_files.has_one_found_at(found_at)) continue;
     manifest.files[found_at] = {members.add(found_at, file), std::string(name_of(file.role))};
     account.files.push_back({name_of(file.role), found_at, file.bytes().size()});
   }

@@ -10,6 +10,7 @@ namespace perfsift::pack {
 struct Options {
   symbols::SearchOptions search;
   bool with_registers = false;
+  bool with_stray_callers = false;
   std::optional<annotate::SourceSearch> sources;  // without it, no source goes in
   profile::ProgressListener on_progress;
 };

@@ -144,6 +144,7 @@ class RecordCopier {
       const perfdata::Record record = perfdata::record_at(bytes.data(), order_);
       switch (record.type) {
         case RecordType::Sample: file.append(samples_.rewritten(bytes)); break;
+        case RecordType::CallchainDeferred: file.append(samples_.rewritten_deferred_chain(bytes)); break;
         case RecordType::Compressed:
         case RecordType::Compressed2:
         case RecordType::Auxtrace:

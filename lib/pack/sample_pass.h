@@ -3,6 +3,7 @@
 #include <map>
 
 #include "pack/sample_digests.h"
+#include "pack/stray_callers.h"
 #include "profile/location.h"
 #include "profile/session.h"
 
@@ -13,7 +14,7 @@ namespace perfsift::pack {
 using UsedPlaces = std::map<const symbols::Binary*, std::vector<profile::Location>>;
 
 // Reads the recording, and resolves all of each sample that any command could.
-UsedPlaces resolve_samples(profile::Session& session, SampleDigests& digests,
+UsedPlaces resolve_samples(profile::Session& session, SampleDigests& digests, StrayCallers& strays,
                            const profile::ProgressListener& on_progress, const Workers& workers);
 
 }  // namespace perfsift::pack

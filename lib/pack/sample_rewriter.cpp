@@ -35,16 +35,39 @@ Bytes SampleRewriter::rewritten(Bytes record) {
   }
 
   const perfdata::Event& event = header_[sampler];
-  if (!holds_process_state(event) && sample_.undecoded.empty()) return record;
-  const SampleDigest& digest = digests_.of(sample_);
   copy_.assign(record.begin(), record.end());
   clear(sample_.undecoded);
+  replace_strays(sample_.callchain, sample_.mode() == perfdata::CpuMode::User);
+  if (!holds_process_state(event)) return copy_;
+  const SampleDigest& digest = digests_.of(sample_);
   if (!keeps_registers_) {
     clear_registers(sample_.user_registers, event.user_register_mask, digest.needed_registers);
     clear_registers(sample_.interrupt_registers, event.interrupt_register_mask, digest.needed_registers);
   }
   if (event.has(field::stack_user)) replace_stack(event, digest);
   return copy_;
+}
+
+// Its body is a cookie, a count, that many frames, and the stamp.
+Bytes SampleRewriter::rewritten_deferred_chain(Bytes record) {
+  constexpr size_t frames_at = perfdata::record_header_size + 16;
+  if (record.size() < frames_at) return record;
+  record_ = record;
+  copy_.assign(record.begin(), record.end());
+  const uint64_t count = std::min<uint64_t>(load<uint64_t>(&record[frames_at - 8], header_.byte_order),
+                                            (record.size() - frames_at) / 8);
+  replace_strays({record.subspan(frames_at, 8 * count), header_.byte_order}, true);
+  return copy_;
+}
+
+void SampleRewriter::replace_strays(const perfdata::Words& chain, bool is_in_process) {
+  if (strays_ == nullptr) return;
+  for_each_user_caller(chain, is_in_process,
+                       [&](size_t index) { replace(chain, index, strays_->stand_in_for(chain[index])); });
+}
+
+void SampleRewriter::replace(const perfdata::Words& words, size_t index, uint64_t value) {
+  store(&copy_[static_cast<size_t>(&words.bytes()[8 * index] - record_.data())], value, header_.byte_order);
 }
 
 void SampleRewriter::clear(Bytes part) {
@@ -54,7 +77,7 @@ void SampleRewriter::clear(Bytes part) {
 void SampleRewriter::clear_registers(const perfdata::Registers& registers, uint64_t sampled,
                                      uint64_t needed) {
   for (size_t index = 0; index < registers.values.size(); ++index, sampled &= sampled - 1)
-    if ((sampled & -sampled & needed) == 0) clear(registers.values.bytes().subspan(8 * index, 8));
+    if ((sampled & -sampled & needed) == 0) replace(registers.values, index, perfdata::withheld_register);
   clear(registers.vectors);
 }
 

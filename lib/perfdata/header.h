@@ -31,7 +31,7 @@ struct RecordingFile {
   std::optional<WallTime> modified;
   // If `path` is a pack: what the recording in it was called. The dates are that recording's too.
   std::optional<std::string> packed_name;
-  bool lacks_registers = false;  // a pack has zeros for those that no result but their own needs
+  bool lacks_registers = false;  // a pack withholds those that no result but their own needs
 };
 
 // All that a recording says before or beside its records. What it does not say is empty or zero.

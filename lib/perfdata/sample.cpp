@@ -132,6 +132,13 @@ std::string_view Branch::speculation_name() const {
   return names[flags.get(24, 2)];
 }
 
+std::optional<uint64_t> register_value(const Words& values, uint64_t mask, unsigned number) {
+  const auto place = static_cast<size_t>(std::popcount(mask & ((uint64_t{1} << number) - 1)));
+  if ((mask >> number & 1) == 0 || place >= values.size() || values[place] == withheld_register)
+    return std::nullopt;
+  return values[place];
+}
+
 bool Sample::decode_rest(const uint8_t* record, const Event& of, std::endian order) {
   ByteReader reader(record_at(record, order).body, order, "a sample");
   try {

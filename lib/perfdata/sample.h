@@ -76,6 +76,13 @@ struct Registers {
   Bytes vectors;     // the values of the SIMD registers
 };
 
+// What a pack has for a register that it leaves out. A zero would pass for an index, and give a wrong
+// address.
+constexpr uint64_t withheld_register = 0xdead'dead'dead'dead;
+
+// The register with perf's `number`, if `values`, which were sampled by `mask`, have it.
+std::optional<uint64_t> register_value(const Words& values, uint64_t mask, unsigned number);
+
 // Why the unwinding of a stack copy ended. Packs store the numbers.
 enum class StackEnd : uint8_t { Complete, NoRules, UnreadableStack, CopyTooShort, NoUnwinder };
 

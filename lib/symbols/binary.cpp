@@ -281,6 +281,10 @@ void Binary::note_code_map(const CodeMap& map) {
   if (state_->noted_code_map.size == 0) state_->noted_code_map = map;
 }
 
+bool Binary::was_mapped_as_code() const {
+  return identity().code_map.size != 0 || state_->later_code_map().size != 0;
+}
+
 void Binary::preload(const std::stop_token& stop) const {
   if (stop.stop_requested()) return;
   if (const NameSource* names = state_->names()) names->preload(stop);

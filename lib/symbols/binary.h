@@ -153,6 +153,8 @@ class Binary {
   const JitDump* jit_dump() const;
   // For a binary that was first seen in a map of data.
   void note_code_map(const CodeMap& map);
+  // By any process, in the records so far.
+  bool was_mapped_as_code() const;
 
   // Does ahead of time, on a spare thread, the reading that symbol_at() would otherwise wait for.
   void preload(const std::stop_token& stop) const;

@@ -176,12 +176,10 @@ uint64_t ThreadEventReader::system_call_argument() const {
   const isa::Arch* arch = session_.arch();
   if (arch != nullptr) arch = arch->for_register_abi(sample.user_registers.abi);
   if (!has(arch, isa::Capability::Unwinding) || !arch->unwinding->system_call_argument) return 0;
-  const uint64_t bit = uint64_t{1} << *arch->unwinding->system_call_argument;
-  const uint64_t mask = session_.header()[sample.event].user_register_mask;
-  const auto index = static_cast<size_t>(std::popcount(mask & (bit - 1)));
-  return (mask & bit) != 0 && index < sample.user_registers.values.size()
-             ? sample.user_registers.values[index]
-             : 0;
+  return perfdata::register_value(sample.user_registers.values,
+                                  session_.header()[sample.event].user_register_mask,
+                                  *arch->unwinding->system_call_argument)
+      .value_or(0);
 }
 
 }  // namespace perfsift::waits

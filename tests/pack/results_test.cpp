@@ -46,6 +46,33 @@ TEST_F(PackResults, PerfReadsTheRecordingInIt) {
   EXPECT_EQ(rows("$PERF script -f --no-inline -F ip").size(), 960 * 4 + 63 * 3 + 2);
 }
 
+TEST_F(PackResults, OfOtherArchitectures) {
+  for (const std::string arch : {"ppc64le", "riscv64"}) {
+    run("gzip -dc $FIXTURES/" + arch + "/dwarf.data.gz >perf.data");
+    const std::string symfs = "--symfs $FIXTURES/" + arch + "/symfs";
+    pack(symfs);
+    expect_same_results({"script -F +addr"}, symfs);
+  }
+  // The callers of its innermost frames are in the link register.
+  run("cp $FIXTURES/aarch64/fp.data perf.data");
+  pack("--symfs $FIXTURES/aarch64/symfs");
+  expect_same_results({"report --format folded"}, "--symfs $FIXTURES/aarch64/symfs");
+}
+
+TEST_F(PackResults, OfDataAddressesFromRegisters) {
+  run("cp -r $FIXTURES/sharing root && mv root/perf.data .");
+  pack("--symfs root");
+  expect_same_results({"sharing", "report -s dcacheline,sym", "annotate --advise"}, "--symfs root",
+                      "rm -r root");
+}
+
+TEST_F(PackResults, AnExportsWarningsNameTheRecording) {
+  run("perfsift pack -i $FIXTURES/demo/perf.data -o other.pack");
+  const std::string page = run("perfsift report --format flamegraph -i other.pack");
+  EXPECT_THAT(page, HasSubstr("Warning: perf.data: "));
+  EXPECT_TRUE(page == run("perfsift report --format flamegraph -i $FIXTURES/demo/perf.data"));
+}
+
 TEST_F(PackResults, OfWaits) {
   REQUIRE_TOOL("zstd");
   run("zstd -qd $FIXTURES/sched/perf.data.zst -o perf.data");

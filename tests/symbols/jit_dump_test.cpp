@@ -106,6 +106,19 @@ TEST_F(JitDumps, CodeHasTheNameOfItsTime) {
   }
 }
 
+TEST_F(JitDumps, APackHasTheirNamesAndCode) {
+  dump.load(10, code, "first");
+  dump.load(30, code, "second");
+  start();
+  hit(11, code);
+  hit(31, code);
+  write("perf.data", recording.as_file());
+  const std::string listing = run("perfsift annotate second");
+  run("perfsift pack -o made.pack && rm jit-7.dump");
+  EXPECT_THAT(functions("-i made.pack"), ElementsAre("first", "second"));
+  EXPECT_EQ(run("perfsift annotate -i made.pack second"), listing);
+}
+
 TEST_F(JitDumps, AnotherClockCostsOnlyReusedAddresses) {
   for (const bool counts_cycles : {false, true}) {
     dump = MadeDump(std::endian::little, 0, counts_cycles ? 1 : 0);
