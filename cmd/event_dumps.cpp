@@ -1,5 +1,7 @@
 #include "event_dumps.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/escape.h"
@@ -19,7 +21,7 @@ std::vector<Output*> EventDumps::open(const profile::Session& session, const pro
     std::string name = printable(header.events[index].name);
     std::ranges::replace(name, '/', '_');
     std::unique_ptr<Output>& file = files_[name];
-    if (!file) file = std::make_unique<Output>(start + "." + name + ".dump");
+    if (!file) file = std::make_unique<Output>(fmt::format("{}.{}.dump", start, name));
     outputs[index] = file.get();
   }
   return outputs;

@@ -88,23 +88,15 @@ class WaitStage final : public profile::OrderedStage {
       fail("--critical-path ends in one thread, and --tid has '{}'", tids);
   }
 
-  // -e chooses the event whose stacks get the running time. The waits come from the same events in any case.
   void check_chosen_events() const {
     const std::vector<std::string>& names = context_.options.filter.events;
     if (names.empty()) return;
-    const bool has_running_time = measure_ != Measure::OffCpu;
-    for (size_t index = 0; index < context_.session.header().events.size(); ++index) {
-      const perfdata::EventId event(index);
-      const Source::Role role = sources_[event].role;
-      if (context_.filter.keeps_event(event) &&
-          (has_running_time ? role == Source::Role::Running : role != Source::Role::None))
+    for (size_t index = 0; index < context_.session.header().events.size(); ++index)
+      if (const perfdata::EventId event(index);
+          context_.filter.keeps_event(event) && sources_[event].role != Source::Role::None)
         return;
-    }
-    fail("{}: {} {}, and -e {} chooses no such event", perfdata::display_name(context_.session.path()),
-         option(),
-         has_running_time ? "takes running time from a timer or from cycles"
-                          : "takes its stacks from context switches",
-         fmt::join(names, ","));
+    fail("{}: {} takes its times from a timer, cycles and context switches, and -e {} chooses none of those",
+         perfdata::display_name(context_.session.path()), option(), fmt::join(names, ","));
   }
 
   void take(const Stretch& stretch) {

@@ -106,10 +106,11 @@ bool Sources::has(Role role) const { return std::ranges::count(by_event_, role, 
 void Sources::choose_running_events(const perfdata::Header& header, const profile::SampleFilter& filter) {
   const auto fitness = [&](const Event& event) {
     const bool is_kept = filter.keeps_event(EventId(static_cast<size_t>(&event - header.events.data())));
-    return is_kept ? fitness_for_running_time(event) : 0;
+    const int own = fitness_for_running_time(event);
+    return std::pair(own > 0 && is_kept, own);
   };
   const Event& best = *std::ranges::max_element(header.events, {}, fitness);
-  if (fitness(best) == 0) return;
+  if (fitness_for_running_time(best) == 0) return;
   has_timer = best.is_timer();
   sample_reach = reach_of(best);
   // A hybrid CPU has the event once for each kind of core, which is in the upper half of its number.

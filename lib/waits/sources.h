@@ -30,7 +30,7 @@ struct Source {
 // What a recording tells about its threads' time, and through which events.
 class Sources {
  public:
-  // Running time goes by the first event that suits, of those that `filter` keeps.
+  // Running time goes by the first event that suits best, of those that `filter` keeps if any of them suits.
   Sources(const perfdata::Header& header, const profile::SampleFilter& filter);
 
   const Source& operator[](perfdata::EventId event) const { return by_event_[event.index()]; }

@@ -48,13 +48,24 @@ TEST_F(Views, WhatCannotWorkIsRefused) {
        {"--wall --off-cpu", "--wall --metric total_weight", "--metric total_weight --wall",
         "--wall --mem-mode", "--wall -F total_weight", "--timeline --off-cpu"})
     EXPECT_THAT(refusal(report(arguments)), HasSubstr("not go with")) << arguments;
-  EXPECT_THAT(refusal(report("--wall -e sched:sched_switch")), HasSubstr("from a timer or from cycles"));
-  EXPECT_EQ(run(report("--wall -e cpu-clock")), run(report("--wall")));
   EXPECT_THAT(refusal(report("-s state")), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("perfsift script --where wait=lock"), HasSubstr("needs --wall"));
   EXPECT_THAT(refusal("cat perf.data | perfsift report -i - --wall --time +1,+2"), HasSubstr("pipe"));
   EXPECT_THAT(refusal("perfsift report --wall -i $FIXTURES/demo/perf.data"),
               HasSubstr("perf record --switch-events"));
+}
+
+TEST_F(Views, ChoosingAnEventNeverTakesAwayTheStacksOfRunningTime) {
+  write_nap(80);
+  EXPECT_EQ(run(report("--wall -e sched:sched_switch")), run(report("--wall")));
+
+  RecordingWriter faults({{.name = "cpu-clock", .type = 1, .records_switches = true},
+                          {.name = "page-faults", .type = 1, .config = 2}});
+  faults.sample({1}, {});
+  write("faults.data", faults.as_file());
+  for (const std::string measure : {"--wall", "--off-cpu"})
+    EXPECT_THAT(refusal("perfsift report -i faults.data -e page-faults " + measure),
+                HasSubstr("-e page-faults chooses none of those"));
 }
 
 TEST_F(Views, FoldedStacksHaveNanosecondsAndTakeStackFilters) {
