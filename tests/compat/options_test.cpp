@@ -232,7 +232,7 @@ TEST_F(AsInPerf, ScriptsForFlameGraphsAndGeckoAreTheExports) {
 
 TEST_F(AsInPerf, MemReportWeighsSamplesAndCountsThem) {
   namespace field = perfdata::field;
-  recording = RecordingWriter({{.more_fields = field::weight | field::data_src | field::phys_addr}});
+  recording = RecordingWriter({RecordingWriter::Event{.more_fields = field::weight | field::data_src | field::phys_addr}});
   recording.sample({1}, {.after_chain = {30, 0, 0x1000}});
   recording.sample({2}, {.after_chain = {10, 0, 0x2000}});
   write("mem.data", recording.as_file());
