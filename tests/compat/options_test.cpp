@@ -145,7 +145,9 @@ TEST_F(AsInPerf, TheHeaderHasTheDateTheClockAndTheTopology) {
                             "# node0 meminfo  : total = 2048 kB, free = 512 kB", "# node0 cpu list : 0-1",
                             "#  L2 Unified            1024K [0]", "#    0 [4G]: 0,2-4",
                             "# PMU_CAPS info is damaged", "# clockid: monotonic (1)"}));
-  EXPECT_THAT(header("perfsift report --header-only"), Contains("# reference time: 2026-03-01 14:00:00.500000 = 1772366400.500000 (TOD) = 100.000000000 (monotonic)"));
+  EXPECT_THAT(header("perfsift report --header-only"),
+              Contains("# reference time: 2026-03-01 14:00:00.500000 = 1772366400.500000 (TOD) = "
+                       "100.000000000 (monotonic)"));
   EXPECT_THAT(header("cat perf.data | perfsift script --header-only -i -"),
               AllOf(Contains("# captured on    : Sun Mar  1 14:00:00 2026"),
                     Contains("# CPU_TOPOLOGY info available, use -I to display"),
@@ -232,7 +234,8 @@ TEST_F(AsInPerf, ScriptsForFlameGraphsAndGeckoAreTheExports) {
 
 TEST_F(AsInPerf, MemReportWeighsSamplesAndCountsThem) {
   namespace field = perfdata::field;
-  recording = RecordingWriter({RecordingWriter::Event{.more_fields = field::weight | field::data_src | field::phys_addr}});
+  recording = RecordingWriter(
+      {RecordingWriter::Event{.more_fields = field::weight | field::data_src | field::phys_addr}});
   recording.sample({1}, {.after_chain = {30, 0, 0x1000}});
   recording.sample({2}, {.after_chain = {10, 0, 0x2000}});
   write("mem.data", recording.as_file());
