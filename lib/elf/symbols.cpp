@@ -41,9 +41,17 @@ SymbolTable::SymbolTable(const File& file, const Section* table)
 
 Symbol SymbolTable::operator[](size_t index) const {
   Symbol symbol = without_name(index);
-  // st_name comes first in both classes.
-  symbol.name = string_at(names_, load<uint32_t>(&entries_[index * symbol_entry_size(is_wide_)], order_));
+  symbol.name = string_at(names_, name_offset(index));
   return symbol;
+}
+
+// st_name comes first in both classes.
+uint32_t SymbolTable::name_offset(size_t index) const {
+  return load<uint32_t>(&entries_[index * symbol_entry_size(is_wide_)], order_);
+}
+
+bool SymbolTable::name_starts_with(size_t index, std::string_view text) const {
+  return as_text(names_).substr(std::min<size_t>(name_offset(index), names_.size())).starts_with(text);
 }
 
 Symbol SymbolTable::without_name(size_t index) const {

@@ -29,10 +29,14 @@ class SymbolTable {
   Symbol operator[](size_t index) const;
   // Much faster for a pass over a whole table, because it leaves the strings untouched.
   Symbol without_name(size_t index) const;
+  // Likewise, since it reads no further than `text` is long.
+  bool name_starts_with(size_t index, std::string_view text) const;
   // Locals come first.
   size_t first_global() const { return first_global_; }
 
  private:
+  uint32_t name_offset(size_t index) const;
+
   const File* file_;
   std::span<const Section> sections_;
   Bytes entries_;

@@ -114,6 +114,7 @@ std::vector<ElfAddress> addresses_of_alias(const Binary& binary, std::string_vie
     for (const int type : {SHT_DYNSYM, SHT_SYMTAB}) {
       const elf::SymbolTable table(*file, file->find_section_of_type(type));
       for (size_t index = 0; index < table.size(); ++index) {
+        if (!table.name_starts_with(index, name) && !table.name_starts_with(index, variant)) continue;
         const elf::Symbol symbol = table[index];
         if (!symbol.defined) continue;
         if (symbol.type == STT_GNU_IFUNC && symbol.name == name) is_ifunc = true;
@@ -172,12 +173,6 @@ void NameMatcher::for_each_match(std::string_view name, FunctionRef<void(size_t,
                                                   number != std::string::npos &&
                                                   parse_integer<unsigned>(demangled.substr(number + 1)))
     visit_matches(demangled.substr(0, number));
-}
-
-NameMatch NameMatcher::best_match(std::string_view name) const {
-  NameMatch best = NameMatch::None;
-  for_each_match(name, [&](size_t, NameMatch match) { best = std::max(best, match); });
-  return best;
 }
 
 std::vector<bool> NameMatcher::whole_matches_in(const Binary& binary) const {

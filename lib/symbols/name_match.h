@@ -38,7 +38,6 @@ class NameMatcher {
 
   // Gives the index of each typed name that matches the function, whose name may be mangled.
   void for_each_match(std::string_view name, FunctionRef<void(size_t index, NameMatch match)> visit) const;
-  NameMatch best_match(std::string_view name) const;
   // For each typed name, whether the binary has a function or an alias that it matches whole.
   std::vector<bool> whole_matches_in(const Binary& binary) const;
   // A binary shows one name for each address, such as cfree for free. These are the functions that have a

@@ -8,7 +8,9 @@ namespace perfsift::symbols {
 namespace {
 
 NameMatch match(std::string_view name, std::string typed) {
-  return NameMatcher({std::move(typed)}).best_match(name);
+  NameMatch best = NameMatch::None;
+  NameMatcher({std::move(typed)}).for_each_match(name, [&](size_t, NameMatch found) { best = std::max(best, found); });
+  return best;
 }
 
 TEST(NameMatcher, TakesAWholeNameOrATrailingPart) {
