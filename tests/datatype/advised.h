@@ -49,7 +49,8 @@ class Advised : public Sandbox {
   }
   // Two threads in turn, each at the stores of one function, with the address that it writes.
   void sample_stores(const std::array<std::pair<std::string_view, uint64_t>, 2>& stores) {
-    recording_ = RecordingWriter({{.more_fields = perfdata::field::addr | perfdata::field::data_src}});
+    recording_ = RecordingWriter(
+        {RecordingWriter::Event{.more_fields = perfdata::field::addr | perfdata::field::data_src}});
     recording_.mmap({}, base, 1 << 24, 0, path("hot.so"));
     constexpr uint64_t store = 4;
     for (uint64_t turn = 0; turn < 400; ++turn) {

@@ -9,7 +9,9 @@ namespace {
 
 NameMatch match(std::string_view name, std::string typed) {
   NameMatch best = NameMatch::None;
-  NameMatcher({std::move(typed)}).for_each_match(name, [&](size_t, NameMatch found) { best = std::max(best, found); });
+  NameMatcher({std::move(typed)}).for_each_match(name, [&](size_t, NameMatch found) {
+    best = std::max(best, found);
+  });
   return best;
 }
 
