@@ -156,6 +156,8 @@ class Objective {
 
   double cost_of(const Layout& layout) const {
     constexpr double weight_of_size = 0.25;
+    // New holes cost memory for certain, and may put the objects in the allocator's next class of size.
+    constexpr double weight_of_growth = 1;
     constexpr double weight_of_offsets = 0.0001;
     double cost = 0;
     for (const Term& term : terms_) cost += term.weight * model_.lines(term.touches, layout);
@@ -163,7 +165,9 @@ class Objective {
     double offsets = 0;
     for (size_t piece = 0; piece < heat_.size(); ++piece)
       offsets += heat_[piece] * static_cast<double>(layout.extents[piece].start);
-    return cost + (weight_of_size * static_cast<double>(layout.size) + weight_of_offsets * offsets) /
+    const uint64_t growth = layout.size - std::min(layout.size, shape_.size);
+    return cost + (weight_of_size * static_cast<double>(layout.size) + weight_of_growth * static_cast<double>(growth) +
+                   weight_of_offsets * offsets) /
                       static_cast<double>(shape_.size);
   }
 

@@ -64,12 +64,13 @@ class ContentionFinder {
 
   Findings find() && {
     choose_events();
-    std::vector<Touch> touches = touches_by_line(profile_, is_used_, findings_.line_size, workers_);
+    const TouchedLines touched = touches_by_line(profile_, is_used_, findings_.line_size, workers_);
+    const std::span<const Touch> touches = touched.touches;
     findings_.samples_with_address = static_cast<uint64_t>(
         std::ranges::count_if(touches, [](const Touch& touch) { return !touch.is_nearby; }));
     findings_.unread_percent = profile::percent_of({unread_cost()}, {total_});
     warn_of_blind_spots(touches);
-    const std::vector<ContendedLine> lines = judge(touches);
+    const std::vector<ContendedLine> lines = judge(touched.lines);
     findings_.types = std::make_shared<AccessTypes>(profile_);
     const SlotMaker slots(profile_, *findings_.types, findings_.is_by_hitm, total_);
     const std::vector<std::vector<const ContendedLine*>> groups = group(lines, slots);
@@ -148,20 +149,7 @@ class ContentionFinder {
     }
   }
 
-  std::vector<ContendedLine> judge(std::span<Touch> touches) const {
-    std::vector<std::span<Touch>> runs;
-    const size_t least_touches = findings_.is_by_hitm ? 1 : 2;
-    for (size_t first = 0, end = 0; first < touches.size(); first = end) {
-      while (end < touches.size() && touches[end].line == touches[first].line &&
-             touches[end].memory == touches[first].memory)
-        ++end;
-      if (end - first >= least_touches) runs.push_back(touches.subspan(first, end - first));
-    }
-    workers_.for_each_spread(runs.size(), [&](size_t index, unsigned) {
-      std::ranges::sort(runs[index], {}, [](const Touch& touch) {
-        return std::tuple(touch.time, touch.tid, touch.offset, touch.size, touch.writes, touch.cpu);
-      });
-    });
+  std::vector<ContendedLine> judge(std::span<const std::span<Touch>> runs) const {
     const Activity& activity = *profile_.result<Activity>();
     std::optional<Coincidences> coincidences;
     if (!findings_.is_by_hitm) coincidences.emplace(runs, profile_, activity, timed_event_, workers_);
@@ -226,7 +214,7 @@ class ContentionFinder {
 
   profile::Datum start_of(const ContendedLine& line) const {
     profile::Datum datum = columns_.datum(line.touches[0]);
-    datum.location.offset = FileOffset(line.touches[0].line);
+    datum.location.offset.value -= line.touches[0].offset;
     return datum;
   }
 

@@ -1,11 +1,12 @@
 #include "sharing/touches.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <numeric>
 
 #include "access/cache_line.h"
 #include "access/sampled_access.h"
-#include "base/radix_sort.h"
 #include "perfdata/data_source.h"
 #include "profile/resolver.h"
 #include "profile/task_attributes.h"
@@ -52,6 +53,35 @@ constexpr profile::Metric time_column{.name = "touch_time", .measure = profile::
 constexpr profile::Metric shape_column{.name = "touch_shape", .measure = read_shape};
 constexpr profile::Metric nearby_shape_column{.name = "nearby_shape", .measure = read_nearby_shape};
 
+// Gives each line that is touched a number.
+class LineNumbers {
+ public:
+  static constexpr uint32_t none = UINT32_MAX;
+
+  LineNumbers(const SampleColumns& columns, uint32_t line_size) : columns_(columns) {
+    HashMap<std::tuple<uint64_t, const symbols::Binary*, uint64_t>, uint32_t> known;
+    for (const bool is_nearby : {false, true}) {
+      const profile::AttributeValues* data = columns.data(is_nearby);
+      for (size_t index = 0; data != nullptr && index < data->size(); ++index) {
+        const profile::Datum byte{data->locations[index], data->numbers[index]};
+        const std::tuple line(byte.owner, byte.location.binary, byte.location.offset.value / line_size);
+        by_datum_[is_nearby].push_back(byte.exists() ? known.try_emplace(line, known.size()).first->second : none);
+      }
+    }
+    count_ = known.size();
+  }
+
+  size_t count() const { return count_; }
+  uint32_t of(size_t entry, bool is_nearby) const {
+    return by_datum_[is_nearby].empty() ? none : by_datum_[is_nearby][columns_.datum_index(entry, is_nearby)];
+  }
+
+ private:
+  const SampleColumns& columns_;
+  std::array<std::vector<uint32_t>, 2> by_datum_;  // of the sampled accesses and the nearby ones
+  size_t count_ = 0;
+};
+
 }  // namespace
 
 void add_touches_to(query::Plan& plan, const query::Inputs& inputs) {
@@ -82,9 +112,9 @@ SampleColumns::SampleColumns(const profile::Profile& profile)
 }
 
 profile::Datum SampleColumns::datum(size_t entry, bool is_nearby) const {
-  const profile::AttributeValues* values = is_nearby ? nearby_data_ : &data_;
+  const profile::AttributeValues* values = data(is_nearby);
   if (values == nullptr) return {};
-  const uint32_t value = values->index_of(set_of(entry));
+  const uint32_t value = datum_index(entry, is_nearby);
   return {values->locations[value], values->numbers[value]};
 }
 
@@ -99,10 +129,8 @@ bool SampleColumns::has_snoop(size_t entry) const {
 
 Touch SampleColumns::touch(size_t entry, bool is_nearby, uint32_t line_size) const {
   const auto shape = std::bit_cast<Shape>((is_nearby ? nearby_shapes_ : shapes_)[entry]);
-  const uint64_t byte = datum(entry, is_nearby).location.offset.value;
-  const auto offset = static_cast<uint32_t>(byte % line_size);
-  return {.line = byte - offset,
-          .time = time(entry),
+  const auto offset = static_cast<uint32_t>(datum(entry, is_nearby).location.offset.value % line_size);
+  return {.time = time(entry),
           .entry = static_cast<uint32_t>(entry),
           .tid = tid(entry),
           .cpu = shape.cpu,
@@ -114,26 +142,35 @@ Touch SampleColumns::touch(size_t entry, bool is_nearby, uint32_t line_size) con
           .is_nearby = is_nearby};
 }
 
-std::vector<Touch> touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
-                                   uint32_t line_size, const Workers& workers) {
+// A counting sort, which needs no second copy of the touches.
+TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used, uint32_t line_size,
+                             const Workers& workers) {
   const SampleColumns columns(profile);
-  HashMap<std::pair<uint64_t, const symbols::Binary*>, uint32_t> memories;
-  std::vector<Touch> touches;
-  touches.reserve(profile.entries.size());
-  for (size_t entry = 0; entry < profile.entries.size(); ++entry) {
-    if (!is_used[profile.entries[entry].event.index()]) continue;
-    for (const bool is_nearby : {false, true}) {
-      const profile::Datum datum = columns.datum(entry, is_nearby);
-      if (!datum.exists()) continue;
-      touches.emplace_back(columns.touch(entry, is_nearby, line_size)).memory =
-          memories.try_emplace({datum.owner, datum.location.binary}, memories.size()).first->second;
+  const LineNumbers numbers(columns, line_size);
+  const auto for_each_touch = [&](const auto& visit) {
+    for (size_t entry = 0; entry < profile.entries.size(); ++entry) {
+      if (!is_used[profile.entries[entry].event.index()]) continue;
+      for (const bool is_nearby : {false, true})
+        if (const uint32_t line = numbers.of(entry, is_nearby); line != LineNumbers::none) visit(line, entry, is_nearby);
     }
-  }
-  radix_sort(
-      touches, [](const Touch& touch) { return touch.line; }, workers);
-  radix_sort(
-      touches, [](const Touch& touch) { return uint64_t{touch.memory}; }, workers);
-  return touches;
+  };
+  std::vector<size_t> places(numbers.count() + 1);
+  for_each_touch([&](uint32_t line, size_t, bool) { ++places[line + 1]; });
+  std::partial_sum(places.begin(), places.end(), places.begin());
+
+  TouchedLines all{std::vector<Touch>(places.back()), {}};
+  for (size_t line = 0; line < numbers.count(); ++line)
+    if (places[line] != places[line + 1])
+      all.lines.push_back(std::span(all.touches).subspan(places[line], places[line + 1] - places[line]));
+  for_each_touch([&](uint32_t line, size_t entry, bool is_nearby) {
+    all.touches[places[line]++] = columns.touch(entry, is_nearby, line_size);
+  });
+  workers.for_each_spread(all.lines.size(), [&](size_t index, unsigned) {
+    std::ranges::sort(all.lines[index], {}, [](const Touch& touch) {
+      return std::tuple(touch.time, touch.tid, touch.offset, touch.size, touch.writes, touch.cpu);
+    });
+  });
+  return all;
 }
 
 }  // namespace perfsift::sharing

@@ -22,9 +22,7 @@ struct Touch {
     return tid != other.tid && (cpu < 0 || cpu != other.cpu) && (writes || other.writes);
   }
 
-  uint64_t line = 0;  // its offset in its memory
   uint64_t time = 0;
-  uint32_t memory = 0;  // a number for each owner and binary, in no fixed order
   uint32_t entry = 0;
   int32_t tid = 0;
   int32_t cpu = -1;
@@ -50,11 +48,13 @@ class SampleColumns {
   const std::string& thread_name(size_t entry) const { return threads_.text_of(set_of(entry)); }
   profile::Datum datum(size_t entry, bool is_nearby = false) const;
   profile::Datum datum(const Touch& touch) const { return datum(touch.entry, touch.is_nearby); }
+  // The distinct bytes of all entries, or null, and the index of one entry's among them.
+  const profile::AttributeValues* data(bool is_nearby) const { return is_nearby ? nearby_data_ : &data_; }
+  uint32_t datum_index(size_t entry, bool is_nearby) const { return data(is_nearby)->index_of(set_of(entry)); }
   // The instruction that made it.
   const profile::Location& code(const Touch& touch) const;
   // Whether the hardware said what other caches answered.
   bool has_snoop(size_t entry) const;
-  // Less its memory.
   Touch touch(size_t entry, bool is_nearby, uint32_t line_size) const;
 
  private:
@@ -72,8 +72,13 @@ class SampleColumns {
   std::span<const uint64_t> nearby_shapes_;
 };
 
-// Of the events that `is_used` marks. Those of one line are together.
-std::vector<Touch> touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
-                                   uint32_t line_size, const Workers& workers);
+struct TouchedLines {
+  std::vector<Touch> touches;
+  std::vector<std::span<Touch>> lines;  // in no fixed order, each in order of time
+};
+
+// Of the events that `is_used` marks.
+TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used, uint32_t line_size,
+                             const Workers& workers);
 
 }  // namespace perfsift::sharing
