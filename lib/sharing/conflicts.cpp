@@ -3,8 +3,8 @@
 // between two touches of another thread's stream, which are on another CPU and not far apart, that thread is
 // around, and either side writes. Threads that take turns meet that test too, whenever a turn is short. So a
 // conflict is evidence only if the gap that it fell into is an ordinary one for that stream, and the other
-// thread was running throughout. A line is contended if for two threads a good part of the conflicts are
-// evidence.
+// thread was running throughout or the line's samples show the threads at one instant. A line is contended if
+// for two threads a good part of the conflicts are evidence.
 
 #include "sharing/conflicts.h"
 
@@ -60,6 +60,27 @@ bool is_in_conflict(const Touch& touch, const StreamGap& gap) {
   return touch.may_disturb(*gap.from) && touch.may_disturb(*gap.to);
 }
 
+// Threads that fight over a lock are often in the kernel or asleep, as are those that hand work back and forth.
+// But only the first are sampled at nearly one instant as often as chance has it.
+bool are_seen_at_once(std::span<const Touch> touches, uint64_t running_gap) {
+  constexpr uint64_t instants_in_reach = 16;
+  constexpr size_t most_in_reach = 256;
+  constexpr size_t least_pairs = 8;
+  const uint64_t instant = running_gap / 10;
+  size_t at_once = 0;
+  size_t within_reach = 0;
+  for (size_t index = 1; index < touches.size(); ++index) {
+    for (size_t back = 1; back <= std::min(index, most_in_reach); ++back) {
+      const uint64_t distance = touches[index].time - touches[index - back].time;
+      if (distance / instants_in_reach > instant) break;
+      if (!touches[index].may_disturb(touches[index - back])) continue;
+      ++within_reach;
+      at_once += distance <= instant ? 1 : 0;
+    }
+  }
+  return at_once >= least_pairs && 2 * at_once * instants_in_reach >= within_reach;
+}
+
 void open_gap(std::vector<StreamGap>& open, const StreamGap& gap) {
   if (open.size() < most_open_gaps) {
     open.push_back(gap);
@@ -84,7 +105,7 @@ struct ByteUsers {
 
 }  // namespace
 
-size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event) {
+size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event, uint64_t running_gap) {
   using enum Activity::Stretch::State;
   // It takes A B A B for each of two threads to fall between the other's touches.
   if (touches.size() < 4 || std::ranges::none_of(touches, &Touch::writes) ||
@@ -96,6 +117,7 @@ size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profil
   };
   HashMap<int32_t, Tally> by_thread;
   const std::vector<StreamGap> gaps = gaps_after(touches);
+  const bool is_at_once = touches[0].cpu >= 0 && are_seen_at_once(touches, running_gap);
   std::vector<StreamGap> open;
   for (size_t index = 0; index < touches.size(); ++index) {
     Touch& touch = touches[index];
@@ -107,7 +129,7 @@ size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profil
       if (gap.stretch.state == Away) continue;
       const Conflict conflict = touch.overlaps(*gap.from) ? Conflict::SameBytes : Conflict::OtherBytes;
       touch.conflict = std::max(touch.conflict, conflict);
-      if (gap.is_ordinary && gap.stretch.state == Running) proven = std::max(proven, conflict);
+      if (gap.is_ordinary && (is_at_once || gap.stretch.state == Running)) proven = std::max(proven, conflict);
     }
     if (gaps[index].to != nullptr) open_gap(open, gaps[index]);
     if (touch.conflict == Conflict::None) continue;

@@ -151,12 +151,13 @@ class ContentionFinder {
 
   std::vector<ContendedLine> judge(std::span<const std::span<Touch>> runs) const {
     const Activity& activity = *profile_.result<Activity>();
+    const uint64_t running_gap = activity.running_gap(timed_event_);
     std::optional<Coincidences> coincidences;
     if (!findings_.is_by_hitm) coincidences.emplace(runs, profile_, activity, timed_event_, workers_);
     const auto evidence_in = [&](std::span<Touch> run) {
       if (!coincidences) return judge_by_hitm(run, findings_.line_size);
       const std::optional<size_t> evidence = coincidences->judge(run);
-      return evidence ? *evidence : judge_by_times(run, activity, timed_event_);
+      return evidence ? *evidence : judge_by_times(run, activity, timed_event_, running_gap);
     };
     PerWorker<std::vector<ContendedLine>> found(workers_);
     workers_.for_each_spread(runs.size(), [&](size_t index, unsigned worker) {

@@ -112,6 +112,25 @@ TEST_F(Verdicts, ThreadsThatHandWorkBackAndForthRunAtHalfATimersRate) {
   }
 }
 
+TEST_F(Verdicts, ThreadsThatOftenSleepCountIfTheyAreSeenAtOneInstant) {
+  // Both run for a third of the time: at random, as on a contended mutex, or in turns of half a period.
+  for (const bool takes_turns : {false, true}) {
+    recording = RecordingWriter({{.name = "cpu-clock",
+                                  .more_fields = field::addr | field::regs_user | field::data_src,
+                                  .type = 1,
+                                  .period = tick}});
+    std::mt19937 random(1);
+    for (const uint32_t id : {0U, 1U}) {
+      for (uint64_t step = 1; step < 600; ++step) {
+        const uint64_t inside = takes_turns ? (random() % 2 * 2 + id) * 3 * tick / 4 + random() % (tick / 2)
+                                            : random() % (3 * tick);
+        add(step * 3 * tick + inside, static_cast<int32_t>(10 + id), id, {line, store, 0});
+      }
+    }
+    EXPECT_EQ(verdicts(), takes_turns ? Lines() : Lines{"true"});
+  }
+}
+
 TEST_F(Verdicts, OnlyTheTimeWhenBothRunCounts) {
   // Two CPUs go round four threads, of which 10 and 11 use one line, and meet in a quarter of the time.
   for (uint64_t step = 0; step < 1600; ++step) {
