@@ -166,8 +166,8 @@ class Objective {
     for (size_t piece = 0; piece < heat_.size(); ++piece)
       offsets += heat_[piece] * static_cast<double>(layout.extents[piece].start);
     const uint64_t growth = layout.size - std::min(layout.size, shape_.size);
-    return cost + (weight_of_size * static_cast<double>(layout.size) + weight_of_growth * static_cast<double>(growth) +
-                   weight_of_offsets * offsets) /
+    return cost + (weight_of_size * static_cast<double>(layout.size) +
+                   weight_of_growth * static_cast<double>(growth) + weight_of_offsets * offsets) /
                       static_cast<double>(shape_.size);
   }
 

@@ -60,8 +60,8 @@ bool is_in_conflict(const Touch& touch, const StreamGap& gap) {
   return touch.may_disturb(*gap.from) && touch.may_disturb(*gap.to);
 }
 
-// Threads that fight over a lock are often in the kernel or asleep, as are those that hand work back and forth.
-// But only the first are sampled at nearly one instant as often as chance has it.
+// Threads that fight over a lock are often in the kernel or asleep, as are those that hand work back and
+// forth. But only the first are sampled at nearly one instant as often as chance has it.
 bool are_seen_at_once(std::span<const Touch> touches, uint64_t running_gap) {
   constexpr uint64_t instants_in_reach = 16;
   constexpr size_t most_in_reach = 256;
@@ -105,7 +105,8 @@ struct ByteUsers {
 
 }  // namespace
 
-size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event, uint64_t running_gap) {
+size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event,
+                      uint64_t running_gap) {
   using enum Activity::Stretch::State;
   // It takes A B A B for each of two threads to fall between the other's touches.
   if (touches.size() < 4 || std::ranges::none_of(touches, &Touch::writes) ||
@@ -129,7 +130,8 @@ size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profil
       if (gap.stretch.state == Away) continue;
       const Conflict conflict = touch.overlaps(*gap.from) ? Conflict::SameBytes : Conflict::OtherBytes;
       touch.conflict = std::max(touch.conflict, conflict);
-      if (gap.is_ordinary && (is_at_once || gap.stretch.state == Running)) proven = std::max(proven, conflict);
+      if (gap.is_ordinary && (is_at_once || gap.stretch.state == Running))
+        proven = std::max(proven, conflict);
     }
     if (gaps[index].to != nullptr) open_gap(open, gaps[index]);
     if (touch.conflict == Conflict::None) continue;

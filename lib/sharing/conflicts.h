@@ -8,7 +8,8 @@
 namespace perfsift::sharing {
 
 // Both take the touches in order of time. `running_gap` is the activity's for the event.
-size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event, uint64_t running_gap);
+size_t judge_by_times(std::span<Touch> touches, const Activity& activity, profile::EventId event,
+                      uint64_t running_gap);
 size_t judge_by_hitm(std::span<Touch> touches, uint32_t line_size);
 
 }  // namespace perfsift::sharing

@@ -65,7 +65,8 @@ class LineNumbers {
       for (size_t index = 0; data != nullptr && index < data->size(); ++index) {
         const profile::Datum byte{data->locations[index], data->numbers[index]};
         const std::tuple line(byte.owner, byte.location.binary, byte.location.offset.value / line_size);
-        by_datum_[is_nearby].push_back(byte.exists() ? known.try_emplace(line, known.size()).first->second : none);
+        by_datum_[is_nearby].push_back(byte.exists() ? known.try_emplace(line, known.size()).first->second
+                                                     : none);
       }
     }
     count_ = known.size();
@@ -143,15 +144,16 @@ Touch SampleColumns::touch(size_t entry, bool is_nearby, uint32_t line_size) con
 }
 
 // A counting sort, which needs no second copy of the touches.
-TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used, uint32_t line_size,
-                             const Workers& workers) {
+TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
+                             uint32_t line_size, const Workers& workers) {
   const SampleColumns columns(profile);
   const LineNumbers numbers(columns, line_size);
   const auto for_each_touch = [&](const auto& visit) {
     for (size_t entry = 0; entry < profile.entries.size(); ++entry) {
       if (!is_used[profile.entries[entry].event.index()]) continue;
       for (const bool is_nearby : {false, true})
-        if (const uint32_t line = numbers.of(entry, is_nearby); line != LineNumbers::none) visit(line, entry, is_nearby);
+        if (const uint32_t line = numbers.of(entry, is_nearby); line != LineNumbers::none)
+          visit(line, entry, is_nearby);
     }
   };
   std::vector<size_t> places(numbers.count() + 1);

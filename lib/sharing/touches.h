@@ -50,7 +50,9 @@ class SampleColumns {
   profile::Datum datum(const Touch& touch) const { return datum(touch.entry, touch.is_nearby); }
   // The distinct bytes of all entries, or null, and the index of one entry's among them.
   const profile::AttributeValues* data(bool is_nearby) const { return is_nearby ? nearby_data_ : &data_; }
-  uint32_t datum_index(size_t entry, bool is_nearby) const { return data(is_nearby)->index_of(set_of(entry)); }
+  uint32_t datum_index(size_t entry, bool is_nearby) const {
+    return data(is_nearby)->index_of(set_of(entry));
+  }
   // The instruction that made it.
   const profile::Location& code(const Touch& touch) const;
   // Whether the hardware said what other caches answered.
@@ -78,7 +80,7 @@ struct TouchedLines {
 };
 
 // Of the events that `is_used` marks.
-TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used, uint32_t line_size,
-                             const Workers& workers);
+TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
+                             uint32_t line_size, const Workers& workers);
 
 }  // namespace perfsift::sharing
