@@ -2,22 +2,32 @@
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 
 #include "base/file.h"
 
 namespace perfsift::symbols {
 namespace {
 
-// libbpf before 1.4 reads split BTF only from a file.
+// libbpf before 1.4 reads split BTF only from a path. A file in memory has none where /proc is not mounted.
 btf* parse_split(Bytes bytes, btf* base) {
-  const FileDescriptor file(memfd_create("BTF", MFD_CLOEXEC), "BTF");
-  if (write(file.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) return nullptr;
-  return btf__parse_raw_split(fmt::format("/proc/self/fd/{}", file.get()).c_str(), base);
+  const bool has_proc = access("/proc/self/fd", F_OK) == 0;
+  std::error_code ignored;
+  std::string path = std::filesystem::temp_directory_path(ignored) / "perfsift-btf-XXXXXX";
+  const FileDescriptor file(has_proc ? memfd_create("BTF", MFD_CLOEXEC) : mkostemp(path.data(), O_CLOEXEC),
+                            "BTF");
+  if (file.get() < 0) return nullptr;
+  if (has_proc) path = fmt::format("/proc/self/fd/{}", file.get());
+  btf* parsed = write_all(file.get(), as_text(bytes)) ? btf__parse_raw_split(path.c_str(), base) : nullptr;
+  if (!has_proc) unlink(path.c_str());
+  return parsed;
 }
 
 }  // namespace
