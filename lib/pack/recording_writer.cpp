@@ -215,6 +215,9 @@ RewrittenRecording rewrite_recording(const profile::Session& session, SampleRewr
   entry.records_offset = file.size();
   copier.copy(recording.streams[0], file);
   entry.records_size = file.size() - entry.records_offset;
+  // A file without records reads as one whose perf was killed, and would lose its trailer.
+  if (entry.records_size == 0 && recording.buffer_files.empty())
+    fail("{}: it has no record that can be read, so there is nothing to pack", path);
   if (layout) layout->finish(file);
   result.members.emplace_back(entry.member, file.finish());
 

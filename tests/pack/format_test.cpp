@@ -5,6 +5,7 @@
 #include "elf/file.h"
 #include "packed.h"
 #include "packfile/pack.h"
+#include "support/recording.h"
 
 namespace perfsift::test {
 namespace {
@@ -72,6 +73,10 @@ TEST_F(PackFormat, RefusesWhatItCannotDo) {
   EXPECT_THAT(refusal("perfsift pack -o perf.data"), HasSubstr("would replace an input"));
   EXPECT_THAT(refusal("perfsift pack -i - -o again <$FIXTURES/demo/perf.data"), HasSubstr("a pipe"));
   EXPECT_THAT(refusal("perfsift pack -i $FIXTURES/demo/perf.data -o /dev/full"), HasSubstr("No space"));
+  RecordingWriter unreadable;
+  unreadable.raw(std::string(8, '\0'));
+  write("perf.data", unreadable.as_file());
+  EXPECT_THAT(refusal("perfsift pack -o again"), HasSubstr("perf.data: it has no record that can be read"));
   EXPECT_EQ(run("ls"), "perf.data\n");
 }
 
