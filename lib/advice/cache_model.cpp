@@ -15,7 +15,7 @@ CacheModel::CacheModel(uint64_t line_size, uint64_t alignment, Allocation alloca
   weights_.at(static_cast<size_t>(allocation) - 1) = 1;
 }
 
-double CacheModel::lines(std::span<const Touch> touches, const Layout& layout) const {
+double CacheModel::lines(std::span<const Touch> touches, const Arrangement& layout) const {
   constexpr uint64_t most_starts = 16;
   constexpr uint64_t malloc_alignment = 16;
   // Lines this far apart count as one, which is rare and saves a search.

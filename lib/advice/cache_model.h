@@ -20,7 +20,7 @@ class CacheModel {
   CacheModel(uint64_t line_size, uint64_t alignment, Allocation allocation = Allocation::Mixed);
 
   // `touches` are in the order of tidy(). A line counts with the chance of its likeliest touch.
-  double lines(std::span<const Touch> touches, const Layout& layout) const;
+  double lines(std::span<const Touch> touches, const Arrangement& layout) const;
   // The first offset that is never in one line with a piece that ends at `end`.
   uint64_t clear_of(uint64_t end) const { return (end - 1) / alignment_ * alignment_ + line_size_; }
   bool may_share_line(Extent a, Extent b) const {

@@ -199,35 +199,49 @@ struct HotCode::Function {
   size_t first_region = 0;
 };
 
+struct HotCode::Functions {
+  Function& at(const symbols::Binary* binary, const symbols::Symbol* symbol) {
+    Function*& known = by_symbol[symbol];
+    return known != nullptr ? *known : *(known = &all.emplace_back(Function{binary, symbol}));
+  }
+  const Function* find(const symbols::Symbol* symbol) const {
+    const auto known = by_symbol.find(symbol);
+    return known != by_symbol.end() ? known->second : nullptr;
+  }
+
+  std::deque<Function> all;
+  std::map<const symbols::Symbol*, Function*> by_symbol;
+};
+
 HotCode::HotCode(const profile::Profile& profile, FunctionRef<bool(LocationId)> keeps,
                  const datatype::Analyzer& analyzer, const Workers& workers)
     : owners_(profile.locations.size()) {
-  // A large program has thousands of functions with a sample or two.
-  constexpr uint64_t least_share = 5000;
-  constexpr int deepest_call = 2;
-
   std::vector<uint64_t> samples(profile.locations.size());
   for (const profile::Entry& entry : profile.entries) samples[entry.location.index()] += entry.cost.samples;
   samples_ = std::reduce(samples.begin(), samples.end());
-  std::deque<Function> functions;
-  std::map<const symbols::Symbol*, Function*> by_symbol;
-  const auto function_at = [&](const symbols::Binary* binary, const symbols::Symbol* symbol) -> Function& {
-    Function*& known = by_symbol[symbol];
-    return known != nullptr ? *known : *(known = &functions.emplace_back(Function{binary, symbol}));
-  };
+  Functions functions;
   for (size_t index = 0; index < samples.size(); ++index) {
     const profile::Place& place = profile.places[index];
     if (samples[index] != 0 && place.symbol != nullptr && can_be_annotated(profile.locations[index], place) &&
         keeps(LocationId(index)))
-      function_at(profile.locations[index].binary, place.symbol)
+      functions.at(profile.locations[index].binary, place.symbol)
           .sites.push_back({LocationId(index), *place.address, samples[index]});
   }
+  read(functions, analyzer, workers);
+  join(functions);
+  count_threads(profile);
+}
+
+void HotCode::read(Functions& functions, const datatype::Analyzer& analyzer, const Workers& workers) const {
+  // A large program has thousands of functions with a sample or two.
+  constexpr uint64_t least_share = 5000;
+  constexpr int deepest_call = 2;
 
   std::vector<Function*> wanted;
   const auto want = [&](Function& function) {
     if (!std::exchange(function.is_wanted, true)) wanted.push_back(&function);
   };
-  for (Function& function : functions) {
+  for (Function& function : functions.all) {
     uint64_t own = 0;
     for (const Function::Site& site : function.sites) own += site.samples;
     if (own * least_share >= samples_) want(function);
@@ -240,37 +254,35 @@ HotCode::HotCode(const profile::Profile& profile, FunctionRef<bool(LocationId)> 
       for (const Function::Call& call : caller->calls)
         if (depth > 0 ? call.region == 0 && call.chance > 0.5
                       : caller->regions[call.region].samples * least_share >= 10 * samples_)
-          want(function_at(caller->binary, call.callee));
+          want(functions.at(caller->binary, call.callee));
   }
 
-  workers.for_each(functions.size(), [&](size_t index, unsigned) {
-    const auto find = [&](const symbols::Symbol* symbol) -> const Function* {
-      const auto known = by_symbol.find(symbol);
-      return known != by_symbol.end() ? known->second : nullptr;
-    };
-    functions[index].add_steps_of_callees(find, analyzer);
+  workers.for_each(functions.all.size(), [&](size_t index, unsigned) {
+    functions.all[index].add_steps_of_callees(
+        [&](const symbols::Symbol* symbol) { return functions.find(symbol); }, analyzer);
   });
+}
 
-  for (Function& function : functions) {
+void HotCode::join(Functions& functions) {
+  for (Function& function : functions.all) {
     function.first_region = regions_.size();
     for (CodeRegion& region : function.regions) {
       for (RegionId& other : region.neighbours) other = RegionId(function.first_region + other.index());
       regions_.push_back(std::move(region));
     }
   }
-  for (const Function& function : functions) {
+  for (const Function& function : functions.all) {
     if (function.regions.empty()) continue;
     for (const Function::Site& site : function.sites)
       owners_[site.location.index()] = RegionId(function.first_region + site.region);
     for (const Function::Call& call : function.calls) {
-      const auto callee = by_symbol.find(call.callee);
-      if (callee == by_symbol.end() || callee->second->regions.empty()) continue;
+      const Function* callee = functions.find(call.callee);
+      if (callee == nullptr || callee->regions.empty()) continue;
       const size_t caller = function.first_region + call.region;
-      regions_[caller].calls.push_back({RegionId(callee->second->first_region), call.chance});
-      regions_[callee->second->first_region].neighbours.emplace_back(caller);
+      regions_[caller].calls.push_back({RegionId(callee->first_region), call.chance});
+      regions_[callee->first_region].neighbours.emplace_back(caller);
     }
   }
-  count_threads(profile);
 }
 
 void HotCode::count_threads(const profile::Profile& profile) {

@@ -60,7 +60,11 @@ class HotCode {
 
  private:
   struct Function;
+  struct Functions;
 
+  // The hot ones, and their callees.
+  void read(Functions& functions, const datatype::Analyzer& analyzer, const Workers& workers) const;
+  void join(Functions& functions);
   void count_threads(const profile::Profile& profile);
 
   std::vector<CodeRegion> regions_;

@@ -23,10 +23,10 @@ std::string place_of(const CodeRegion& region, const profile::Speller& speller) 
 
 }  // namespace
 
-std::vector<Advice::Member> members_in(const Shape& shape, const Layout& layout) {
+std::vector<Advice::Member> members_in(const Shape& shape, const Arrangement& layout) {
   std::vector<Advice::Member> members;
-  for (const Layout::Item& item : layout.items) {
-    if (item.piece == Layout::padding) continue;
+  for (const Arrangement::Item& item : layout.items) {
+    if (item.piece == Arrangement::padding) continue;
     const Piece& piece = shape.pieces[item.piece];
     std::vector<uint64_t> first_bits;
     piece.place(item.extent.start, &first_bits);
@@ -54,7 +54,7 @@ Proposal::Proposal(const Shape& shape, std::span<const Use> uses, const Rivals& 
   if (!reorders_) after_ = before_;
 }
 
-double Proposal::mean_lines(const Layout& layout, const CacheModel& model) const {
+double Proposal::mean_lines(const Arrangement& layout, const CacheModel& model) const {
   double mean = 0;
   for (const Use& use : uses_) mean += use.share * model.lines(use.touches, layout);
   return mean;
@@ -80,7 +80,7 @@ bool Proposal::is_cold(size_t piece) const {
 
 std::vector<std::string> Proposal::labels_of(const Use& use) const {
   std::vector<std::string> labels;
-  for (const Layout::Item& item : after_.items)
+  for (const Arrangement::Item& item : after_.items)
     if (std::ranges::count(use.touches, item.piece, &Touch::piece) != 0)
       labels.push_back(shape_.pieces[item.piece].label);
   return labels;
@@ -151,8 +151,8 @@ void Proposal::add_reasons(Advice& advice) const {
 void Proposal::add_further_steps(Advice& advice) const {
   std::vector<std::string> labels;
   uint64_t cold_size = 0;
-  for (const Layout::Item& item : after_.items) {
-    if (item.piece == Layout::padding || !is_cold(item.piece)) continue;
+  for (const Arrangement::Item& item : after_.items) {
+    if (item.piece == Arrangement::padding || !is_cold(item.piece)) continue;
     labels.push_back(shape_.pieces[item.piece].label);
     cold_size += item.extent.size();
     for (const Piece::Part& part : shape_.pieces[item.piece].parts) advice.cold.push_back(part.name);
@@ -163,7 +163,7 @@ void Proposal::add_further_steps(Advice& advice) const {
         listed(labels), labels.size() == 1 ? "it" : "them", cold_size, counted(after_.size, "byte")));
 
   for (uint64_t alignment = 2 * shape_.alignment; alignment <= model_.line_size(); alignment *= 2) {
-    Layout aligned = after_;
+    Arrangement aligned = after_;
     aligned.size = aligned_up(aligned.size, alignment);
     const double lines = mean_lines(aligned, CacheModel(model_.line_size(), alignment));
     if (lines > (1 - 2 * least_gain) * mean_lines(after_, model_) || 8 * aligned.size > 9 * after_.size)

@@ -15,7 +15,7 @@ class Proposal {
   Advice as_advice(const profile::Naming& naming) const;
 
  private:
-  double mean_lines(const Layout& layout, const CacheModel& model) const;
+  double mean_lines(const Arrangement& layout, const CacheModel& model) const;
   bool is_worthwhile() const;
   bool is_cold(size_t piece) const;
   std::vector<std::string> labels_of(const Use& use) const;
@@ -29,13 +29,13 @@ class Proposal {
   const Rivals& rivals_;
   const CacheModel& model_;
   std::vector<double> heat_;  // by piece
-  Layout before_;
-  Layout after_;  // the same as before_ if no change is worthwhile
+  Arrangement before_;
+  Arrangement after_;  // the same as before_ if no change is worthwhile
   Rivals parted_;
   bool reorders_ = false;
 };
 
 // The members that the source names, with the places that they have in `layout`.
-std::vector<Advice::Member> members_in(const Shape& shape, const Layout& layout);
+std::vector<Advice::Member> members_in(const Shape& shape, const Arrangement& layout);
 
 }  // namespace perfsift::advice

@@ -28,7 +28,7 @@ class Arranger {
   }
 
   // The result holds until the next call.
-  const Layout& arrange(const Sequence& sequence) {
+  const Arrangement& arrange(const Sequence& sequence) {
     layout_.items.clear();
     layout_.extents.assign(shape_.pieces.size(), {});
     spare_ = untouched_;
@@ -45,7 +45,7 @@ class Arranger {
 
   void put(size_t piece, Extent extent) {
     layout_.items.push_back({piece, extent});
-    if (piece != Layout::padding) layout_.extents[piece] = extent;
+    if (piece != Arrangement::padding) layout_.extents[piece] = extent;
     cursor_ = extent.end;
   }
 
@@ -92,7 +92,7 @@ class Arranger {
       put_spare_ending_in({earliest, earliest + model_.line_size() / 4});
     fill_up_to(shape_.pieces[piece].place(std::max(earliest, cursor_)).start);
     if (next_place(piece).start < earliest) put_spare_ending_in({earliest, UINT64_MAX});
-    if (next_place(piece).start < earliest) put(Layout::padding, {cursor_, earliest});
+    if (next_place(piece).start < earliest) put(Arrangement::padding, {cursor_, earliest});
     put(piece, next_place(piece));
   }
 
@@ -119,7 +119,7 @@ class Arranger {
   const CacheModel& model_;
   Sequence untouched_;
   std::vector<Sequence> rivals_;  // by piece
-  Layout layout_;
+  Arrangement layout_;
   Sequence spare_;
   uint64_t cursor_ = 0;
 };
@@ -147,14 +147,14 @@ class Objective {
     }
     tidy(footprint);
     terms_.push_back({std::move(footprint), weight_of_footprint});
-    const Layout now = shape.current_layout();
+    const Arrangement now = shape.current_layout();
     for (Term& term : terms_) {
       term.weight /= model.lines(term.touches, now);
       work_ += term.touches.size();
     }
   }
 
-  double cost_of(const Layout& layout) const {
+  double cost_of(const Arrangement& layout) const {
     constexpr double weight_of_size = 0.25;
     // New holes cost memory for certain, and may put the objects in the allocator's next class of size.
     constexpr double weight_of_growth = 1;
@@ -253,8 +253,8 @@ std::vector<double> heat_of_pieces(const Shape& shape, std::span<const Use> uses
   return heat;
 }
 
-Layout find_best_layout(const Shape& shape, std::span<const Use> uses, const Rivals& rivals,
-                        const CacheModel& model) {
+Arrangement find_best_layout(const Shape& shape, std::span<const Use> uses, const Rivals& rivals,
+                             const CacheModel& model) {
   const std::vector<double> heat = heat_of_pieces(shape, uses, &Use::touches);
   std::vector<bool> is_touched(heat.size());
   for (const Use& use : uses)

@@ -10,7 +10,7 @@ std::vector<double> heat_of_pieces(const Shape& shape, std::span<const Use> uses
 
 // The layout that lets the uses touch the fewest lines, and is then smallest, among those that keep the
 // rivals apart. The same arguments give the same answer.
-Layout find_best_layout(const Shape& shape, std::span<const Use> uses, const Rivals& rivals,
-                        const CacheModel& model);
+Arrangement find_best_layout(const Shape& shape, std::span<const Use> uses, const Rivals& rivals,
+                             const CacheModel& model);
 
 }  // namespace perfsift::advice

@@ -166,6 +166,7 @@ class ShapeReader {
       fix_first(
           static_cast<size_t>(std::ranges::lower_bound(first_members_, shared) - first_members_.begin()));
       std::vector<std::string> labels;
+      labels.reserve(shape_.first_movable);
       for (size_t piece = 0; piece < shape_.first_movable; ++piece)
         labels.push_back(shape_.pieces[piece].label);
       shape_.notes.push_back(
@@ -242,8 +243,8 @@ size_t Shape::piece_at(uint64_t offset) const {
 
 uint64_t Shape::size_for(uint64_t end) const { return aligned_up(end, alignment) + size_of_virtual_bases; }
 
-Layout Shape::current_layout() const {
-  Layout layout{.size = size};
+Arrangement Shape::current_layout() const {
+  Arrangement layout{.size = size};
   for (size_t index = 0; index < pieces.size(); ++index) {
     layout.items.push_back({index, pieces[index].now});
     layout.extents.push_back(pieces[index].now);

@@ -44,7 +44,7 @@ struct Piece {
 };
 
 // An order of the pieces, with the place of each.
-struct Layout {
+struct Arrangement {
   static constexpr size_t padding = SIZE_MAX;
   struct Item {
     size_t piece = padding;
@@ -62,7 +62,7 @@ struct Shape {
   size_t piece_at(uint64_t offset) const;
   // Of the struct, if its members end at `end`.
   uint64_t size_for(uint64_t end) const;
-  Layout current_layout() const;
+  Arrangement current_layout() const;
 
   typeinfo::Declaration declaration;  // without its members, which the pieces have
   std::vector<Piece> pieces;          // in their present order

@@ -19,7 +19,7 @@ std::string padding_text(const Shape& shape, uint64_t size, int& count) {
 
 }  // namespace
 
-std::vector<std::string> declaration_for(const Shape& shape, const Layout& layout) {
+std::vector<std::string> declaration_for(const Shape& shape, const Arrangement& layout) {
   constexpr std::string_view labels[] = {"public:", "protected:", "private:"};
   const typeinfo::Declaration& declaration = shape.declaration;
   const std::string indent(declaration.language == Language::Rust ? 4 : 2, ' ');
@@ -30,8 +30,8 @@ std::vector<std::string> declaration_for(const Shape& shape, const Layout& layou
   typeinfo::Visibility visibility = declaration.first_visibility;
   int padding_count = 0;
   bool follows_bits = false;
-  for (const Layout::Item& item : layout.items) {
-    if (item.piece == Layout::padding) {
+  for (const Arrangement::Item& item : layout.items) {
+    if (item.piece == Arrangement::padding) {
       lines.push_back(indent + padding_text(shape, item.extent.size(), padding_count));
       follows_bits = false;
       continue;
