@@ -6,9 +6,9 @@ namespace perfsift::pack {
 
 std::string NotingHost::ask(std::string_view topic, std::string_view subject,
                             FunctionRef<std::string()> find_out) const {
-  const auto note = [&](packfile::Answer answer) {
+  const auto note = [&](const packfile::Answer& answer) {
     const std::scoped_lock lock(mutex_);
-    answers_.try_emplace(packfile::Question(topic, subject), std::move(answer));
+    answers_.try_emplace(packfile::Question(topic, subject), answer);
   };
   try {
     std::string answer = find_out();

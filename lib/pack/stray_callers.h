@@ -14,9 +14,10 @@ namespace perfsift::pack {
 template <class Visit>
 void for_each_user_caller(const perfdata::Words& chain, bool is_in_process, const Visit& visit) {
   size_t start = 0;
-  if (!is_in_process || (chain.size() > 0 && chain[0] >= perfdata::marker::lowest))
-    while (start < chain.size() && chain[start++] != perfdata::marker::user) {
-    }
+  if (!is_in_process || (chain.size() > 0 && chain[0] >= perfdata::marker::lowest)) {
+    while (start < chain.size() && chain[start] != perfdata::marker::user) ++start;
+    ++start;
+  }
   // The first is the program counter.
   for (size_t index = start + 1; index < chain.size(); ++index)
     if (chain[index] != 0 && chain[index] < perfdata::marker::lowest) visit(index);

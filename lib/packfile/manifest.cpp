@@ -31,9 +31,9 @@ uint64_t number_in(const Json& value) {
   return value.get<uint64_t>();
 }
 
-const Json& array_in(const Json& value) {
+const Json::array_t& array_in(const Json& value) {
   if (!value.is_array()) fail("its manifest has something else in place of an array");
-  return value;
+  return value.get_ref<const Json::array_t&>();
 }
 
 Json time_as_json(const std::optional<WallTime>& time) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "support/scripted.h"
 
 namespace perfsift::test {
@@ -18,7 +20,7 @@ class Packed : public Scripted {
     std::vector<Outcome> expected;
     expected.reserve(commands.size());
     for (const std::string& command : commands)
-      expected.push_back(attempt("perfsift " + command + " " + options));
+      expected.push_back(attempt(fmt::format("perfsift {} {}", command, options)));
     run(removal);
     for (size_t index = 0; index < commands.size(); ++index) {
       const Outcome outcome = attempt("cd there && perfsift " + commands[index]);
