@@ -92,6 +92,7 @@ TEST(BriefName, KeepsTheFunctionsOwnNameAndItsInnermostScope) {
       {"(anonymous namespace)::helper [a.c]", "", "helper [a.c]"},
       {"<alloc::vec::Vec<T,A> as core::ops::drop::Drop>::drop", "Vec::", "drop"},
       {"app::main::{{closure}}", "app::", "main::{{closure}}"},
+      {"core::ops::function::FnOnce::call_once{{vtable.shim}}", "FnOnce::", "call_once{{vtable.shim}}"},
       {"net/http.(*Server).Serve", "Server.", "Serve"},
       {"JS:sum /app/a.js:3:14", "", "sum"},
       {"pow@plt", "", "pow@plt"},
