@@ -34,8 +34,8 @@ class SharingCommand final : public Command {
             .groups = {finding_options(), output_options(), std::move(filters), input_.symbol_options()},
             .examples = {{"Record a program and find its contended lines",
                           "perfsift record --sharing ./app && perfsift sharing"},
-                         {"Fail a CI job if false sharing on a line takes over 5% of the time",
-                          "perfsift sharing -i sharing.data --verdict false --fail-above 5"}}};
+                         {"Fail a CI job if false sharing on a line takes over half of the time",
+                          "perfsift sharing -i sharing.data --verdict false --fail-above 50"}}};
   }
 
   int run() override {

@@ -116,8 +116,8 @@ TEST_F(DiffCommand, FlameGraphHasTheMeanOfEachSide) {
             {{"app", "parse", 3000}, {"app", "sum", 3000}, {"app", "gone", 200}, {"app", "rare", 2}}));
   const std::string page =
       run("perfsift diff --base perf.data.old other --new perf.data --format flamegraph -S parse");
-  EXPECT_THAT(page, HasSubstr(R"("after":{"periods":[0,0,300000000])"));
-  EXPECT_THAT(page, HasSubstr(R"("before":{"periods":[0,0,200000000])"));
+  EXPECT_THAT(page, HasSubstr(R"("after":{"periods":[300000000])"));
+  EXPECT_THAT(page, HasSubstr(R"("before":{"periods":[200000000])"));
 }
 
 TEST_F(DiffCommand, MatchesARenamedBuildWithClonesAfterTheOldOneIsGone) {

@@ -45,7 +45,7 @@ std::string value_for(const std::string& option) {
                                                             {"--fields", "comm"},
                                                             {"--focus", "audit"},
                                                             {"--hide", "find"},
-                                                            {"--ignore", "audit"},
+                                                            {"--ignore", "audit|serve"},
                                                             {"--input", "other.data"},
                                                             {"--metric", "overhead_sys"},
                                                             {"--min-effect", "100"},
@@ -141,7 +141,7 @@ std::vector<Form> all_forms() {
   // Without excerpts, a line on standard error says that these change nothing.
   const std::string for_code =
       " --disassembler-style --source --asm-raw --percent-type --prefix --prefix-strip";
-  return {{"Report", report + "--no-children", for_code},
+  return {{"Report", report + "--no-children", for_code + " --graph-indent"},
           {"ReportJson", report + "--no-children --format json", has_figures + for_code},
           {"ReportCsv", report + "--format csv", has_figures + " --no-call-graph"},
           {"Folded", "report --format folded", has_stacks},
