@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "datatype/attribution.h"
+#include "symbols/jit_names.h"
 #include "symbols/names.h"
 
 namespace perfsift::annotate {
@@ -160,6 +161,7 @@ std::vector<SourceIndex::Site> SourceIndex::read_sites(LocationId id) const {
 }
 
 // The variants of a constructor, and the instances of a generic in Rust, differ only in their mangled names.
+// A JIT's compilations of a method differ in the mark of their tier.
 void SourceIndex::identify_functions(const Workers& workers) {
   HashMap<std::string_view, size_t> name_numbers;
   std::vector<std::string_view> raw_names;
@@ -169,7 +171,7 @@ void SourceIndex::identify_functions(const Workers& workers) {
   });
   std::vector<std::string> names(raw_names.size());
   workers.for_each_spread(
-      names.size(), [&](size_t index, unsigned) { names[index] = symbols::demangle(raw_names[index]); });
+      names.size(), [&](size_t index, unsigned) { names[index] = symbols::jit_method_name(symbols::demangle(raw_names[index])); });
 
   std::map<std::tuple<const symbols::Binary*, uint32_t, std::string_view, std::string_view>, FunctionId>
       known;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "elf/headers.h"
+#include "isa/arch.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -100,7 +101,8 @@ std::string JitDump::damage() const {
 
 std::unique_ptr<elf::File> JitDump::make_image() const {
   const uint64_t size = file_.bytes().size();
-  const unsigned address_size = records_.machine == EM_386 || records_.machine == EM_ARM ? 4 : 8;
+  const isa::Arch* arch = isa::find_arch(records_.machine);
+  const unsigned address_size = arch != nullptr ? arch->address_size : 8;
   const JitFrames& frames = frames_.get([&] { return JitFrames(records_, address_size, ElfAddress(size)); });
   // The tables are not loaded, or the run-time addresses that true_target() gives might seem to lie in them.
   const auto table = [](std::string_view name, ElfAddress address, Bytes bytes) {

@@ -39,7 +39,8 @@ class DumpParser {
     records_.counts_cycles = (reader.u64() & 1) != 0;
 
     reader.seek(header_size);
-    while (!reader.at_end() && records_.damage.empty()) take_record(reader);
+    while (!reader.at_end() && records_.damage.empty())
+      if (!skip_repetition(reader)) take_record(reader);
     // V8 adds the size of the ELF header that `perf inject` once put before the code.
     constexpr uint64_t elf_header_size = 64;
     if (records_.is_of_v8)
@@ -47,6 +48,42 @@ class DumpParser {
   }
 
  private:
+  // A child of a fork writes out its copy of the parent's buffer, as CPython's does, and the parent then
+  // writes those bytes again. They start in the middle of a record.
+  bool skip_repetition(ByteReader& reader) {
+    constexpr size_t largest_buffer = 128 << 10;
+    const size_t start = reader.position();
+    if (searches_left_ == 0 || looks_like_record(reader)) return false;
+    const auto repeats = [&](size_t from, size_t size) {
+      return size <= dump_.size() - from && dump_[from - size] == dump_[from] &&
+             std::ranges::equal(dump_.subspan(from - size, size), dump_.subspan(from, size));
+    };
+    for (size_t size = std::min({start, reader.remaining(), largest_buffer}); size > 0; --size) {
+      if (!repeats(start, size)) continue;
+      ByteReader after = reader;
+      after.skip(size);
+      // Each child of a pool adds a copy.
+      if (looks_like_record(after) ||
+          (size >= dump_record_header_size && (after.at_end() || repeats(start + size, size)))) {
+        reader = after;
+        return true;
+      }
+    }
+    --searches_left_;
+    return false;
+  }
+
+  bool looks_like_record(ByteReader reader) const {
+    constexpr uint64_t second = 1'000'000'000;
+    const size_t room = reader.remaining();
+    if (room < dump_record_header_size || reader.u32() > static_cast<uint32_t>(DumpRecord::Frames)) return false;
+    const uint32_t size = reader.u32();
+    const uint64_t time = reader.u64();
+    const uint64_t last = records_.last_time;
+    return size >= dump_record_header_size && size <= room &&
+           (last == 0 || (time + second >= last && time < last + 3600 * second));
+  }
+
   void take_record(ByteReader& reader) {
     const size_t start = reader.position();
     const size_t room = reader.remaining();
@@ -152,6 +189,7 @@ class DumpParser {
   std::vector<uint64_t> indexes_;  // the runtime's number for each function
   HashMap<uint64_t, size_t> by_index_;
   size_t indexed_ = 0;
+  int searches_left_ = 8;  // that may fail, since some runtimes leave records without times
 };
 
 // Empty if the table is damaged, since the last line that was read would claim all the code after it.

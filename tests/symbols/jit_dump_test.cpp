@@ -255,6 +255,39 @@ TEST_F(JitDumps, ACutOrDamagedDumpNamesWhatItCan) {
   EXPECT_EQ(warnings(), "");
 }
 
+TEST_F(JitDumps, WhatForkedChildrenWroteAgainIsSkipped) {
+  constexpr uint64_t now = 5'000'000'000'000;
+  dump.load(now, code, "first");
+  dump.load(now + 1, code + 64, "second");
+  const size_t at_first_fork = dump.bytes.size();
+  dump.load(now + 2, code + 128, "third");
+  const size_t at_later_forks = dump.bytes.size();
+  dump.load(now + 3, code + 192, "fourth");
+  const std::string whole = dump.bytes;
+  // The parent's buffer may start anywhere.
+  for (const size_t flushed : {0, 47, 56, 64, 72, 80, 88, 100, 166, 200, 290}) {
+    const std::string later_buffer = whole.substr(flushed, at_later_forks - flushed);
+    dump.bytes = whole.substr(0, at_first_fork) + later_buffer + later_buffer + whole.substr(flushed);
+    start();
+    for (const uint64_t offset : {0, 64, 128, 192}) hit(now + 10, code + offset);
+    EXPECT_THAT(names(), ElementsAre("first", "second", "third", "fourth")) << flushed;
+    EXPECT_EQ(warnings(), "") << flushed;
+  }
+}
+
+TEST_F(JitDumps, AMethodsCompilationsShareOneSourceListing) {
+  const std::string file = write("a.js", "one()\n");
+  for (const uint64_t offset : {0, 64}) {
+    dump.lines(code + offset, {{0, 1, file}});
+    dump.load(10, code + offset, offset == 0 ? "JS:^sum a.js:1:1" : "JS:*sum a.js:1:1");
+  }
+  start();
+  hit(20, code);
+  hit(21, code + 64);
+  write("perf.data", recording.as_file());
+  EXPECT_THAT(run("perfsift annotate --source-only sum"), HasSubstr(": 2 samples, 100.00%"));
+}
+
 TEST_F(JitDumps, OnlyTheRecordedDumpLendsNames) {
   dump.load(10, code, "logged");
   start();
