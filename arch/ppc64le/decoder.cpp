@@ -1,5 +1,7 @@
 #include <elf.h>
 
+#include <algorithm>
+
 #include "arch/address_pairs.h"
 #include "arch/ppc64le/embedded_data.h"
 #include "arch/ppc64le/encoding.h"
@@ -56,6 +58,7 @@ class Decoder {
         add_other(word);
       if (word == unconditional_bctr) add_data(jump_table_size(code_, offset_));
     }
+    mark_traps();
     return std::move(instructions_);
   }
 
@@ -72,6 +75,20 @@ class Decoder {
       isa::Instruction& data = add(std::min<size_t>(end - offset_, 4));
       data.flow = isa::Flow::Data;
       data.padding = true;
+    }
+  }
+
+  // The C library aborts with a word of zeros, which looks like padding until a branch leads to it.
+  void mark_traps() {
+    for (const isa::Instruction& branch : instructions_) {
+      const uint64_t offset = branch.target - start_;
+      if (!branch.is_direct_jump() || offset >= code_.size() / 4 * 4 || offset % 4 != 0 ||
+          word_at(&code_[offset]) != 0)
+        continue;
+      const auto trap = std::ranges::lower_bound(instructions_, branch.target, {}, &isa::Instruction::address);
+      if (trap == instructions_.end() || trap->address != branch.target) continue;
+      trap->flow = isa::Flow::Trap;
+      trap->padding = false;
     }
   }
 

@@ -92,7 +92,7 @@ class PowerPrinter final : public isa::Printer {
     if (bytes.size() < 4) return false;
     const uint32_t word = word_at(bytes.data());
     if (bytes.size() == 8) return print_prefixed(word, word_at(&bytes[4]), name, text);
-    if (instruction.flow == isa::Flow::Data) {
+    if (instruction.flow == isa::Flow::Data || word == 0) {
       text.mnemonic = ".long";
       append_prefixed_hex(text.operands, word);
     } else if (is_branch(word)) {

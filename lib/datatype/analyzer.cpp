@@ -45,9 +45,10 @@ struct Analyzer::ThreadState {
 namespace {
 
 // What the instruction alone tells; NoDebugInfo if that is not enough.
-Verdict first_verdict(const FlowGraph& graph, size_t index) {
+Verdict first_verdict(const FlowGraph& graph, size_t index, bool is_stub) {
   if (!graph.effects(index).access.exists()) return Verdict::NoAccess;
-  return graph.accesses_stack(index) ? Verdict::Stack : Verdict::NoDebugInfo;
+  if (graph.accesses_stack(index)) return Verdict::Stack;
+  return is_stub ? Verdict::GotSlot : Verdict::NoDebugInfo;
 }
 
 // Asking callers means analysing them, so it must stay a small part of the work.
@@ -112,8 +113,10 @@ std::vector<Access> Analyzer::analyze(const FlowGraph& graph, std::span<const si
   std::vector<Access> accesses;
   std::vector<bool> wanted(graph.code().size());
   bool wants_any = false;
+  const symbols::Symbol* symbol = binary.symbol_at(graph.code().extent().start);
+  const bool is_stub = symbol != nullptr && symbol->kind == symbols::SymbolKind::PltStub;
   for (const size_t index : instructions) {
-    accesses.push_back({first_verdict(graph, index)});
+    accesses.push_back({first_verdict(graph, index, is_stub)});
     const isa::MemoryAccess& access = graph.effects(index).access;
     wanted[index] = access.exists() && !access.is_bookkeeping;
     wants_any = wants_any || wanted[index];

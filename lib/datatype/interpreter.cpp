@@ -225,7 +225,10 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, ValueNumber
       return values_.start_of(isa::Space::Image).plus(static_cast<int64_t>(target.address->value));
     const Value unknown =
         values_.opaque(result, target.why_not == Verdict::GotSlot ? Verdict::UnknownGlobal : target.why_not);
-    return target.view.type != nullptr ? values_.with_view(unknown, target.view) : unknown;
+    if (target.view.type == nullptr) return unknown;
+    View view = target.view;
+    if (!view.type->is_record()) view.referrer = fields_.id_of({.variable = target.name, .indirections = 0});
+    return values_.with_view(unknown, view);
   }
   const Value typed =
       field ? values_.pointer(result, fields_.pointee(field))

@@ -87,6 +87,8 @@ Counts samples_by_symbol(const std::string& report) {
     std::string name(trim(std::string_view(row).substr(level + 5)));
     if (const size_t stub = name.find(".plt_call."); stub != std::string::npos)
       name = name.substr(0, name.find('@')).substr(stub + 10) + "@plt";
+    // The stripped C library has no symbols for its stubs, so perf has no names for them.
+    if (fields.back() == "libc.so.6" && name.ends_with("@plt")) continue;
     if (fields.back() == "busybox" || fields.back() == "perf" || name.starts_with("0x")) continue;
     samples[fmt::format("{} {}", fields.back(), name)] += parse_integer<uint64_t>(fields[1]).value();
   }
@@ -153,6 +155,12 @@ TEST_P(Port, GlobalsHaveTheirNamesAndTypes) {
             ContainsRegex(is_power() ? "lfd +f30,=0x3fe0000000000000@l\\(r9\\)"
                                      : "fld +fs1,%lo\\(=0x3fe0000000000000\\)"),
             HasSubstr("# struct config +0 (exponent)"), HasSubstr("# struct counters +0 (foo_calls)")));
+}
+
+TEST_P(Port, ImportsHaveTheirNamesAndStubsReadSlots) {
+  const std::string annotate = "perfsift annotate --no-source --code-with-type" + fixture("flat.data");
+  EXPECT_THAT(run(annotate + "use_got"), HasSubstr("# unsigned long +0 (mix_seed)"));
+  EXPECT_THAT(run(annotate + "pow@plt"), HasSubstr("# (GOT slot)"));
 }
 
 TEST_P(Port, RegistersGiveTheAddressesOfData) {

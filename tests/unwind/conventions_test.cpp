@@ -94,7 +94,11 @@ outer:
   .cfi_startproc
   nop
   .cfi_endproc
-bare: nop
+  .type bare, @function
+  .size bare, 8
+bare:
+  .option norvc
+  nop
 in_bare: nop
 signal_return:
   .cfi_startproc; .cfi_signal_frame
