@@ -127,9 +127,11 @@ void add_column(const CostIndex& index, uint32_t column, bool with_children, Sub
     if (!id || (own[location] == Cost() && children[location] == Cost())) continue;
     Subject& subject = map.subjects[id.index()];
     subject.totals.back().self += own[location];
+    const bool has_instruction =
+        index.profile().locations[location].role != profile::Location::Role::InFunction;
     subject.hits.push_back({.address = *index.profile().places[location].address,
                             .column = column,
-                            .costs = {own[location], children[location]}});
+                            .costs = {own[location], has_instruction ? children[location] : Cost()}});
   }
 }
 

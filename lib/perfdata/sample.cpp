@@ -51,7 +51,7 @@ Registers read_registers(ByteReader& reader, uint64_t mask) {
 void read_unwound_stack(Sample& sample, ByteReader note, const Event& event) {
   const uint64_t count = note.u32();
   const uint32_t end = note.u32();
-  if (end > static_cast<uint32_t>(StackEnd::NoUnwinder)) fail("a stack has an unknown end");
+  if (end > static_cast<uint32_t>(StackEnd::OtherStack)) fail("a stack has an unknown end");
   sample.unwound = {{}, static_cast<StackEnd>(end)};
   if (count == 0) return;
   if (!event.has(field::callchain) || event.is_off_cpu_time()) {

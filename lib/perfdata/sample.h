@@ -84,7 +84,7 @@ constexpr uint64_t withheld_register = 0xdead'dead'dead'dead;
 std::optional<uint64_t> register_value(const Words& values, uint64_t mask, unsigned number);
 
 // Why the unwinding of a stack copy ended. Packs store the numbers.
-enum class StackEnd : uint8_t { Complete, NoRules, UnreadableStack, CopyTooShort, NoUnwinder };
+enum class StackEnd : uint8_t { Complete, NoRules, UnreadableStack, CopyTooShort, NoUnwinder, OtherStack };
 
 // What a pack has in place of a stack copy: see docs/pack.md.
 struct UnwoundStack {

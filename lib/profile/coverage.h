@@ -31,6 +31,7 @@ enum class Gap : uint8_t {
   StackCopy,
   UnreadableStack,
   NoRules,
+  OtherStack,  // they are on a stack that a function switched from
   NoUnwinder,
   ChainLimit,
 };

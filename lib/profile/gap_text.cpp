@@ -223,6 +223,8 @@ class GapWriter {
         {Gap::NoRules,
          "were cut in code without unwind rules; supply its binary if that is missing, or build it "
          "with unwind tables or frame pointers"},
+        {Gap::OtherStack,
+         "were cut where Go's runtime switches stacks, since a sample copies only one; record with -g"},
         {Gap::NoUnwinder, "were cut because " + describe_missing_unwinder() + "; " + build_and_record},
         {Gap::ChainLimit,
          "were cut at the kernel's limit of frames; raise kernel.perf_event_max_stack and record "

@@ -68,6 +68,10 @@ std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Pl
   const symbols::SourceMap* map = source_map_at(location, place);
   if (map == nullptr) return {};
   std::vector<dwarf::SourceFrame> frames = map->frames_at(*place.address);
+  if (location.role == Location::Role::InFunction && !frames.empty()) {
+    frames.erase(frames.begin(), frames.end() - 1);
+    frames[0].position.line = 0;
+  }
   // What was inlined into one function must not appear under the name of another.
   if (frames.size() > 1 && place.symbol != nullptr &&
       symbols::is_folded_twin(*location.binary, *place.symbol, frames.back().function))
@@ -76,6 +80,10 @@ std::vector<dwarf::SourceFrame> source_frames(const Location& location, const Pl
 }
 
 dwarf::SourceLine source_line(const Location& location, const Place& place) {
+  if (location.role == Location::Role::InFunction) {
+    const std::vector<dwarf::SourceFrame> frames = source_frames(location, place);
+    return frames.empty() ? dwarf::SourceLine() : frames[0].position;
+  }
   const symbols::SourceMap* map = source_map_at(location, place);
   return map != nullptr ? map->line_at(*place.address) : dwarf::SourceLine();
 }

@@ -1,9 +1,12 @@
 #include "profile/resolver.h"
 
+#include <algorithm>
+
 #include "isa/arch.h"
 #include "isa/stack_convention.h"
 #include "perfdata/tracepoints.h"
 #include "profile/chain_limit.h"
+#include "profile/leaf_callers.h"
 
 #include "base/prefetch.h"
 #include "symbols/kernel_variables.h"
@@ -52,6 +55,8 @@ Resolver::Resolver(const Session& session)
     unwinder_ = std::make_unique<unwind::Unwinder>(*arch);
     if (has(arch->compat, isa::Capability::Unwinding))
       compat_unwinder_ = std::make_unique<unwind::Unwinder>(*arch->compat);
+    if (!convention_->link_register && std::ranges::any_of(header_.events, &perfdata::Event::has_call_chains))
+      leaf_callers_ = std::make_unique<LeafCallers>(*this);
   }
 }
 Resolver::~Resolver() = default;
@@ -87,15 +92,18 @@ bool Resolver::can_unwind() const {
 
 std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   Gap cut = add_recorded_frames(max_depth);
+  bool may_skip_caller = false;
   if (sampler_->has_branch_call_stack()) {
     add_branch_frames();
-  } else if (can_unwind() && sampler_->has_stack_copies()) {
-    cut = add_unwound_frames(max_depth);
+  } else if (sampler_->has_stack_copies()) {
+    if (can_unwind())
+      cut = add_unwound_frames(max_depth);
+    else if (sample_.user_registers.abi != 0 && frames_.size() <= first_user_frame_ + 1)
+      cut = Gap::NoUnwinder;
+  } else if (leaf_callers_) {
+    may_skip_caller = true;
   } else if (can_unwind() && convention_->recorded_chain == isa::RecordedChain::Frames) {
     add_link_register();
-  } else if (!can_unwind() && sampler_->has_stack_copies() && sample_.user_registers.abi != 0 &&
-             frames_.size() <= first_user_frame_ + 1) {
-    cut = Gap::NoUnwinder;
   }
   if (frames_.empty() && sampler_->has_call_chains())
     frames_.push_back(frame_address(sample_.ip, sample_.mode()));
@@ -103,6 +111,7 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   if (task_->layout != task_->lasting_layout)
     for (FrameAddress& frame : frames_)
       if (frame.mode() == CpuMode::User) frame.set_layout(task_->layout_of(frame.address));
+  if (may_skip_caller) add_skipped_caller();
 
   if (frames_.size() >= max_depth) {
     frames_.resize(max_depth);
@@ -118,11 +127,15 @@ std::span<const FrameAddress> Resolver::recorded_stack() {
 }
 
 Gap Resolver::add_recorded_frames(size_t max_depth) {
-  const perfdata::Words& chain = sample_.callchain;
+  const perfdata::Words chain = sample_.callchain;
   const bool needs_repair =
       convention_ != nullptr && convention_->recorded_chain != isa::RecordedChain::Frames;
   if (needs_repair) max_depth = SIZE_MAX;             // it may drop frames
-  frames_.resize(std::min(chain.size(), max_depth));  // not cleared first, so that only new room is filled
+  // Not cleared first, so that only new room is filled. Mostly, all but the first entry are frames.
+  const size_t markers = chain.size() > 0 && chain[0] >= perfdata::marker::lowest ? 1 : 0;
+  if (const size_t most = std::min(chain.size() - markers, max_depth); frames_.size() < most)
+    frames_.resize(most);
+  FrameAddress* const frames = frames_.data();
   first_user_frame_ = SIZE_MAX;
   size_t count = 0;
   FrameAddress next = frame_address({}, sample_.mode());
@@ -130,7 +143,7 @@ Gap Resolver::add_recorded_frames(size_t max_depth) {
     const uint64_t entry = chain[index];
     if (entry < perfdata::marker::lowest) [[likely]] {
       next.address = RuntimeAddress(entry);
-      frames_[count++] = next;
+      frames[count++] = next;
       next.set_role(Role::ReturnAddress);
     } else if (entry == perfdata::marker::user_deferred) {
       break;  // the user frames never came
@@ -139,7 +152,7 @@ Gap Resolver::add_recorded_frames(size_t max_depth) {
       if (mode == CpuMode::User) first_user_frame_ = std::min(first_user_frame_, count);
     }
   }
-  frames_.resize(count);
+  frames_.erase(frames_.begin() + static_cast<ptrdiff_t>(count), frames_.end());
   first_user_frame_ = std::min(first_user_frame_, count);
   if (convention_ != nullptr && !convention_->address_widths.empty())
     for (FrameAddress& frame : std::span(frames_).subspan(first_user_frame_))
@@ -183,7 +196,7 @@ bool Resolver::repair_chain(size_t start, size_t end) {
     callers[index] =
         kind == Kind::Lost
             ? cut_mark(Gap::LostCallers)
-            : frame_address(address, mode, kind == Kind::ReturnAddress ? Role::ReturnAddress : Role::Exact);
+            : frame_address(address, mode, kind == Kind::ReturnAddress ? Role::ReturnAddress : Role::InFunction);
   }
   frames_.insert(frames_.erase(at(start + 1), at(repaired.is_cut ? end : start + count)), callers.begin(),
                  callers.begin() + static_cast<ptrdiff_t>(repaired.size));
@@ -228,6 +241,7 @@ StackEnd Resolver::unwind(std::vector<RuntimeAddress>& frames, size_t max_depth)
       unwinder_of_sample()->unwind(snapshot_of(sample_, *sampler_), place_finder(*this), frames, max_depth);
   if (ending == unwind::Ending::Complete) return StackEnd::Complete;
   if (ending == unwind::Ending::NoRules) return StackEnd::NoRules;
+  if (ending == unwind::Ending::OtherStack) return StackEnd::OtherStack;
   // The kernel stops at a page that is not in memory. The largest copies also shrink to fit their record.
   constexpr size_t always_fits = 60 << 10;
   return sample_.stack.size() < std::min<size_t>(sampler_->stack_copy_size, always_fits)
@@ -244,6 +258,7 @@ Gap Resolver::add_unwound_frames(size_t max_depth) {
     case StackEnd::NoRules: return Gap::NoRules;
     case StackEnd::UnreadableStack: return Gap::UnreadableStack;
     case StackEnd::CopyTooShort: return Gap::StackCopy;
+    case StackEnd::OtherStack: return Gap::OtherStack;
     default: return Gap::None;
   }
 }
@@ -258,6 +273,13 @@ void Resolver::add_link_register() {
       snapshot_of(sample_, *sampler_), second[-1].address, place_finder(*this), next);
   if (caller && caller != next)
     frames_.insert(second, frame_address(*caller, CpuMode::User, Role::ReturnAddress));
+}
+
+// Without a link register, only the code can say who called such a function.
+void Resolver::add_skipped_caller() {
+  if (frames_.size() < first_user_frame_ + 2) return;
+  const auto second = frames_.begin() + static_cast<ptrdiff_t>(first_user_frame_) + 1;
+  if (const FrameAddress* caller = leaf_callers_->between(second[-1], *second)) frames_.insert(second, *caller);
 }
 
 void Resolver::locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations) {

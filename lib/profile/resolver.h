@@ -26,6 +26,8 @@ class Unwinder;
 
 namespace perfsift::profile {
 
+class LeafCallers;
+
 // An address with all that its meaning depends on. Equal ones have the same location.
 class FrameAddress {
  public:
@@ -195,6 +197,7 @@ class Resolver {
   void add_branch_frames();
   Gap add_unwound_frames(size_t max_depth);
   void add_link_register();
+  void add_skipped_caller();
 
   const Session& session_;
   const perfdata::Header& header_;
@@ -219,6 +222,7 @@ class Resolver {
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;
   std::unique_ptr<unwind::Unwinder> compat_unwinder_;  // for 32-bit processes of a 64-bit kernel
+  std::unique_ptr<LeafCallers> leaf_callers_;  // only where calls push their return addresses
   std::unique_ptr<perfdata::Tracepoints> tracepoints_;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> kept_;
 };

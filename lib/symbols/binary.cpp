@@ -316,6 +316,8 @@ const Btf* Binary::btf() const {
   return state_->in_use().lazy_btf.get([&] { return find_kernel_btf(*this, state_->search); }).get();
 }
 
+const GoTable* Binary::go_table() const { return state_->in_use().go_table(); }
+
 const SourceMap* Binary::source_map() const {
   if (const JitDump* dump = jit_dump()) return dump->has_lines() ? dump : nullptr;
   const auto make = [&]() -> std::unique_ptr<SourceMap> {

@@ -24,6 +24,7 @@ namespace perfsift::symbols {
 
 class Btf;
 class FileHost;
+class GoTable;
 class JitDump;
 class JitHistory;
 class Search;
@@ -171,6 +172,8 @@ class Binary {
   const dwarf::DebugInfo* debug_info() const;
   // Null unless it is a kernel or a module that has BTF.
   const Btf* btf() const;
+  // Null unless it has Go code.
+  const GoTable* go_table() const;
   // Null if it has no lines.
   const SourceMap* source_map() const;
   // The plugin for image(); null if there is none.

@@ -114,6 +114,17 @@ class Pclntab final : public GoTable {
     });
   }
 
+  StackUse stack_use_at(ElfAddress address) const override {
+    constexpr uint8_t top_frame = 1;
+    constexpr uint8_t writes_stack_pointer = 2;
+    const std::optional<Function> function = or_nothing([&] { return function_at(address); });
+    if (!function) return StackUse::Ordinary;
+    // The signal handler counts as a top frame too, but the kernel's frame leads on from it.
+    if ((function->flags & top_frame) != 0 && function->symbol.raw_name.find("sigtramp") == std::string_view::npos)
+      return StackUse::Starts;
+    return (function->flags & writes_stack_pointer) != 0 ? StackUse::Switches : StackUse::Ordinary;
+  }
+
  private:
   struct Function {
     Symbol symbol;
@@ -122,6 +133,7 @@ class Pclntab final : public GoTable {
     uint32_t lines = 0;
     uint32_t calls = 0;
     uint32_t first_file = 0;  // of its compile unit
+    uint8_t flags = 0;
     Bytes inlined_calls;
   };
   struct InlinedCall {
@@ -199,7 +211,11 @@ class Pclntab final : public GoTable {
     function.files = reader.u32();
     function.lines = reader.u32();
     const uint32_t stream_count = reader.u32();
-    if (module_.layout >= GoLayout::Go116) function.first_file = reader.u32();
+    if (module_.layout >= GoLayout::Go116) {
+      function.first_file = reader.u32();
+      reader.skip(module_.layout >= GoLayout::Go120 ? 5 : 1);  // first line, kind
+      function.flags = reader.u8();
+    }
     if (module_.layout >= GoLayout::Go118) read_inlined_calls(reader, stream_count, function);
 
     // Padding or C code may lie before the next entry. Markers such as go:buildid have no streams.
@@ -210,7 +226,7 @@ class Pclntab final : public GoTable {
   }
 
   void read_inlined_calls(ByteReader& reader, uint32_t stream_count, Function& function) const {
-    reader.skip(module_.layout >= GoLayout::Go120 ? 7 : 3);  // first line, kind, flags
+    reader.skip(1);  // padding
     const uint8_t data_count = reader.u8();
     if (stream_count <= inlined_call_stream || data_count <= inlined_call_data) return;
     const uint32_t calls = reader_at(reader.array(stream_count, 4), uint64_t{4} * inlined_call_stream).u32();

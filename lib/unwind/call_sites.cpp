@@ -9,14 +9,28 @@
 namespace perfsift::unwind {
 namespace {
 
-// A call from another binary leads to a stub with the same name.
-bool is_way_into(const symbols::Symbol* callee, const symbols::Symbol* function) {
-  const auto name_of = [](const symbols::Symbol* symbol) {
-    return symbol->raw_name.substr(0, symbol->raw_name.find('@'));
-  };
-  return callee != nullptr && function != nullptr &&
-         (callee == function ||
-          (callee->kind == symbols::SymbolKind::PltStub && name_of(callee) == name_of(function)));
+std::vector<CallSites::Exit> find_exits(const symbols::Binary& binary, const symbols::Symbol& function) {
+  // A JIT dump stores its functions at other distances than they ran at.
+  if (binary.identity().kind == symbols::BinaryKind::JitDump ||
+      !has(binary.arch(), isa::Capability::Disassembly))
+    return {};
+  const isa::Arch& arch = *binary.arch();
+  const elf::Section* section = binary.image()->section_at(function.start);
+  const bool has_stubs_among_functions =
+      section == nullptr || (arch.linkage != nullptr && arch.linkage->longest_stub_among_functions() != 0);
+  const Bytes stored = binary.image()->bytes_at(function.start);
+  const Bytes code = stored.first(std::min<uint64_t>(stored.size(), function.size));
+  std::vector<CallSites::Exit> exits;
+  for (const isa::Instruction& instruction :
+       arch.disassembly->decode(code, function.start, binary.code_context())) {
+    if (instruction.flow != isa::Flow::Call && instruction.flow != isa::Flow::Jump) continue;
+    const bool is_direct = instruction.target_kind == isa::TargetKind::Code;
+    const bool is_jump = instruction.flow == isa::Flow::Jump;
+    if (is_jump && is_direct && function.holds(instruction.target)) continue;
+    exits.push_back({instruction.end(), instruction.target, is_direct, is_jump,
+                     is_direct && (has_stubs_among_functions || !section->holds(instruction.target))});
+  }
+  return exits;
 }
 
 }  // namespace
@@ -26,8 +40,20 @@ const symbols::Symbol* function_at(CodePlace place) {
   return address ? place.binary->symbol_at(*address) : nullptr;
 }
 
+bool CallSites::enters(const symbols::Binary& binary, const Exit& exit, const symbols::Binary* callees_binary,
+                       const symbols::Symbol* callee) {
+  if (!exit.is_direct || callee == nullptr) return false;
+  if (&binary == callees_binary && callee->holds(exit.target)) return true;
+  const auto name_of = [](const symbols::Symbol* symbol) {
+    return symbol->raw_name.substr(0, symbol->raw_name.find('@'));
+  };
+  const symbols::Symbol* stub = exit.may_be_to_stub ? binary.symbol_at(exit.target) : nullptr;
+  return stub != nullptr && stub->kind == symbols::SymbolKind::PltStub && name_of(stub) == name_of(callee);
+}
+
 bool CallSites::leads_to(CodePlace outer, CodePlace inner) {
-  return is_way_into(callee_at(outer), function_at(inner));
+  const Exit* call = direct_call_at(outer);
+  return call != nullptr && enters(*outer.binary, *call, inner.binary, function_at(inner));
 }
 
 bool CallSites::leads_elsewhere(CodePlace outer, CodePlace inner) {
@@ -37,8 +63,8 @@ bool CallSites::leads_elsewhere(CodePlace outer, CodePlace inner) {
   if (callee == nullptr || function == nullptr || callee == function ||
       callee->kind == symbols::SymbolKind::PltStub)
     return false;
-  return std::ranges::none_of(calls_in(*outer.binary, *callee), [&](const Call& call) {
-    return call.is_tail_call && is_way_into(call.callee, function);
+  return std::ranges::none_of(exits_of(*outer.binary, *callee), [&](const Exit& exit) {
+    return exit.is_jump && enters(*outer.binary, exit, inner.binary, function);
   });
 }
 
@@ -48,35 +74,32 @@ std::optional<Bridge> CallSites::bridge(CodePlace outer, CodePlace inner) {
   const ElfAddress return_address = *outer.binary->elf_address(outer.offset) + 1;
   const symbols::Symbol* function = function_at(inner);
   std::optional<Bridge> found;
-  for (const Call& call : calls_in(*outer.binary, *between))
-    if (!call.is_tail_call && is_way_into(call.callee, function))
+  for (const Exit& exit : exits_of(*outer.binary, *between))
+    if (!exit.is_jump && enters(*outer.binary, exit, inner.binary, function))
       found =
-          found ? Bridge{between->start - return_address, false} : Bridge{call.end - return_address, true};
+          found ? Bridge{between->start - return_address, false} : Bridge{exit.end - return_address, true};
   return found;
 }
 
-std::span<const CallSites::Call> CallSites::calls_in(const symbols::Binary& binary,
+std::span<const CallSites::Exit> CallSites::exits_of(const symbols::Binary& binary,
                                                      const symbols::Symbol& function) {
-  const auto [known, is_new] = calls_.try_emplace(&function);
-  if (!is_new || !has(binary.arch(), isa::Capability::Disassembly)) return known->second;
-  const Bytes stored = binary.image()->bytes_at(function.start);
-  const Bytes code = stored.first(std::min<uint64_t>(stored.size(), function.size));
-  for (const isa::Instruction& instruction :
-       binary.arch()->disassembly->decode(code, function.start, binary.code_context()))
-    if (const bool is_tail_call = instruction.is_direct_jump() && !function.holds(instruction.target);
-        is_tail_call ||
-        (instruction.flow == isa::Flow::Call && instruction.target_kind == isa::TargetKind::Code))
-      known->second.push_back({instruction.end(), binary.symbol_at(instruction.target), is_tail_call});
+  const auto [known, is_new] = exits_.try_emplace(&function);
+  if (is_new) known->second = find_exits(binary, function);
   return known->second;
 }
 
-const symbols::Symbol* CallSites::callee_at(CodePlace place) {
+const CallSites::Exit* CallSites::direct_call_at(CodePlace place) {
   const symbols::Symbol* caller = function_at(place);
   if (caller == nullptr) return nullptr;
   const ElfAddress end = *place.binary->elf_address(place.offset) + 1;
-  const std::span<const Call> calls = calls_in(*place.binary, *caller);
-  const auto found = std::ranges::lower_bound(calls, end, {}, &Call::end);
-  return found != calls.end() && found->end == end ? found->callee : nullptr;
+  const std::span<const Exit> exits = exits_of(*place.binary, *caller);
+  const auto found = std::ranges::lower_bound(exits, end, {}, &Exit::end);
+  return found != exits.end() && found->end == end && found->is_direct ? &*found : nullptr;
+}
+
+const symbols::Symbol* CallSites::callee_at(CodePlace place) {
+  const Exit* call = direct_call_at(place);
+  return call != nullptr ? place.binary->symbol_at(call->target) : nullptr;
 }
 
 }  // namespace perfsift::unwind

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <vector>
+
 #include "base/hash.h"
 #include "unwind/unwinder.h"
 
@@ -23,6 +27,15 @@ struct Bridge {
 // anywhere in a function. For one thread.
 class CallSites {
  public:
+  // A call, or a jump that may leave its function.
+  struct Exit {
+    ElfAddress end;
+    ElfAddress target;
+    bool is_direct = false;
+    bool is_jump = false;
+    bool may_be_to_stub = false;
+  };
+
   // Whether that call is of that function.
   bool leads_to(CodePlace outer, CodePlace inner);
   // Whether it is known to be of another function, which has no tail call of that one.
@@ -30,18 +43,17 @@ class CallSites {
   // The function that it is of, if that in turn calls the inner one.
   std::optional<Bridge> bridge(CodePlace outer, CodePlace inner);
 
- private:
-  struct Call {
-    ElfAddress end;
-    const symbols::Symbol* callee = nullptr;
-    bool is_tail_call = false;
-  };
+  // In address order. The span lasts as long as this object.
+  std::span<const Exit> exits_of(const symbols::Binary& binary, const symbols::Symbol& function);
+  // Whether `exit`, which is in `binary`, goes to that function or to a stub with its name.
+  static bool enters(const symbols::Binary& binary, const Exit& exit, const symbols::Binary* callees_binary,
+                     const symbols::Symbol* callee);
 
-  // The span lasts until the next call.
-  std::span<const Call> calls_in(const symbols::Binary& binary, const symbols::Symbol& function);
+ private:
+  const Exit* direct_call_at(CodePlace place);
   const symbols::Symbol* callee_at(CodePlace place);
 
-  HashMap<const symbols::Symbol*, std::vector<Call>> calls_;
+  HashMap<const symbols::Symbol*, std::vector<Exit>> exits_;
 };
 
 }  // namespace perfsift::unwind

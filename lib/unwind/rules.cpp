@@ -7,6 +7,7 @@
 #include "elf/offsets.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
+#include "symbols/go_table.h"
 
 namespace perfsift::unwind {
 namespace {
@@ -144,6 +145,11 @@ Rule RuleCache::rule_in_code(const symbols::Binary& binary, ElfAddress address) 
   const auto rules =
       read_rules(binary, address, std::array{convention_.stack_pointer, convention_.frame_pointer});
   if (rules && describes_signal_frame(*rules)) return compile(*rules);
+  if (const symbols::GoTable* go = binary.go_table()) {
+    const symbols::GoTable::StackUse use = go->stack_use_at(address);
+    if (use == symbols::GoTable::StackUse::Starts) return {.kind = Rule::Kind::Outermost};
+    if (use == symbols::GoTable::StackUse::Switches) return {.kind = Rule::Kind::SwitchesStacks};
+  }
   if (const isa::SignalReturn* signal = signal_return_at(binary, address)) return rule_of(*signal);
   if (rules) return compile(*rules);
 

@@ -88,6 +88,7 @@ class Unwinder::Walk {
     rule_ = state_.rules.rule_at(frames_.back().place);
     while (frames_.size() < snapshot_.stack.size() / word_size_ + max_frames_in_registers) {
       if (rule_.kind == Rule::Kind::Outermost || frames_.size() >= most_frames) return Ending::Complete;
+      if (rule_.kind == Rule::Kind::SwitchesStacks) return Ending::OtherStack;
       if (const auto ending = step()) return *ending;
       const Frame& frame = frames_.back();
       const bool exact = frame.is_interrupted || rule_.kind == Rule::Kind::SignalFrame;

@@ -38,6 +38,7 @@ enum class Ending : uint8_t {
   Complete,      // reached the first frame of its thread or fiber
   CopyTooShort,  // the next frame lies beyond the copied stack
   NoRules,       // neither rules nor a frame pointer lead on, as in a missing binary
+  OtherStack,    // the last function may have switched stacks, so its caller is not in the copy
 };
 
 // How many entries at the start of a recorded chain a repair looks at.

@@ -1,11 +1,14 @@
 // Go's own table, against the symbols and the DWARF that its linker wrote for the same program.
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <random>
 
 #include "fixture.h"
+#include "support/packed.h"
 #include "symbols/go_table.h"
+#include "unwind/unwinder.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -68,11 +71,34 @@ func main() { hot(1000) }
     }
     EXPECT_EQ(deepest, 3);
   }
+
+  // With a true return address on top of the stack.
+  void expect_unwinding_stops_at_switches_of_stacks() {
+    const Binary& full = open_file("full");
+    if (full.image()->machine() != EM_X86_64) return;
+    const elf::Segment& text = *full.image()->code_segment_at(address_in("full", "main.hot"));
+    const auto find = [&](RuntimeAddress address) {
+      return unwind::CodePlace{&full, text.offset + (address.value - text.address.value)};
+    };
+    const std::string stack = test::little_endian(address_in("full", "runtime.goexit.abi0").value + 1);
+    unwind::Unwinder unwinder(*full.arch());
+    const auto unwind_from = [&](const std::string& function) {
+      const std::string registers = test::little_endian(uint64_t{1} << 40, address_in("full", function).value);
+      std::vector<RuntimeAddress> frames;
+      const unwind::Ending ending = unwinder.unwind(
+          {std::endian::little, 0x180, bytes_of(registers), bytes_of(stack)}, find, frames);
+      return std::pair(frames.size(), ending);
+    };
+    EXPECT_EQ(unwind_from("main.hot"), std::pair(size_t{2}, unwind::Ending::Complete));
+    for (const char* function : {"runtime.systemstack.abi0", "runtime.mcall", "runtime.morestack.abi0"})
+      EXPECT_EQ(unwind_from(function), std::pair(size_t{1}, unwind::Ending::OtherStack)) << function;
+  }
 };
 
 TEST_F(GoTables, GiveAStrippedProgramItsNamesLinesAndInlinedCalls) {
   build("");
   expect_same_as_dwarf();
+  expect_unwinding_stops_at_switches_of_stacks();
 
   // Damage gives no answer or a wrong one, and nothing worse.
   const elf::File& image = *open_file("stripped").image();

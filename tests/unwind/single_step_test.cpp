@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "process.h"
 #include "support/sandbox.h"
+#include "unwind/skipped_callers.h"
 
 namespace perfsift::test {
 namespace {
@@ -102,7 +103,28 @@ class SingleStep : public Sandbox, public testing::WithParamInterface<std::strin
     ASSERT_LE(process.unwind(registers, stack).frames.size(), stack.size());
   }
 
+  // What is put back into the chain that the kernel would record must be a true caller.
+  void check_skipped_caller(const std::map<std::string, uint64_t>& registers, const std::vector<uint64_t>& stack,
+                            const std::vector<uint64_t>& frames) {
+    const uint64_t slot = (registers.at("BP") - registers.at("SP")) / 8 + 1;
+    if (slot >= stack.size()) return;
+    const auto outer = std::ranges::find(frames, stack[slot] - 1);
+    if (outer == frames.end()) return;
+    const auto place_of = [&](uint64_t address) { return process.find(RuntimeAddress(address)); };
+    const std::optional<unwind::Bridge> bridge = skipped.find(place_of(frames[0]), place_of(*outer));
+    if (!bridge) return;
+    ++restored_callers;
+    ASSERT_GE(outer - frames.begin(), 2);
+    const uint64_t found = stack[slot] + bridge->distance;
+    if (bridge->is_return_address)
+      ASSERT_EQ(found - 1, outer[-1]);
+    else
+      ASSERT_EQ(unwind::function_at(place_of(found)), unwind::function_at(place_of(outer[-1])));
+  }
+
   Process process{EM_X86_64};
+  unwind::SkippedCallers skipped;
+  unsigned restored_callers = 0;
   std::mt19937 random{1};
 };
 
@@ -146,14 +168,18 @@ TEST_P(SingleStep, EveryInstructionHasItsTrueStack) {
     const unwind::CodePlace place = process.find(RuntimeAddress(now["IP"]));
     ASSERT_EQ(process.unwind(now, stack), expected)
         << place.binary->short_name() << '+' << std::hex << place.offset.value;
+    ASSERT_NO_FATAL_FAILURE(check_skipped_caller(now, stack, expected.frames));
     ASSERT_NO_FATAL_FAILURE(check_bad_copies(now, stack, expected));
   }
   EXPECT_GT(steps, 300U);
+  if (GetParam().find("frame-pointer") != std::string::npos) {
+    EXPECT_GT(restored_callers, 10U);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Builds, SingleStep,
                          testing::Values("gcc -O2 -Wl,-z,lazy", "gcc -O0 -no-pie -Wl,-z,now",
-                                         "gcc -O2 -static", "gcc -O2 -fuse-ld=gold -Wl,-z,now",
+                                         "gcc -O2 -static", "gcc -O2 -fno-omit-frame-pointer -Wl,-z,now", "gcc -O2 -fuse-ld=gold -Wl,-z,now",
                                          "gcc -O2 -fcf-protection -Wl,-z,ibtplt,-z,now",
                                          "gcc -O2 -g -fno-asynchronous-unwind-tables -Wl,-z,now",
                                          "clang -O2 -fuse-ld=lld -Wl,-z,now",
