@@ -85,7 +85,8 @@ class Decoder {
       if (!branch.is_direct_jump() || offset >= code_.size() / 4 * 4 || offset % 4 != 0 ||
           word_at(&code_[offset]) != 0)
         continue;
-      const auto trap = std::ranges::lower_bound(instructions_, branch.target, {}, &isa::Instruction::address);
+      const auto trap =
+          std::ranges::lower_bound(instructions_, branch.target, {}, &isa::Instruction::address);
       if (trap == instructions_.end() || trap->address != branch.target) continue;
       trap->flow = isa::Flow::Trap;
       trap->padding = false;

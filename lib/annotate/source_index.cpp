@@ -170,8 +170,9 @@ void SourceIndex::identify_functions(const Workers& workers) {
       raw_names.push_back(site.source.function);
   });
   std::vector<std::string> names(raw_names.size());
-  workers.for_each_spread(
-      names.size(), [&](size_t index, unsigned) { names[index] = symbols::jit_method_name(symbols::demangle(raw_names[index])); });
+  workers.for_each_spread(names.size(), [&](size_t index, unsigned) {
+    names[index] = symbols::jit_method_name(symbols::demangle(raw_names[index]));
+  });
 
   std::map<std::tuple<const symbols::Binary*, uint32_t, std::string_view, std::string_view>, FunctionId>
       known;

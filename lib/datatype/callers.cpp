@@ -123,7 +123,8 @@ class CallerFinder {
 
 LocationId direct_caller(const profile::Profile& profile, const profile::Entry& entry) {
   const profile::StackId callers = callers_of(profile, entry);
-  const bool has_call = callers && profile[profile[callers].location].role != profile::Location::Role::InFunction;
+  const bool has_call =
+      callers && profile[profile[callers].location].role != profile::Location::Role::InFunction;
   return has_call ? profile[callers].location : LocationId();
 }
 

@@ -9,7 +9,7 @@ std::string_view name_of(Gap gap) {
       "whole",       "unusable_binary", "no_symbol",         "unlisted_jit_code",
       "unmapped",    "guest",           "caller_in_no_code", "lost_callers",
       "no_callers",  "stack_copy",      "unreadable_stack",  "no_unwind_rules",
-      "other_stack", "no_unwinder", "chain_limit"};
+      "other_stack", "no_unwinder",     "chain_limit"};
   static_assert(std::size(names) == static_cast<size_t>(Gap::ChainLimit) + 1);
   return names[static_cast<size_t>(gap)];
 }

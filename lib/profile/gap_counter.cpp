@@ -73,8 +73,9 @@ LocationGaps GapCounter::judge(const Location& location, const Place* place, Mem
     if (is_named_user_code && std::exchange(last.symbol, place->symbol) != place->symbol)
       last.is_first_function = is_first_function(location, *place);
     // The dynamic loader starts a process, and has no frame pointers however the program was built.
-    traits.is_outermost_of_note =
-        binary_name(location).starts_with("ld-") || binary_name(location).starts_with("ld64.so") || (is_named_user_code && last.is_first_function);
+    traits.is_outermost_of_note = binary_name(location).starts_with("ld-") ||
+                                  binary_name(location).starts_with("ld64.so") ||
+                                  (is_named_user_code && last.is_first_function);
     traits.needs_caller = has_whole_stacks_ && is_named_user_code && location.role == Location::Role::Exact &&
                           !traits.is_outermost_of_note;
   }

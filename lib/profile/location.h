@@ -18,7 +18,7 @@ struct Location {
   enum class Role : uint8_t {
     Exact,
     ReturnAddress,  // it stands for the call that ends just before it
-    InFunction,  // the start of a function, which stands for whichever of its calls was made
+    InFunction,     // the start of a function, which stands for whichever of its calls was made
     CutMark,        // no place: it stands for frames that are missing, mostly the outermost
     NoStack,        // no place: the only frame of time that no sample speaks for
     // Only where samples were moved to the instruction before:

@@ -130,7 +130,7 @@ Gap Resolver::add_recorded_frames(size_t max_depth) {
   const perfdata::Words chain = sample_.callchain;
   const bool needs_repair =
       convention_ != nullptr && convention_->recorded_chain != isa::RecordedChain::Frames;
-  if (needs_repair) max_depth = SIZE_MAX;             // it may drop frames
+  if (needs_repair) max_depth = SIZE_MAX;  // it may drop frames
   // Not cleared first, so that only new room is filled. Mostly, all but the first entry are frames.
   const size_t markers = chain.size() > 0 && chain[0] >= perfdata::marker::lowest ? 1 : 0;
   if (const size_t most = std::min(chain.size() - markers, max_depth); frames_.size() < most)
@@ -193,10 +193,10 @@ bool Resolver::repair_chain(size_t start, size_t end) {
   for (size_t index = 0; index < repaired.size; ++index) {
     using Kind = unwind::RepairedChain::Kind;
     const auto [address, kind] = repaired.callers[index];
-    callers[index] =
-        kind == Kind::Lost
-            ? cut_mark(Gap::LostCallers)
-            : frame_address(address, mode, kind == Kind::ReturnAddress ? Role::ReturnAddress : Role::InFunction);
+    callers[index] = kind == Kind::Lost ? cut_mark(Gap::LostCallers)
+                                        : frame_address(address, mode,
+                                                        kind == Kind::ReturnAddress ? Role::ReturnAddress
+                                                                                    : Role::InFunction);
   }
   frames_.insert(frames_.erase(at(start + 1), at(repaired.is_cut ? end : start + count)), callers.begin(),
                  callers.begin() + static_cast<ptrdiff_t>(repaired.size));
@@ -279,7 +279,8 @@ void Resolver::add_link_register() {
 void Resolver::add_skipped_caller() {
   if (frames_.size() < first_user_frame_ + 2) return;
   const auto second = frames_.begin() + static_cast<ptrdiff_t>(first_user_frame_) + 1;
-  if (const FrameAddress* caller = leaf_callers_->between(second[-1], *second)) frames_.insert(second, *caller);
+  if (const FrameAddress* caller = leaf_callers_->between(second[-1], *second))
+    frames_.insert(second, *caller);
 }
 
 void Resolver::locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations) {

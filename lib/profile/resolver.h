@@ -222,7 +222,7 @@ class Resolver {
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;
   std::unique_ptr<unwind::Unwinder> compat_unwinder_;  // for 32-bit processes of a 64-bit kernel
-  std::unique_ptr<LeafCallers> leaf_callers_;  // only where calls push their return addresses
+  std::unique_ptr<LeafCallers> leaf_callers_;          // only where calls push their return addresses
   std::unique_ptr<perfdata::Tracepoints> tracepoints_;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<void>>> kept_;
 };

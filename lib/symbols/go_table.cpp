@@ -120,7 +120,8 @@ class Pclntab final : public GoTable {
     const std::optional<Function> function = or_nothing([&] { return function_at(address); });
     if (!function) return StackUse::Ordinary;
     // The signal handler counts as a top frame too, but the kernel's frame leads on from it.
-    if ((function->flags & top_frame) != 0 && function->symbol.raw_name.find("sigtramp") == std::string_view::npos)
+    if ((function->flags & top_frame) != 0 &&
+        function->symbol.raw_name.find("sigtramp") == std::string_view::npos)
       return StackUse::Starts;
     return (function->flags & writes_stack_pointer) != 0 ? StackUse::Switches : StackUse::Ordinary;
   }

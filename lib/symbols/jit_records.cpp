@@ -76,7 +76,8 @@ class DumpParser {
   bool looks_like_record(ByteReader reader) const {
     constexpr uint64_t second = 1'000'000'000;
     const size_t room = reader.remaining();
-    if (room < dump_record_header_size || reader.u32() > static_cast<uint32_t>(DumpRecord::Frames)) return false;
+    if (room < dump_record_header_size || reader.u32() > static_cast<uint32_t>(DumpRecord::Frames))
+      return false;
     const uint32_t size = reader.u32();
     const uint64_t time = reader.u64();
     const uint64_t last = records_.last_time;

@@ -37,8 +37,8 @@ struct Rule {
     SignalFrame,  // its "caller" was interrupted
     Outermost,
     SwitchesStacks,  // its rules hold only on the stack that it was called on
-    Chained,  // there are no rules, so it assumes a frame pointer or a back chain
-    AtEntry,  // the same, but if this instruction is next to run then its function has no frame yet
+    Chained,         // there are no rules, so it assumes a frame pointer or a back chain
+    AtEntry,         // the same, but if this instruction is next to run then its function has no frame yet
     NotCode,
   };
   RegisterRule cfa;

@@ -89,7 +89,8 @@ SkippedCallers::Verdict SkippedCallers::judge(CodePlace start, const symbols::Sy
   for (const CallSites::Exit& exit : exits) {
     jumps |= exit.is_jump;
     // A retpoline calls only itself, and leaves by a return.
-    if (exit.is_jump || (exit.is_direct && callee.holds(exit.target) && exit.target != callee.start)) continue;
+    if (exit.is_jump || (exit.is_direct && callee.holds(exit.target) && exit.target != callee.start))
+      continue;
     ++calls;
     last_call = exit.end;
     if (exit.is_direct && sampled_binary == &binary && sampled != nullptr && sampled->holds(exit.target)) {
@@ -107,7 +108,8 @@ SkippedCallers::Verdict SkippedCallers::judge(CodePlace start, const symbols::Sy
     return !exit.is_jump && CallSites::enters(binary, exit, sampled_binary, sampled);
   };
   const auto may_be_tail_call = [&](const CallSites::Exit& exit) {
-    return exit.is_jump && !has_frame({&binary, start.offset + (exit.end - 1 - callee.start)}).value_or(false);
+    return exit.is_jump &&
+           !has_frame({&binary, start.offset + (exit.end - 1 - callee.start)}).value_or(false);
   };
   if (direct_calls == 0 && std::ranges::any_of(exits, may_be_tail_call) &&
       std::ranges::none_of(exits, calls_sampled))

@@ -36,7 +36,8 @@ class SkippedCallers {
     std::optional<ElfAddress> return_address;
   };
 
-  Verdict judge(CodePlace start, const symbols::Symbol& callee, const symbols::Binary* sampled_binary, const symbols::Symbol* sampled);
+  Verdict judge(CodePlace start, const symbols::Symbol& callee, const symbols::Binary* sampled_binary,
+                const symbols::Symbol* sampled);
   // Empty where there are no rules.
   std::optional<bool> has_frame(CodePlace place);
 

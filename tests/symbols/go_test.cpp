@@ -83,10 +83,11 @@ func main() { hot(1000) }
     const std::string stack = test::little_endian(address_in("full", "runtime.goexit.abi0").value + 1);
     unwind::Unwinder unwinder(*full.arch());
     const auto unwind_from = [&](const std::string& function) {
-      const std::string registers = test::little_endian(uint64_t{1} << 40, address_in("full", function).value);
+      const std::string registers =
+          test::little_endian(uint64_t{1} << 40, address_in("full", function).value);
       std::vector<RuntimeAddress> frames;
-      const unwind::Ending ending = unwinder.unwind(
-          {std::endian::little, 0x180, bytes_of(registers), bytes_of(stack)}, find, frames);
+      const unwind::Ending ending =
+          unwinder.unwind({std::endian::little, 0x180, bytes_of(registers), bytes_of(stack)}, find, frames);
       return std::pair(frames.size(), ending);
     };
     EXPECT_EQ(unwind_from("main.hot"), std::pair(size_t{2}, unwind::Ending::Complete));

@@ -104,8 +104,8 @@ class SingleStep : public Sandbox, public testing::WithParamInterface<std::strin
   }
 
   // What is put back into the chain that the kernel would record must be a true caller.
-  void check_skipped_caller(const std::map<std::string, uint64_t>& registers, const std::vector<uint64_t>& stack,
-                            const std::vector<uint64_t>& frames) {
+  void check_skipped_caller(const std::map<std::string, uint64_t>& registers,
+                            const std::vector<uint64_t>& stack, const std::vector<uint64_t>& frames) {
     const uint64_t slot = (registers.at("BP") - registers.at("SP")) / 8 + 1;
     if (slot >= stack.size()) return;
     const auto outer = std::ranges::find(frames, stack[slot] - 1);
@@ -179,7 +179,8 @@ TEST_P(SingleStep, EveryInstructionHasItsTrueStack) {
 
 INSTANTIATE_TEST_SUITE_P(Builds, SingleStep,
                          testing::Values("gcc -O2 -Wl,-z,lazy", "gcc -O0 -no-pie -Wl,-z,now",
-                                         "gcc -O2 -static", "gcc -O2 -fno-omit-frame-pointer -Wl,-z,now", "gcc -O2 -fuse-ld=gold -Wl,-z,now",
+                                         "gcc -O2 -static", "gcc -O2 -fno-omit-frame-pointer -Wl,-z,now",
+                                         "gcc -O2 -fuse-ld=gold -Wl,-z,now",
                                          "gcc -O2 -fcf-protection -Wl,-z,ibtplt,-z,now",
                                          "gcc -O2 -g -fno-asynchronous-unwind-tables -Wl,-z,now",
                                          "clang -O2 -fuse-ld=lld -Wl,-z,now",
