@@ -49,7 +49,7 @@ void try_input(Bytes input) {
     const std::string recording = store_file("perf.data", input);
     const std::string packed = store_file("pack", {});
     Output output(packed);
-    pack::write_pack(recording, {.search = jailed_search()}, one_thread, output);
+    pack::write_pack(recording, {.search = jailed_search(), .with_stray_callers = true}, one_thread, output);
     output.finish();
     expect(script_of(recording) == script_of(packed), "a pack prints as its recording does");
   }
