@@ -172,6 +172,13 @@ constexpr Opcode irregular_opcodes[] = {
 };
 // clang-format on
 
+// Those that may end the mnemonic.
+std::string_view letters_for(Sources sources) {
+  if (sources <= MaskVector) return "vsm";
+  if (sources == IntegerConstant) return "i";
+  return sources == FloatScalar ? "f" : "x";
+}
+
 bool print_regular(uint32_t word, isa::InstructionText& text) {
   const auto sources = static_cast<Sources>(funct3(word));
   if (major_of(word) != OpVector || sources == Configuration) return false;
@@ -181,10 +188,7 @@ bool print_regular(uint32_t word, isa::InstructionText& text) {
   const Operations operations = is_float     ? Operations(float_operations)
                                 : is_integer ? Operations(integer_operations)
                                              : Operations(mask_operations);
-  const std::string_view letters = sources <= MaskVector        ? "vsm"
-                                   : sources == IntegerConstant ? "i"
-                                   : is_float                   ? "f"
-                                                                : "x";
+  const std::string_view letters = letters_for(sources);
   const uint32_t number = word >> 26;
   const auto found = std::ranges::find_if(operations, [&](const VectorOperation& operation) {
     return operation.number == number && operation.kinds.find_first_of(letters) != std::string_view::npos;

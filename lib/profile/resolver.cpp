@@ -87,7 +87,7 @@ unwind::Unwinder* Resolver::unwinder_of_sample() const {
 bool Resolver::can_unwind() const {
   // A pack may be from a version that could not.
   return unwinder_of_sample() != nullptr &&
-         !(sample_.unwound && sample_.unwound->end == StackEnd::NoUnwinder);
+         (!sample_.unwound || sample_.unwound->end != StackEnd::NoUnwinder);
 }
 
 std::span<const FrameAddress> Resolver::stack(size_t max_depth) {

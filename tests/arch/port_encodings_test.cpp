@@ -132,7 +132,7 @@ class PortEffects : public Sandbox {
           (operands.ends_with(')') && !effects.access.exists()) ||
           (operands.ends_with(')') && has_base &&
            !operands.ends_with(fmt::format(",{}({})", address.constant, name_of(address.base))) &&
-           !(address.constant == 0 && operands.ends_with(fmt::format(",({})", name_of(address.base))))))
+           (address.constant != 0 || !operands.ends_with(fmt::format(",({})", name_of(address.base))))))
         examples.emplace(mnemonic, operands);
     }
     return examples;

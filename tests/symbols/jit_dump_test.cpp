@@ -267,7 +267,8 @@ TEST_F(JitDumps, WhatForkedChildrenWroteAgainIsSkipped) {
   // The parent's buffer may start anywhere.
   for (const size_t flushed : {0, 47, 56, 64, 72, 80, 88, 100, 166, 200, 290}) {
     const std::string later_buffer = whole.substr(flushed, at_later_forks - flushed);
-    dump.bytes = whole.substr(0, at_first_fork) + later_buffer + later_buffer + whole.substr(flushed);
+    dump.bytes =
+        whole.substr(0, at_first_fork).append(later_buffer).append(later_buffer).append(whole, flushed);
     start();
     for (const uint64_t offset : {0, 64, 128, 192}) hit(now + 10, code + offset);
     EXPECT_THAT(names(), ElementsAre("first", "second", "third", "fourth")) << flushed;
@@ -293,7 +294,7 @@ TEST_F(JitDumps, OnlyTheRecordedDumpLendsNames) {
   start();
   hit(20, code);
   EXPECT_THAT(names(), ElementsAre("logged"));
-  run("mkdir -p \"root$PWD\" && mv jit-7.dump \"root$PWD\"");
+  run(R"(mkdir -p "root$PWD" && mv jit-7.dump "root$PWD")");
   EXPECT_THAT(warnings(), AllOf(HasSubstr("jit-7.dump: not found"), Not(HasSubstr("perf-7.map"))));
   EXPECT_THAT(names("--symfs root"), ElementsAre("logged"));
   write("jit-7.dump", dump.bytes);
