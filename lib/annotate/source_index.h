@@ -40,7 +40,7 @@ class SourceIndex {
   };
   class Summer;
 
-  std::vector<Site> read_sites(profile::LocationId location) const;
+  std::vector<Site> read_sites(profile::LocationId id) const;
   void identify_functions(const Workers& workers);
   void for_each_site(FunctionRef<void(profile::LocationId, const Site&)> visit) const;
   // Those with a site that is chosen, with the costs of all their sites.

@@ -19,10 +19,6 @@
 namespace perfsift::unwind {
 namespace {
 
-// Each function that is put back must be decoded. The largest programs have thousands of them, which
-// would slow a report by a fifth.
-constexpr uint64_t most_code = 16 << 20;
-
 SkippedCallers::Callee read_callee(CodePlace outer) {
   constexpr uint64_t longest_call = 5;
   const symbols::Binary& binary = *outer.binary;
@@ -30,8 +26,7 @@ SkippedCallers::Callee read_callee(CodePlace outer) {
   const auto direct_call_distance = binary.arch()->unwinding->direct_call_distance;
   const std::optional<ElfAddress> last = binary.elf_address(outer.offset);
   if (direct_call_distance == nullptr || !last) return {};
-  const elf::Segment* segment = binary.image()->code_segment_at(*last);
-  if (segment == nullptr || segment->file_size > most_code) return {};
+  if (binary.image()->code_segment_at(*last) == nullptr) return {};
   const Bytes code = binary.image()->bytes_at(*last + 1 - longest_call);
   const std::optional<int32_t> distance =
       code.size() >= longest_call ? direct_call_distance(code.first(longest_call)) : std::nullopt;

@@ -33,7 +33,7 @@ class SourceOnly : public Annotated {
   // Of cpu.pb.gz. Its -list leaves out line 0.
   LineCosts listed_by_pprof(const std::string& options) const {
     const std::regex routine("ROUTINE =+ (\\S+) in.*");
-    const std::regex line(" *(\\d+|\\.)(?:ns)? +(\\d+)ns +(\\d+):.*");
+    const std::regex line(R"( *(\d+|\.)(?:ns)? +(\d+)ns +(\d+):.*)");
     LineCosts costs;
     std::string function;
     std::smatch found;
