@@ -37,10 +37,10 @@ void ThreadPool::open(Loop& loop, unsigned helpers) {
   announce();
 }
 
-bool ThreadPool::open_in_background(Loop& loop) {
+bool ThreadPool::open_in_background(Loop& loop, bool may_wait) {
   const std::scoped_lock lock(mutex_);
-  start_threads(1, SIZE_MAX);
-  if (idle_ == 0) return false;
+  start_threads(1, may_wait ? most_threads_ : SIZE_MAX);
+  if (may_wait ? threads_.empty() : idle_ == 0) return false;
   loop.most_workers_ = 2;
   open_.insert(open_.begin(), &loop);
   announce();

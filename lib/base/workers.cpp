@@ -27,7 +27,7 @@ class BackgroundLoop {
     pool_->close(loop_);
   }
 
-  bool start() { return pool_->open_in_background(loop_); }
+  bool start(bool may_wait) { return pool_->open_in_background(loop_, may_wait); }
 
  private:
   std::shared_ptr<ThreadPool> pool_;
@@ -64,10 +64,10 @@ void Workers::for_each_range(size_t size, FunctionRef<void(size_t, size_t, unsig
   });
 }
 
-Workers::BackgroundTask Workers::start(std::function<void(const std::stop_token&)> task) const {
+Workers::BackgroundTask Workers::start(std::function<void(const std::stop_token&)> task, When when) const {
   if (!pool_) return nullptr;
   auto loop = std::make_shared<BackgroundLoop>(pool_, std::move(task));
-  return loop->start() ? loop : nullptr;
+  return loop->start(when == When::AThreadIsFree) ? loop : nullptr;
 }
 
 void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,6 +19,9 @@ class Workers {
  public:
   // Asks its task to stop, and waits for it, when the last copy goes.
   using BackgroundTask = std::shared_ptr<void>;
+
+  // At once may take one thread more than count(). Later loops then run on changing threads, with cold caches.
+  enum class When : uint8_t { AtOnce, AThreadIsFree };
 
   // 0 asks for one per CPU that this process may run on, up to 16.
   explicit Workers(unsigned count = 0);
@@ -39,7 +43,7 @@ class Workers {
   void for_each_range(size_t size, FunctionRef<void(size_t begin, size_t end, unsigned worker)> task) const;
 
   // For work that is done ahead of need, and so may be left undone. Null if there is no other thread.
-  BackgroundTask start(std::function<void(const std::stop_token&)> task) const;
+  BackgroundTask start(std::function<void(const std::stop_token&)> task, When when = When::AtOnce) const;
 
  private:
   unsigned count_;

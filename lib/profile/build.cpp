@@ -58,7 +58,7 @@ class Collector {
 };
 
 // Inflating a debug file takes one thread a while, during which the others must have work.
-Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers) {
+Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers, Workers::When when) {
   HashMap<const Binary*, FileOffset> one_of_each;
   for (const Location& location : locations)
     if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
@@ -66,7 +66,7 @@ Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, 
     for (const auto& [binary, offset] : one_of_each)
       if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
         source_line({binary}, {binary->elf_address(offset)});
-  });
+  }, when);
 }
 
 // One profile for each thread that took part. `preloader` is for the binaries of the first samples.
@@ -85,7 +85,7 @@ std::vector<Profile> collect(Session& session, const BuildOptions& options, cons
     collectors[worker]->add(slice);
     constexpr size_t early_slice = 16;
     if (options.preloads_debug_info && slice.number == early_slice)
-      preloader = preload_debug_info(collectors[worker]->locations(), workers);
+      preloader = preload_debug_info(collectors[worker]->locations(), workers, Workers::When::AThreadIsFree);
   });
   std::erase(collectors, nullptr);
   std::vector<Profile> parts(collectors.size());
@@ -106,7 +106,7 @@ void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(cons
     // A JIT's names are many and take no lock, so threads share them.
     const Binary* binary = profile.locations[index].binary;
     if (index == 0 || binary != profile.locations[index - 1].binary ||
-        (index % (32 << 10) == 0 && binary != nullptr && binary->identity().kind == symbols::BinaryKind::Jit))
+        (index % (4 << 10) == 0 && binary != nullptr && binary->identity().kind == symbols::BinaryKind::Jit))
       runs.emplace_back(index, index);
     ++runs.back().second;
   }
@@ -183,7 +183,7 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
     parts_by_session[index] = collect(*sessions[index], options, workers, early_preloaders[index]);
   });
   const Workers::BackgroundTask preloader =
-      options.preloads_debug_info ? preload_debug_info(parts_by_session[0][0].locations, workers) : nullptr;
+      options.preloads_debug_info ? preload_debug_info(parts_by_session[0][0].locations, workers, Workers::When::AtOnce) : nullptr;
 
   Profile whole{.has_stacks = options.stacks};
   std::vector<Profile> parts;
