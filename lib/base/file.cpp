@@ -70,7 +70,8 @@ size_t FileDescriptor::read_some(std::span<uint8_t> into) const {
 
 std::string FileDescriptor::read_all() const {
   std::string text;
-  if (struct stat status{}; fstat(get(), &status) == 0 && S_ISREG(status.st_mode)) text.reserve(status.st_size);
+  if (struct stat status{}; fstat(get(), &status) == 0 && S_ISREG(status.st_mode))
+    text.reserve(status.st_size);
   std::array<uint8_t, 1 << 16> buffer;
   while (const size_t size = read_some(buffer)) text += as_text(Bytes(buffer).first(size));
   return text;

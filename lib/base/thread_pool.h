@@ -48,8 +48,8 @@ class ThreadPool {
   // Lets up to `helpers` threads join `loop`, as workers 1 and up.
   void open(Loop& loop, unsigned helpers);
 
-  // Gives `loop` one thread: the next that is idle if it may wait, or else one beyond the pool's size. False if
-  // there is none to be had.
+  // Gives `loop` one thread: the next that is idle if it may wait, or else one beyond the pool's size. False
+  // if there is none to be had.
   bool open_in_background(Loop& loop, bool may_wait);
 
   // Waits for the threads that have joined it.

@@ -58,7 +58,7 @@ void Workers::for_each(size_t size, FunctionRef<void(size_t, unsigned)> task) co
 }
 
 void Workers::for_each_range(size_t size, FunctionRef<void(size_t, size_t, unsigned)> task) const {
-  constexpr size_t range_size = 32 << 10;
+  constexpr size_t range_size = 4 << 10;
   for_each((size + range_size - 1) / range_size, [&](size_t range, unsigned worker) {
     task(range * range_size, std::min((range + 1) * range_size, size), worker);
   });

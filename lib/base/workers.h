@@ -20,7 +20,8 @@ class Workers {
   // Asks its task to stop, and waits for it, when the last copy goes.
   using BackgroundTask = std::shared_ptr<void>;
 
-  // At once may take one thread more than count(). Later loops then run on changing threads, with cold caches.
+  // At once may take one thread more than count(). Later loops then run on changing threads, with cold
+  // caches.
   enum class When : uint8_t { AtOnce, AThreadIsFree };
 
   // 0 asks for one per CPU that this process may run on, up to 16.

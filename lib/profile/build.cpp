@@ -58,15 +58,18 @@ class Collector {
 };
 
 // Inflating a debug file takes one thread a while, during which the others must have work.
-Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers, Workers::When when) {
+Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers,
+                                           Workers::When when) {
   HashMap<const Binary*, FileOffset> one_of_each;
   for (const Location& location : locations)
     if (location.binary != nullptr) one_of_each.try_emplace(location.binary, location.offset);
-  return workers.start([one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
-    for (const auto& [binary, offset] : one_of_each)
-      if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
-        source_line({binary}, {binary->elf_address(offset)});
-  }, when);
+  return workers.start(
+      [one_of_each = std::move(one_of_each)](const std::stop_token& stop) {
+        for (const auto& [binary, offset] : one_of_each)
+          if (!stop.stop_requested() && binary->identity().kind == symbols::BinaryKind::File)
+            source_line({binary}, {binary->elf_address(offset)});
+      },
+      when);
 }
 
 // One profile for each thread that took part. `preloader` is for the binaries of the first samples.
@@ -183,7 +186,9 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
     parts_by_session[index] = collect(*sessions[index], options, workers, early_preloaders[index]);
   });
   const Workers::BackgroundTask preloader =
-      options.preloads_debug_info ? preload_debug_info(parts_by_session[0][0].locations, workers, Workers::When::AtOnce) : nullptr;
+      options.preloads_debug_info
+          ? preload_debug_info(parts_by_session[0][0].locations, workers, Workers::When::AtOnce)
+          : nullptr;
 
   Profile whole{.has_stacks = options.stacks};
   std::vector<Profile> parts;
