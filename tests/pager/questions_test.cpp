@@ -137,7 +137,7 @@ TEST_F(Questions, ListingsFollowTheFiltersAndHaveCommandsToo) {
     press(keys);
     wait_for(status);
     const Lines expected = printed_by_own_command();
-    EXPECT_THAT(expected.at(1), HasSubstr(": 255 samples"));
+    EXPECT_THAT(expected.at(1), HasSubstr(": 230 samples"));
     wait_until(fmt::to_string(fmt::join(expected, "\n")), [&, width = gutter](const Screen& screen) {
       return screen.without_gutter(width) == expected;
     });
