@@ -55,6 +55,13 @@ std::vector<datatype::CalleeAccess> accesses_of_library_calls(const disasm::Func
   return accesses;
 }
 
+bool calls_comparison(const disasm::Function& code, size_t index) {
+  if (code[index].flow != isa::Flow::Call) return false;
+  const std::string_view name = datatype::callee_name(code[index], code.binary());
+  return datatype::routine_named(name) != datatype::Routine::Other &&
+         name.find("cmp") != std::string_view::npos;
+}
+
 }  // namespace
 
 ThreadActivity& ThreadActivity::operator+=(const ThreadActivity& other) {
@@ -130,7 +137,8 @@ struct HotCode::Function {
       CodeRegion& region = regions[cut.owners[block]];
       const bool moves_on =
           region.is_loop && (changes(access.how.address.base) || changes(access.how.address.index));
-      region.steps.push_back({std::move(access), cut.chances[block], moves_on});
+      const bool confirms = region.is_loop && !cut.is_certain[block] && calls_comparison(graph.code(), index);
+      region.steps.push_back({std::move(access), cut.chances[block], moves_on, confirms});
     };
     std::vector<datatype::Access> accesses = analyzer.analyze(graph, all);
     note_passed(graph, cut, accesses);

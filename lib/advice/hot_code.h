@@ -28,6 +28,7 @@ struct CodeRegion {
     datatype::Access access;
     double chance = 1;
     bool moves_on = false;  // its address differs from round to round
+    bool confirms = false;  // a comparison that a search makes only after another test, as of a hash
   };
   struct Call {
     RegionId callee;

@@ -83,7 +83,7 @@ double chance_of_running(uint64_t samples, uint64_t whole) {
 }
 
 Regions::Regions(const FlowGraph& graph, std::span<const uint64_t> samples)
-    : all(1), owners(graph.blocks().size()), chances(graph.blocks().size()) {
+    : all(1), owners(graph.blocks().size()), chances(owners.size()), is_certain(owners.size()) {
   const std::vector<uint32_t> dominators = find_dominators(graph);
   add_loops(graph, *this);
   add_cases(graph, dominators, *this);
@@ -118,7 +118,9 @@ Regions::Regions(const FlowGraph& graph, std::span<const uint64_t> samples)
   }
   for (const uint32_t block : graph.order()) {
     const Region& region = all[owners[block]];
-    if (block == region.head || (region.is_loop && rounds[block] == latch_counts[owners[block]]))
+    is_certain[block] =
+        block == region.head || (region.is_loop && rounds[block] == latch_counts[owners[block]]);
+    if (is_certain[block])
       chances[block] = 1;
     else
       chances[block] = std::min(chance_of_running(evidence[block], region.samples),

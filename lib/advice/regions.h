@@ -25,6 +25,7 @@ struct Regions {
   std::vector<Region> all;       // the whole function first
   std::vector<uint32_t> owners;  // by block: the innermost region
   std::vector<double> chances;   // by block: of running in one round of that region
+  std::vector<bool> is_certain;  // by block: the code alone shows that it runs in each round
 };
 
 }  // namespace perfsift::advice

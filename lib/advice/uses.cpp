@@ -19,7 +19,7 @@ class UseFinder {
       : shape_(shape), code_(code), line_size_(line_size), own_(code.regions().size()) {
     for (size_t index = 0; index < own_.size(); ++index) {
       for (const CodeRegion::Step& step : code.regions()[index].steps)
-        if (const auto offset = offsets.offset_of(step.access))
+        if (const auto offset = offsets.offset_of(step.access); offset && !is_unawaited_key(step, *offset))
           add_access(own_[index], step.access, *offset, step.chance, step.moves_on);
       tidy(own_[index]);
     }
@@ -53,6 +53,12 @@ class UseFinder {
   bool touches_type(RegionId id) const { return !own_[id.index()].empty(); }
 
  private:
+  // Nothing but a branch that is always guessed right waits for such a key. Drawing the hot members to the
+  // end of the struct for its sake makes lookups slower.
+  bool is_unawaited_key(const CodeRegion::Step& step, uint64_t offset) const {
+    return step.confirms && shape_.piece_at(offset) >= shape_.end_movable;
+  }
+
   // One move may cover several members.
   void add_bytes(std::vector<Touch>& touches, Extent bytes, bool is_indexed, Touch touch) const {
     if (shape_.size_of_virtual_bases != 0 && bytes.start >= shape_.pieces.back().now.end) return;

@@ -107,6 +107,26 @@ long hot_pair(struct pair *p) { return p->value.a + p->value.b; })");
   EXPECT_EQ(spread_of(advice("--data-type=inner")["struct inner"], {"a", "b"}), 8);
 }
 
+TEST_F(Advising, AKeyAtTheEndDrawsTheHotMembersOnlyIfEachRoundComparesIt) {
+  build_c(R"(
+#include <string.h>
+struct hashed { long hash; char gap[100]; struct hashed *next; char rest[100]; char key[]; };
+struct plain { struct plain *next; char gap[200]; char key[]; };
+void *hot_hashed(struct hashed *e, long hash, const char *key) {
+  while (e->hash != hash || strcmp(e->key, key) != 0) e = e->next;
+  return e;
+}
+void *hot_plain(struct plain *e, const char *key) {
+  while (strcmp(e->key, key) != 0) e = e->next;
+  return e;
+})");
+  sample("hot_", {.samples = 30});
+  auto all = advice();
+  const Names hashed = all["struct hashed"]["order"];
+  EXPECT_THAT(std::span(hashed).first(2), UnorderedElementsAre("hash", "next"));
+  EXPECT_THAT(Names(all["struct plain"]["order"]), ElementsAre("gap", "next", "key"));
+}
+
 class AdvisingThreads : public Advised {
  public:
   void build_queue(const std::string& members) {
