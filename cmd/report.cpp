@@ -232,7 +232,8 @@ class ReportCommand final : public Command {
     exports::add_needs(format, graph.mode != report::GraphOptions::Mode::None, plan);
     stacks_.emplace(load(plan), plan.naming, exports::granularity_of(format), input.workers());
     input.progress.clear();
-    exports::write(format, *stacks_, graph.value == report::GraphOptions::Value::Count, output);
+    exports::write(format, *stacks_, graph.value == report::GraphOptions::Value::Count, input.workers(),
+                   output);
   }
 
   void build_report() {

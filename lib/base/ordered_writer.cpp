@@ -18,10 +18,16 @@ void OrderedWriter::write(size_t number, FunctionRef<void(std::string&)> make) {
   }
 }
 
+void OrderedWriter::write_if_next(size_t number, std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  if (has_failed_ || number != next_) return;
+  output_.write(text);
+  text.clear();
+}
+
 std::string OrderedWriter::start(size_t number) {
-  constexpr size_t most_early_bytes = 4 << 20;
   std::unique_lock lock(mutex_);
-  has_room_.wait(lock, [&] { return early_bytes_ < most_early_bytes || number == next_ || has_failed_; });
+  has_room_.wait(lock, [&] { return early_bytes_ < most_early_bytes_ || number == next_ || has_failed_; });
   // A buffer that another thread filled is in another CPU's cache.
   const auto own = std::ranges::find(spare_ | std::views::reverse, std::this_thread::get_id(), &Piece::maker);
   if (own == spare_.rend()) return {};

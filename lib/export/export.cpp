@@ -38,12 +38,12 @@ Granularity granularity_of(Format format) {
   return format == Format::FlameGraph ? Granularity::Function : Granularity::Address;
 }
 
-void write(Format format, const Stacks& stacks, bool count_samples, Output& output) {
+void write(Format format, const Stacks& stacks, bool count_samples, const Workers& workers, Output& output) {
   switch (format) {
     case Format::Folded: write_folded(stacks, count_samples, output); break;
     case Format::FlameGraph: write_flame_page(stacks.title(), stacks, output); break;
     case Format::Pprof: write_pprof(stacks, count_samples, output); break;
-    case Format::Firefox: write_firefox(stacks.title(), stacks, output); break;
+    case Format::Firefox: write_firefox(stacks.title(), stacks, workers, output); break;
   }
 }
 

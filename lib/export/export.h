@@ -12,6 +12,6 @@ enum class Format : uint8_t { Folded, FlameGraph, Pprof, Firefox };
 void add_needs(Format format, bool call_chains, query::Plan& plan);
 Granularity granularity_of(Format format);
 // With `count_samples`, folded stacks have those in place of their costs.
-void write(Format format, const Stacks& stacks, bool count_samples, Output& output);
+void write(Format format, const Stacks& stacks, bool count_samples, const Workers& workers, Output& output);
 
 }  // namespace perfsift::exports

@@ -10,6 +10,8 @@
 
 #include "base/hash.h"
 #include "base/json_writer.h"
+#include "base/ordered_writer.h"
+#include "export/firefox_frames.h"
 
 namespace perfsift::exports {
 namespace {
@@ -23,7 +25,6 @@ constexpr std::pair<std::string_view, std::string_view> firefox_categories[] = {
 using RawJson = JsonWriter::Raw;
 
 using Index = Id<struct FirefoxRow>;
-using Libraries = Interner<const symbols::Binary*, Index>;
 
 // Numbers the ids that one track uses, in order of first use. It is cleared for the next, since most tracks
 // use few of them.
@@ -54,29 +55,65 @@ class Renumbering {
 
 // What the writers of all tracks have in common.
 struct Document {
-  void flush_if_full() {
-    constexpr size_t piece_size = 64 << 10;
-    if (text.size() < piece_size) return;
-    output.write(text);
-    text.clear();
+  const Stacks& stacks;
+  OrderedWriter ordered;
+  uint64_t start_time = UINT64_MAX;
+  FirefoxFrames frames{stacks};
+};
+
+// What a thread keeps from one track to the next.
+struct TrackNumbers {
+  explicit TrackNumbers(const Document& document)
+      : calls(document.stacks.calls().size()),
+        sites(document.stacks.code().site_count()),
+        functions(document.frames.function_count()),
+        symbols(document.frames.symbol_count()),
+        resources(document.frames.libraries().size()) {}
+
+  void clear() {
+    calls.clear();
+    sites.clear();
+    functions.clear();
+    symbols.clear();
+    resources.clear();
   }
 
-  const Stacks& stacks;
-  Output& output;
-  uint64_t start_time = UINT64_MAX;
-  Libraries libraries;
-  Renumbering<CallId> calls{stacks.calls().size()};
-  Renumbering<SiteId> sites{stacks.code().site_count()};
-  std::string text;
-  JsonWriter json{text};
+  Renumbering<CallId> calls;
+  Renumbering<SiteId> sites;
+  Renumbering<Id<FirefoxFrames::Function>> functions;
+  Renumbering<Id<FirefoxFrames::Symbol>> symbols;
+  Renumbering<FirefoxFrames::LibraryId> resources;
+};
+
+// The text of one track, which goes out in parts once the tracks before it have.
+class TrackText {
+ public:
+  TrackText(OrderedWriter& ordered, size_t number, std::string& text)
+      : ordered_(ordered), number_(number), text_(text), json_(text, number > 0) {}
+
+  JsonWriter& json() { return json_; }
+  void flush_if_full() {
+    if (text_.size() < full_size_) return;
+    ordered_.write_if_next(number_, text_);
+    full_size_ = text_.size() + part_size;
+  }
+
+ private:
+  static constexpr size_t part_size = 64 << 10;
+
+  OrderedWriter& ordered_;
+  size_t number_;
+  std::string& text_;
+  JsonWriter json_;
+  size_t full_size_ = part_size;
 };
 
 // Writes one table.
 template <class Item>
 class FirefoxTable {
  public:
-  FirefoxTable(Document& document, std::string_view name, const std::vector<Item>& items)
-      : document_(document), json_(document.json), items_(items) {
+  FirefoxTable(TrackText& text, std::string_view name, const std::vector<Item>& items)
+      : text_(text), json_(text.json()), items_(items) {
     json_.key(name).begin_object().member("length", items.size());
   }
 
@@ -89,7 +126,7 @@ class FirefoxTable {
     json_.key(name).begin_array();
     for (const Item& item : items_) {
       json_.value(value_of(item));
-      document_.flush_if_full();
+      text_.flush_if_full();
     }
     json_.end_array();
     return *this;
@@ -104,7 +141,7 @@ class FirefoxTable {
     json_.key(name).begin_array();
     for (size_t count = 0; count < items_.size() / block_size; ++count) {
       json_.value(RawJson{block});
-      document_.flush_if_full();
+      text_.flush_if_full();
     }
     for (size_t count = 0; count < items_.size() % block_size; ++count) json_.value(value);
     json_.end_array();
@@ -113,7 +150,7 @@ class FirefoxTable {
   void finish() { json_.end_object(); }
 
  private:
-  Document& document_;
+  TrackText& text_;
   JsonWriter& json_;
   const std::vector<Item>& items_;
 };
@@ -145,16 +182,17 @@ std::vector<Track> find_tracks(const Stacks& stacks) {
 // A track has its own tables, with only what its samples use.
 class TrackWriter {
  public:
-  TrackWriter(const Track& track, Document& document)
+  TrackWriter(const Track& track, const Document& document, TrackNumbers& numbers, TrackText& text)
       : track_(track),
         document_(document),
+        numbers_(numbers),
+        text_(text),
         stacks_(document.stacks),
         code_(stacks_.code()),
-        json_(document.json) {}
+        json_(text.json()) {}
 
   void write() {
-    document_.calls.clear();
-    document_.sites.clear();
+    numbers_.clear();
     write_identity();
     track_.series->has_stretches ? write_stretches() : write_samples();
     write_stacks();
@@ -166,9 +204,6 @@ class TrackWriter {
   }
 
  private:
-  using FunctionInBinary = std::pair<FunctionId, const symbols::Binary*>;
-  using SymbolInBinary = std::pair<const symbols::Symbol*, FunctionInBinary>;
-
   JsonWriter::Fixed milliseconds(uint64_t time) const {
     const uint64_t microseconds = time / 1000 - document_.start_time / 1000;
     return {static_cast<double>(microseconds) / 1000, 3};
@@ -178,10 +213,6 @@ class TrackWriter {
   }
   std::string_view waiting_of(const Sample& sample) const { return stacks_[sample.thread].waiting; }
   uint32_t string_index(std::string_view text) { return strings_.intern(text).index(); }
-  const symbols::Binary* binary_of(SiteId site) const {
-    return stacks_.profile()[code_[site].location].binary;
-  }
-  const profile::Place& place_of(SiteId site) const { return stacks_.profile().place(code_[site].location); }
 
   void write_identity() {
     const Thread& thread = stacks_[track_.samples.back().get().thread];
@@ -205,10 +236,10 @@ class TrackWriter {
 
   // A stack's prefix must come before it.
   Index stack_index(CallId stack) {
-    for (CallId call = stack; call && !document_.calls.find(call); call = stacks_[call].caller)
+    for (CallId call = stack; call && !numbers_.calls.find(call); call = stacks_[call].caller)
       missing_.push_back(call);
-    for (; !missing_.empty(); missing_.pop_back()) document_.calls.intern(missing_.back());
-    return document_.calls.find(stack);
+    for (; !missing_.empty(); missing_.pop_back()) numbers_.calls.intern(missing_.back());
+    return numbers_.calls.find(stack);
   }
 
   // The profiler calls weights samples. So they are periods, in units of the event's mean period: the
@@ -217,7 +248,7 @@ class TrackWriter {
     const Cost total = track_.series->total;
     const double mean_period = static_cast<double>(total.period) / static_cast<double>(total.samples);
     std::optional<Cost> last_cost;  // a timer's are all the same
-    FirefoxTable table(document_, "samples", track_.samples);
+    FirefoxTable table(text_, "samples", track_.samples);
     table.column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
         .column("time", [&](const Sample& sample) { return milliseconds(sample.time); })
         .member("weightType", "samples")
@@ -240,7 +271,7 @@ class TrackWriter {
 
   // A sample stands for the time before it, so each is at the end of its stretch.
   void write_stretches() {
-    FirefoxTable(document_, "samples", track_.samples)
+    FirefoxTable(text_, "samples", track_.samples)
         .column("stack", [&](const Sample& sample) { return stack_index(sample.stack); })
         .column("time", [&](const Sample& sample) { return end_of(sample); })
         .member("weightType", "tracing-ms")
@@ -261,7 +292,7 @@ class TrackWriter {
       std::ranges::copy_if(track_.samples, std::back_inserter(stretches),
                            [&](const Sample& sample) { return !waiting_of(sample).empty(); });
     constexpr int interval_phase = 1;
-    FirefoxTable(document_, "markers", stretches)
+    FirefoxTable(text_, "markers", stretches)
         .column("data", [](const Sample&) { return RawJson{R"({"type":"Wait"})"}; })
         .column("name", [&](const Sample& sample) { return string_index(waiting_of(sample)); })
         .column("startTime", [&](const Sample& sample) { return milliseconds(sample.time); })
@@ -271,65 +302,57 @@ class TrackWriter {
         .finish();
   }
 
+  // Gathered first, since a table goes through its rows once for each column.
+  template <class IdType>
+  static auto rows_of(const Renumbering<IdType>& ids, const auto& table) {
+    std::vector<std::decay_t<decltype(table[IdType()])>> rows;
+    rows.reserve(ids.used().size());
+    for (const IdType id : ids.used()) rows.push_back(table[id]);
+    return rows;
+  }
+
   void write_stacks() {
-    FirefoxTable(document_, "stackTable", document_.calls.used())
-        .column("prefix", [&](CallId call) { return document_.calls.find(stacks_[call].caller); })
-        .column("frame", [&](CallId call) { return document_.sites.intern(stacks_[call].site); })
-        .column("category", [&](CallId call) { return static_cast<int>(stacks_.function_of(call).kind); })
+    const std::vector<Call> calls = rows_of(numbers_.calls, stacks_);
+    FirefoxTable(text_, "stackTable", calls)
+        .column("prefix", [&](Call call) { return numbers_.calls.find(call.caller); })
+        .column("frame", [&](Call call) { return numbers_.sites.intern(call.site); })
+        .column("category", [&](Call call) { return static_cast<int>(document_.frames[call.site].kind); })
         .constant("subcategory", 0)
         .finish();
   }
 
-  // Addresses count from the start of a binary's first segment. Empty for code that is in no file.
-  static std::optional<uint64_t> relative_address(const symbols::Binary* binary,
-                                                  std::optional<ElfAddress> address) {
-    if (!address || binary->identity().kind != symbols::BinaryKind::File || binary->image() == nullptr ||
-        binary->image()->segments().empty())
-      return std::nullopt;
-    return *address - binary->image()->segments().front().address;
-  }
-
-  Index symbol_index(SiteId site) {
-    const symbols::Symbol* symbol = place_of(site).symbol;
-    if (symbol == nullptr || !relative_address(binary_of(site), symbol->start)) return {};
-    const SiteId outermost = code_.sites_of(code_[site].location).front();
-    return symbols_.intern({symbol, {code_[outermost].function, binary_of(site)}});
-  }
-
   void write_frames() {
-    const auto address = [&](SiteId site) {
-      const auto relative = relative_address(binary_of(site), place_of(site).address);
-      return static_cast<int64_t>(relative.value_or(UINT64_MAX));
-    };
-    const auto function = [&](SiteId site) {
-      return functions_.intern({code_[site].function, binary_of(site)}).index();
-    };
-    FirefoxTable(document_, "frameTable", document_.sites.used())
-        .column("address", address)
-        .column("inlineDepth", [&](SiteId site) { return code_[site].inline_depth; })
-        .column("category", [&](SiteId site) { return static_cast<int>(code_[code_[site].function].kind); })
+    using Frame = FirefoxFrames::Frame;
+    const std::vector<Frame> frames = rows_of(numbers_.sites, document_.frames);
+    FirefoxTable(text_, "frameTable", frames)
+        .column("address", [](const Frame& frame) { return frame.address; })
+        .column("inlineDepth", [](const Frame& frame) { return frame.inline_depth; })
+        .column("category", [](const Frame& frame) { return static_cast<int>(frame.kind); })
         .constant("subcategory", 0)
-        .column("func", function)
-        .column("nativeSymbol", [&](SiteId site) { return symbol_index(site); })
+        .column("func", [&](const Frame& frame) { return numbers_.functions.intern(frame.function); })
+        .column("nativeSymbol",
+                [&](const Frame& frame) {
+                  return frame.symbol ? numbers_.symbols.intern(frame.symbol) : Index();
+                })
         .constant("innerWindowID", 0)
         .constant("implementation", std::nullopt)
-        .column("line",
-                [&](SiteId site) { return code_[site].line != 0 ? Index(code_[site].line) : Index(); })
+        .column("line", [](const Frame& frame) { return frame.line != 0 ? Index(frame.line) : Index(); })
         .constant("column", std::nullopt)
         .finish();
   }
 
   void write_functions() {
-    const auto resource = [&](const FunctionInBinary& function) {
-      return function.second != nullptr ? int64_t{resources_.intern(function.second).index()} : -1;
+    using Row = FirefoxFrames::Function;
+    const auto resource = [&](const Row& row) {
+      return row.library ? int64_t{numbers_.resources.intern(row.library).index()} : -1;
     };
-    const auto file = [&](const FunctionInBinary& function) {
-      const std::string_view path = code_[function.first].file;
+    const auto file = [&](const Row& row) {
+      const std::string_view path = code_[row.function].file;
       return path.empty() ? Index() : strings_.intern(path);
     };
-    FirefoxTable(document_, "funcTable", functions_.values())
-        .column("name",
-                [&](const FunctionInBinary& function) { return string_index(code_[function.first].name); })
+    const std::vector<Row> functions = rows_of(numbers_.functions, document_.frames);
+    FirefoxTable(text_, "funcTable", functions)
+        .column("name", [&](const Row& row) { return string_index(code_[row.function].name); })
         .constant("isJS", false)
         .constant("relevantForJS", false)
         .column("resource", resource)
@@ -340,38 +363,35 @@ class TrackWriter {
   }
 
   void write_symbols_and_resources() {
-    const auto library = [&](const symbols::Binary* binary) {
-      return document_.libraries.intern(binary).index();
-    };
-    FirefoxTable(document_, "nativeSymbols", symbols_.values())
-        .column("libIndex", [&](const SymbolInBinary& symbol) { return library(symbol.second.second); })
-        .column("address",
-                [](const SymbolInBinary& symbol) {
-                  return relative_address(symbol.second.second, symbol.first->start).value_or(0);
-                })
-        .column("name",
-                [&](const SymbolInBinary& symbol) { return string_index(code_[symbol.second.first].name); })
-        .column("functionSize", [](const SymbolInBinary& symbol) { return symbol.first->size; })
+    using Row = FirefoxFrames::Symbol;
+    const std::vector<Row> symbols = rows_of(numbers_.symbols, document_.frames);
+    FirefoxTable(text_, "nativeSymbols", symbols)
+        .column("libIndex", [](const Row& row) { return row.outermost.library; })
+        .column("address", [](const Row& row) { return row.address; })
+        .column("name", [&](const Row& row) { return string_index(code_[row.outermost.function].name); })
+        .column("functionSize", [](const Row& row) { return row.size; })
         .finish();
     constexpr int library_type = 1;
-    FirefoxTable(document_, "resourceTable", resources_.values())
-        .column("lib", library)
-        .column("name", [&](const symbols::Binary* binary) { return string_index(binary->short_name()); })
+    FirefoxTable(text_, "resourceTable", numbers_.resources.used())
+        .column("lib", [](FirefoxFrames::LibraryId library) { return library; })
+        .column("name",
+                [&](FirefoxFrames::LibraryId library) {
+                  return string_index(document_.frames.libraries()[library.index()]->short_name());
+                })
         .constant("host", std::nullopt)
         .constant("type", library_type)
         .finish();
   }
 
   const Track& track_;
-  Document& document_;
+  const Document& document_;
+  TrackNumbers& numbers_;
+  TrackText& text_;
   const Stacks& stacks_;
   const Code& code_;
   JsonWriter& json_;
   std::string number_;
   std::vector<CallId> missing_;
-  Interner<FunctionInBinary, Index> functions_;
-  Interner<SymbolInBinary, Index> symbols_;
-  Interner<const symbols::Binary*, Index> resources_;
   Interner<std::string_view, Index> strings_;
 };
 
@@ -449,21 +469,31 @@ void write_meta(JsonWriter& json, std::string_view title, const perfdata::Header
 
 }  // namespace
 
-void write_firefox(std::string_view title, const Stacks& stacks, Output& output) {
+void write_firefox(std::string_view title, const Stacks& stacks, const Workers& workers, Output& output) {
   const perfdata::Header& header = stacks.profile().header();
   const std::vector<Track> tracks = find_tracks(stacks);
-  Document document{stacks, output};
+  // Hundreds of short-lived processes may lie between two tracks that are worth a thread each.
+  constexpr size_t most_early_bytes = 16 << 20;
+  Document document{stacks, OrderedWriter(output, most_early_bytes)};
   for (const Track& track : tracks)
     document.start_time = std::min(document.start_time, track.samples.front().get().time);
 
-  JsonWriter& json = document.json;
+  std::string text;
+  JsonWriter json(text);
   write_meta(json.begin_object().key("meta"), title, header, tracks);
   json.key("threads").begin_array();
-  for (const Track& track : tracks) TrackWriter(track, document).write();
+  output.write(std::exchange(text, {}));
+  PerWorker<TrackNumbers> numbers(workers);
+  workers.for_each(tracks.size(), [&](size_t index, unsigned worker) {
+    document.ordered.write(index, [&](std::string& piece) {
+      TrackText track_text(document.ordered, index, piece);
+      TrackWriter(tracks[index], document, numbers.get(worker, document), track_text).write();
+    });
+  });
   json.end_array().key("libs").begin_array();
-  for (const symbols::Binary* binary : document.libraries.values()) write_library(json, *binary, header.arch);
+  for (const symbols::Binary* binary : document.frames.libraries()) write_library(json, *binary, header.arch);
   json.end_array().end_object();
-  output.write(document.text += '\n');
+  output.write(text += '\n');
 }
 
 }  // namespace perfsift::exports

@@ -73,7 +73,7 @@ void write_export(query::Inputs& inputs, exports::Format format, Output& output)
                                one_thread);
   std::optional<Output> binary;
   if (format == exports::Format::Pprof) binary.emplace(store_file("pprof", {}));
-  exports::write(format, stacks, false, binary ? *binary : output);
+  exports::write(format, stacks, false, one_thread, binary ? *binary : output);
 }
 
 void write_samples(query::Inputs& inputs, bool as_json, Output& output) {
