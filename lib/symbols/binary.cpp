@@ -2,16 +2,14 @@
 
 #include <elf.h>
 
-#include <deque>
-
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/lazy.h"
 #include "base/text.h"
 #include "dwarf/debug_info.h"
 #include "isa/arch.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_names.h"
+#include "symbols/found_symbols.h"
 #include "symbols/go_table.h"
 #include "symbols/jit_dump.h"
 #include "symbols/jit_names.h"
@@ -94,27 +92,6 @@ class JointSourceMap final : public SourceMap {
 
   const dwarf::DebugInfo* dwarf_;
   const GoTable* go_;
-};
-
-// Gives each distinct symbol that was looked up one lasting address.
-class FoundSymbols {
- public:
-  const Symbol* keep(const Symbol& symbol) {
-    if (const Symbol* last = last_.load(std::memory_order_acquire);
-        last && last->start == symbol.start && last->raw_name.data() == symbol.raw_name.data())
-      return last;
-    const std::scoped_lock lock(mutex_);
-    const Symbol*& kept = by_start_and_name_[{symbol.start.value, symbol.raw_name.data()}];
-    if (!kept) kept = &symbols_.emplace_back(symbol);
-    last_.store(kept, std::memory_order_release);
-    return kept;
-  }
-
- private:
-  std::mutex mutex_;
-  HashMap<std::pair<uint64_t, const void*>, const Symbol*> by_start_and_name_;
-  std::deque<Symbol> symbols_;
-  std::atomic<const Symbol*> last_ = nullptr;  // neighbours are asked for in a row
 };
 
 }  // namespace
@@ -247,15 +224,21 @@ std::optional<ElfAddress> Binary::elf_address(FileOffset offset) const {
 }
 
 const Symbol* Binary::symbol_at(ElfAddress address, JitLines lines) const {
+  if (const Symbol* known = state_->found_symbols.at(address)) return known;
   const NameSource* names = state_->in_use().names();
   if (!names) return nullptr;
   const JitMap* jit_map = state_->located().jit_map;
   if (jit_map && lines.oldest == 0) return jit_map->last_line_at(address);
   std::optional<Symbol> symbol = jit_map ? jit_map->find(address, lines) : names->find(address);
   // kallsyms has no sizes, so only a vmlinux can tell a variable from the unnamed data after it.
-  if (symbol && symbol->kind == SymbolKind::Data && state_->located().image && state_->located().names)
+  const bool is_data = symbol && symbol->kind == SymbolKind::Data;
+  if (is_data && state_->located().image && state_->located().names)
     symbol = state_->image_names()->find(address);
-  return symbol ? state_->found_symbols.keep(*symbol) : nullptr;
+  if (!symbol) return nullptr;
+  const Symbol* kept = state_->found_symbols.keep(*symbol);
+  if (!is_data && state_->found_symbols.has_index() && names->holds_no_other(*symbol))
+    state_->found_symbols.index(*kept, address);
+  return kept;
 }
 
 std::span<const Symbol> Binary::functions() const {

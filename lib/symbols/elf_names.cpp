@@ -79,6 +79,15 @@ class ElfNames final : public NameSource {
     return recovered && recovered->holds(address) ? recovered : std::nullopt;
   }
 
+  bool holds_no_other(const Symbol& symbol) const override {
+    if (symbol.kind == SymbolKind::PltStub || go_table_ || scattered_stubs_) return false;
+    const elf::Section* section = image_.section_at(symbol.start);
+    return section && section->is_code() && section->holds(symbol.end() - 1) &&
+           code().next_start(symbol.start) >= symbol.end() &&
+           (symbol.kind != SymbolKind::Recovered ||
+            end_of_unsized(symbol.start, symbol.end()) == symbol.end());
+  }
+
   std::vector<Symbol> functions() const override {
     std::vector<Symbol> all =
         code().all([this](ElfAddress start, ElfAddress limit) { return end_of_unsized(start, limit); });

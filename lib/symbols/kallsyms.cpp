@@ -46,6 +46,8 @@ class Kallsyms::Names final : public NameSource {
     return symbol.holds(address) ? std::optional(symbol) : std::nullopt;
   }
 
+  bool holds_no_other(const Symbol&) const override { return true; }
+
   std::vector<Symbol> functions() const override {
     std::unique_lock lock(list_.mutex_);
     list_.read_all(lock);

@@ -12,6 +12,8 @@ class NameSource {
   virtual ~NameSource() = default;
 
   virtual std::optional<Symbol> find(ElfAddress address) const = 0;
+  // Whether find() is sure to give this symbol, which came from it, for every address that it holds.
+  virtual bool holds_no_other(const Symbol&) const { return false; }
   // In address order.
   virtual std::vector<Symbol> functions() const = 0;
   // See Binary::unit_of().

@@ -121,6 +121,29 @@ TEST_F(ElfSymbols, NestedSymbolsAndLabels) {
                                           fmt::format("0x{:016x}", outer.value + 64), "", "last", ""));
 }
 
+// A binary that is asked often answers from an index.
+TEST_F(ElfSymbols, AnAddressKeepsItsNameHoweverOftenOthersAreAskedFor) {
+  const Binary& binary = assemble(R"(
+    .type outer, %function; outer: .skip 200
+    .type inner, %function; inner: .skip 8; .size inner, 8
+    .skip 200; .size outer, 408
+    .type tiny, %function; tiny: .skip 4; .size tiny, 4
+    .skip 20
+    .cfi_startproc; .skip 300; .cfi_endproc
+    .cfi_startproc; .skip 40; .type late, %function; late: .skip 40; .size late, 40; .cfi_endproc
+    unsized: .skip 100
+  )");
+  const ElfAddress start = address_in("lib.so", "outer");
+  std::vector<const Symbol*> first(920);
+  for (size_t offset = 0; offset < first.size(); ++offset) first[offset] = binary.symbol_at(start + offset);
+  ASSERT_EQ(first[204]->raw_name, "inner");
+  std::mt19937 random(1);
+  for (int count = 0; count < 20'000; ++count) {
+    const size_t offset = random() % first.size();
+    ASSERT_EQ(binary.symbol_at(start + offset), first[offset]) << offset;
+  }
+}
+
 TEST_F(ElfSymbols, RecoversEveryFunctionOfStrippedCode) {
   run("cc -O1 -rdynamic $PROGRAMS/spin.c -o spin && strip spin -o stripped");
   const Binary& stripped = open({.path = path("stripped")});
