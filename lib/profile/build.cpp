@@ -22,7 +22,11 @@ class Collector {
 
   void add(const Slice& slice) {
     for (const perfdata::SampleRef& ref : slice.samples) {
-      if (!options_.stacks) entries_.prefetch(resolver_.look_past(ref, slice));
+      const LocationId next_location = resolver_.look_past(ref, slice);
+      if (options_.stacks)
+        entries_.prefetch(stacks_.look_past(resolver_, ref, slice));
+      else
+        entries_.prefetch(next_location);
       if (!resolver_.visit(ref, slice) || !filter_.keeps_event_time_and_cpu(resolver_.sample())) continue;
       if (resolver_.is_task_kept_by(filter_)) {
         const LocationId location = resolver_.locate_sample();

@@ -17,12 +17,9 @@ class EntryBuilder {
   // The same at a cost of 1. Returns the index of its entry.
   uint32_t add_prototype(const SampleView& view, LocationId location, StackId stack);
 
-  // For a sample without a stack that may soon be added.
-  void prefetch(LocationId location) const {
-    if (location.index() < first_by_location_.size())
-      if (const EntryId entry = first_by_location_[location.index()])
-        prefetch_memory(&entries_[entry.index()]);
-  }
+  // For a sample that may soon be added: by its stack, or without one by its location.
+  void prefetch(StackId stack) const { prefetch_first(first_by_stack_, stack.index()); }
+  void prefetch(LocationId location) const { prefetch_first(first_by_location_, location.index()); }
 
   // Once the whole recording has been read: a profile with only events, attributes, entries and sums.
   Profile finish();
@@ -30,6 +27,9 @@ class EntryBuilder {
  private:
   using EntryId = Id<Entry>;
 
+  void prefetch_first(const std::vector<EntryId>& firsts, size_t slot) const {
+    if (slot < firsts.size() && firsts[slot]) prefetch_memory(&entries_[firsts[slot].index()]);
+  }
   size_t add_cost(const SampleView& view, LocationId location, StackId stack, Cost cost);
   void add_branches(SampleView view, LocationId location);
   EntryId find_or_add(const Entry& entry);

@@ -6,7 +6,6 @@
 #include "elf/file.h"
 #include "profile/survey.h"
 #include "symbols/jit_dump.h"
-#include "symbols/jit_history.h"
 #include "symbols/names.h"
 #include "symbols/zip_archive.h"
 
@@ -280,24 +279,28 @@ const symbols::Binary& Machine::add_mapping(AddressSpace& space, MappedBinary ma
 
 void Machine::date_jit_code(TaskState& state, Moment moment) const {
   uint64_t period_start = 0;
-  uint64_t start = UINT64_MAX;
-  uint64_t end = 0;
-  const auto narrow_to = [&](const auto& period, uint64_t reused_start, uint64_t reused_end) {
-    start = std::min(start, reused_start);
-    end = std::max(end, reused_end);
+  size_t changing_sources = 0;
+  const auto narrow_to = [&](const auto& period) {
     state.valid.from = std::max(state.valid.from, Moment{period.from, 0});
     state.valid.until = std::min(state.valid.until, Moment{period.until, 0});
     period_start = std::max(period_start, period.from);
+    const bool changes = period.from != 0 || period.until != UINT64_MAX;
+    changing_sources += changes ? 1 : 0;
+    return changes;
   };
-  for (const symbols::Binary* map : state.space->jit_maps())
-    if (const symbols::JitHistory* history = dates_jit_code_ ? map->jit_history() : nullptr)
-      narrow_to(history->period_at(moment.time), history->reused_start().value, history->reused_end().value);
+  for (const symbols::Binary* map : state.space->jit_maps()) {
+    const symbols::JitHistory* history = dates_jit_code_ ? map->jit_history() : nullptr;
+    if (history == nullptr) continue;
+    if (const symbols::JitHistory::Period period = history->period_at(moment.time); narrow_to(period)) {
+      state.jit_history = history;
+      state.certain_jit_lines = period.certain_lines;
+    }
+  }
   for (const AddressSpace::MappedDump& mapped : state.space->jit_dumps())
     if (mapped.is_written_at(moment) && mapped.binary->jit_dump() != nullptr)
-      narrow_to(mapped.binary->jit_dump()->period_at(moment.time), 0, UINT64_MAX);
-  if (period_start == 0) return;
-  state.reused_start = RuntimeAddress(start);
-  state.reused_size = end - start;
+      narrow_to(mapped.binary->jit_dump()->period_at(moment.time));
+  if (changing_sources == 0) return;
+  if (changing_sources > 1) state.jit_history = nullptr;
   const std::scoped_lock lock(dated_layouts_mutex_);
   const LayoutId unused(UINT32_MAX - 1 - dated_layouts_.size());
   state.layout = dated_layouts_.try_emplace({state.layout, period_start}, unused).first->second;

@@ -10,6 +10,7 @@
 #include "profile/address_space.h"
 #include "profile/mapped_binary.h"
 #include "symbols/binary_set.h"
+#include "symbols/jit_history.h"
 
 namespace perfsift::profile {
 
@@ -28,13 +29,15 @@ struct TaskState {
   LayoutId kernel_layout;
   Interval valid;
   // Where a JIT reuses addresses, `layout` changes with each piece of code, often a hundred times a second.
-  // An address outside that range can do with one that lasts.
+  // An address that has its last code already can do with one that lasts.
   LayoutId lasting_layout;
-  RuntimeAddress reused_start;
-  uint64_t reused_size = 0;
+  const symbols::JitHistory* jit_history = nullptr;  // null unless it alone makes the difference
+  uint32_t certain_jit_lines = 0;
 
   LayoutId layout_of(RuntimeAddress address) const {
-    return address - reused_start <= reused_size ? layout : lasting_layout;
+    const bool is_settled = jit_history != nullptr &&
+                            jit_history->lines_to_settle(ElfAddress(address.value)) <= certain_jit_lines;
+    return is_settled ? lasting_layout : layout;
   }
 };
 

@@ -108,9 +108,7 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   if (frames_.empty() && sampler_->has_call_chains())
     frames_.push_back(frame_address(sample_.ip, sample_.mode()));
 
-  if (task_->layout != task_->lasting_layout)
-    for (FrameAddress& frame : frames_)
-      if (frame.mode() == CpuMode::User) frame.set_layout(task_->layout_of(frame.address));
+  is_stack_dated_ = task_->layout != task_->lasting_layout && !give_lasting_layouts();
   if (may_skip_caller) add_skipped_caller();
 
   if (frames_.size() >= max_depth) {
@@ -119,6 +117,29 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
     frames_.push_back(cut_mark(cut));
   }
   return frames_;
+}
+
+// To the frames that can have them. True if all can.
+bool Resolver::give_lasting_layouts() {
+  const TaskState& task = *task_;
+  bool all_last = true;
+  for (FrameAddress& frame : std::span(frames_)) {
+    if (frame.mode() != CpuMode::User) continue;
+    const LayoutId layout = task.layout_of(frame.address);
+    frame.set_layout(layout);
+    all_last &= layout == task.lasting_layout;
+  }
+  return all_last;
+}
+
+Bytes Resolver::chain_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
+  const perfdata::SampleRef* later = sample_ahead(ref, slice);
+  if (later == nullptr) return {};
+  const perfdata::Event& sampler = header_[later->sampler];
+  const Bytes rest = perfdata::record_at(later->record, header_.byte_order).body.subspan(sampler.layout.size);
+  if (!sampler.has(perfdata::field::callchain) || sampler.has(perfdata::field::read) || rest.size() < 8)
+    return {};
+  return rest.subspan(8, 8 * std::min(load<uint64_t>(rest.data(), header_.byte_order), rest.size() / 8 - 1));
 }
 
 std::span<const FrameAddress> Resolver::recorded_stack() {

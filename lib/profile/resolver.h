@@ -98,6 +98,8 @@ class Resolver {
   // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
   // address. Empty if none were recorded.
   std::span<const FrameAddress> stack(size_t max_depth);
+  // Whether the last of those has JIT code, at an address that is yet to be reused.
+  bool is_stack_dated() const { return is_stack_dated_; }
   // Only the frames of the call chain, which need no unwinding.
   std::span<const FrameAddress> recorded_stack();
   // Replaces `frames` with those that the sample's stack copy gives, innermost first.
@@ -114,14 +116,16 @@ class Resolver {
   void locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations);
   // A guess at sampled_address() some samples after `ref`. It is right while the samples are in one process.
   std::optional<FrameAddress> address_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
-    constexpr ptrdiff_t lead = 8;
-    if (task_ == nullptr || &slice.samples.back() - &ref < lead) return {};
-    const perfdata::SampleRef& later = (&ref)[lead];
-    const uint8_t offset = header_[later.sampler].layout.ip;
+    const perfdata::SampleRef* later = sample_ahead(ref, slice);
+    if (later == nullptr) return {};
+    const uint8_t offset = header_[later->sampler].layout.ip;
     if (offset == perfdata::SampleLayout::absent) return {};
-    const auto ip = load<uint64_t>(later.record + perfdata::record_header_size + offset, header_.byte_order);
+    const auto ip = load<uint64_t>(later->record + perfdata::record_header_size + offset, header_.byte_order);
     return FrameAddress(RuntimeAddress(ip), task_->layout_of(RuntimeAddress(ip)), CpuMode::User);
   }
+  // That sample's call chain; empty where it is not quick to find.
+  Bytes chain_ahead(const perfdata::SampleRef& ref, const Slice& slice) const;
+  static constexpr ptrdiff_t samples_ahead = 8;
   // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer
   // one.
   LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
@@ -178,6 +182,9 @@ class Resolver {
                              Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
+  const perfdata::SampleRef* sample_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
+    return task_ != nullptr && &slice.samples.back() - &ref >= samples_ahead ? &ref + samples_ahead : nullptr;
+  }
   CachedLocation& cache_slot(const FrameAddress& frame) { return cache_[frame.hash() >> (64 - cache_bits)]; }
   void choose_task(size_t machine_version) {
     CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
@@ -192,6 +199,7 @@ class Resolver {
   bool can_unwind() const;
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
+  bool give_lasting_layouts();
   bool repair_chains();
   bool repair_chain(size_t start, size_t end);
   void add_branch_frames();
@@ -219,6 +227,7 @@ class Resolver {
 
   std::vector<FrameAddress> frames_;
   size_t first_user_frame_ = 0;
+  bool is_stack_dated_ = false;
   std::vector<RuntimeAddress> unwound_;
   std::unique_ptr<unwind::Unwinder> unwinder_;
   std::unique_ptr<unwind::Unwinder> compat_unwinder_;  // for 32-bit processes of a 64-bit kernel

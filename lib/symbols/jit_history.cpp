@@ -42,11 +42,8 @@ size_t oldest_holder(const JitMap& map, std::span<const size_t> holders, size_t 
 }  // namespace
 
 JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : map_(map) {
-  for (const size_t number : map.overlapping_lines()) {
-    reused_start_ = std::min(reused_start_, map.line(number).start);
-    reused_end_ = std::max(reused_end_, map.line(number).end());
-  }
   if (process == nullptr) return;
+  index_reused_blocks();
   std::vector<DatedAddress> samples;
   for (const auto& [address, sampled] : process->addresses) {
     if (!map.find(address)) continue;
@@ -77,6 +74,23 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
   }
 }
 
+void JitHistory::index_reused_blocks() {
+  constexpr uint64_t most_blocks = 128 << 10;
+  uint64_t bytes = 0;
+  for (const size_t number : map_.overlapping_lines()) {
+    const Symbol& line = map_.line(number);
+    reused_start_ = std::min(reused_start_, line.start);
+    reused_end_ = std::max(reused_end_, line.end());
+    bytes += std::min(line.size, UINT64_MAX - bytes);
+  }
+  while (bytes >> block_bits_ > most_blocks) ++block_bits_;
+  for (const size_t number : map_.overlapping_lines()) {
+    const Symbol& line = map_.line(number);
+    for (uint64_t block = line.start.value >> block_bits_; block <= line.end().value >> block_bits_; ++block)
+      lines_to_settle_[block] = static_cast<uint32_t>(number + 1);
+  }
+}
+
 void JitHistory::add_step(Step step) {
   step.time = std::max(step.time, steps_.back().time);
   if (step.time == steps_.back().time) steps_.pop_back();
@@ -89,7 +103,8 @@ std::vector<JitHistory::Step>::const_iterator JitHistory::step_at(uint64_t time)
 
 JitHistory::Period JitHistory::period_at(uint64_t time) const {
   const auto step = step_at(time);
-  return {step->time, step + 1 != steps_.end() ? step[1].time : UINT64_MAX};
+  return {step->time, step + 1 != steps_.end() ? step[1].time : UINT64_MAX,
+          static_cast<uint32_t>(std::min<size_t>({step->written, step->unwritten, UINT32_MAX}))};
 }
 
 JitLines JitHistory::lines_at(ElfAddress address, uint64_t time) const {
