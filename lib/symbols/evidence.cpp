@@ -4,7 +4,9 @@
 
 #include "symbols/evidence.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <ctime>
 
@@ -32,6 +34,12 @@ WallTime read_clock(clockid_t clock) {
 WallTime date_in_this_boot(uint64_t time) {
   return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME).time_since_epoch() +
          elapsed(less_drift(time));
+}
+
+// The same at the latest. It holds for an earlier boot too.
+WallTime latest_date_in_this_boot(uint64_t time) {
+  return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC).time_since_epoch() +
+         elapsed(time + (time - less_drift(time))) + date_tolerance;
 }
 
 }  // namespace
@@ -109,6 +117,20 @@ bool Evidence::is_before(WallTime when, uint64_t time) const {
                                 [&] { return when < date_in_this_boot(time); }) &&
          when < dates_.created.value_or(WallTime::max()) &&
          when < latest_date_of(time).value_or(WallTime::max());
+}
+
+// The mapped file cannot be younger than its map. If it seems so, the recording's clock is not this
+// machine's.
+bool Evidence::is_changed_later_in_this_boot(const std::string& path, uint64_t time) const {
+  return file_host_.ask_whether(topic::is_changed_in_boot, fmt::format("{} {}", time, path), [&] {
+    struct statx status {};
+    if (statx(AT_FDCWD, path.c_str(), 0, STATX_BTIME | STATX_CTIME, &status) != 0 ||
+        (status.stx_mask & STATX_BTIME) == 0)
+      return false;
+    const WallTime mapped = latest_date_in_this_boot(time);
+    return wall_time(status.stx_btime.tv_sec, status.stx_btime.tv_nsec) < mapped &&
+           mapped < wall_time(status.stx_ctime.tv_sec, status.stx_ctime.tv_nsec);
+  });
 }
 
 }  // namespace perfsift::symbols

@@ -79,6 +79,8 @@ class Evidence {
   // Whether `when` is certainly after, or before, the moment that the recording calls `time`.
   bool is_after(WallTime when, uint64_t time) const;
   bool is_before(WallTime when, uint64_t time) const;
+  // Whether the file was there at that moment and has changed since. This needs no date of the recording.
+  bool is_changed_later_in_this_boot(const std::string& path, uint64_t time) const;
 
  private:
   std::optional<WallTime> latest_date_of(uint64_t time) const;

@@ -22,6 +22,7 @@ constexpr std::string_view exists = "exists";
 constexpr std::string_view status = "status";
 constexpr std::string_view is_mapped_file = "is_mapped_file";
 constexpr std::string_view is_before_in_boot = "is_before_in_boot";
+constexpr std::string_view is_changed_in_boot = "is_changed_in_boot";
 constexpr std::string_view build_id = "build_id";
 constexpr std::string_view checksum = "checksum";
 constexpr std::string_view zip_members = "zip_members";

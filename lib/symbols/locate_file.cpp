@@ -128,14 +128,22 @@ class FileLocator {
         match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
     std::unique_ptr<elf::File> image = is_deleted ? nullptr : open(candidates, match.path);
     if (!image) return {.problem = candidates.problem(binary_.path + ": not found", symfs_advice)};
-    // `cp -p` writes over an inode and leaves only its time of change, as chmod does. Only a new link
-    // excuses that, and then the layout must fit.
-    const std::optional<WallTime>& finished = search_.evidence().dates().finished;
-    if (finished && match.status.changed > *finished && binary_.time != 0 && binary_.file.is_known() &&
-        (!match.status.has_other_links ||
-         (binary_.code_map.size != 0 && !address_of_code_map(*image, binary_.code_map))))
-      return refuse(Problem::Kind::Stale, modified);
+    if (may_be_written_over(match, *image)) return refuse(Problem::Kind::Stale, modified);
     return {.image = std::move(image)};
+  }
+
+  // `cp -p` writes over an inode and leaves only its time of change, as chmod does. perf's cache moves that
+  // time too, when it links to a file with a build id. Only that excuses it, and then the layout must fit.
+  bool may_be_written_over(const MappedFileMatch& match, const elf::File& image) const {
+    if (binary_.time == 0 || !match.status.id.is_known() || !binary_.file.is_known()) return false;
+    const Evidence& evidence = search_.evidence();
+    // Deleting a file changes it too, and a live process still has it.
+    const bool is_changed = match.path.starts_with("/proc/")
+                                ? match.status.changed > evidence.dates().finished.value_or(WallTime::max())
+                                : evidence.is_after(match.status.changed, binary_.time) ||
+                                      evidence.is_changed_later_in_this_boot(match.path, binary_.time);
+    return is_changed && (!match.status.has_other_links || image.build_id().empty() ||
+                          (binary_.code_map.size != 0 && !address_of_code_map(image, binary_.code_map)));
   }
 
   Located with_listed_build_ids(const std::vector<BuildId>& listed) const {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "mapped.h"
 
 namespace perfsift::test {
@@ -60,6 +62,39 @@ TEST_F(FileIdentity, AFileWrittenOverWithAnOldDateHasStillChanged) {
   save_earlier();
   build("other", "later");
   run("touch -r app other && cp -p other app");
+  EXPECT_THAT(functions(), ElementsAre("[unknown]"));
+}
+
+TEST_F(FileIdentity, AFileWrittenOverWhileRecordingHasChanged) {
+  run_in(ended, app);
+  made.sample({1'000'000'000'000, ended}, {.ip = 1});
+  build("other", "later");
+  run("touch perf.data && sleep 0.02 && touch -d '-1 day' other && cp -p other app");
+  save();
+  if (run("stat -c %W perf.data") == "0\n") GTEST_SKIP() << "this file system has no times of birth";
+  EXPECT_THAT(functions(), testing::Each("[unknown]"));
+}
+
+TEST_F(FileIdentity, ACopyOfTheRecordingDoesNotMakeAChangedFileOldEnough) {
+  if (run("stat -c %W app") == "0\n") GTEST_SKIP() << "this file system has no times of birth";
+  // The latest moment that this map can stand for is half a second from now.
+  const auto uptime = std::chrono::steady_clock::now().time_since_epoch();
+  const auto time = static_cast<uint64_t>((uptime - std::chrono::milliseconds(500)).count() / 1001 * 1000);
+  made.mmap2({time, ended}, app);
+  made.sample({time + 1, ended}, {.ip = app.start + 4096});
+  save();
+  EXPECT_THAT(functions(), ElementsAre("first"));
+  build("other", "later");
+  run("sleep 0.6 && touch -r app other && cp -p other app && cp perf.data copy && mv copy perf.data");
+  EXPECT_THAT(functions(), ElementsAre("[unknown]"));
+}
+
+TEST_F(FileIdentity, ALinkExcusesNoChangeOfAFileWithoutABuildId) {
+  build("app", "first", "-Wl,--build-id=none");
+  run_in(ended, map_of("app"));
+  save_earlier();
+  build("other", "later", "-Wl,--build-id=none");
+  run("ln app link && touch -r app other && cp -p other app");
   EXPECT_THAT(functions(), ElementsAre("[unknown]"));
 }
 
