@@ -56,7 +56,9 @@ OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
                  arguments.base_files),
        file_list("--new", "Runs of the new version, likewise.", arguments.new_files),
        diff_sort_option(options, keys),
-       toggle("--children", "Count all that a row calls. The default is its own cost.", options.children),
+       given.on(Aspect::Verdicts,
+                toggle("--children", "Count all that a row calls. The default is its own cost.",
+                       options.children)),
        flag("--shares",
             "Compare shares of each run's total, for runs that did different amounts of work. Changes and "
             "limits are relative to a row's own share.",

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include "sort/condition.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -193,7 +194,7 @@ Option Input::skid_option() {
 
 bool Input::has_condition_on(std::string_view key) const {
   return std::ranges::any_of(plan.filter.conditions, [&](std::string_view typed) {
-    return typed.substr(0, typed.find_first_of("=!~")) == key;
+    return sort::Condition::key_name_in(typed) == key;
   });
 }
 

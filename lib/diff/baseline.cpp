@@ -124,9 +124,7 @@ class EventParser {
 
  private:
   void add_coverage(const Json& coverage) {
-    event_.unresolved_samples = 0;
-    for (const auto& gap : coverage.items())
-      if (counts_as_unresolved(gap.key())) *event_.unresolved_samples += count_of(gap.value(), "coverage");
+    for (const auto& gap : coverage.items()) event_.add_gap(gap.key(), count_of(gap.value(), "coverage"));
   }
 
   const std::string& name_in(const Json& row, size_t key) const {

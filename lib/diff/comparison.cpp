@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "diff/gate.h"
+#include "diff/unresolved.h"
 
 namespace perfsift::diff {
 namespace {
@@ -38,9 +39,10 @@ class EventComparer {
     }
     EventChange change{event_.name, event_.unit,
                        estimate_row(totals, error_rate_ * totals_part_of_error, false)};
-    change.total.verdict =
-        verdict_on(change.total.estimate, min_effect_ * change.total.estimate.before, false);
     change.newly_unresolved = newly_unresolved();
+    const double hidden_cost = change.newly_unresolved * mean_of(1, &MatchedEvent::OfRun::unfiltered_cost);
+    judge_total(change, selects_by_code(options_) ? hidden_cost : 0);
+    const double hidden_in_row = options_.shares ? as_share(hidden_cost) : hidden_cost;
     const Estimate whole =
         options_.shares ? estimate_row(totals, error_rate_, true).estimate : change.total.estimate;
 
@@ -56,7 +58,7 @@ class EventComparer {
       RowChange& result = change.rows.emplace_back(estimate_row(by_run, error_rate_ * part, options_.shares));
       const Estimate& estimate = result.estimate;
       result.names = event_.rows[row];
-      result.estimate.high += change.newly_unresolved * whole.after;
+      result.estimate.high += hidden_in_row;
       result.verdict = verdict_on(
           estimate, min_effect_ * std::max(estimate.before, least_part_of_total_effect * whole.before),
           options_.shares);
@@ -76,6 +78,29 @@ class EventComparer {
   }
 
  private:
+  // `side` is 0 for the base.
+  double mean_of(size_t side, const auto& figure) const {
+    const std::span runs =
+        side == 0 ? std::span(event_.runs).first(base_runs_) : std::span(event_.runs).subspan(base_runs_);
+    double sum = 0;
+    for (const MatchedEvent::OfRun& run : runs) sum += static_cast<double>(std::invoke(figure, run));
+    return sum / static_cast<double>(runs.size());
+  }
+
+  double as_share(double new_cost) const {
+    const double total = mean_of(1, [](const auto& run) { return run.sampling.total.period; });
+    return new_cost > 0 ? 100 * new_cost / std::max(total, new_cost) : 0;
+  }
+
+  // The filters may have left out `hidden_cost` on the new side only because it is unresolved.
+  void judge_total(EventChange& change, double hidden_cost) const {
+    Estimate& estimate = change.total.estimate;
+    const bool seemed_faster = verdict_on(estimate, min_effect_ * estimate.before, false) == Verdict::Faster;
+    estimate.high += hidden_cost;
+    change.total.verdict = verdict_on(estimate, min_effect_ * estimate.before, false);
+    change.only_seems_faster = seemed_faster && change.total.verdict != Verdict::Faster;
+  }
+
   // A run that was cut short cost more than it shows, by any amount.
   Verdict verdict_on(const Estimate& estimate, double margin, bool is_share) const {
     const Verdict verdict = judge(estimate, margin);
@@ -86,17 +111,14 @@ class EventComparer {
 
   // It must have grown both as a share and as a cost: the share alone grows whenever the rest gets faster.
   double newly_unresolved() const {
+    if (!std::ranges::all_of(event_.runs, [](const auto& run) { return run.unresolved_share.has_value(); }))
+      return 0;
     std::array<double, 2> unresolved{};
     std::array<double, 2> total{};
-    for (size_t index = 0; index < event_.runs.size(); ++index) {
-      const MatchedEvent::OfRun& run = event_.runs[index];
-      if (!run.unresolved_share) return 0;
-      const size_t side = index < base_runs_ ? 0 : 1;
-      const double part_of_mean =
-          static_cast<double>(run.sampling.total.period) /
-          static_cast<double>(side == 0 ? base_runs_ : event_.runs.size() - base_runs_);
-      total[side] += part_of_mean;
-      unresolved[side] += part_of_mean * *run.unresolved_share;
+    for (const size_t side : {0, 1}) {
+      total[side] = mean_of(side, &MatchedEvent::OfRun::unfiltered_cost);
+      unresolved[side] =
+          mean_of(side, [](const auto& run) { return run.unfiltered_cost * *run.unresolved_share; });
     }
     if (total[0] == 0 || total[1] == 0) return 0;
     const double growth = unresolved[1] / total[1] - unresolved[0] / std::min(total[0], total[1]);
@@ -155,19 +177,20 @@ void refuse_unfounded_pass(const Comparison& comparison, const Matching& matchin
         "binaries are there, or compare -s dso",
         matching.lack_of_names);
   for (const EventChange& event : comparison.events) {
-    if (event.total.presence == Presence::Vanished)
-      fail("--fail-above cannot judge {}: the new side has no samples of it that the filters keep",
-           event.name);
     if (event.may_fail_unseen)
       fail(
           "--fail-above cannot judge {}: it seems slower, but too many samples were lost or throttled to be "
           "sure; lower perf record's -F",
           event.name);
-    if (event.newly_unresolved >= most_newly_unresolved)
+    if (event.newly_unresolved >= most_newly_unresolved || event.only_seems_faster)
       fail(
-          "--fail-above cannot judge {}: {:.0f}% more of the new side's samples lack names or callers; "
+          "--fail-above cannot judge {}: {:.0f}% more of the new side's samples lack names, debug "
+          "information or callers; "
           "perfsift report says why",
           event.name, 100 * event.newly_unresolved);
+    if (event.total.presence == Presence::Vanished)
+      fail("--fail-above cannot judge {}: the new side has no samples of it that the filters keep",
+           event.name);
   }
 }
 
@@ -192,7 +215,8 @@ Comparison compare(const Matching& matching, const Options& options) {
   if (std::ranges::any_of(comparison.events,
                           [](const EventChange& event) { return event.newly_unresolved > 0; }))
     comparison.notes.emplace_back(
-        "More samples lack names or callers on the new side. Intervals allow for their being any row's.");
+        "More samples lack names, debug information or callers on the new side. Intervals allow for their "
+        "being any row's.");
   if (options.shares)
     comparison.notes.emplace_back(
         "A row's change is relative to its own share, so from 20% to 22% is +10%. A new row's is in "

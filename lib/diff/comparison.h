@@ -29,7 +29,8 @@ struct EventChange {
   std::vector<RowChange> rows;
   // How much more of the total is in samples without their names or callers on the new side, from 0 to 1.
   double newly_unresolved = 0;
-  bool may_fail_unseen = false;  // see would_fail_if_whole()
+  bool only_seems_faster = false;  // those samples may be all that the filtered total has lost
+  bool may_fail_unseen = false;    // see would_fail_if_whole()
 };
 
 struct Comparison {

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "diff/keys.h"
+#include "diff/stable_names.h"
 #include "symbols/name_match.h"
 
 namespace perfsift::diff {
@@ -33,8 +34,7 @@ Labelled split_path(std::string_view text) {
 // Where there is no "file.c:12", a function stands in for the line.
 Labelled split_line(std::string_view text) {
   const size_t colon = text.rfind(':');
-  if (colon == std::string_view::npos || !parse_integer<uint32_t>(text.substr(colon + 1)))
-    return split_function(text);
+  if (colon == std::string_view::npos || !has_line_number(text)) return split_function(text);
   Labelled line = split_path(text.substr(0, colon));
   line.rest = text.substr(colon);
   return line;

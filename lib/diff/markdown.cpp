@@ -39,6 +39,15 @@ std::string code_span(std::string_view name, bool is_in_table) {
 
 // Sentences hold the names of files and binaries. A word that could be taken for markup becomes code.
 std::string prose(std::string_view sentence) {
+  // Advice has its commands in backticks.
+  if (const size_t open = sentence.find(" `perf "), close = sentence.find('`', open + 2);
+      open != std::string_view::npos && close != std::string_view::npos) {
+    const std::string rest = prose(sentence.substr(close + 1));
+    const bool is_apart = sentence.substr(close + 1).starts_with(' ') || rest.starts_with('`');
+    return fmt::format("{} {}{}{}", prose(sentence.substr(0, open)),
+                       code_span(sentence.substr(open + 2, close - open - 2), false), is_apart ? " " : "",
+                       rest);
+  }
   std::string text;
   for (const std::string_view word : split(sentence, ' ')) {
     const size_t end = word.find_last_not_of(".,:") + 1;

@@ -7,7 +7,9 @@
 #include "diff/comparable.h"
 #include "diff/labels.h"
 #include "diff/reconcile.h"
+#include "diff/script_names.h"
 #include "diff/stable_names.h"
+#include "diff/unresolved.h"
 #include "profile/name_list.h"
 #include "symbols/name_match.h"
 
@@ -23,9 +25,10 @@ std::vector<std::string> functions_named(std::span<const std::string> typed, std
   std::vector<std::string> named;
   for (const std::string& name : typed) {
     const size_t first = named.size();
-    symbols::NameMatch best = symbols::NameMatch::TrailingPart;
+    const std::string stable = stable_function(name);
+    std::pair best(symbols::NameMatch::TrailingPart, false);
     for (const std::string_view function : functions) {
-      const symbols::NameMatch match = symbols::match_shown_name(function, name);
+      const std::pair match(symbols::match_shown_name(function, stable), has_label_of(function, name));
       if (match > best) named.resize(first);
       best = std::max(best, match);
       if (match == best) named.emplace_back(function);
@@ -40,13 +43,13 @@ class RowFilter {
     for (const FilterList& list : filter_lists) {
       std::vector<std::string> names = profile::parse_name_list(filter.*list.typed);
       if (names.empty()) continue;
-      for (std::string& name : names) {
+      if (list.kind == sort::Kind::Function) names = functions_named(names, runs);
+      for (std::string& name : list.kind == sort::Kind::Function ? std::span<std::string>() : names) {
         name = stable_name(list.kind, list.kind == sort::Kind::Binary ? base_name(name) : name);
         const auto renames = reconciled.new_names.find(std::string(list.key));
         if (renames != reconciled.new_names.end() && renames->second.contains(name))
           name = renames->second.at(name);
       }
-      if (list.kind == sort::Kind::Function) names = functions_named(names, runs);
       std::ranges::sort(names);
       lists_.emplace_back(list, std::move(names));
     }
@@ -78,18 +81,11 @@ Sampling sampling_of(const Run& run, const RunEvent& event) {
   return sampling;
 }
 
-std::optional<double> unresolved_share_of(const RunEvent& event, std::span<const size_t> columns,
-                                          bool children) {
-  if (!event.unresolved_samples) return std::nullopt;
-  // A broken stack takes nothing from a row's own cost, so without children only nameless rows count.
-  uint64_t nameless = 0;
-  const uint64_t Cost::*amount = event.is_measured() ? &Cost::period : &Cost::samples;
-  for (const RunRow& row : event.rows)
-    if (std::ranges::any_of(columns, [&](size_t column) { return row.names[column].ends_with(unnamed); }))
-      nameless += row.self.*amount;
-  return static_cast<double>(
-             std::min(*event.unresolved_samples, children ? event.sampled.*amount : nameless)) /
-         static_cast<double>(std::max<uint64_t>(event.sampled.*amount, 1));
+// Samples that the filters left out are taken to cost as much as those that they kept.
+double unfiltered_cost(const RunEvent& event, Cost kept) {
+  if (event.is_measured() || kept.samples == 0) return static_cast<double>(event.sampled.period);
+  return static_cast<double>(kept.period) * static_cast<double>(event.sampled.samples) /
+         static_cast<double>(kept.samples);
 }
 
 MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> parts, const Options& options,
@@ -113,10 +109,11 @@ MatchedEvent match_rows(std::span<const Run> runs, std::span<RunEvent* const> pa
         matched.rows.back().push_back(std::move(row.names[column]));
       return entry->second;
     };
-    MatchedEvent::OfRun& part = matched.runs.emplace_back(MatchedEvent::OfRun{
-        .sampling = sampling_of(runs[index], *parts[index]),
-        .stacks = std::move(parts[index]->stacks),
-        .unresolved_share = unresolved_share_of(*parts[index], columns, options.children)});
+    MatchedEvent::OfRun& part = matched.runs.emplace_back(
+        MatchedEvent::OfRun{.sampling = sampling_of(runs[index], *parts[index]),
+                            .stacks = std::move(parts[index]->stacks),
+                            .unresolved_share = unresolved_share_of(runs[index], *parts[index], options)});
+    part.unfiltered_cost = unfiltered_cost(*parts[index], part.sampling.total);
     for (RunRow& row : parts[index]->rows) {
       part.row_of.push_back(filter.keeps(runs[index], row) ? number_of(row) : MatchedEvent::dropped);
       part.self.resize(matched.rows.size());
@@ -228,7 +225,8 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
   const Reconciled reconciled = reconcile(runs, matching.base_runs, keys_to_read(options));
   matching.notes.insert(matching.notes.end(), reconciled.notes.begin(), reconciled.notes.end());
   note_circumstances(runs, matching.notes);
-  if (std::ranges::count(options.keys, sort::Kind::Function, &sort::Key::kind) > 0)
+  if (std::ranges::count(options.keys, sort::Kind::Function, &sort::Key::kind) > 0 ||
+      !options.filter.symbols.empty())
     matching.lack_of_names = reconciled.lack_of_names;
 
   const RowFilter filter(options.filter, reconciled, runs);
@@ -236,7 +234,9 @@ Matching match(std::vector<Run> runs, size_t base_runs, const Options& options) 
     matching.events.push_back(match_rows(runs, parts, options, filter));
   if (!options.allows_no_rows &&
       std::ranges::all_of(matching.events, [](const MatchedEvent& event) { return event.rows.size() == 1; }))
-    fail("the filters leave no samples on either side");
+    fail("the filters leave no samples {}", matching.lack_of_names.empty() || options.filter.symbols.empty()
+                                                ? "on either side"
+                                                : "that can be compared, since " + matching.lack_of_names);
   return matching;
 }
 

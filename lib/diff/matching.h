@@ -15,9 +15,9 @@ struct MatchedEvent {
     Sampling sampling;
     std::vector<Cost> self;  // by row
     std::vector<report::StackFrame> stacks;
-    std::vector<uint32_t> row_of;  // for the rows of `stacks`
-    // The part of the samples that may belong to other rows than they are in. Older baselines do not say.
-    std::optional<double> unresolved_share;
+    std::vector<uint32_t> row_of;            // for the rows of `stacks`
+    std::optional<double> unresolved_share;  // of `unfiltered_cost`: see unresolved_share_of()
+    double unfiltered_cost = 0;
   };
 
   std::string name;
@@ -33,7 +33,7 @@ struct Matching {
   size_t base_runs = 0;             // those come first
   bool has_stacks = false;
   std::array<bool, 2> is_cut_short = {};  // a run of the base, of the new side
-  std::string lack_of_names;              // see Reconciled; only if the rows are functions
+  std::string lack_of_names;              // see Reconciled; only if rows are, or are chosen by, functions
   std::vector<MatchedEvent> events;
   std::vector<std::string> notes;     // on how to read the result
   std::vector<std::string> warnings;  // what is incomplete in the inputs

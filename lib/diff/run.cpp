@@ -39,6 +39,12 @@ double chance_of_repeating(const CostsByNames& costs) {
 
 }  // namespace
 
+void RunEvent::add_gap(std::string_view gap, uint64_t samples) {
+  if (!unresolved_samples) unresolved_samples = 0;
+  if (gap == name_of(profile::Gap::None)) return;
+  (gap == name_of(profile::Gap::NoSymbol) ? stripped_samples : *unresolved_samples) += samples;
+}
+
 std::optional<size_t> Run::find_key(std::string_view key) const {
   const auto found = std::ranges::find(keys, key);
   return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;
@@ -60,10 +66,9 @@ Run run_of(const report::Report& report, std::string name) {
         RunEvent{as_saved(summary.name), as_saved(summary.measures), summary.unit, summary.sampled});
     event.throttled_samples =
         static_cast<uint64_t>(kept_part * static_cast<double>(summary.throttled_samples));
-    event.unresolved_samples = 0;
-    for (const auto& [gap, samples] : summary.samples_by_gap)
-      if (counts_as_unresolved(name_of(gap))) *event.unresolved_samples += samples;
+    for (const auto& [gap, samples] : summary.samples_by_gap) event.add_gap(name_of(gap), samples);
     if (summary.table == nullptr) continue;
+    event.lacks_call_chains = !report.profile()[summary.table->events()[0]].event.has_call_chains();
     for (const report::RowId id : summary.table->rows()) {
       RunRow& row = event.rows.emplace_back(RunRow{.self = summary.table->self(id, 0)});
       row.names.reserve(run.keys.size());

@@ -24,6 +24,8 @@ struct RunEvent {
   bool is_exact() const { return unit == "events" && sampled.period == sampled.samples; }
   // Its samples are stretches of time, of --wall or one of its kin.
   bool is_measured() const { return waits::find_measure(measures) != nullptr; }
+  // Takes in one count of a report's coverage.
+  void add_gap(std::string_view gap, uint64_t samples);
 
   std::string name;
   std::string measures;
@@ -34,12 +36,9 @@ struct RunEvent {
   uint64_t throttled_samples = 0;  // an estimate of how many `sampled` lacks
   // Those that lack a name or a caller which they should have. Older baselines do not say.
   std::optional<uint64_t> unresolved_samples;
+  uint64_t stripped_samples = 0;   // those in or under code that was built without symbols
+  bool lacks_call_chains = false;  // known only of a recording
 };
-
-// Code that was built without symbols has lost nothing, and is the same row in every run.
-inline bool counts_as_unresolved(std::string_view gap) {
-  return gap != name_of(profile::Gap::None) && gap != name_of(profile::Gap::NoSymbol);
-}
 
 // One execution of the workload, from its recording or from the baseline that was saved of it.
 struct Run {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "datatype/access.h"
 #include "diff/keys.h"
+#include "diff/script_names.h"
 #include "profile/homonyms.h"
 #include "symbols/jit_names.h"
 #include "symbols/name_match.h"
@@ -130,31 +131,6 @@ void drop_closure_numbers(std::string& name) {
   drop_source_positions(name);
 }
 
-// V8 writes "JS:*sum /app/a.js:3:14", with a mark for the tier. An edit above a function moves its line, so
-// that stays only where there is no name.
-std::optional<std::string> stable_javascript(std::string_view name) {
-  const size_t colon = name.find(':');
-  if (colon == nowhere || name.substr(colon).starts_with("::") ||
-      !is_one_of(name.substr(0, colon),
-                 {"JS", "LazyCompile", "Function", "InterpretedFunction", "Script", "Eval"}))
-    return std::nullopt;
-  name.remove_prefix(std::min(name.find_first_not_of("*~^+'", colon + 1), name.size()));
-  size_t blank = std::min(name.find(" /"), name.find(" file:"));
-  if (blank == nowhere) blank = name.rfind(' ');
-  if (blank == nowhere) return "JS:" + std::string(name);
-  std::string_view file = base_name(name.substr(blank + 1));
-  for (int part = 0; part < 2 && blank > 0; ++part)
-    if (const size_t at = file.rfind(':'); at != nowhere && consists_of(file.substr(at + 1), digits))
-      file = file.substr(0, at);
-  return std::string("JS:").append(name.substr(0, blank + 1)).append(file);
-}
-
-// CPython's trampolines are "py::sum:/app/a.py".
-void drop_python_folder(std::string& name) {
-  if (const size_t path = name.find(":/"); name.starts_with("py::") && path != nowhere)
-    name.erase(path + 1, name.rfind('/') - path);
-}
-
 std::string_view without_offset(std::string_view text) {
   const size_t plus = text.rfind('+');
   return plus != nowhere && is_address(text.substr(plus + 1)) ? text.substr(0, plus) : text;
@@ -219,7 +195,7 @@ std::string stable_function(std::string_view name) {
   if (is_address(name)) return std::string(unnamed);
   if (const auto [function, file] = symbols::split_file_label(name); !file.empty())
     return stable_function(function).append(name.substr(function.size()));
-  if (std::optional<std::string> script = stable_javascript(name)) return *std::move(script);
+  if (std::optional<std::string> script = stable_script_name(name)) return *std::move(script);
   std::string stable = symbols::jit_method_name(symbols::demangle(name));
   const bool is_stub = stable.ends_with("@plt");
   if (const size_t at = stable.find('@');
@@ -229,7 +205,6 @@ std::string stable_function(std::string_view name) {
   drop_hashes(stable);
   drop_lambda_numbers(stable);
   drop_closure_numbers(stable);
-  drop_python_folder(stable);
   return is_stub && !stable.ends_with("@plt") ? stable + "@plt" : stable;
 }
 
@@ -256,14 +231,14 @@ std::string without_version(std::string_view file_name) {
   return stem;
 }
 
+bool has_line_number(std::string_view line) { return consists_of(line.substr(line.rfind(':') + 1), digits); }
+
 std::string folded_name(sort::Kind kind, const std::string& name) {
   using enum sort::Kind;
   if (kind == Type || kind == Field) return datatype::spell_type(name, true);
   // Where there is no "file.c:12", a function stands in for the line.
-  const bool is_function = kind == SourceLine
-                               ? !consists_of(std::string_view(name).substr(name.rfind(':') + 1), digits) &&
-                                     !name.ends_with(unnamed)
-                               : kind == Function || kind == Instruction;
+  const bool is_function = kind == SourceLine ? !has_line_number(name) && !name.ends_with(unnamed)
+                                              : kind == Function || kind == Instruction;
   return is_function ? symbols::shorten(name) : name;
 }
 
@@ -286,6 +261,7 @@ void make_names_stable(Run& run) {
   for (size_t key = 0; key < run.keys.size(); ++key) {
     const sort::Kind kind = kind_of_key(run.keys[key]);
     if (kind == sort::Kind::Path) shorten_paths(run, key);
+    if (kind == sort::Kind::Function) label_script_namesakes(run, key);
     for (RunEvent& event : run.events)
       for (RunRow& row : event.rows) row.names[key] = stable_name(kind, row.names[key]);
   }

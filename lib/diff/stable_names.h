@@ -20,6 +20,9 @@ std::string stable_binary(std::string_view name);
 // What two versions of a file have in common: "libfoo.so" of "libfoo-1.2.so.3", "bench" of "bench-1a2b3c4d".
 std::string without_version(std::string_view file_name);
 
+// Whether a value of srcline is "file.c:12", and not what stands in for a missing line.
+bool has_line_number(std::string_view line);
+
 // `name`, a value of that kind, with the brackets of its function or type folded. Other values stay as they
 // are.
 std::string folded_name(sort::Kind kind, const std::string& name);

@@ -43,10 +43,11 @@ void keep_samples_in_code(profile::Profile& profile, profile::CodeFilter filter,
   profile.keep_entries([&](const Entry& entry) { return is_kept[entry.location.index()] != 0; });
 }
 
-void keep_samples_where(profile::Profile& profile, const sort::Condition& condition, profile::Naming naming,
+void keep_samples_where(profile::Profile& profile, sort::Condition condition, profile::Naming naming,
                         const Workers& workers) {
   naming.shorten = false;
   const sort::Column column(condition.key(), profile, false, naming, workers);
+  condition.prefer_whole_match_in(column, workers);
   const std::vector<uint8_t> holds = column.select(
       [&](const sort::Subject& subject, unsigned) { return condition.holds_for(subject); }, workers);
   profile.keep_entries(

@@ -12,7 +12,7 @@ void keep_samples_with_parents(profile::Profile& profile);
 void keep_samples_in_code(profile::Profile& profile, profile::CodeFilter filter, bool needs_names,
                           const Workers& workers);
 
-void keep_samples_where(profile::Profile& profile, const sort::Condition& condition, profile::Naming naming,
+void keep_samples_where(profile::Profile& profile, sort::Condition condition, profile::Naming naming,
                         const Workers& workers);
 
 // With the names nearest to those in `filter`.

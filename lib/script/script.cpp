@@ -51,10 +51,8 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
               options.addresses.value_or(suits_runtime ? AddressKind::Runtime : AddressKind::Offset),
               Filters(plan, inputs),
               all.has(Field::Sym)};
-  Foresight foresight = look_ahead(session, plan, all.has(Field::Sym), all.has(Field::SrcLine),
-                                   options.call_chains && all.has(Field::Ip), workers);
-  setup.naming = std::move(foresight.naming);
-  setup.filters.code = std::move(foresight.code);
+  setup.naming = look_ahead(session, setup.filters, all.has(Field::Sym), all.has(Field::SrcLine),
+                            options.call_chains && all.has(Field::Ip), workers);
 
   if (options.header && !options.as_json) write_header(header, options.full_header, output);
 

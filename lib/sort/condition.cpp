@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "profile/homonyms.h"
-#include "symbols/name_match.h"
 
 namespace perfsift::sort {
 namespace {
@@ -25,14 +24,6 @@ bool is_path_or_its_end(std::string_view path, std::string_view typed) {
          (path.size() == typed.size() || path[path.size() - typed.size() - 1] == '/');
 }
 
-bool is_function(const Subject& subject, std::string_view shown, std::string_view typed) {
-  const auto [name, file] = symbols::split_file_label(typed);
-  if (subject.where == nullptr) return false;
-  const std::string_view raw_name = subject.function().raw_name;
-  return (symbols::match_shown_name(shown, name) != symbols::NameMatch::None || raw_name == name) &&
-         (file.empty() || is_defined_in(subject.function(), file));
-}
-
 }  // namespace
 
 Condition::Condition(std::string_view typed, Keys& keys, std::span<const perfdata::Event> events,
@@ -41,9 +32,34 @@ Condition::Condition(std::string_view typed, Keys& keys, std::span<const perfdat
   if (sign == std::string_view::npos || sign == 0)
     fail("--where: '{}' is none of KEY=VALUE, KEY!=VALUE and KEY~REGEX", typed);
   is_negated_ = typed[sign - 1] == '!';
-  key_ = &keys.get(trim(typed.substr(0, sign - (is_negated_ ? 1 : 0))), events, input_name);
+  key_ = &keys.get(key_name_in(typed), events, input_name);
   wanted_ = trim(typed.substr(sign + (typed.substr(sign).starts_with("==") ? 2 : 1)));
   if (typed[sign] == '~') regex_.emplace("--where", wanted_);
+}
+
+std::string_view Condition::key_name_in(std::string_view typed) {
+  return trim(typed.substr(0, typed.find_first_of("=!~")));
+}
+
+bool Condition::names_function() const {
+  return !regex_ && (key_->kind == Kind::Function || key_->kind == Kind::Instruction);
+}
+
+void Condition::prefer_whole_match_in(const Column& column, const Workers& workers) {
+  if (!names_function()) return;
+  const auto is_whole = [&](const Subject& subject, unsigned) {
+    return match_function(subject, key_->describe(subject).text) == symbols::NameMatch::Whole;
+  };
+  if (std::ranges::count(column.select(is_whole, workers), 1) > 0) least_match_ = symbols::NameMatch::Whole;
+}
+
+symbols::NameMatch Condition::match_function(const Subject& subject, std::string_view text) const {
+  const auto [name, file] = symbols::split_file_label(wanted_);
+  if (subject.where == nullptr || (!file.empty() && !is_defined_in(subject.function(), file)))
+    return symbols::NameMatch::None;
+  if (subject.function().raw_name == name) return symbols::NameMatch::Whole;
+  return symbols::match_shown_name(key_->kind == Kind::Instruction ? text.substr(0, text.rfind("+0x")) : text,
+                                   name);
 }
 
 bool Condition::holds_for(const Subject& subject) const {
@@ -59,8 +75,8 @@ bool Condition::equals(const Subject& subject, const std::string& text) const {
     case Kind::Task: return number ? *number == subject.number : wanted_ == subject.text;
     case Kind::Time: return without_trailing_zeros(text) == without_trailing_zeros(wanted_);
     case Kind::Binary: return binary_path(subject.location()) == wanted_;
-    case Kind::Function: return is_function(subject, text, wanted_);
-    case Kind::Instruction: return is_function(subject, text.substr(0, text.rfind("+0x")), wanted_);
+    case Kind::Function:
+    case Kind::Instruction: return match_function(subject, text) >= least_match_;
     case Kind::CacheLine: {
       const std::string_view place = access::without_owner(text);
       return place == wanted_ || (number && number == parse_number(place)) ||

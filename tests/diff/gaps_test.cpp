@@ -76,7 +76,7 @@ TEST(Gaps, AFunctionWhoseSamplesLostTheirNameIsNotFaster) {
   const auto all_unmapped = runs_with({{"app", "sum", 2000}, {"[unknown]", "0x1234", 2000}},
                                       [](diff::Run& run) { run.events[0].unresolved_samples = 2000; });
   EXPECT_THAT([&] { compare_runs(whole_runs(), all_unmapped); },
-              ThrowsMessage<Error>(HasSubstr("lack names or callers")));
+              ThrowsMessage<Error>(HasSubstr("lack names, debug information or callers")));
   // Work that moved into a library without symbols has really left the function.
   EXPECT_EQ(rows_by_name(without_gate(whole_runs(), runs_with(spending)))["app parse"].verdict,
             Verdict::Faster);
@@ -86,6 +86,23 @@ TEST(Gaps, FunctionsThatOneSideCannotNameDoNotPass) {
   const auto nameless = runs_with({{"app", "0x1234", 4000}});
   EXPECT_THAT([&] { compare_runs(nameless, whole_runs()); },
               ThrowsMessage<Error>(HasSubstr("the base side lacks names for app")));
+}
+
+TEST(Gaps, CodeThatLostItsDebugInformationIsNotFaster) {
+  const sort::Keys keys;
+  for (const auto& [key, known, lost] :
+       std::initializer_list<std::array<std::string, 3>>{{"srcfile", "a.c", "[unknown]"},
+                                                         {"srcline", "a.c:1", "f+0x4"},
+                                                         {"type", "int", "(no debug info)"}}) {
+    const auto by_key = [&key = key](const std::string& value) {
+      return runs_with({{"app", value, 2000}}, [&](diff::Run& run) { run.keys[1] = key; });
+    };
+    Options options{.keys = {keys.find(key)}};
+    EXPECT_EQ(rows_by_name(compare_runs(by_key(known), by_key(lost), options))[known].verdict,
+              Verdict::Inconclusive);
+    options.fail_above = 5;
+    EXPECT_THROW(compare_runs(by_key(known), by_key(lost), options), Error) << key;
+  }
 }
 
 TEST(Gaps, AWarningOfSeveralRunsIsGivenOnce) {

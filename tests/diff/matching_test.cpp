@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <random>
 
 #include "diff/alignment.h"
@@ -77,6 +79,31 @@ TEST(Matching, OneMoreLambdaBlamesNoOther) {
                                                           {"app", "f()::{lambda()#2}::operator()()", 1000},
                                                           {"app", "f()::{lambda()#3}::operator()()", 200}}));
   EXPECT_THAT(changes_of(comparison), testing::IsEmpty());
+}
+
+TEST(Matching, KeepsScriptFunctionsOfOneNameApart) {
+  for (const auto& [first, second, row] : std::initializer_list<std::array<std::string, 3>>{
+           {"JS:*run /{}/a/index.js:1:9", "JS:run /{}/b/index.js:1:9", "JS:run index.js [a/index.js]"},
+           {"JS:run /{}/m.js:1:13", "JS:run /{}/m.js:7:13", "JS:run m.js [m.js:1:13]"},
+           {"py::run:/{}/a/util.py", "py::run:/{}/b/util.py", "py::run:util.py [a/util.py]"}}) {
+    const auto in = [](const std::string& name, const char* folder) {
+      return fmt::format(fmt::runtime(name), folder);
+    };
+    const auto before = steady_runs({{"app", in(first, "old"), 200}, {"app", in(second, "old"), 3000}});
+    const auto after = steady_runs({{"app", in(first, "new"), 1600}, {"app", in(second, "new"), 1600}});
+    EXPECT_TRUE(rows_by_name(compare_runs(before, after))["app " + row].fails) << row;
+    Options options = usual_options();
+    options.filter.symbols = in(first, "old");
+    EXPECT_THAT(changes_of(compare_runs(before, after, options)),
+                testing::ElementsAre("app " + row + " slower"));
+  }
+}
+
+TEST(Matching, AScriptFunctionThatAnEditMovedKeepsItsRow) {
+  const auto runs = [](const std::string& moved) {
+    return steady_runs({{"app", "JS:run /m.js:1:13", 1000}, {"app", "JS:run /m.js" + moved, 2000}});
+  };
+  EXPECT_THAT(changes_of(compare_runs(runs(":7:13"), runs(":9:13"))), testing::IsEmpty());
 }
 
 TEST(Matching, CountsARunOnceThoughItIsGivenTwice) {
