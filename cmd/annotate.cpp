@@ -46,6 +46,7 @@ class AnnotateCommand final : public Command {
     const Destination& destination = arguments_.destination;
     destination.note_options(input_.given);
     for (const OutputForm& form : forms_of(arguments_)) input_.given.refuse_what_is_not_in(form);
+    refuse_idle_filters();
     const std::unique_ptr<Output> output = destination.open(
         arguments_.binary_path.empty() ? input_.paths() : std::vector{arguments_.binary_path});
     pages_ = destination.wants_pager(*output);
@@ -59,6 +60,14 @@ class AnnotateCommand final : public Command {
   }
 
  private:
+  // Without a limit, --stable lists functions whatever their samples.
+  void refuse_idle_filters() const {
+    if (!options_.stable || request_.percent_limit > 0) return;
+    for (const std::string& filter : input_.plan.filters())
+      if (filter != "--dsos" && filter != "--symbols")
+        fail("{} does not apply to --stable without --percent-limit", filter);
+  }
+
   bool asks_for_chains() const {
     return arguments_.children.value_or(false) || !arguments_.costs.caller.empty();
   }

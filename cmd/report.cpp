@@ -64,6 +64,20 @@ OutputForm form_of(const ReportArguments& arguments) {
   }
 }
 
+// One typed name may select several functions, whose rows need the column.
+bool has_one_value(const report::Report& report, size_t key) {
+  const std::string* seen = nullptr;
+  for (const report::Table& table : report.tables()) {
+    for (const report::RowId row : table.rows()) {
+      if (!table.is_leaf(row)) continue;
+      const std::string& text = table.value(row, key).text;
+      if (seen != nullptr && *seen != text) return false;
+      seen = &text;
+    }
+  }
+  return true;
+}
+
 class ReportCommand final : public Command {
  public:
   Manual manual() override {
@@ -316,7 +330,9 @@ class ReportCommand final : public Command {
                         std::back_inserter(text.notes));
     const profile::FilterOptions& filter = arguments_.input.plan.filter;
     const auto note_if_fixed = [&](const std::string& key, const std::vector<std::string>& values) {
-      if (values.size() == 1 && report_->schema().find_key(key)) text.fixed_keys.emplace_back(key, values[0]);
+      const std::optional<size_t> column = report_->schema().find_key(key);
+      if (values.size() == 1 && column && has_one_value(*report_, *column))
+        text.fixed_keys.emplace_back(key, values[0]);
     };
     note_if_fixed("comm", profile::parse_name_list(filter.comms));
     const std::string& row_binary = arguments_.options.row_binary;

@@ -49,7 +49,8 @@ CommandLine with_neighbours(CommandLine command, std::string_view option, const 
     fail("{} cannot take this name", option);
   return command
       .remove({"--callers", "--callees", "--sort", "--fields", "--hierarchy", "--symbol-filter",
-               "--binary-filter", "--call-graph", "--no-call-graph", "--branch-stack", "--time-quantum"})
+               "--binary-filter", "--call-graph", "--no-call-graph", "--inverted", "--no-children",
+               "--branch-stack", "--time-quantum"})
       .add(option, code.name);
 }
 

@@ -32,7 +32,7 @@ std::vector<std::string> parse_name_list(std::string_view list) {
         list.substr(0, index).ends_with("operator") || list.substr(0, index).ends_with("operator<");
     if (list[index] == '(' || (list[index] == '<' && !is_operator)) ++depth;
     if ((list[index] == ')' || list[index] == '>') && depth > 0) --depth;
-    if (list[index] != ',' || depth > 0) continue;
+    if (list[index] != ',' || depth > 0 || list.substr(0, index).ends_with("::operator")) continue;
     add_list_item(trim(list.substr(start, index - start)), items);
     start = index + 1;
   }

@@ -142,6 +142,8 @@ class SchemaMaker {
     if (options.memory && plan_.stage() != nullptr)
       fail("--mem-mode does not go with --{}", plan_.cost->name);
     if (options.focus_depth && options.focus == Focus::None) fail("--depth is for --callers and --callees");
+    if (options.focus != Focus::None && options.children == false)
+      fail("--no-children does not apply to --callers and --callees");
     if (options.branches == true && !any_event(&Event::has_branches))
       fail("{}: -b needs a recording made with perf record -b", inputs_.name());
     if (options.focus != Focus::None && !any_event(&Event::has_call_chains))
@@ -163,7 +165,10 @@ class SchemaMaker {
     const bool callers_first =
         options.focus == Focus::Callees || (options.focus == Focus::None && schema_.children);
     schema_.graph_order = callers_first ? GraphOptions::Order::CallerFirst : GraphOptions::Order::CalleeFirst;
-    if (options.focus == Focus::None) schema_.graph_order = options.graph.order.value_or(schema_.graph_order);
+    if (options.focus != Focus::None &&
+        options.graph.order.value_or(schema_.graph_order) != schema_.graph_order)
+      fail("--callers and --callees start at their function, so the graph cannot have that order");
+    schema_.graph_order = options.graph.order.value_or(schema_.graph_order);
     schema_.graph_threshold = options.graph.threshold.value_or(options.percent_limit.value_or(0.5));
     plan_.needs.symbols = plan_.needs.symbols || !options.symbol_part.empty();
   }

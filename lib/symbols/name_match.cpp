@@ -64,7 +64,10 @@ NameMatch match_parts(std::span<const NamePart> parts, std::span<const NamePart>
     if (!part_matches(plain.back(), plain_typed.back())) continue;
     const NameMatch match =
         match_parts(std::span(plain).first(plain.size() - 1), std::span(plain_typed).first(typed.size() - 1));
-    if (match != NameMatch::None) return match;
+    // Those two yield to a function that has the plain name.
+    const bool is_other_name = !parts.back().trait().empty() || parts.back().identifier.starts_with("(*") !=
+                                                                    typed.back().identifier.starts_with("(*");
+    if (match != NameMatch::None) return is_other_name ? NameMatch::TrailingPart : match;
   }
   return NameMatch::None;
 }

@@ -74,6 +74,29 @@ TEST_F(DrillDown, AJitMethodIsFoundByTheNameThatItsRowHas) {
   EXPECT_THAT(report("--symfs root -s namespace --where 'sym!=Tree::put'"), ElementsAre("75.00% [global]"));
 }
 
+TEST_F(DrillDown, AWholeNameWinsAndSeveralMatchesKeepTheirColumn) {
+  recording = test::RecordingWriter();
+  recording.mmap({1}, 0x1000, 0x1000, 0, "//anon");
+  write("root/tmp/perf-1.map", "1000 10 _ZN4Tree3getEv\n1010 10 _ZNK4Tree3getEv\n1020 10 _ZN4TreecmEi\n");
+  recording.sample({2}, {.ip = 0x1010, .period = 3});
+  recording.sample({3}, {.ip = 0x1000, .period = 5});
+  recording.sample({4}, {.ip = 0x1020, .period = 2});
+  for (const std::string filter : {"-S 'Tree::get()'", "--where 'sym=Tree::get()'"}) {
+    EXPECT_THAT(report("--symfs root -F period " + filter), ElementsAre("5")) << filter;
+    EXPECT_THAT(script("--symfs root -F period " + filter), ElementsAre("5")) << filter;
+  }
+  EXPECT_THAT(report("--symfs root -F period --where sym=get"), ElementsAre("8"));
+  EXPECT_THAT(report("--symfs root -F period -S Tree::operator,"), ElementsAre("2"));
+  EXPECT_THAT(report("--symfs root -s cpu,sym -S get"),
+              ElementsAre(testing::EndsWith("Tree::get()"), testing::EndsWith("Tree::get() const")));
+}
+
+TEST_F(DrillDown, CallersRefuseWhatTheyCannotShow) {
+  EXPECT_THAT(refusal(command("--callers b --no-children")), HasSubstr("--no-children does not apply"));
+  EXPECT_THAT(refusal(command("--callers b -g caller")), HasSubstr("that order"));
+  EXPECT_EQ(body("--callers b -g callee"), body("--callers b"));
+}
+
 TEST_F(DrillDown, EventPicksTables) {
   start({{.name = "cycles"}, {.name = "faults"}});
   recording.sample({1}, {.ip = address_of('a'), .mode = perfdata::CpuMode::Kernel});
