@@ -121,6 +121,8 @@ void Operand::read(const FlowGraph& graph, size_t sampled, size_t own, Between b
 }
 
 bool Operand::read_address(const FlowGraph& graph, Between between) {
+  // A prefetch, which has no size, cannot fault. So its operand may be any data, and no address at all.
+  if (access_.size == 0) return false;
   const isa::Sum& sum = access_.address;
   // A module's data is loaded apart from its code.
   const bool is_in_image =

@@ -80,8 +80,7 @@ class AccessFinder {
     derive(view, operand, registers, found);
     // Nothing is mapped in the first page.
     constexpr uint64_t lowest_address = 4096;
-    if (found.address.value < lowest_address || found.address == find(view).address)
-      return {{.registers = found.registers}};
+    if (found.address.value < lowest_address || found.address == find(view).address) return {};
     return {found, view.sample.ip + static_cast<uint64_t>(operand.distance())};
   }
 

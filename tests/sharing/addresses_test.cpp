@@ -65,12 +65,13 @@ class Operands : public Sandbox {
 TEST_F(Operands, OnX86) {
   REQUIRE_TOOL("clang");
   REQUIRE_TOOL("ld.lld");
-  assemble("x86_64", {"mov -8(%rdi,%rsi,4),%rax; ret", "mov 8(%rdi),%rdi; ret", "mov (%rdi),%dil; ret",
-                      "incq variable(%rip); ret", "push %rbx; pop %rbx; ret", "mov %fs:(%rdi),%rax; ret",
-                      "cmp 16(%rdi),%rax; je 1f; ret; 1: ret", "nop; 1: pause; cmpq $0,8(%rdi); jne 1b; ret",
-                      "nop; 1: add $8,%rdi; cmpq $0,(%rdi); jne 1b; ret",
-                      "test %eax,%eax; je 1f; mov (%rdi),%rax; 1: ret", "call *8(%rdi); ret",
-                      "nop; rep stosb; ret", "xchg %rdi,(%rdi); ret", "lea 8(%rdi),%rax; ret"});
+  assemble("x86_64",
+           {"mov -8(%rdi,%rsi,4),%rax; ret", "mov 8(%rdi),%rdi; ret", "mov (%rdi),%dil; ret",
+            "incq variable(%rip); ret", "push %rbx; pop %rbx; ret", "mov %fs:(%rdi),%rax; ret",
+            "cmp 16(%rdi),%rax; je 1f; ret; 1: ret", "nop; 1: pause; cmpq $0,8(%rdi); jne 1b; ret",
+            "nop; 1: add $8,%rdi; cmpq $0,(%rdi); jne 1b; ret",
+            "test %eax,%eax; je 1f; mov (%rdi),%rax; 1: ret", "call *8(%rdi); ret", "nop; rep stosb; ret",
+            "xchg %rdi,(%rdi); ret", "lea 8(%rdi),%rax; ret", "prefetcht0 (%rdi); ret", "nopw 8(%rdi); ret"});
   const Registers registers = {{"DI", 0x1000}, {"SI", 3}, {"SP", 0x7000}};
   EXPECT_EQ(address(0, 1, registers), 0x1004);
   EXPECT_EQ(address(0, 1, {{"DI", 0x1000}}), 0) << "a register was not recorded";
@@ -93,6 +94,8 @@ TEST_F(Operands, OnX86) {
   EXPECT_EQ(address(11, 2, registers), 0);
   EXPECT_EQ(address(12, 1, registers), 0);
   EXPECT_EQ(address(13, 1, registers), 0);
+  EXPECT_EQ(address(14, 1, registers), 0) << "it may be a secret, which a pack would keep";
+  EXPECT_EQ(address(15, 1, registers), 0);
 }
 
 TEST_F(Operands, ALoadThatIsStoredBackIsAWrite) {
