@@ -89,8 +89,8 @@ std::vector<std::string> Proposal::labels_of(const Use& use) const {
 std::string Proposal::summary() const {
   const double before = mean_lines(before_, model_);
   if (!reorders_)
-    return fmt::format("Keep its order. A use touches {:.2f} cache lines, and no order is clearly better.",
-                       before);
+    return fmt::format("Keep its order. A use touches {:.2f} cache lines, and no order{} is clearly better.",
+                       before, shape_.notes.empty() ? "" : " that the reasons below allow");
   const std::string now = fmt::format("{:.2f}", before);
   const std::string then = fmt::format("{:.2f}", mean_lines(after_, model_));
   std::string text = fmt::format("Reorder its members{}. ", parts_rivals() ? " to end false sharing" : "");

@@ -50,6 +50,8 @@ class ShapeReader {
       return Obstacle{.reason = members_.empty() ? "It has no members." : "It has too many members."};
     if (is_rust() && members_[0].name.starts_with("__"))
       return Obstacle{.reason = "Its fields have numbers for names, so code depends on their order."};
+    if (shape_.declaration.has_byte_order)
+      return Obstacle{.reason = "It has a byte order of its own, so its layout looks prescribed."};
     estimate_undefined_members();
     cut_into_pieces();
     fix_bases();
@@ -57,10 +59,11 @@ class ShapeReader {
       fix_header();
       fix_open_end();
     }
-    if (!follows_the_rules())
+    if (const std::optional<std::string> oddity = find_oddity())
       return Obstacle{.reason =
-                          "It is packed, or has unnamed bit-fields, markers or members that overlap, so its "
-                          "layout looks prescribed."};
+                          fmt::format("{}. It may be packed, or have unnamed bit-fields, markers or members "
+                                      "that overlap, so its layout looks prescribed.",
+                                      *oddity)};
     return std::move(shape_);
   }
 
@@ -188,7 +191,7 @@ class ShapeReader {
 
   // The DWARF has neither attributes nor unnamed bit-fields. So the rules by which other orders are laid out
   // are trusted only if they give the present layout.
-  bool follows_the_rules() {
+  std::optional<std::string> find_oddity() {
     uint64_t cursor = shape_.start;
     for (size_t index = shape_.first_movable; index < shape_.pieces.size(); ++index) {
       const Piece& piece = shape_.pieces[index];
@@ -199,14 +202,15 @@ class ShapeReader {
           !std::ranges::equal(first_bits,
                               std::span(members_).subspan(first_members_[index], first_bits.size()), {}, {},
                               &DeclaredMember::first_bit))
-        return false;
+        return fmt::format("The usual rules do not explain the member {}", piece.label);
     }
-    if (shape_.first_movable == shape_.pieces.size()) return true;
+    if (shape_.first_movable == shape_.pieces.size()) return std::nullopt;
     if (shape_.declaration.has_virtual_bases && shape_.size_for(cursor) < shape_.size) {
       shape_.size_of_virtual_bases = shape_.size - shape_.size_for(cursor);
       shape_.notes.emplace_back("Its virtual bases follow the members, so the new size is an estimate.");
     }
-    return shape_.size_for(cursor) == shape_.size;
+    if (shape_.size_for(cursor) != shape_.size) return "The usual rules do not explain its size";
+    return std::nullopt;
   }
 
   const Type& type_;

@@ -40,6 +40,7 @@ struct Declaration {
   bool has_more_than_data = false;  // functions, nested types or static members
   bool is_generic = false;          // it is an instance of a template
   bool has_virtual_bases = false;
+  bool has_byte_order = false;   // gcc's scalar_storage_order
   bool may_lack_atomic = false;  // DWARF has _Atomic only since version 5
 };
 

@@ -75,6 +75,16 @@ bool declares_more_than_data(Dwarf_Die entry) {
          tag != DW_TAG_template_type_parameter && tag != DW_TAG_template_value_parameter;
 }
 
+bool has_byte_order(Dwarf_Die member) {
+  std::optional<Dwarf_Die> type = dwarf::target_of(member, DW_AT_type);
+  for (unsigned depth = 0; type && depth < Type::deepest_nesting; ++depth) {
+    if (dwarf_hasattr(&*type, DW_AT_endianity)) return true;
+    if (dwarf_tag(&*type) == DW_TAG_pointer_type) break;
+    type = dwarf::target_of(*type, DW_AT_type);
+  }
+  return false;
+}
+
 std::string rust_type_text(Types& types, const Type& type, std::string_view owner, unsigned depth = 0) {
   if (type.kind != Type::Kind::Array || depth > Type::deepest_nesting)
     return rust_source_name(types.full_name(type), owner);
@@ -90,8 +100,8 @@ void write_in_rust(Types& types, const Type& record, Declaration& declaration) {
     std::string type = rust_type_text(types, *member.type, types.full_name(record));
     for (size_t at = 0; (at = type.find('&', at)) != std::string::npos; borrows = true)
       type.insert(++at, "'a ");
-    member.text =
-        fmt::format("{}{}: {},", member.visibility == Visibility::Public ? "pub " : "", member.name, type);
+    member.text = fmt::format("{}{}: {},", member.visibility == Visibility::Public ? "pub " : "",
+                              rust_identifier(member.name), type);
   }
   declaration.opening = {
       declaration.alignment > of_members ? fmt::format("#[repr(C, align({}))]", declaration.alignment)
@@ -129,6 +139,7 @@ std::optional<Declaration> DwarfTypes::declaration(const Type& record) {
     if (!member) return dwarf::Walk::Skip;
     DeclaredMember& declared = found.members.emplace_back(DeclaredMember{*member});
     declared.is_artificial = dwarf_hasattr(&child, DW_AT_artificial) != 0;
+    found.has_byte_order = found.has_byte_order || has_byte_order(child);
     declared.visibility = visibility_of(child, found.first_visibility);
     declared.alignment = std::max({uint64_t{1}, alignment(*member->type).value_or(1),
                                    dwarf::number_of(child, DW_AT_alignment).value_or(1)});

@@ -104,6 +104,11 @@ void DwarfTypes::describe(DwarfType& type, unsigned depth) {
       break;
     }
     case DW_TAG_enumeration_type: type.kind = Type::Kind::Integer; break;
+    case DW_TAG_unspecified_type:
+      if (type.name != "decltype(nullptr)") break;
+      type.kind = Type::Kind::Integer;
+      type.size = pointer_size();
+      break;
     case DW_TAG_ptr_to_member_type: {
       auto member = dwarf::target_of(type.entry, DW_AT_type);
       type.kind = Type::Kind::Integer;

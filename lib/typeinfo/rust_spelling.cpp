@@ -30,7 +30,46 @@ std::string public_path(std::string_view path, std::string_view owner) {
                    : fmt::format("std::{}::{}", parts[1], parts.back());
 }
 
+// Where the bracket closes that is open at `start`.
+size_t end_of_list(std::string_view text, size_t start) {
+  int depth = 1;
+  for (size_t at = start; at < text.size(); ++at) {
+    if (text[at] == '<' || text[at] == '(') ++depth;
+    if (((text[at] == '>' && text[at - 1] != '-') || text[at] == ')') && --depth == 0) return at;
+  }
+  return std::string_view::npos;
+}
+
+// The compiler writes "Fn<(u8), Output=u8>", which only it may.
+void spell_closure_traits(std::string& text) {
+  constexpr std::string_view output = ", Output=";
+  for (const std::string_view trait : {"dyn Fn<(", "dyn FnMut<(", "dyn FnOnce<("}) {
+    for (size_t at = 0; (at = text.find(trait, at)) != std::string::npos;) {
+      const size_t open = (at += trait.size()) - 2;
+      const size_t after_parameters = end_of_list(text, at) + 1;
+      const size_t close = end_of_list(text, open + 1);
+      if (close == std::string::npos || after_parameters == 0) return;
+      text.erase(close, 1);
+      if (text.compare(after_parameters, output.size(), output) == 0)
+        text.replace(after_parameters, output.size(), " -> ");
+      text.erase(open, 1);
+      --at;
+    }
+  }
+}
+
 }  // namespace
+
+std::string rust_identifier(std::string_view name) {
+  constexpr std::string_view keywords =
+      " abstract as async await become box break const continue do dyn else enum extern false final fn for "
+      "gen if"
+      " impl in let loop macro match mod move mut override priv pub ref return static struct trait true try "
+      "type"
+      " typeof unsafe unsized use virtual where while yield ";
+  const bool is_keyword = keywords.find(fmt::format(" {} ", name)) != std::string_view::npos;
+  return fmt::format("{}{}", is_keyword ? "r#" : "", name);
+}
 
 bool is_standard_crate(std::string_view crate) {
   return crate == "std" || crate == "core" || crate == "alloc" || crate == "hashbrown";
@@ -48,6 +87,7 @@ std::string rust_source_name(std::string_view name, std::string_view owner) {
     else
       text += public_path(token, owner);
   }
+  spell_closure_traits(text);
   return text;
 }
 

@@ -12,4 +12,7 @@ std::string rust_source_name(std::string_view name, std::string_view owner);
 
 bool is_standard_crate(std::string_view crate);
 
+// "r#type" for "type".
+std::string rust_identifier(std::string_view name);
+
 }  // namespace perfsift::typeinfo

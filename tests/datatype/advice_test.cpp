@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "advised.h"
 
 namespace perfsift::test {
@@ -62,6 +64,10 @@ TEST_F(Advising, SaysWhyATypeKeepsItsOrder) {
 struct tidy { struct tidy *next; long key; char rest[112]; };
 struct __attribute__((packed)) wire { char kind; long length; char body[100]; int sum; };
 struct flags { unsigned a : 1, : 7, b : 1; char gap[100]; long count; };
+struct __attribute__((scalar_storage_order("big-endian"))) net { long a; char gap[200]; long b; };
+struct __attribute__((scalar_storage_order("little-endian"))) disk { long a; char gap[200]; long b; };
+long hot_net(struct net *n) { return n->a + n->b; }
+long hot_disk(struct disk *d) { return d->a + d->b; }
 union value { long number; double real; };
 struct idle { char a; char gap[100]; long b; };
 long hot_tidy(struct tidy *t) { long sum = 0; for (; t; t = t->next) sum += t->key; return sum; }
@@ -82,6 +88,8 @@ long idle(struct idle *i) { return i->a + i->b; })");
     EXPECT_EQ(all[type]["verdict"], verdict) << type;
     EXPECT_FALSE(all[type].contains("declaration")) << type;
   }
+  EXPECT_EQ(all[std::endian::native == std::endian::big ? "struct disk" : "struct net"]["verdict"], "fixed");
+  EXPECT_THAT(all["struct wire"]["summary"].get<std::string>(), HasSubstr("the member length"));
   EXPECT_THAT(Names(all["struct tidy"]["order"]), ElementsAre("next", "key", "rest"));
   EXPECT_THAT(Names(all["struct tidy"]["cold"]), ElementsAre("rest"));
 }
@@ -200,6 +208,7 @@ class Item : public Base, Tag {
  private:
   friend long total(Item*);
   long history[20];
+  decltype(nullptr) nothing;
   const long& rate;
  protected:
   short stock;
@@ -225,7 +234,8 @@ TEST_F(Advising, GivesRustAnOrderThatHolds) {
   build("rustc -O --crate-type cdylib -C prefer-dynamic", "hot.rs",
         R"(
 pub struct Record<'a> { pub key: u64, pub log: [u64; 30], pub flag: u8, pub name: Vec<u8>, pub next: Option<Box<Record<'a>>>,
-                        pub hits: std::sync::atomic::AtomicU32, pub note: &'a str, pub tag: [u8; 70] })" +
+                        pub hits: std::sync::atomic::AtomicU32, pub note: &'a str, pub r#type: [u8; 70],
+                        pub call: Box<dyn Fn(u32, fn(u8) -> u8) -> Vec<u8> + Send>, pub done: Box<dyn FnMut()> })" +
             user);
   sample("hot_");
   const nlohmann::json record = advice("--data-type=Record")["hot::Record"];
