@@ -61,9 +61,11 @@ class SharingCommand final : public Command {
     if (std::ranges::none_of(findings_.lines, lacks_type)) profile_.debug_need = profile::DebugNeed::None;
     const auto failures =
         std::ranges::count_if(findings_.lines, [&](const auto& finding) { return fails(finding); });
-    if (failures == 0 && fail_above_ && findings_.unread_percent > *fail_above_) {
+    if (failures == 0 && fail_above_ &&
+        (profile_.entries.empty() || findings_.unread_percent > *fail_above_)) {
       input_.progress.clear();
       for (const std::string& gap : profile_.gaps()) say(gap);
+      if (profile_.entries.empty()) fail("{}: --fail-above has no samples to judge", inputs.name());
       fail("{}: --fail-above cannot pass it, since the code of {} of the samples is not at hand",
            inputs.name(), percent_text(findings_.unread_percent));
     }

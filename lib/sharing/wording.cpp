@@ -104,6 +104,13 @@ std::string Wording::how_to_part(const Slot& earlier, const Slot& later) {
     const std::string_view member = member_apart_from(field, other);
     // The standard library's members are not the user's to move.
     if (member.starts_with("__") || member.starts_with("_M_")) return "";
+    // Nor is the box that Rust's Arc puts around the user's type.
+    constexpr std::string_view arc = "alloc::sync::ArcInner<";
+    constexpr std::string_view content = "data.";
+    if (const std::string_view outer = later.typed->type;
+        outer.starts_with(arc) && member.starts_with(content))
+      return fmt::format("align the member `{}` of {} to {} bytes", member.substr(content.size()),
+                         outer.substr(arc.size(), outer.size() - arc.size() - 1), line_size_);
     if (!member.empty())
       return fmt::format("align the member `{}` of {} to {} bytes", member, type(later), line_size_);
   }

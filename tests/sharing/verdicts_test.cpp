@@ -339,6 +339,7 @@ TEST_F(RecordedSharing, FiltersAndTheGate) {
   EXPECT_EQ(count("--cpu 0"), 0);
   EXPECT_EQ(count("--percent-limit 90"), 0);
   EXPECT_EQ(attempt(sharing + "--fail-above 90").status, 0);
+  EXPECT_EQ(attempt(sharing + "--fail-above 90 -c mistyped").status, 2);
   const Outcome failed = attempt(sharing + "--fail-above 5% --percent-limit 90");
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.out, HasSubstr("false sharing"));
