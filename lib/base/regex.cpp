@@ -1,6 +1,6 @@
 #include "base/regex.h"
 
-#define BOOST_REGEX_STANDALONE
+// Not in its standalone mode, which leaves out the locks that compiling on two threads needs.
 #include <boost/regex.hpp>
 
 #include "base/error.h"

@@ -13,6 +13,7 @@
 #include "base/id.h"
 #include "base/output.h"
 #include "base/radix_sort.h"
+#include "base/regex.h"
 #include "base/row.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -109,6 +110,15 @@ TEST(Row, HasNoTrailingBlanks) {
   row.pad_to(8);
   EXPECT_EQ(row.text(), "5%");
   EXPECT_EQ(row.spans().at(0).end, 2);
+}
+
+TEST(Regex, IsCompiledByManyThreadsAtOnce) {
+  std::atomic<int> matches = 0;
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads)
+    thread = std::jthread([&] { matches += Regex("--focus", "^db::\\w+$").is_in("db::put") ? 1 : 0; });
+  threads.clear();
+  EXPECT_EQ(matches, 4);
 }
 
 TEST(Workers, RethrowTheFirstFailure) {
