@@ -21,15 +21,22 @@ class Collector {
       : options_(options), filter_(filter), resolver_(session), entries_(session, options) {}
 
   void add(const Slice& slice) {
-    for (const perfdata::SampleRef& ref : slice.samples) {
+    const auto visit_if_kept = [&](const perfdata::SampleRef& ref) {
+      return resolver_.visit(ref, slice) && filter_.keeps_event_time_and_cpu(resolver_.sample());
+    };
+    // Looking ahead reads whole chains, which would be wasted on the slices that --time leaves out.
+    for (const perfdata::SampleRef& ref :
+         std::span(std::ranges::find_if(slice.samples, visit_if_kept), slice.samples.end())) {
       const LocationId next_location = resolver_.look_past(ref, slice);
       if (options_.stacks)
         entries_.prefetch(stacks_.look_past(resolver_, ref, slice));
       else
         entries_.prefetch(next_location);
-      if (!resolver_.visit(ref, slice) || !filter_.keeps_event_time_and_cpu(resolver_.sample())) continue;
+      if (!visit_if_kept(ref)) continue;
       if (resolver_.is_task_kept_by(filter_)) {
-        const LocationId location = resolver_.locate_sample();
+        const LocationId location = options_.locations
+                                        ? resolver_.locate_sample()
+                                        : resolver_.locate({RuntimeAddress(), LayoutId(), CpuMode::User});
         entries_.add(resolver_.view(), location,
                      options_.stacks    ? stacks_.intern(resolver_, options_.max_stack)
                      : options_.callers ? callers_.intern(resolver_, location, stacks_)

@@ -24,6 +24,7 @@ struct BuildOptions {
   const Metric* cost = nullptr;        // null for the period
   std::vector<const Metric*> metrics;  // further ones
   bool sums_samples = true;            // if not, each is an entry
+  bool locations = true;               // if not, all samples may be given the same one
   bool stacks = false;
   bool callers = false;  // without `stacks`, entries still get their two innermost frames
   size_t max_stack = SIZE_MAX;

@@ -10,8 +10,8 @@ namespace perfsift::profile {
 // unwind::SkippedCallers by run-time addresses, at a cost of one look into a table for most samples.
 class LeafCallers {
  public:
-  // `resolver` must outlive this.
-  explicit LeafCallers(const Resolver& resolver) : resolver_(resolver) {}
+  // Both must outlive this.
+  LeafCallers(const Resolver& resolver, unwind::CallSites& calls) : resolver_(resolver), skipped_(calls) {}
 
   // The frame that belongs between the first two user frames of the resolver's sample; null if none is
   // known. It lasts until the next call.

@@ -56,7 +56,7 @@ Resolver::Resolver(const Session& session)
     if (has(arch->compat, isa::Capability::Unwinding))
       compat_unwinder_ = std::make_unique<unwind::Unwinder>(*arch->compat);
     if (!convention_->link_register && std::ranges::any_of(header_.events, &perfdata::Event::has_call_chains))
-      leaf_callers_ = std::make_unique<LeafCallers>(*this);
+      leaf_callers_ = std::make_unique<LeafCallers>(*this, session.call_sites());
   }
 }
 Resolver::~Resolver() = default;

@@ -6,6 +6,7 @@
 #include "profile/chain_limit.h"
 #include "profile/location.h"
 #include "symbols/packed_host.h"
+#include "unwind/call_sites.h"
 
 namespace perfsift::profile {
 namespace {
@@ -29,13 +30,18 @@ Session::Session(const std::string& path, symbols::SearchOptions search)
       binaries_(std::make_shared<symbols::BinarySet>(
           search_for(path, header(), std::move(search)),
           symbols::RecordedHost{header().hostname, header().os_release, header().arch})),
+      call_sites_(std::make_shared<unwind::CallSites>()),
       machine_(header(), *binaries_) {}
 
-Session::Session(std::shared_ptr<symbols::BinarySet> binaries, const std::string& path)
-    : path_(path), reader_(path), binaries_(std::move(binaries)), machine_(header(), *binaries_) {}
+Session::Session(const std::string& path, const Session& earlier)
+    : path_(path),
+      reader_(path),
+      binaries_(earlier.binaries_),
+      call_sites_(earlier.call_sites_),
+      machine_(header(), *binaries_) {}
 
 std::shared_ptr<Session> Session::read_again() const {
-  return std::shared_ptr<Session>(new Session(binaries_, path_));
+  return std::shared_ptr<Session>(new Session(path_, *this));
 }
 
 Session::~Session() = default;

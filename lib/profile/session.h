@@ -10,6 +10,10 @@
 #include "profile/machine.h"
 #include "symbols/binary_set.h"
 
+namespace perfsift::unwind {
+class CallSites;
+}
+
 namespace perfsift::profile {
 
 // A run of samples for one thread to work on.
@@ -51,6 +55,7 @@ class Session {
   const perfdata::Reader& reader() const { return reader_; }
   const Machine& machine() const { return machine_; }
   const symbols::BinarySet& binaries() const { return *binaries_; }
+  unwind::CallSites& call_sites() const { return *call_sites_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
   // See find_chain_limit().
@@ -63,13 +68,14 @@ class Session {
  private:
   class Replay;
 
-  Session(std::shared_ptr<symbols::BinarySet> binaries, const std::string& path);
+  Session(const std::string& path, const Session& earlier);
 
   void preload_kernel(const Workers& workers, bool only_with_code);
 
   std::string path_;
   perfdata::Reader reader_;
   std::shared_ptr<symbols::BinarySet> binaries_;
+  std::shared_ptr<unwind::CallSites> call_sites_;  // in those binaries
   Machine machine_;
   std::atomic<bool> is_loading_kernel_ = false;
   Lazy<std::optional<size_t>> chain_limit_;

@@ -90,8 +90,11 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
     });
   passes.emplace_back(
       [code_filter](Profile& profile, const Workers&) { warn_if_nothing_is_left(profile, code_filter); });
-  // Only now is it known whether any of them reads the kernel's names.
-  if (passes.size() > 1) plan.symbolize = profile::Symbolize::All;
+  // Only now is it known whether any of them reads the code, the kernel's too.
+  if (passes.size() > 1) {
+    plan.locations = true;
+    plan.symbolize = profile::Symbolize::All;
+  }
   passes.insert(passes.end(), plan.passes.begin(), plan.passes.end());
   return passes;
 }
@@ -113,6 +116,7 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers,
                            .cost = plan.cost,
                            .metrics = plan.metrics,
                            .sums_samples = plan.sums_samples,
+                           .locations = plan.locations,
                            .stacks = plan.needs.stacks,
                            .callers = plan.needs.data_types &&
                                       std::ranges::any_of(inputs.events, &perfdata::Event::has_call_chains),

@@ -14,8 +14,9 @@ using profile::BuildOptions;
 // All that must be equal. Times cut a stage's stretches into pieces, and so change the number of its samples.
 auto essentials_of(const BuildOptions& options) {
   const profile::FilterOptions& filter = options.filter;
-  return std::tuple(options.cost, options.sums_samples, options.stacks, options.callers && !options.stacks,
-                    options.max_stack, options.time_quantum, options.symbolize, options.counts_branches(),
+  return std::tuple(options.cost, options.sums_samples, options.locations, options.stacks,
+                    options.callers && !options.stacks, options.max_stack, options.time_quantum,
+                    options.symbolize, options.counts_branches(),
                     std::ranges::any_of(options.attributes, &profile::Attribute::is_time), filter.events,
                     filter.comms, filter.pids, filter.tids, filter.cpus, filter.times);
 }

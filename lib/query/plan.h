@@ -57,6 +57,7 @@ struct Plan {
   sort::Needs needs;
   std::vector<profile::Attribute> attributes;
   std::vector<const profile::Metric*> metrics;
+  bool locations = true;                                   // if not, only a pass makes the samples keep them
   bool frames = true;                                      // Profile::frames, which keys need
   bool ends_stacks_at_samples = false;                     // see profile::end_stacks_at_samples()
   bool sums_samples = true;                                // if not, each is an entry

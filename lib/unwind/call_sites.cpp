@@ -83,9 +83,12 @@ std::optional<Bridge> CallSites::bridge(CodePlace outer, CodePlace inner) {
 
 std::span<const CallSites::Exit> CallSites::exits_of(const symbols::Binary& binary,
                                                      const symbols::Symbol& function) {
-  const auto [known, is_new] = exits_.try_emplace(&function);
-  if (is_new) known->second = find_exits(binary, function);
-  return known->second;
+  std::unique_lock lock(mutex_);
+  if (const auto known = exits_.find(&function); known != exits_.end()) return known->second;
+  lock.unlock();  // decoding is slow
+  std::vector<Exit> exits = find_exits(binary, function);
+  lock.lock();
+  return exits_.try_emplace(&function, std::move(exits)).first->second;
 }
 
 const CallSites::Exit* CallSites::direct_call_at(CodePlace place) {

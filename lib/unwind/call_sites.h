@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -24,7 +25,7 @@ struct Bridge {
 };
 
 // What the direct calls in the code say of a stack. `outer` is the last byte of a call, and `inner` is
-// anywhere in a function. For one thread.
+// anywhere in a function. Threads may share it.
 class CallSites {
  public:
   // A call, or a jump that may leave its function.
@@ -53,6 +54,7 @@ class CallSites {
   const Exit* direct_call_at(CodePlace place);
   const symbols::Symbol* callee_at(CodePlace place);
 
+  std::mutex mutex_;
   HashMap<const symbols::Symbol*, std::vector<Exit>> exits_;
 };
 

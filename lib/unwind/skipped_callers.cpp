@@ -43,7 +43,7 @@ SkippedCallers::Callee read_callee(CodePlace outer) {
 
 }  // namespace
 
-SkippedCallers::SkippedCallers() = default;
+SkippedCallers::SkippedCallers(CallSites& calls) : calls_(calls) {}
 SkippedCallers::~SkippedCallers() = default;
 
 SkippedCallers::Callee SkippedCallers::callee_at(CodePlace outer) {

@@ -19,7 +19,7 @@ class SkippedCallers {
     uint64_t distance = 0;                      // of its start from the return address, wrapping
   };
 
-  SkippedCallers();
+  explicit SkippedCallers(CallSites& calls);
   ~SkippedCallers();
 
   // Nothing is found for a sample in this function, or without one.
@@ -41,7 +41,7 @@ class SkippedCallers {
   // Empty where there are no rules.
   std::optional<bool> has_frame(CodePlace place);
 
-  CallSites calls_;
+  CallSites& calls_;
   HashMap<std::pair<const symbols::Binary*, FileOffset>, Callee> callees_;
   HashMap<std::pair<const symbols::Symbol*, const symbols::Symbol*>, Verdict> verdicts_;
   HashMap<const isa::Arch*, std::unique_ptr<RuleCache>> rules_;

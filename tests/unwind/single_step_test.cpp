@@ -123,7 +123,8 @@ class SingleStep : public Sandbox, public testing::WithParamInterface<std::strin
   }
 
   Process process{EM_X86_64};
-  unwind::SkippedCallers skipped;
+  unwind::CallSites calls;
+  unwind::SkippedCallers skipped{calls};
   unsigned restored_callers = 0;
   std::mt19937 random{1};
 };
