@@ -43,12 +43,15 @@ class RowFilter {
     for (const FilterList& list : filter_lists) {
       std::vector<std::string> names = profile::parse_name_list(filter.*list.typed);
       if (names.empty()) continue;
-      if (list.kind == sort::Kind::Function) names = functions_named(names, runs);
-      for (std::string& name : list.kind == sort::Kind::Function ? std::span<std::string>() : names) {
-        name = stable_name(list.kind, list.kind == sort::Kind::Binary ? base_name(name) : name);
+      if (list.kind == sort::Kind::Function) {
+        names = functions_named(names, runs);
+      } else {
         const auto renames = reconciled.new_names.find(std::string(list.key));
-        if (renames != reconciled.new_names.end() && renames->second.contains(name))
-          name = renames->second.at(name);
+        for (std::string& name : names) {
+          name = stable_name(list.kind, list.kind == sort::Kind::Binary ? base_name(name) : name);
+          if (renames != reconciled.new_names.end() && renames->second.contains(name))
+            name = renames->second.at(name);
+        }
       }
       std::ranges::sort(names);
       lists_.emplace_back(list, std::move(names));

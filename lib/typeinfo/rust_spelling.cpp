@@ -61,13 +61,14 @@ void spell_closure_traits(std::string& text) {
 }  // namespace
 
 std::string rust_identifier(std::string_view name) {
-  constexpr std::string_view keywords =
-      " abstract as async await become box break const continue do dyn else enum extern false final fn for "
-      "gen if"
-      " impl in let loop macro match mod move mut override priv pub ref return static struct trait true try "
-      "type"
-      " typeof unsafe unsized use virtual where while yield ";
-  const bool is_keyword = keywords.find(fmt::format(" {} ", name)) != std::string_view::npos;
+  constexpr std::string_view keywords[] = {
+      "abstract", "as",     "async",   "await",  "become",  "box",      "break", "const",
+      "continue", "do",     "dyn",     "else",   "enum",    "extern",   "false", "final",
+      "fn",       "for",    "gen",     "if",     "impl",    "in",       "let",   "loop",
+      "macro",    "match",  "mod",     "move",   "mut",     "override", "priv",  "pub",
+      "ref",      "return", "static",  "struct", "trait",   "true",     "try",   "type",
+      "typeof",   "unsafe", "unsized", "use",    "virtual", "where",    "while", "yield"};
+  const bool is_keyword = std::ranges::count(keywords, name) > 0;
   return fmt::format("{}{}", is_keyword ? "r#" : "", name);
 }
 
