@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "arch/x86_64/plugin.h"
+#include "elf/offsets.h"
 
 namespace perfsift::arch::x86_64 {
 namespace {
@@ -30,7 +31,7 @@ void add_to(std::span<uint8_t> place, uint64_t amount) {
 Bytes after_elf_file(Bytes bytes) {
   const uint64_t end = little_at<uint64_t>(bytes, offsetof(Elf64_Ehdr, e_shoff)) +
                        sizeof(Elf64_Shdr) * little_at<uint16_t>(bytes, offsetof(Elf64_Ehdr, e_shnum));
-  return bytes.subspan(std::min<uint64_t>(end, bytes.size()));
+  return elf::from_offset(bytes, end);
 }
 
 }  // namespace

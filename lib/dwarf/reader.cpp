@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "dwarf/store.h"
+#include "elf/offsets.h"
 
 namespace perfsift::dwarf {
 namespace {
@@ -21,10 +22,9 @@ std::optional<ListCursor> start_of_split_list(Dwarf_Attribute& attribute, Bytes 
   if (attribute.form != DW_FORM_sec_offset) {
     const bool wide = load<uint32_t>(lists.data(), order) == UINT32_MAX;
     const size_t header = wide ? 20 : 12;
-    const size_t width = wide ? 8 : 4;
+    const unsigned width = wide ? 8 : 4;
     if (lists.size() < header || value >= (lists.size() - header) / width) return std::nullopt;
-    const uint8_t* slot = &lists[header + value * width];
-    value = header + (wide ? load<uint64_t>(slot, order) : load<uint32_t>(slot, order));
+    value = header + elf::load_word(&lists[header + value * width], width, order);
   }
   if (value >= lists.size()) return std::nullopt;
   return ListCursor{static_cast<ptrdiff_t>(value), unit.base.value};

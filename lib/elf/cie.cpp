@@ -3,13 +3,14 @@
 #include <dwarf.h>
 
 #include "base/error.h"
+#include "elf/offsets.h"
 
 namespace perfsift::elf {
 namespace {
 
 uint64_t read_encoded_number(ByteReader& reader, uint8_t encoding, unsigned address_size) {
   switch (encoding & 0x0f) {
-    case DW_EH_PE_absptr: return address_size == 8 ? reader.u64() : reader.u32();
+    case DW_EH_PE_absptr: return read_word(reader, address_size);
     case DW_EH_PE_uleb128: return reader.uleb128();
     case DW_EH_PE_sleb128: return reader.sleb128();
     case DW_EH_PE_udata2: return reader.u16();

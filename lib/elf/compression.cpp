@@ -9,6 +9,7 @@
 #include <zstd_errors.h>
 
 #include "base/error.h"
+#include "elf/offsets.h"
 
 namespace perfsift::elf {
 namespace {
@@ -162,7 +163,7 @@ std::vector<uint8_t> inflate_section(const File& file, const Section& section) {
     if (type != ELFCOMPRESS_ZLIB && type != zstd_section_type)
       fail("{} has unknown compression {}", what, type);
     reader.seek(file.address_size());
-    size = file.address_size() == 8 ? reader.u64() : reader.u32();
+    size = read_word(reader, file.address_size());
     reader.skip(file.address_size());
   } else {
     size = reader.u64();

@@ -19,4 +19,9 @@ inline uint64_t load_word(const uint8_t* from, unsigned size, std::endian order)
   return size == 8 ? load<uint64_t>(from, order) : load<uint32_t>(from, order);
 }
 
+// The same from a reader, which checks.
+inline uint64_t read_word(ByteReader& reader, unsigned size) {
+  return size == 8 ? reader.u64() : reader.u32();
+}
+
 }  // namespace perfsift::elf

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "elf/offsets.h"
 #include "elf/relocations.h"
 
 namespace perfsift::symbols {
@@ -100,13 +101,11 @@ class GoModuleFinder {
   }
 
   uint64_t word(Bytes words, size_t index) const {
-    const uint8_t* from = &words[index * word_size_];
-    return word_size_ == 8 ? load<uint64_t>(from, image_.byte_order())
-                           : load<uint32_t>(from, image_.byte_order());
+    return elf::load_word(&words[index * word_size_], word_size_, image_.byte_order());
   }
 
   const elf::File& image_;
-  size_t word_size_;
+  unsigned word_size_;
 };
 
 }  // namespace

@@ -156,18 +156,16 @@ class Pclntab final : public GoTable {
     reader.seek(offset);
     return reader;
   }
-  static uint64_t read_number(ByteReader& reader, size_t size) {
-    return size == 8 ? reader.u64() : reader.u32();
-  }
 
   void read_header() {
     ByteReader reader = reader_at(module_.table, 8);
-    const auto part = [&] { return elf::from_offset(module_.table, read_number(reader, word_size_)); };
-    count_ = read_number(reader, word_size_);
+    const auto part = [&] { return elf::from_offset(module_.table, elf::read_word(reader, word_size_)); };
+    count_ = elf::read_word(reader, word_size_);
     if (module_.layout == GoLayout::Go12) {
       names_ = file_names_ = streams_ = records_ = module_.table;
     } else {
-      reader.skip(word_size_ * (module_.layout == GoLayout::Go116 ? 1 : 2));  // number of files, text
+      reader.skip(uint64_t{word_size_} *
+                  (module_.layout == GoLayout::Go116 ? 1 : 2));  // number of files, text
       names_ = part();
       files_ = part();
       file_names_ = part();
@@ -176,15 +174,15 @@ class Pclntab final : public GoTable {
       reader = reader_at(records_, 0);
     }
     // The last entry is followed by its end.
-    entries_ = reader.array(count_, 2 * entry_size_);
-    end_ = module_.text + read_number(reader, entry_size_);
+    entries_ = reader.array(count_, uint64_t{2} * entry_size_);
+    end_ = module_.text + elf::read_word(reader, entry_size_);
     if (module_.layout == GoLayout::Go12) files_ = elf::from_offset(module_.table, reader.u32());
   }
 
   ElfAddress entry(size_t index) const {
     if (index == count_) return end_;
     ByteReader reader = reader_at(entries_, index * 2 * entry_size_);
-    return module_.text + read_number(reader, entry_size_);
+    return module_.text + elf::read_word(reader, entry_size_);
   }
 
   std::optional<Function> function_at(ElfAddress address) const {
@@ -204,7 +202,7 @@ class Pclntab final : public GoTable {
 
   Function read_function(size_t index) const {
     ByteReader reader = reader_at(entries_, (index * 2 + 1) * entry_size_);
-    reader = reader_at(records_, read_number(reader, entry_size_));
+    reader = reader_at(records_, elf::read_word(reader, entry_size_));
     reader.skip(entry_size_);
     Function function{{entry(index), 0, elf::string_at(names_, reader.u32())}};
     reader.skip(8);  // size of the arguments, deferred return
@@ -312,8 +310,8 @@ class Pclntab final : public GoTable {
 
   const elf::File& image_;
   GoModule module_;
-  size_t word_size_;
-  size_t entry_size_;
+  unsigned word_size_;
+  unsigned entry_size_;
   size_t count_ = 0;
   ElfAddress end_;
   Bytes entries_;
