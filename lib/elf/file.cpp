@@ -153,8 +153,8 @@ void File::relocate(const Section& section, const Section& relocations, std::spa
   const auto target_of = [](const Relocation& one) { return one.symbol.address + one.addend; };
   const auto paired_at = [&](ElfAddress place) -> std::optional<ElfAddress> {
     if (!section.is_code() || !section.holds(place)) return std::nullopt;
-    const auto found = std::ranges::lower_bound(all, place, {}, &Relocation::place);
-    return found != all.end() && found->place == place ? std::optional(target_of(*found)) : std::nullopt;
+    const Relocation* found = relocation_at(all, place);
+    return found ? std::optional(target_of(*found)) : std::nullopt;
   };
   for (const Relocation& relocation : all)
     if (const uint64_t offset = relocation.place - section.address; offset < bytes.size())

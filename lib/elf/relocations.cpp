@@ -93,4 +93,9 @@ std::vector<Relocation> dynamic_relocations(const File& file, ElfAddress begin, 
   return relocations;
 }
 
+const Relocation* relocation_at(std::span<const Relocation> sorted, ElfAddress place) {
+  const auto found = std::ranges::lower_bound(sorted, place, {}, &Relocation::place);
+  return found != sorted.end() && found->place == place ? &*found : nullptr;
+}
+
 }  // namespace perfsift::elf

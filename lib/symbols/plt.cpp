@@ -26,8 +26,7 @@ class StubRelocations {
   const elf::Relocation* of(const isa::PltStub& stub) const {
     if (!stub.slot)
       return stub.relocation_index < by_index_.size() ? &by_index_[stub.relocation_index] : nullptr;
-    const auto found = std::ranges::lower_bound(by_place_, *stub.slot, {}, &elf::Relocation::place);
-    return found != by_place_.end() && found->place == *stub.slot ? &*found : nullptr;
+    return elf::relocation_at(by_place_, *stub.slot);
   }
 
  private:
@@ -119,9 +118,8 @@ const NamedStub* ScatteredStubs::name(const isa::PltStub& stub) const {
     std::ranges::stable_sort(all, {}, &elf::Relocation::place);
     return all;
   });
-  const auto slot =
-      std::ranges::lower_bound(slots, stub.slot.value_or(ElfAddress()), {}, &elf::Relocation::place);
-  if (slot == slots.end() || slot->place != stub.slot) return nullptr;
+  const elf::Relocation* slot = stub.slot ? elf::relocation_at(slots, *stub.slot) : nullptr;
+  if (!slot) return nullptr;
   std::optional<NamedStub> named = name_stub(stub, *slot, linkage_, name_of_);
   const std::scoped_lock lock(mutex_);
   return named ? &named_.try_emplace(stub.start, *std::move(named)).first->second : nullptr;
