@@ -80,12 +80,9 @@ class PageFlow {
     Change change{.page = instruction.target,
                   .written = effects.written(),
                   .is_constant = instruction.target_kind == isa::TargetKind::Immediate};
-    if (instruction.is_direct_jump()) {
-      const auto found =
-          std::ranges::lower_bound(instructions_, instruction.target, {}, &isa::Instruction::address);
-      if (found != instructions_.end() && found->address == instruction.target)
-        change.jumps_to = static_cast<uint32_t>(found - instructions_.begin());
-    }
+    if (instruction.is_direct_jump())
+      change.jumps_to =
+          static_cast<uint32_t>(isa::index_at(instructions_, instruction.target).value_or(no_page));
     if (effects.steps().size() == 1 && effects.clobbered == 0) {
       const auto& [kind, target, sum] = effects.steps()[0];
       if (kind == isa::Step::Kind::Compute && sum.index == isa::no_register && sum.constant == 0 &&

@@ -85,11 +85,10 @@ class Decoder {
       if (!branch.is_direct_jump() || offset >= code_.size() / 4 * 4 || offset % 4 != 0 ||
           word_at(&code_[offset]) != 0)
         continue;
-      const auto trap =
-          std::ranges::lower_bound(instructions_, branch.target, {}, &isa::Instruction::address);
-      if (trap == instructions_.end() || trap->address != branch.target) continue;
-      trap->flow = isa::Flow::Trap;
-      trap->padding = false;
+      const std::optional<size_t> trap = isa::index_at(instructions_, branch.target);
+      if (!trap) continue;
+      instructions_[*trap].flow = isa::Flow::Trap;
+      instructions_[*trap].padding = false;
     }
   }
 

@@ -126,10 +126,7 @@ class AnchorFinder {
   }
 
   std::optional<size_t> jump_target(const Instruction& jump) const {
-    if (!jump.is_direct_jump()) return std::nullopt;
-    const auto found = std::ranges::lower_bound(instructions_, jump.target, {}, &Instruction::address);
-    if (found == instructions_.end() || found->address != jump.target) return std::nullopt;
-    return found - instructions_.begin();
+    return jump.is_direct_jump() ? isa::index_at(instructions_, jump.target) : std::nullopt;
   }
 
   void follow_anchors() {

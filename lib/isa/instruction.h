@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +59,13 @@ struct Instruction {
   bool is_direct_jump() const { return flow == Flow::Jump && target_kind == TargetKind::Code; }
   bool falls_through() const { return flow == Flow::Next || flow == Flow::Call || conditional; }
 };
+
+// The index of the one that starts at `address`, among instructions in address order.
+inline std::optional<size_t> index_at(std::span<const Instruction> instructions, ElfAddress address) {
+  const auto found = std::ranges::lower_bound(instructions, address, {}, &Instruction::address);
+  if (found == instructions.end() || found->address != address) return std::nullopt;
+  return static_cast<size_t>(found - instructions.begin());
+}
 
 // An architecture with one syntax ignores this.
 enum class Syntax : uint8_t { Default, Intel };

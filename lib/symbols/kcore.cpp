@@ -70,11 +70,12 @@ void patch_module(KernelMemory& module, const elf::File& kcore, RuntimeAddress s
     if (address >= certain_end) return;
     const std::vector<isa::Instruction> linked = arch->disassembly->decode(stored, address, {});
     for (const isa::Instruction& instruction : arch->disassembly->decode(ran, address, {})) {
-      const auto old = std::ranges::lower_bound(linked, instruction.address, {}, &isa::Instruction::address);
-      const bool is_only_relocated =
-          old != linked.end() && old->address == instruction.address && old->size == instruction.size &&
-          old->flow == instruction.flow && old->padding == instruction.padding &&
-          old->target_kind != isa::TargetKind::None && instruction.target_kind != isa::TargetKind::None;
+      const std::optional<size_t> index = isa::index_at(linked, instruction.address);
+      const isa::Instruction* old = index ? &linked[*index] : nullptr;
+      const bool is_only_relocated = old && old->size == instruction.size && old->flow == instruction.flow &&
+                                     old->padding == instruction.padding &&
+                                     old->target_kind != isa::TargetKind::None &&
+                                     instruction.target_kind != isa::TargetKind::None;
       const size_t offset = instruction.address - address;
       if (!is_only_relocated) std::ranges::copy(ran.subspan(offset, instruction.size), &stored[offset]);
     }
