@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "base/error.h"
-#include "base/format.h"
 
 namespace perfsift::arch {
 
@@ -67,11 +66,6 @@ const OpcodeTable::Entry* OpcodeTable::find(uint32_t word) const {
   for (const Entry& entry : entries_[key_of_(word)])
     if (entry.matches(word)) return &entry;
   return nullptr;
-}
-
-void append_signed(std::string& text, int64_t number) {
-  if (number < 0) text += '-';
-  append_decimal(text, number < 0 ? 0 - static_cast<uint64_t>(number) : static_cast<uint64_t>(number));
 }
 
 void append_prefixed_hex(std::string& text, uint64_t number) { append_hex(text += "0x", number); }

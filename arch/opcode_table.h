@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "arch/bit_fields.h"
+#include "base/format.h"
 #include "base/function_ref.h"
 #include "isa/effects.h"
 
@@ -97,20 +98,19 @@ class OpcodeTable {
   std::array<std::vector<Entry>, 256> entries_;
 };
 
-// Ways to append an operand.
-void append_signed(std::string& text, int64_t number);
+// As "0x1f".
 void append_prefixed_hex(std::string& text, uint64_t number);
 
 template <unsigned Low, unsigned Width>
 constexpr Operand unsigned_operand(std::string_view name) {
   return {name, field_mask(Low, Width),
-          [](std::string& text, uint32_t word) { append_signed(text, field(word, Low, Width)); }};
+          [](std::string& text, uint32_t word) { append_decimal(text, field(word, Low, Width)); }};
 }
 
 template <unsigned Low, unsigned Width>
 constexpr Operand signed_operand(std::string_view name, Operand::Role role = Operand::Role::Plain) {
   return {name, field_mask(Low, Width),
-          [](std::string& text, uint32_t word) { append_signed(text, signed_field(word, Low, Width)); },
+          [](std::string& text, uint32_t word) { append_decimal(text, signed_field(word, Low, Width)); },
           role};
 }
 
@@ -118,7 +118,8 @@ constexpr Operand signed_operand(std::string_view name, Operand::Role role = Ope
 template <char Letter, unsigned Low>
 constexpr Operand register_operand(std::string_view name, Operand::Role role = Operand::Role::Plain) {
   return {name, field_mask(Low, 5),
-          [](std::string& text, uint32_t word) { append_signed(text += Letter, field(word, Low, 5)); }, role};
+          [](std::string& text, uint32_t word) { append_decimal(text += Letter, field(word, Low, 5)); },
+          role};
 }
 
 // A letter that a mnemonic has if a bit is set.

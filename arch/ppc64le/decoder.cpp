@@ -162,7 +162,6 @@ class Decoder {
 
 std::vector<isa::Instruction> Disassembler::decode(Bytes code, ElfAddress address,
                                                    const isa::Context& context) const {
-  constexpr uint32_t caller_saved = 0x1ff9;  // r0, and r3 to r12
   std::vector<isa::Instruction> instructions = Decoder(code, address, context).run();
   pair_addresses({Semantics(), caller_saved, low_half}, code, instructions);
   return instructions;

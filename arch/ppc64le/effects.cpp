@@ -31,7 +31,8 @@ class WordEffects {
     } else if (entry->transfer().exists()) {
       read_transfer(*entry);
     } else if (!read_arithmetic()) {
-      effects_.clobbered = primary(word_) == 17 ? 0x1ff9 : entry->written(word_);  // a system call
+      const bool is_system_call = primary(word_) == 17;
+      effects_.clobbered = is_system_call ? caller_saved : entry->written(word_);
     }
     effects_.divides = prefix_ == 0 && divides();
   }

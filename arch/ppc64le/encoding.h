@@ -7,6 +7,7 @@
 namespace perfsift::arch::ppc64le {
 
 constexpr isa::Register toc_register = 2;
+constexpr uint32_t caller_saved = 0x1ff9;  // r0, and r3 to r12
 
 constexpr uint32_t primary(uint32_t word) { return word >> 26; }
 constexpr uint32_t extended(uint32_t word) { return field(word, 1, 10); }

@@ -11,7 +11,7 @@ using enum Operand::Role;
 template <unsigned Low, unsigned HighBit>
 constexpr Operand vsx_register(std::string_view name) {
   return {name, field_mask(Low, 5) | 1U << HighBit, [](std::string& text, uint32_t word) {
-            append_signed(text += "vs", field(word, Low, 5) | field(word, HighBit, 1) << 5);
+            append_decimal(text += "vs", field(word, Low, 5) | field(word, HighBit, 1) << 5);
           }};
 }
 
@@ -24,20 +24,20 @@ constexpr Operand condition_bit(std::string_view name) {
 template <unsigned Low, bool OmitsFirst = false>
 constexpr Operand condition_field(std::string_view name) {
   return {name, field_mask(Low, 3), [](std::string& text, uint32_t word) {
-            if (!OmitsFirst || field(word, Low, 3) != 0) append_signed(text += "cr", field(word, Low, 3));
+            if (!OmitsFirst || field(word, Low, 3) != 0) append_decimal(text += "cr", field(word, Low, 3));
           }};
 }
 
 template <unsigned Low, unsigned Width>
 constexpr Operand optional_number(std::string_view name) {
   return {name, field_mask(Low, Width), [](std::string& text, uint32_t word) {
-            if (field(word, Low, Width) != 0) append_signed(text, field(word, Low, Width));
+            if (field(word, Low, Width) != 0) append_decimal(text, field(word, Low, Width));
           }};
 }
 
 template <uint32_t Bits>
 constexpr Operand displacement_in(std::string_view name) {
-  return {name, Bits, [](std::string& text, uint32_t word) { append_signed(text, immediate(word & Bits)); },
+  return {name, Bits, [](std::string& text, uint32_t word) { append_decimal(text, immediate(word & Bits)); },
           Target};
 }
 
@@ -65,11 +65,10 @@ constexpr Operand all_operands[] = {
     register_operand<'r', 6>("rc"),
     // As a base, r0 stands for 0.
     {"ra0", field_mask(16, 5),
-     [](std::string& text, uint32_t word) { append_signed(ra(word) != 0 ? text += 'r' : text, ra(word)); }},
+     [](std::string& text, uint32_t word) { append_decimal(ra(word) != 0 ? text += 'r' : text, ra(word)); }},
     register_operand<'f', 21>("ft"),
     register_operand<'f', 16>("fa"),
     register_operand<'f', 11>("fb"),
-    register_operand<'f', 6>("fc"),
     register_operand<'v', 21>("vt"),
     register_operand<'v', 16>("va"),
     register_operand<'v', 11>("vb"),
@@ -80,10 +79,10 @@ constexpr Operand all_operands[] = {
     vsx_register<21, 3>("xtq"),
     {"xtp", field_mask(21, 5),
      [](std::string& text, uint32_t word) {
-       append_signed(text += "vs", (rt(word) & 30) | (rt(word) & 1) << 5);
+       append_decimal(text += "vs", (rt(word) & 30) | (rt(word) & 1) << 5);
      }},
     {"xt8", field_mask(21, 6),
-     [](std::string& text, uint32_t word) { append_signed(text += "vs", field(word, 21, 6)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text += "vs", field(word, 21, 6)); }},
     condition_field<23>("bf"),
     condition_field<23, true>("bf?"),
     condition_field<18>("bfa"),
@@ -116,19 +115,20 @@ constexpr Operand all_operands[] = {
     optional_number<16, 1>("l?"),
     optional_number<21, 5>("th?"),
     {"half", field_mask(8, 2),
-     [](std::string& text, uint32_t word) { append_signed(text, field(word, 8, 1)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, field(word, 8, 1)); }},
     {"31-me", field_mask(1, 5),
-     [](std::string& text, uint32_t word) { append_signed(text, 31 - field(word, 1, 5)); }},
-    {"sh6", wide_shift_bits, [](std::string& text, uint32_t word) { append_signed(text, wide_shift(word)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, 31 - field(word, 1, 5)); }},
+    {"sh6", wide_shift_bits,
+     [](std::string& text, uint32_t word) { append_decimal(text, wide_shift(word)); }},
     {"mb6", wide_mask_bits,
-     [](std::string& text, uint32_t word) { append_signed(text, wide_mask_edge(word)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, wide_mask_edge(word)); }},
     {"63-me6", wide_mask_bits,
-     [](std::string& text, uint32_t word) { append_signed(text, 63 - wide_mask_edge(word)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, 63 - wide_mask_edge(word)); }},
     {"spr", field_mask(11, 10),
-     [](std::string& text, uint32_t word) { append_signed(text, ra(word) | rb(word) << 5); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, ra(word) | rb(word) << 5); }},
     {"dx", field_mask(6, 15) | 1,
      [](std::string& text, uint32_t word) {
-       append_signed(text, immediate((word & 0xffc1) | ra(word) << 1));
+       append_decimal(text, immediate((word & 0xffc1) | ra(word) << 1));
      }},
 };
 

@@ -28,11 +28,11 @@ void print_condition(uint32_t word, isa::InstructionText& text) {
     }
   } else if (tests_bit) {
     text.mnemonic += conditions[(wants_set ? 4 : 0) + ra(word) % 4];
-    if (ra(word) >= 4) append_signed(text.operands += "cr", ra(word) / 4);
+    if (ra(word) >= 4) append_decimal(text.operands += "cr", ra(word) / 4);
     hint = options & 3;
   } else if (!is_branch_to_register(word)) {
     text.mnemonic += 'c';
-    append_signed(text.operands, options);
+    append_decimal(text.operands, options);
     append_condition_bit(text.operands += ',', ra(word));
   }
   if (is_branch_to_register(word)) text.mnemonic += is_branch_to_link(word) ? "lr" : "ctr";
@@ -56,8 +56,8 @@ void print_branch(const isa::Instruction& branch, uint32_t word, std::string_vie
 bool print_splat(uint32_t prefix, uint32_t word, isa::InstructionText& text) {
   if (prefix >> 16 != 0x0500 || (word & 0xfc1c0000) != 0x80040000) return false;
   text.mnemonic = field(word, 17, 1) != 0 ? "xxspltiw" : "xxspltidp";
-  append_signed(text.operands += "vs", rt(word) | field(word, 16, 1) << 5);
-  append_signed(text.operands += ',', static_cast<int32_t>(prefix << 16 | field(word, 0, 16)));
+  append_decimal(text.operands += "vs", rt(word) | field(word, 16, 1) << 5);
+  append_decimal(text.operands += ',', static_cast<int32_t>(prefix << 16 | field(word, 0, 16)));
   return true;
 }
 
@@ -67,7 +67,7 @@ bool print_prefixed(uint32_t prefix, uint32_t word, std::string_view name, isa::
   const bool is_relative = is_relative_prefix(prefix);
   const auto write_immediate = [&] {
     if (name.empty() || !is_relative) {
-      append_signed(text.operands, prefixed_immediate(prefix, word));
+      append_decimal(text.operands, prefixed_immediate(prefix, word));
     } else {
       text.add_name(name);
       text.operands += "@pcrel";
@@ -76,7 +76,7 @@ bool print_prefixed(uint32_t prefix, uint32_t word, std::string_view name, isa::
   };
   if (!entry->transfer().exists() && ra(word) == 0) {
     text.mnemonic = is_relative ? "pla" : "pli";
-    append_signed(text.operands += 'r', rt(word));
+    append_decimal(text.operands += 'r', rt(word));
     text.operands += ',';
     return write_immediate();
   }
@@ -118,12 +118,11 @@ class PowerPrinter final : public isa::Printer {
     // capstone calls the first 32 vector-scalar registers by their floating-point names, and prefers
     // hexadecimal.
     const bool is_vector_scalar = primary(word_at(bytes.data())) == 60;
-    for (std::string_view operand : split(decoded->op_str, ',')) {
-      operand = trim(operand);
+    for (const std::string_view operand : split(decoded->op_str, ',')) {
       if (!text.operands.empty()) text.operands += ',';
       if (const auto number =
               operand.starts_with("0x") ? parse_integer<int64_t>(operand.substr(2), 16) : std::nullopt)
-        append_signed(text.operands, *number);
+        append_decimal(text.operands, *number);
       else if (is_vector_scalar && operand.starts_with('f'))
         text.operands.append("vs").append(operand.substr(1));
       else

@@ -95,7 +95,6 @@ uint32_t expand_constant_or_jump(uint32_t half) {
 }
 
 uint32_t expand_stack_or_register(uint32_t half) {
-  constexpr uint32_t ebreak = 0x00100073;
   const uint32_t own = rd(half);
   const uint32_t other = field(half, 2, 5);
   const bool is_variant = field(half, 12, 1) != 0;

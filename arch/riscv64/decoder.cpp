@@ -47,7 +47,6 @@ void describe_jalr(isa::Instruction& instruction, uint32_t word, isa::Instructio
 }
 
 void describe(isa::Instruction& instruction, Bytes bytes, uint32_t word, const isa::Context& context) {
-  constexpr uint32_t ebreak = 0x00100073;
   constexpr uint32_t unimp = 0xc0001073;
   constexpr uint32_t sret = 0x10200073;
   const Major major = major_of(word);

@@ -51,6 +51,8 @@ constexpr uint32_t encode(Major major, uint32_t three = 0, uint32_t seven = 0) {
   return major | three << 12 | seven << 25;
 }
 
+constexpr uint32_t ebreak = 0x00100073;
+
 // A constant whose bits are scattered over an instruction.
 struct Scattered {
   struct Run {
@@ -89,6 +91,18 @@ uint32_t full_form(Bytes instruction);
 const OpcodeTable::Entry* find_opcode(uint32_t word);
 std::string_view register_name(uint32_t number);
 std::string_view float_register_name(uint32_t number);
+
+// Operands that name a register.
+template <unsigned Low>
+constexpr Operand general(std::string_view name, Operand::Role role = Operand::Role::Plain) {
+  return {name, field_mask(Low, 5),
+          [](std::string& text, uint32_t word) { text += register_name(field(word, Low, 5)); }, role};
+}
+template <unsigned Low>
+constexpr Operand floating(std::string_view name) {
+  return {name, field_mask(Low, 5),
+          [](std::string& text, uint32_t word) { text += float_register_name(field(word, Low, 5)); }};
+}
 
 // Vector loads and stores share their major opcodes with those of floating-point numbers.
 constexpr bool is_vector_transfer(uint32_t word) {

@@ -8,16 +8,6 @@ namespace {
 using enum Operand::Role;
 using enum Transfer::Data;
 
-template <unsigned Low>
-constexpr Operand general(std::string_view name, Operand::Role role = Operand::Role::Plain) {
-  return {name, field_mask(Low, 5),
-          [](std::string& text, uint32_t word) { text += register_name(field(word, Low, 5)); }, role};
-}
-template <unsigned Low>
-constexpr Operand floating(std::string_view name) {
-  return {name, field_mask(Low, 5),
-          [](std::string& text, uint32_t word) { text += float_register_name(field(word, Low, 5)); }};
-}
 template <unsigned Low, unsigned Width>
 constexpr Operand hexadecimal(std::string_view name, Operand::Role role = Operand::Role::Plain) {
   return {name, field_mask(Low, Width),
@@ -70,7 +60,7 @@ constexpr Operand operands[] = {
     {"=rs2", field_mask(20, 5), append_nothing},
     signed_operand<20, 12>("imm", Target),
     {"offset", store_offset.bits(),
-     [](std::string& text, uint32_t word) { append_signed(text, store_offset.read(word)); }, Target},
+     [](std::string& text, uint32_t word) { append_decimal(text, store_offset.read(word)); }, Target},
     hexadecimal<12, 20>("high", Target),
     // The printer writes the address.
     {"branch", branch_distance.bits(), append_nothing, Target},

@@ -90,24 +90,23 @@ constexpr Operand vector_operands[] = {
     register_operand<'v', 7>("vd"),
     register_operand<'v', 15>("vs1"),
     register_operand<'v', 20>("vs2"),
-    {"rd", field_mask(7, 5), [](std::string& text, uint32_t word) { text += register_name(rd(word)); }},
-    {"rs1", field_mask(15, 5), [](std::string& text, uint32_t word) { text += register_name(rs1(word)); }},
-    {"rs2", field_mask(20, 5), [](std::string& text, uint32_t word) { text += register_name(rs2(word)); }},
-    {"fd", field_mask(7, 5), [](std::string& text, uint32_t word) { text += float_register_name(rd(word)); }},
-    {"fs1", field_mask(15, 5),
-     [](std::string& text, uint32_t word) { text += float_register_name(rs1(word)); }},
+    general<7>("rd"),
+    general<15>("rs1"),
+    general<20>("rs2"),
+    floating<7>("fd"),
+    floating<15>("fs1"),
     signed_operand<15, 5>("simm"),
     unsigned_operand<15, 5>("uimm"),
     {"type", field_mask(20, 8), append_vector_type},
     {"vm", unmasked, [](std::string& text, uint32_t word) { text += is_masked(word) ? "v0.t" : ""; }},
     {"count", field_mask(29, 3),
-     [](std::string& text, uint32_t word) { append_signed(text, (word >> 29) + 1); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, (word >> 29) + 1); }},
     {"seg", field_mask(29, 3),
      [](std::string& text, uint32_t word) {
-       if (word >> 29 != 0) append_signed(text += "seg", (word >> 29) + 1);
+       if (word >> 29 != 0) append_decimal(text += "seg", (word >> 29) + 1);
      }},
     {"bits", field_mask(12, 3),
-     [](std::string& text, uint32_t word) { append_signed(text, int64_t{8} * vector_element_size(word)); }},
+     [](std::string& text, uint32_t word) { append_decimal(text, int64_t{8} * vector_element_size(word)); }},
 };
 
 // Those that do not follow the pattern.
