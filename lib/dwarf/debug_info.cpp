@@ -17,10 +17,14 @@ const InlineTree* inlines_at(const Store& store, const Unit& unit, ElfAddress ad
 
 }  // namespace
 
+bool has_dwarf(const elf::File& file) {
+  const elf::Section* section = file.find_section(".debug_info");
+  return section && !section->stored.empty();
+}
+
 std::unique_ptr<DebugInfo> DebugInfo::open(const elf::File& file, const std::string& binary_path,
                                            FileFinder finder) {
-  const elf::Section* entries = file.find_section(".debug_info");
-  if (!entries || entries->stored.empty()) return nullptr;
+  if (!has_dwarf(file)) return nullptr;
   return std::make_unique<DebugInfo>(std::make_unique<Store>(file, binary_path, std::move(finder)));
 }
 

@@ -38,6 +38,8 @@ struct SourceSpan {
   uint32_t inline_depth = 0;  // 0 for code that was not inlined
 };
 
+bool has_dwarf(const elf::File& file);
+
 // The DWARF of one binary, indexed per unit on first use. Safe to share between threads. The strings
 // that it returns live as long as it does. Damaged DWARF gives no answer, not an exception.
 class DebugInfo {

@@ -24,6 +24,12 @@ std::optional<Dwarf_Die> follow(Dwarf_Attribute reference) {
   return target;
 }
 
+Dwarf_Die declaring_entry(Dwarf_Die entry) {
+  for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification})
+    entry = target_of(entry, link).value_or(entry);
+  return entry;
+}
+
 std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned attribute) {
   constexpr int longest_chain = 8;
   for (int step = 0; step < longest_chain; ++step) {

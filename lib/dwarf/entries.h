@@ -16,6 +16,9 @@ std::optional<Dwarf_Die> target_of(Dwarf_Die entry, unsigned attribute);
 // in the wrong file, and so does dwarf_attr_integrate().
 std::optional<Dwarf_Die> follow(Dwarf_Attribute reference);
 
+// The entry that a copy of a function, or a definition outside its scope, refers to; else `entry` itself.
+Dwarf_Die declaring_entry(Dwarf_Die entry);
+
 // These also look in its abstract origin and its declaration. Empty if there is none.
 std::optional<Dwarf_Attribute> inherited_attribute(Dwarf_Die entry, unsigned attribute);
 std::string_view text_of(Dwarf_Die entry, unsigned attribute);

@@ -44,10 +44,8 @@ class NameWriter {
   std::string function(Dwarf_Die entry) {
     append_qualified(entry);
     const size_t end_of_name = text_.size();
-    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification})
-      entry = target_of(entry, link).value_or(entry);
     // With -g1 there are no parameters to be found, so an empty list is certain only for a method.
-    if (!append_parameters(entry)) text_.resize(end_of_name);
+    if (!append_parameters(declaring_entry(entry))) text_.resize(end_of_name);
     return std::move(text_);
   }
 

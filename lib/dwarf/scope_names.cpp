@@ -21,9 +21,7 @@ const std::vector<void*>& ScopeNames::children_of(Dwarf_Die scope) {
 
 std::vector<Dwarf_Die> ScopeNames::scopes_of(Dwarf_Die entry, unsigned depth) {
   constexpr unsigned deepest = 32;
-  // A copy of a function, or what is defined outside its scope, refers to an entry inside that scope.
-  for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification})
-    entry = target_of(entry, link).value_or(entry);
+  entry = declaring_entry(entry);
   std::vector<Dwarf_Die> scopes;
   Dwarf_Die scope;
   if (!dwarf_diecu(&entry, &scope, nullptr, nullptr)) return scopes;

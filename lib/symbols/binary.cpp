@@ -135,7 +135,7 @@ struct Binary::State {
 
   const elf::File* debug_file() const {
     const auto& image = located().image;
-    if (!image || local_debug_file() || has_dwarf(*image)) return local_debug_file();
+    if (!image || local_debug_file() || dwarf::has_dwarf(*image)) return local_debug_file();
     return lazy_fetched_debug_file
         .get([&] { return fetch_debug_file(image->build_id(), short_name, search); })
         .get();
@@ -143,7 +143,7 @@ struct Binary::State {
 
   std::unique_ptr<dwarf::DebugInfo> open_debug_info() const {
     const elf::File* image = located().image.get();
-    const elf::File* file = image && has_dwarf(*image) ? image : debug_file();
+    const elf::File* file = image && dwarf::has_dwarf(*image) ? image : debug_file();
     if (!file) return nullptr;
     return dwarf::DebugInfo::open(*file, (image ? image : file)->path(),
                                   [this](const std::string& path, const BuildId& id) {

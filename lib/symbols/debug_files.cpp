@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "dwarf/debug_info.h"
 #include "symbols/candidates.h"
 #include "symbols/locate.h"
 #include "symbols/search.h"
@@ -45,17 +46,12 @@ std::vector<std::string> packaged_debug_paths(const BuildId& id, const std::stri
 
 }  // namespace
 
-bool has_dwarf(const elf::File& file) {
-  const elf::Section* section = file.find_section(".debug_info");
-  return section && !section->stored.empty();
-}
-
 std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryIdentity& binary,
                                            const Search& search) {
   const BuildId id = image.build_id();
   const std::optional<DebugLink> link = read_debug_link(image);
   const bool has_symtab = image.find_section_of_type(SHT_SYMTAB);
-  if ((id.empty() && !link) || (has_symtab && has_dwarf(image))) return nullptr;
+  if ((id.empty() && !link) || (has_symtab && dwarf::has_dwarf(image))) return nullptr;
 
   std::string recorded = without_deleted_mark(binary.path);
   const std::string root =
@@ -77,7 +73,7 @@ std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryI
 
   return Candidates(id, search, FileRole::DebugFile).first_of(places, [&](const elf::File& file) {
     // A debug link may lead back to the stripped file or a copy of it.
-    if (!has_dwarf(file) && (has_symtab || !file.find_section_of_type(SHT_SYMTAB))) return false;
+    if (!dwarf::has_dwarf(file) && (has_symtab || !file.find_section_of_type(SHT_SYMTAB))) return false;
     const auto checksum = [&] {
       return std::to_string(libdeflate_crc32(0, file.bytes().data(), file.bytes().size()));
     };

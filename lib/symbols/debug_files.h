@@ -5,8 +5,6 @@
 
 namespace perfsift::symbols {
 
-bool has_dwarf(const elf::File& file);
-
 // The separate debug file of `image` on this machine, by build id or by debug link; null if there is none.
 std::unique_ptr<elf::File> find_debug_file(const elf::File& image, const BinaryIdentity& binary,
                                            const Search& search);
