@@ -84,7 +84,7 @@ RuleCache::RuleCache(const isa::Arch& arch)
       chained_rule_(rule_of_chain(convention_)) {}
 
 const Rule& RuleCache::add_rule(CodePlace place) {
-  return rules_.try_emplace(Key{place.binary, place.offset}, make_rule(place)).first->second;
+  return rules_.try_emplace(place, make_rule(place)).first->second;
 }
 
 Rule RuleCache::make_rule(CodePlace place) {
@@ -114,7 +114,7 @@ Rule RuleCache::make_rule(CodePlace place) {
 // makecontext and most of its kind plant the start of a function. Boost.Context and its copies plant a label
 // inside the function that makes the context.
 bool RuleCache::precedes_fiber_exit(CodePlace place) {
-  const auto [entry, added] = fiber_exits_.try_emplace(Key{place.binary, place.offset});
+  const auto [entry, added] = fiber_exits_.try_emplace(place);
   if (!added) return entry->second;
   const auto address = place.binary->elf_address(place.offset + 1);
   const symbols::Symbol* symbol = address ? place.binary->symbol_at(*address) : nullptr;
@@ -123,7 +123,7 @@ bool RuleCache::precedes_fiber_exit(CodePlace place) {
 
 RuleCache::Call RuleCache::call_at(CodePlace place) {
   if (!place.binary || place.binary->identity().kind != symbols::BinaryKind::File) return {};
-  const auto [entry, added] = calls_.try_emplace(Key{place.binary, place.offset});
+  const auto [entry, added] = calls_.try_emplace(place);
   Call& call = entry->second;
   if (!added) return call;
   const elf::File* image = place.binary->image();
@@ -234,7 +234,7 @@ RegisterRule RuleCache::compile(const dwarf::ValueRule& rule, uint32_t number) {
 
 RegisterRule RuleCache::register_at(CodePlace place, uint32_t number) {
   if (!place.binary) return {};
-  const auto [entry, added] = other_registers_.try_emplace({Key{place.binary, place.offset}, number});
+  const auto [entry, added] = other_registers_.try_emplace({place, number});
   if (!added) return entry->second;
   const auto address = place.binary->elf_address(place.offset);
   if (!address) return {};

@@ -60,7 +60,7 @@ class RuleCache {
 
   // The reference lasts until the next call.
   const Rule& rule_at(CodePlace place) {
-    const auto found = rules_.find(Key{place.binary, place.offset});
+    const auto found = rules_.find(place);
     return found != rules_.end() ? found->second : add_rule(place);
   }
   // For the few rules that refer to a register other than those that a Rule tracks.
@@ -83,16 +83,6 @@ class RuleCache {
   Rule rule_of(const isa::SignalReturn& signal) const;
 
  private:
-  struct Key {
-    const symbols::Binary* binary;
-    FileOffset offset;
-
-    bool operator==(const Key&) const = default;
-    friend size_t hash_value(const Key& key) {
-      return hash_mix(reinterpret_cast<uintptr_t>(key.binary), key.offset.value);
-    }
-  };
-
   const Rule& add_rule(CodePlace place);
   Rule make_rule(CodePlace place);
   Rule rule_in_code(const symbols::Binary& binary, ElfAddress address);
@@ -107,10 +97,10 @@ class RuleCache {
   uint16_t machine_;
   Rule entry_rule_;
   Rule chained_rule_;
-  HashMap<Key, Rule> rules_;
-  HashMap<Key, bool> fiber_exits_;
-  HashMap<Key, Call> calls_;
-  HashMap<std::pair<Key, uint32_t>, RegisterRule> other_registers_;
+  HashMap<CodePlace, Rule> rules_;
+  HashMap<CodePlace, bool> fiber_exits_;
+  HashMap<CodePlace, Call> calls_;
+  HashMap<std::pair<CodePlace, uint32_t>, RegisterRule> other_registers_;
   HashMap<const symbols::Binary*, std::unique_ptr<dwarf::CallFrames>> call_frames_;
   std::vector<std::vector<dwarf::Operation>> expressions_;
 };

@@ -48,7 +48,7 @@ SkippedCallers::~SkippedCallers() = default;
 
 SkippedCallers::Callee SkippedCallers::callee_at(CodePlace outer) {
   if (outer.binary == nullptr || outer.binary->identity().kind != symbols::BinaryKind::File) return {};
-  const auto [known, is_new] = callees_.try_emplace({outer.binary, outer.offset});
+  const auto [known, is_new] = callees_.try_emplace(outer);
   if (is_new) known->second = read_callee(outer);
   return known->second;
 }

@@ -42,7 +42,7 @@ class SkippedCallers {
   std::optional<bool> has_frame(CodePlace place);
 
   CallSites& calls_;
-  HashMap<std::pair<const symbols::Binary*, FileOffset>, Callee> callees_;
+  HashMap<CodePlace, Callee> callees_;
   HashMap<std::pair<const symbols::Symbol*, const symbols::Symbol*>, Verdict> verdicts_;
   HashMap<const isa::Arch*, std::unique_ptr<RuleCache>> rules_;
 };

@@ -8,6 +8,7 @@
 #include "base/address.h"
 #include "base/bytes.h"
 #include "base/function_ref.h"
+#include "base/hash.h"
 
 namespace perfsift::isa {
 struct Arch;
@@ -31,6 +32,9 @@ struct CodePlace {
   FileOffset offset;
 
   bool operator==(const CodePlace&) const = default;
+  friend size_t hash_value(const CodePlace& place) {
+    return hash_mix(reinterpret_cast<uintptr_t>(place.binary), place.offset.value);
+  }
 };
 using PlaceFinder = FunctionRef<CodePlace(RuntimeAddress)>;
 
