@@ -22,6 +22,11 @@ inline std::string name_by_address(uint64_t address) {
   return name;
 }
 
+// "pow" for "pow@plt" and for "pow@@GLIBC_2.29".
+inline std::string_view without_version(std::string_view raw_name) {
+  return raw_name.substr(0, raw_name.find('@'));
+}
+
 inline bool is_library_name(std::string_view file) { return file.find(".so") != std::string_view::npos; }
 
 // How many levels of nested lists stay as they are.

@@ -1,6 +1,7 @@
 #include "symbols/plt.h"
 
 #include "elf/relocations.h"
+#include "symbols/names.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -38,10 +39,8 @@ std::optional<NamedStub> name_stub(const isa::PltStub& stub, const elf::Relocati
                                    const isa::Linkage& linkage,
                                    FunctionRef<std::string(ElfAddress, ElfAddress)> name_of) {
   std::string target(relocation.symbol.name);
-  if (linkage.relocation_type(relocation.type).kind == isa::RelocationKind::Irelative) {
-    target = name_of(stub.start, ElfAddress(relocation.addend));
-    target.resize(std::min(target.find('@'), target.size()));  // the version
-  }
+  if (linkage.relocation_type(relocation.type).kind == isa::RelocationKind::Irelative)
+    target = without_version(name_of(stub.start, ElfAddress(relocation.addend)));
   if (target.empty()) return std::nullopt;
   return NamedStub{stub.start, stub.size, target + "@plt"};
 }

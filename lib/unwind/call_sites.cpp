@@ -5,6 +5,7 @@
 #include "elf/file.h"
 #include "isa/arch.h"
 #include "symbols/binary.h"
+#include "symbols/names.h"
 
 namespace perfsift::unwind {
 namespace {
@@ -44,11 +45,9 @@ bool CallSites::enters(const symbols::Binary& binary, const Exit& exit, const sy
                        const symbols::Symbol* callee) {
   if (!exit.is_direct || callee == nullptr) return false;
   if (&binary == callees_binary && callee->holds(exit.target)) return true;
-  const auto name_of = [](const symbols::Symbol* symbol) {
-    return symbol->raw_name.substr(0, symbol->raw_name.find('@'));
-  };
   const symbols::Symbol* stub = exit.may_be_to_stub ? binary.symbol_at(exit.target) : nullptr;
-  return stub != nullptr && stub->kind == symbols::SymbolKind::PltStub && name_of(stub) == name_of(callee);
+  return stub != nullptr && stub->kind == symbols::SymbolKind::PltStub &&
+         symbols::without_version(stub->raw_name) == symbols::without_version(callee->raw_name);
 }
 
 bool CallSites::leads_to(CodePlace outer, CodePlace inner) {
