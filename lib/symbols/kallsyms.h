@@ -84,4 +84,12 @@ class Kallsyms {
   mutable std::map<std::string_view, Pages> modules_;
 };
 
+// A function from a name to its address in `list`, plus `shift`.
+inline auto addresses_in(const Kallsyms& list, uint64_t shift) {
+  return [&list, shift](std::string_view name) -> std::optional<uint64_t> {
+    const std::optional<RuntimeAddress> address = list.address_of(name);
+    return address ? std::optional(address->value + shift) : std::nullopt;
+  };
+}
+
 }  // namespace perfsift::symbols

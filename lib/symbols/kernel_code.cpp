@@ -23,12 +23,9 @@ std::vector<std::string> boot_image_places(const Search& search) {
                                           "/boot/Image-" + release,
                                           "/boot/image-" + release,
                                           "/boot/vmlinux-" + release};
-  std::vector<std::string> places;
+  std::vector<std::string> places = search.under_symfs(paths);
   const std::string& symfs = search.options().symfs;
-  if (!symfs.empty()) {
-    for (const std::string& path : paths) places.push_back(symfs + path);
-    places.push_back(symfs + "/vmlinuz-" + release);
-  }
+  if (!symfs.empty()) places.push_back(symfs + "/vmlinuz-" + release);
   if (symfs.empty() || !search.kernel_build_id().empty())
     places.insert(places.end(), paths.begin(), paths.end());
   return places;
@@ -65,13 +62,6 @@ std::optional<Problem> use_boot_image(const BinaryIdentity& kernel, const Search
     if (!refusal) refusal = std::move(problem);
   }
   return refusal;
-}
-
-auto addresses_in(const Kallsyms& list, uint64_t shift) {
-  return [&list, shift](std::string_view name) -> std::optional<uint64_t> {
-    const std::optional<RuntimeAddress> address = list.address_of(name);
-    return address ? std::optional(address->value + shift) : std::nullopt;
-  };
 }
 
 }  // namespace

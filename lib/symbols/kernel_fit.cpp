@@ -13,6 +13,10 @@ namespace {
 
 constexpr uint64_t least_kernel_shift = 4096;
 
+std::string describe_missing_anchor(const BinaryIdentity& kernel) {
+  return fmt::format("has no symbol {}, by which the recording places the kernel", anchor_of(kernel));
+}
+
 // Older versions of perf count the map's last byte as its end.
 bool ends_at_symbol(const BinaryIdentity& kernel, const Search& search) {
   const RuntimeAddress end = kernel.load_address + kernel.size;
@@ -40,17 +44,13 @@ std::optional<std::string> find_list_misfit(const Kallsyms& list, const BinaryId
     if (const BuildId running = search.loaded_build_id(""); !running.empty() && running != kernel.build_id)
       return fmt::format("is of the running kernel (build id {}), not of the recorded one ({})",
                          running.hex(), kernel.build_id.hex());
-  if (is_anchored(kernel) && !list.address_of(anchor_of(kernel)))
-    return fmt::format("has no symbol {}, by which the recording places the kernel", anchor_of(kernel));
+  if (is_anchored(kernel) && !list.address_of(anchor_of(kernel))) return describe_missing_anchor(kernel);
   // The kernel's own list is whole, and too slow to read further than the samples need.
   if (list.is_of_running_kernel() && has_id && search.is_running_kernel()) return std::nullopt;
   if (!list.address_of("_etext"))
     return "is cut short: it has no symbol _etext, which ends the kernel's code";
   if (!is_anchored(kernel)) return find_moved_module(list, search);
-  return find_misfit(kernel, search, [&](std::string_view name) -> std::optional<uint64_t> {
-    const std::optional<RuntimeAddress> address = list.address_of(name);
-    return address ? std::optional(address->value) : std::nullopt;
-  });
+  return find_misfit(kernel, search, addresses_in(list, 0));
 }
 
 }  // namespace
@@ -65,8 +65,7 @@ std::optional<std::string> find_misfit(const BinaryIdentity& kernel, const Searc
                                        AddressOfName address_of) {
   if (!is_anchored(kernel)) return std::nullopt;
   const std::optional<uint64_t> anchor = address_of(anchor_of(kernel));
-  if (!anchor)
-    return fmt::format("has no symbol {}, by which the recording places the kernel", anchor_of(kernel));
+  if (!anchor) return describe_missing_anchor(kernel);
   const uint64_t recorded = kernel.load_address.value;
   // No kernel moves to the other half of the address space.
   if ((recorded - *anchor) % least_kernel_shift != 0 || (recorded ^ *anchor) >> 63 != 0)

@@ -41,7 +41,7 @@ class FileLocator {
 
   std::variant<std::string, Problem> find_path() const {
     const MappedFileMatch match = find_without_build_id();
-    if (const std::optional<Problem> refusal = why_refused(match)) return *refusal;
+    if (const std::optional<Problem> problem = why_refused(match)) return *problem;
     if (match.verdict == Verdict::Absent || !search_.file_host().is_file(match.path))
       return Candidates({}, search_).problem(binary_.path + ": not found", symfs_advice);
     return match.path;
@@ -107,28 +107,26 @@ class FileLocator {
 
   std::optional<Problem> why_refused(const MappedFileMatch& match) const {
     if (binary_.pid > 0 && symfs_.empty() && search_.is_from_another_machine())
-      return refuse(Problem::Kind::Missing,
-                    fmt::format("recorded on {} without a build id", search_.host().hostname))
-          .problem;
+      return refusal(Problem::Kind::Missing,
+                     fmt::format("recorded on {} without a build id", search_.host().hostname));
     if (match.verdict == Verdict::Replaced)
-      return refuse(
-                 Problem::Kind::Stale,
-                 "not the file that was recorded (it has another inode, and the recording has no build id)")
-          .problem;
-    if (match.verdict == Verdict::Modified) return refuse(Problem::Kind::Stale, modified).problem;
+      return refusal(
+          Problem::Kind::Stale,
+          "not the file that was recorded (it has another inode, and the recording has no build id)");
+    if (match.verdict == Verdict::Modified) return refusal(Problem::Kind::Stale, modified);
     return std::nullopt;
   }
 
   Located without_build_id() const {
     const MappedFileMatch match = find_without_build_id();
-    if (std::optional<Problem> refusal = why_refused(match)) return {.problem = std::move(refusal)};
+    if (std::optional<Problem> problem = why_refused(match)) return {.problem = std::move(problem)};
 
     Candidates candidates({}, search_);
     const bool is_deleted =
         match.verdict == Verdict::Absent && binary_.path.size() != path_.size() && binary_.archive.empty();
     std::unique_ptr<elf::File> image = is_deleted ? nullptr : open(candidates, match.path);
     if (!image) return {.problem = candidates.problem(binary_.path + ": not found", symfs_advice)};
-    if (may_be_written_over(match, *image)) return refuse(Problem::Kind::Stale, modified);
+    if (may_be_written_over(match, *image)) return {.problem = refusal(Problem::Kind::Stale, modified)};
     return {.image = std::move(image)};
   }
 
@@ -202,8 +200,9 @@ class FileLocator {
     if (std::unique_ptr<elf::File> image = symfs_.empty() ? nullptr : open(any, symfs_ + path_);
         image && std::ranges::count(successors, image->build_id()) == 0)
       return {.image = std::move(image)};
-    return refuse(Problem::Kind::Stale,
-                  "replaced before perf read its build id, so the recording has only its successor's");
+    return {.problem =
+                refusal(Problem::Kind::Stale,
+                        "replaced before perf read its build id, so the recording has only its successor's")};
   }
 
   // One of `ids` is this file's, or else it has none.
@@ -227,9 +226,9 @@ class FileLocator {
                                     binary_.path)}};
   }
 
-  Located refuse(Problem::Kind kind, std::string_view cause) const {
-    return {.problem = Problem{kind, fmt::format("{}: {}; {}, or use --symfs / if this one is the same",
-                                                 binary_.path, cause, symfs_advice)}};
+  Problem refusal(Problem::Kind kind, std::string_view cause) const {
+    return {kind, fmt::format("{}: {}; {}, or use --symfs / if this one is the same", binary_.path, cause,
+                              symfs_advice)};
   }
 
   const BinaryIdentity& binary_;

@@ -36,10 +36,8 @@ std::vector<std::string> vmlinux_places(const Search& search) {
                                "/lib/modules/" + release + "/build/vmlinux"});
 
   std::vector<std::string> places = search.cache_paths(id, "elf");
-  const std::string& symfs = search.options().symfs;
-  if (!symfs.empty())
-    for (const std::string& path : paths) places.push_back(symfs + path);
-  if (symfs.empty() || !id.empty()) places.insert(places.end(), paths.begin(), paths.end());
+  std::ranges::move(search.under_symfs(paths), std::back_inserter(places));
+  if (search.options().symfs.empty() || !id.empty()) places.insert(places.end(), paths.begin(), paths.end());
   if (!id.empty()) places.emplace_back("vmlinux");
   return places;
 }

@@ -101,11 +101,8 @@ class ModuleLocator {
     }
     if (!id_.empty()) paths.push_back(system_debug_path(id_));
 
-    std::vector<std::string> places;
-    const std::string& symfs = search_.options().symfs;
-    if (!symfs.empty())
-      for (const std::string& path : paths) places.push_back(symfs + path);
-    if (!id_.empty() || (symfs.empty() && search_.is_running_kernel()))
+    std::vector<std::string> places = search_.under_symfs(paths);
+    if (!id_.empty() || (search_.options().symfs.empty() && search_.is_running_kernel()))
       places.insert(places.end(), paths.begin(), paths.end());
     std::ranges::move(search_.cache_paths(id_, "elf"), std::back_inserter(places));
     return places;

@@ -72,6 +72,13 @@ bool Search::is_from_another_machine() const {
          !host_match().os_release;
 }
 
+std::vector<std::string> Search::under_symfs(std::span<const std::string> paths) const {
+  std::vector<std::string> places;
+  if (options_.symfs.empty()) return places;
+  for (const std::string& path : paths) places.push_back(options_.symfs + path);
+  return places;
+}
+
 std::vector<std::string> Search::cache_paths(const BuildId& id, std::string_view entry) const {
   std::vector<std::string> paths;
   if (id.empty()) return paths;

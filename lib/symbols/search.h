@@ -33,6 +33,8 @@ class Search {
   // A container has another host name and a rebooted machine may have another release, but not both.
   bool is_from_another_machine() const;
 
+  // Each of `paths` under the folder of --symfs; none without that option.
+  std::vector<std::string> under_symfs(std::span<const std::string> paths) const;
   // Where perf's build-id caches would keep `entry` ("elf", "debug", "vdso", "kallsyms") of this binary.
   std::vector<std::string> cache_paths(const BuildId& id, std::string_view entry) const;
 
