@@ -11,38 +11,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "symbols/live_processes.h"
 
 namespace perfsift::symbols {
 namespace {
-
-struct LiveMap {
-  uint64_t start = 0;
-  uint64_t end = 0;
-  FileId file;
-};
-
-// Lines are "START-END rwxp OFFSET MAJOR:MINOR INODE PATH".
-std::vector<LiveMap> live_maps(const std::string& process) {
-  std::vector<LiveMap> maps;
-  const std::string text = FileDescriptor::open_regular(fmt::format("/proc/{}/maps", process)).read_all();
-  for (const std::string_view line : split(text, '\n')) {
-    const std::vector<std::string_view> fields = split(line, ' ');
-    if (fields.size() < 5) continue;
-    const auto hex_pair = [](std::string_view field, char separator) {
-      const size_t middle = field.find(separator);
-      return std::pair(parse_integer<uint64_t>(field.substr(0, middle), 16).value_or(0),
-                       parse_integer<uint64_t>(field.substr(middle + 1), 16).value_or(0));
-    };
-    const auto [start, end] = hex_pair(fields[0], '-');
-    const auto [device_major, device_minor] = hex_pair(fields[3], ':');
-    maps.push_back(
-        {start,
-         end,
-         {FileId::device_of(device_major, device_minor), parse_integer<uint64_t>(fields[4]).value_or(0)}});
-  }
-  return maps;
-}
 
 // On overlayfs and btrfs a map has another device or inode than stat() gives. Mapping the file shows which.
 FileId id_when_mapped(const std::string& path) {
@@ -50,7 +22,7 @@ FileId id_when_mapped(const std::string& path) {
     const MappedFile mapped(path);
     for (const LiveMap& map : live_maps("self"))
       if (map.start == reinterpret_cast<uintptr_t>(mapped.bytes().data())) return map.file;
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is no /proc
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file cannot be mapped
   }
   return {};
 }
@@ -96,16 +68,6 @@ bool is_mapped_file(const std::string& path, const FileStatus& status, const Fil
   };
   if (status.id.inode == mapped.inode) return matches(status.id);
   return matches(id_when_mapped(path));
-}
-
-std::optional<std::string> path_through_maps(int32_t pid, const FileId& file) {
-  try {
-    for (const LiveMap& map : live_maps(std::to_string(pid)))
-      if (map.file.is_same_as(file))
-        return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, map.start, map.end);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the process has ended
-  }
-  return std::nullopt;
 }
 
 }  // namespace perfsift::symbols

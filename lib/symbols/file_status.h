@@ -24,7 +24,4 @@ std::optional<FileStatus> status_of(const std::string& path);
 // Whether `path`, which has that status, is the file of a map record.
 bool is_mapped_file(const std::string& path, const FileStatus& status, const FileId& mapped);
 
-// A path to `file` through a live process that maps it. It works for deleted files too, but only for root.
-std::optional<std::string> path_through_maps(int32_t pid, const FileId& file);
-
 }  // namespace perfsift::symbols

@@ -6,8 +6,8 @@
 #include "isa/arch.h"
 #include "symbols/file_status.h"
 #include "symbols/jit_dump.h"
+#include "symbols/live_processes.h"
 #include "symbols/locate.h"
-#include "symbols/running_kernel.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {

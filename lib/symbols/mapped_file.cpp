@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "symbols/live_processes.h"
 #include "symbols/locate.h"
-#include "symbols/running_kernel.h"
 
 namespace perfsift::symbols {
 namespace {

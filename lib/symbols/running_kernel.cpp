@@ -16,19 +16,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "elf/headers.h"
+#include "symbols/live_processes.h"
 
 namespace perfsift::symbols {
 namespace {
-
-std::string read_if_there(const std::string& path) {
-  try {
-    return is_regular_file(path) ? FileDescriptor::open(path).read_all() : "";
-  } catch (const Error&) {
-    return "";
-  }
-}
 
 BuildId build_id_in_notes(const std::string& path) {
   return elf::find_build_id(bytes_of(read_if_there(path)), std::endian::native);
@@ -69,18 +61,13 @@ std::vector<uint8_t> running_vdso() {
 // and then makes only system calls.
 std::string running_compat_vdso() {
 #if defined(ARCH_MAP_VDSO_32) && defined(SYS_arch_prctl)
-  std::vector<std::pair<uint64_t, uint64_t>> own_maps;
-  const std::string maps = read_if_there("/proc/self/maps");
-  for (const std::string_view line : split(maps, '\n')) {
-    if (!line.ends_with(" [vdso]") && line.find(" [vvar") == std::string_view::npos) continue;
-    const std::vector<std::string_view> ends = split(line.substr(0, line.find(' ')), '-');
-    own_maps.emplace_back(parse_integer<uint64_t>(ends.front(), 16).value_or(0),
-                          parse_integer<uint64_t>(ends.back(), 16).value_or(0));
-  }
+  std::vector<LiveMap> own_maps = live_maps("self");
+  std::erase_if(own_maps,
+                [](const LiveMap& map) { return map.name != "[vdso]" && !map.name.starts_with("[vvar"); });
   const FileDescriptor copy = FileDescriptor::in_memory("vdso", "");
   const long child = syscall(SYS_fork);
   if (child == 0) {
-    for (const auto& [start, end] : own_maps) syscall(SYS_munmap, start, end - start);
+    for (const LiveMap& map : own_maps) syscall(SYS_munmap, map.start, map.end - map.start);
     // The kernel says how large the image is, and puts it after an unknown number of pages of variables.
     constexpr long room = 1 << 20;
     constexpr long page = 4096;
@@ -96,18 +83,6 @@ std::string running_compat_vdso() {
   if (std::string image = copy.read_all(); image.starts_with(ELFMAG)) return image;
 #endif
   return {};
-}
-
-std::optional<int32_t> innermost_pid(int32_t pid) {
-  const std::string status = read_if_there(fmt::format("/proc/{}/status", pid));
-  for (const std::string_view line : split(status, '\n'))
-    if (line.starts_with("NSpid:")) return parse_integer<int32_t>(split(line, '\t').back());
-  return std::nullopt;
-}
-
-bool process_maps_file(int32_t pid, std::string_view path) {
-  return read_if_there(fmt::format("/proc/{}/maps", pid)).find(fmt::format(" {}\n", path)) !=
-         std::string::npos;
 }
 
 }  // namespace perfsift::symbols

@@ -20,9 +20,4 @@ std::string running_btf(std::string_view name);
 std::vector<uint8_t> running_vdso();
 std::string running_compat_vdso();  // that of 32-bit processes
 
-// The pid by which a live process knows itself, which differs inside a container.
-std::optional<int32_t> innermost_pid(int32_t pid);
-// Whether a live process has a file of this path mapped.
-bool process_maps_file(int32_t pid, std::string_view path);
-
 }  // namespace perfsift::symbols
