@@ -16,6 +16,7 @@
 #include "symbols/kernel_btf.h"
 #include "symbols/locate.h"
 #include "symbols/names.h"
+#include "symbols/recorded_path.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {
@@ -64,35 +65,6 @@ bool have_same_code(const elf::File& one, const elf::File& other) {
                                      std::ranges::equal(one.bytes_at(a.address), other.bytes_at(b.address));
                             });
 }
-
-// A program with C and Go may have DWARF for the C alone.
-class JointSourceMap final : public SourceMap {
- public:
-  // Either may be null.
-  JointSourceMap(const dwarf::DebugInfo* dwarf, const GoTable* go) : dwarf_(dwarf), go_(go) {}
-
-  dwarf::SourceLine line_at(ElfAddress address) const override {
-    const dwarf::SourceLine line = dwarf_ ? dwarf_->line_at(address) : dwarf::SourceLine();
-    return line.file.empty() && go_ ? go_->line_at(address) : line;
-  }
-  std::vector<dwarf::SourceFrame> frames_at(ElfAddress address) const override {
-    return first_answer([&](const auto& source) { return source.frames_at(address); });
-  }
-  std::vector<dwarf::SourceSpan> spans_in(ElfAddress start, ElfAddress end) const override {
-    return first_answer([&](const auto& source) { return source.spans_in(start, end); });
-  }
-
- private:
-  template <class Ask>
-  std::invoke_result_t<Ask, const GoTable&> first_answer(const Ask& ask) const {
-    if (!dwarf_) return ask(*go_);
-    auto answer = ask(*dwarf_);
-    return answer.empty() && go_ ? ask(*go_) : std::move(answer);
-  }
-
-  const dwarf::DebugInfo* dwarf_;
-  const GoTable* go_;
-};
 
 }  // namespace
 
@@ -303,11 +275,9 @@ const GoTable* Binary::go_table() const { return state_->in_use().go_table(); }
 
 const SourceMap* Binary::source_map() const {
   if (const JitDump* dump = jit_dump()) return dump->has_lines() ? dump : nullptr;
-  const auto make = [&]() -> std::unique_ptr<SourceMap> {
-    const GoTable* go = state_->go_table();
-    return debug_info() || go ? std::make_unique<JointSourceMap>(debug_info(), go) : nullptr;
-  };
-  return state_->in_use().lazy_source_map.get(make).get();
+  return state_->in_use()
+      .lazy_source_map.get([&] { return make_source_map(debug_info(), go_table()); })
+      .get();
 }
 
 const FileHost& Binary::file_host() const { return state_->search.file_host(); }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "dwarf/debug_info.h"
 #include "symbols/candidates.h"
-#include "symbols/locate.h"
+#include "symbols/recorded_path.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {

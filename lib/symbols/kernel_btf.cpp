@@ -1,6 +1,6 @@
 #include "symbols/kernel_btf.h"
 
-#include "symbols/locate.h"
+#include "symbols/recorded_path.h"
 #include "symbols/running_kernel.h"
 #include "symbols/search.h"
 

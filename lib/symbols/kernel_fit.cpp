@@ -5,7 +5,7 @@
 
 #include "elf/symbols.h"
 #include "symbols/candidates.h"
-#include "symbols/locate.h"
+#include "symbols/recorded_path.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {

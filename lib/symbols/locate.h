@@ -45,9 +45,4 @@ Located locate_jit_dump(const BinaryIdentity& binary, const Search& search);
 Located locate_kernel(const BinaryIdentity& binary, const Search& search);
 Located locate_module(const BinaryIdentity& binary, const Search& search);
 
-// A recorded path without the mark that the kernel adds when the file is gone.
-std::string without_deleted_mark(std::string_view path);
-// "snd_hda" for "/lib/modules/6.1/snd-hda.ko.xz" and for "[snd_hda]".
-std::string module_name(std::string_view path);
-
 }  // namespace perfsift::symbols

@@ -9,6 +9,7 @@
 #include "symbols/line_fields.h"
 #include "symbols/locate.h"
 #include "symbols/mapped_file.h"
+#include "symbols/recorded_path.h"
 #include "symbols/zip_archive.h"
 
 namespace perfsift::symbols {
@@ -238,11 +239,6 @@ class FileLocator {
 };
 
 }  // namespace
-
-std::string without_deleted_mark(std::string_view path) {
-  constexpr std::string_view mark = " (deleted)";
-  return std::string(path.ends_with(mark) ? path.substr(0, path.size() - mark.size()) : path);
-}
 
 Located locate_file(const BinaryIdentity& binary, const Search& search) {
   return FileLocator(binary, search).locate();

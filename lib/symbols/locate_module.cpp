@@ -7,6 +7,7 @@
 #include "symbols/kcore.h"
 #include "symbols/kernel_fit.h"
 #include "symbols/locate.h"
+#include "symbols/recorded_path.h"
 #include "symbols/search.h"
 
 namespace perfsift::symbols {
@@ -175,14 +176,6 @@ class ModuleLocator {
 
 Located locate_module(const BinaryIdentity& binary, const Search& search) {
   return ModuleLocator(binary, search).locate();
-}
-
-std::string module_name(std::string_view path) {
-  std::string_view file = base_name(path);
-  if (file.starts_with('[') && file.ends_with(']')) file = file.substr(1, file.size() - 2);
-  std::string name(file.substr(0, file.rfind(".ko")));
-  std::ranges::replace(name, '-', '_');
-  return name;
 }
 
 }  // namespace perfsift::symbols

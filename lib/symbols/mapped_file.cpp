@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "symbols/live_processes.h"
-#include "symbols/locate.h"
+#include "symbols/recorded_path.h"
 
 namespace perfsift::symbols {
 namespace {
