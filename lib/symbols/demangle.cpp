@@ -109,7 +109,7 @@ std::optional<std::string> demangle_other_language(std::string_view name, bool w
 }
 
 std::string demangle_with(std::string_view name, int cxx_options) {
-  const std::string_view mangled = without_version(name);
+  const std::string_view mangled = unversioned(name);
   if (mangled.size() > longest_mangled_name) return std::string(name);
   std::optional<std::string> text = demangle_other_language(mangled, (cxx_options & DMGL_PARAMS) != 0);
   if (!text && !name.starts_with('_')) return std::string(name);

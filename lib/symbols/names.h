@@ -23,7 +23,7 @@ inline std::string name_by_address(uint64_t address) {
 }
 
 // "pow" for "pow@plt" and for "pow@@GLIBC_2.29".
-inline std::string_view without_version(std::string_view raw_name) {
+inline std::string_view unversioned(std::string_view raw_name) {
   return raw_name.substr(0, raw_name.find('@'));
 }
 

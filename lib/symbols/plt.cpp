@@ -40,7 +40,7 @@ std::optional<NamedStub> name_stub(const isa::PltStub& stub, const elf::Relocati
                                    FunctionRef<std::string(ElfAddress, ElfAddress)> name_of) {
   std::string target(relocation.symbol.name);
   if (linkage.relocation_type(relocation.type).kind == isa::RelocationKind::Irelative)
-    target = without_version(name_of(stub.start, ElfAddress(relocation.addend)));
+    target = unversioned(name_of(stub.start, ElfAddress(relocation.addend)));
   if (target.empty()) return std::nullopt;
   return NamedStub{stub.start, stub.size, target + "@plt"};
 }

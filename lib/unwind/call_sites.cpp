@@ -47,7 +47,7 @@ bool CallSites::enters(const symbols::Binary& binary, const Exit& exit, const sy
   if (&binary == callees_binary && callee->holds(exit.target)) return true;
   const symbols::Symbol* stub = exit.may_be_to_stub ? binary.symbol_at(exit.target) : nullptr;
   return stub != nullptr && stub->kind == symbols::SymbolKind::PltStub &&
-         symbols::without_version(stub->raw_name) == symbols::without_version(callee->raw_name);
+         symbols::unversioned(stub->raw_name) == symbols::unversioned(callee->raw_name);
 }
 
 bool CallSites::leads_to(CodePlace outer, CodePlace inner) {

@@ -134,7 +134,7 @@ RuleCache::Call RuleCache::call_at(CodePlace place) {
   // A call from another binary leads to a stub with the same name.
   const auto name_at = [&](ElfAddress inside) {
     const symbols::Symbol* symbol = place.binary->symbol_at(inside);
-    return symbol ? symbols::without_version(symbol->raw_name) : std::string_view();
+    return symbol ? symbols::unversioned(symbol->raw_name) : std::string_view();
   };
   call.caller = name_at(*address);
   if (const auto distance = convention_.direct_call_distance(code_up_to(*image, *segment, *address)))
