@@ -27,7 +27,12 @@ inline std::string_view unversioned(std::string_view raw_name) {
   return raw_name.substr(0, raw_name.find('@'));
 }
 
-inline bool is_library_name(std::string_view file) { return file.find(".so") != std::string_view::npos; }
+// "libm.so" and "libm.so.6", but not "sat.solver".
+inline bool is_library_name(std::string_view file) {
+  for (size_t at = file.find(".so"); at != std::string_view::npos; at = file.find(".so", at + 1))
+    if (const size_t end = at + 3; end == file.size() || file[end] < 'a' || file[end] > 'z') return true;
+  return false;
+}
 
 // How many levels of nested lists stay as they are.
 struct Folding {
