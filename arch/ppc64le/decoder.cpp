@@ -20,9 +20,10 @@ std::optional<ElfAddress> toc_set_by(Bytes code, ElfAddress address) {
   if (code.size() < global_entry_size) return std::nullopt;
   const uint32_t high = word_at(code.data());
   const uint32_t low = word_at(&code[4]);
-  const bool is_relative = high >> 16 == 0x3c4c;  // addis r2,r12
-  if ((!is_relative && high >> 16 != 0x3c40) || low >> 16 != 0x3842)
-    return std::nullopt;  // lis r2; addi r2,r2
+  const bool is_relative = high >> 16 == 0x3c4c;   // addis r2,r12
+  const bool is_absolute = high >> 16 == 0x3c40;   // lis r2
+  const bool adds_low_half = low >> 16 == 0x3842;  // addi r2,r2
+  if ((!is_relative && !is_absolute) || !adds_low_half) return std::nullopt;
   return (is_relative ? address : ElfAddress()) + immediate(high) * 0x10000 + immediate(low);
 }
 

@@ -152,9 +152,8 @@ class WordEffects {
       return base() == no_register ? add(StepKind::Compute, scratch_register, {}) && choose(scratch_register)
                                    : choose(base());
     switch (extended(word_)) {
-      case 444:
-        return rt(word_) == rb(word_) &&
-               add(StepKind::Compute, ra(word_), placed({.base = rt(word_)}));  // mr
+      case 444:  // mr
+        return rt(word_) == rb(word_) && add(StepKind::Compute, ra(word_), placed({.base = rt(word_)}));
       case 266: return add(StepKind::Compute, rt(word_), placed({.base = ra(word_), .index = rb(word_)}));
       case 40: return add(StepKind::Compute, rt(word_), {.base = rb(word_), .index = ra(word_), .scale = -1});
       case 104: return add(StepKind::Compute, rt(word_), {.index = ra(word_), .scale = -1});

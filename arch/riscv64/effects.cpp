@@ -128,9 +128,8 @@ class WordEffects {
       case 4:  // add.uw, whose first source alone is narrow
         return three == 0 && add(second() == no_register ? StepKind::Narrow : StepKind::Compute,
                                  {.base = second(), .index = first()});
-      case 16:
-        return add(StepKind::Compute,
-                   {.base = second(), .index = first(), .scale = 1 << three / 2});  // sh1add
+      case 16:  // sh1add, sh2add, sh3add
+        return add(StepKind::Compute, {.base = second(), .index = first(), .scale = 1 << three / 2});
       default: return false;
     }
   }

@@ -161,13 +161,13 @@ class OperationEffects {
     // Compilers park general registers in floating-point ones, which DWARF numbers in this order.
     constexpr Register float_numbers[] = {16, 20, 17, 21, 18, 22, 19, 23, 24, 28, 25, 29, 26, 30, 27, 31};
     switch (code_.size() == 4 ? load<uint16_t>(code_.data(), std::endian::big) : 0) {
-      case 0xb3c1:
+      case 0xb3c1:  // ldgr
         effects_.add(StepKind::Compute, float_numbers[nibble(6)], {.base = nibble(7)});
-        return true;  // ldgr
-      case 0xb3cd:
+        return true;
+      case 0xb3cd:  // lgdr
         effects_.add(StepKind::Compute, nibble(6), {.base = float_numbers[nibble(7)]});
-        return true;  // lgdr
-      case 0xb24f:    // ear: the second of a pair completes the thread pointer
+        return true;
+      case 0xb24f:  // ear: the second of a pair completes the thread pointer
         if (nibble(7) != 1) return false;
         effects_.add(StepKind::Compute, nibble(6), {.space = isa::Space::Thread});
         return true;

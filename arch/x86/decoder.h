@@ -44,8 +44,8 @@ class Decoder {
   ZydisDecoder zydis_{};
   ZydisDecoderContext context_{};
   ZydisDecodedInstruction instruction_{};
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT>
-      operands_;  // not cleared, so that a decoder is cheap to make
+  // Not cleared, so that a decoder is cheap to make.
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands_;
   bool waits_ = false;
 };
 

@@ -34,7 +34,7 @@ class EffectsReader {
     effects_.fuses = can_fuse();
     effects_.divides = effects_.access.reads && divides();
     if (read_stack_steps() || read_vector_steps() || read_steps()) return;
-    // The length in bytes tells whether it stays in one field.
+    // The length of a repeated access, in bytes, tells whether it stays in one field.
     if (effects_.repeats)
       effects_.add(isa::Step::Kind::Compute, isa::scratch_register,
                    {.index = general_register(ZYDIS_REGISTER_RCX), .scale = effects_.access.size});
@@ -181,7 +181,8 @@ class EffectsReader {
         effects_.clobber(numbers_.bp());
         return true;
       case ZYDIS_MNEMONIC_CALL:
-        // It only finds its own address. A thunk returns at once, and a pop follows the other kind.
+        // A call that only fetches its own address: a thunk returns at once, and a call of the next
+        // instruction leaves the address on the stack.
         if (instruction_.flow != isa::Flow::Call) {
           if (instruction_.target == instruction_.end()) move_stack(numbers_.sp(), -word_size_);
           return true;

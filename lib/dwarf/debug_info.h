@@ -25,8 +25,8 @@ struct SourceFrame {
   // parameters.
   std::string_view function;
   SourceLine position;  // in that function: the line that runs, or the call of the next inner frame
-  SourceLine declaration =
-      {};  // where the function starts in its source; the line may be known without the file
+  // Where the function starts in its source. The line may be known without the file.
+  SourceLine declaration = {};
 };
 
 // Code that has one line and one stack of inlined calls.

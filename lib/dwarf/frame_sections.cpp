@@ -1,4 +1,5 @@
 #include "dwarf/frame_sections.h"
+
 #include <dwarf.h>
 
 namespace perfsift::dwarf {

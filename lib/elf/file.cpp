@@ -134,7 +134,7 @@ Bytes File::stored_bytes(const Section& section) const {
 Bytes File::contents(const Section& section) const {
   if (stored_bytes(section).empty()) return {};
   const State::Prepared& prepared = state_->prepared[&section - sections().data()];
-  // Relocating reads such a section, which therefore must not wait for itself.
+  // relocate() reads SHT_RELA sections through here, so relocating one of those could deadlock.
   const bool is_relocated = prepared.relocations && state_->relocator && section.type != SHT_RELA;
   if (!is_compressed(section) && !is_relocated) return section.stored;
   return prepared.contents.get([&] {

@@ -58,7 +58,7 @@ using Relocator = std::function<void(uint32_t type, std::span<uint8_t> place, El
 // kernel's order, and its symbols, code and debug sections are relocated to match.
 class File {
  public:
-  // These throw Error for anything that is not a whole ELF file. open() unpacks xz, zstd and gzip files.
+  // These throw Error for anything that is not a whole ELF file. open() unpacks a compressed one.
   static std::unique_ptr<File> open(const std::string& path);
   static std::unique_ptr<File> open(const std::string& name, MappedFile mapped);
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes);
@@ -66,6 +66,7 @@ class File {
   static std::unique_ptr<File> from_memory(std::string name, std::vector<uint8_t> bytes, Headers headers);
   // The same without a copy: `bytes`, and those of the sections, must outlive it.
   static std::unique_ptr<File> from_bytes(std::string name, Bytes bytes, Headers headers);
+  // The ELF file that is `part` of the bytes of `archive`.
   static std::unique_ptr<File> from_part(std::string name, MappedFile archive, Bytes part);
   ~File();
 

@@ -49,8 +49,9 @@ struct Arch {
   const Arch* for_register_abi(uint64_t abi) const {
     return abi == 0 ? nullptr : abi * 4 == address_size ? this : abi == 1 ? compat : nullptr;
   }
-  // Both are for an architecture with `effects`.
+  // It must have `unwinding`.
   const StackConvention& stack_convention() const { return *unwinding; }
+  // It must have `effects`.
   const CallingConvention& calling_convention() const;
 };
 

@@ -26,7 +26,7 @@ class FileOpener {
       return;
     }
     if (kind == BinaryKind::Jit) return;
-    binary_.symbol_at({});  // where only its variables are named
+    binary_.symbol_at({});  // opens the files that give names, even if only its data has samples
 
     const bool has_code = binary_.image() != nullptr;
     if (!has_code) lack("code", binary_.identity().path);

@@ -110,7 +110,7 @@ TarWriter::TarWriter(FrameWriter& frames)
         PERFSIFT_LIBARCHIVE(archive_write_open)(archive_.get(), this, nullptr, write, nullptr) == ARCHIVE_OK);
 }
 
-// Otherwise libarchive would fill up the file that it was at.
+// Unless it is marked as failed, libarchive pads an unfinished member to its stated size when it is freed.
 TarWriter::~TarWriter() { PERFSIFT_LIBARCHIVE(archive_write_fail)(archive_.get()); }
 
 void TarWriter::add(const std::string& name, Bytes contents) { add(name, contents, nullptr); }

@@ -72,7 +72,7 @@ struct Binary::State {
   State(BinaryIdentity own_identity, const Search& shared_search)
       : identity(std::move(own_identity)), short_name(short_name_of(identity)), search(shared_search) {}
 
-  // Preloading is no use: whether it has begun is a race, and warnings must not depend on that.
+  // Preloading does not count as use: whether it has begun is a race, and warnings must not depend on that.
   State& in_use() {
     if (!is_used.load(std::memory_order_relaxed)) is_used = true;
     return *this;

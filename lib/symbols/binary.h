@@ -80,8 +80,8 @@ struct BinaryIdentity {
   FileId file;                  // File, JitDump
   std::string archive;          // File: the zip file that it is stored in, whose path starts `path`
   CodeMap code_map;             // File, Jit: the first
-  uint64_t time =
-      0;  // File: of its first map. Jit, JitDump: when the process began. 0 if before the recording
+  // File: of its first map. Jit, JitDump: when the process began. 0 if before the recording.
+  uint64_t time = 0;
   uint16_t machine = 0;  // Vdso: the EM_* of a 32-bit process, if known
 };
 
@@ -154,7 +154,7 @@ class Binary {
   const JitDump* jit_dump() const;
   // For a binary that was first seen in a map of data.
   void note_code_map(const CodeMap& map);
-  // By any process, in the records so far.
+  // Whether any process has mapped it as code in the records so far.
   bool was_mapped_as_code() const;
 
   // Does ahead of time, on a spare thread, the reading that symbol_at() would otherwise wait for.
@@ -165,7 +165,7 @@ class Binary {
   const elf::File* image() const;
   // For a kernel that has names, the cause and the cure. Otherwise empty: see problem().
   std::string_view why_no_image() const;
-  // It is a file, and no library.
+  // Whether it is a file, and not a library.
   bool is_program() const;
   // The separate debug file; null if there is none.
   const elf::File* debug_file() const;

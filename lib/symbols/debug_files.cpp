@@ -28,7 +28,7 @@ std::optional<DebugLink> read_debug_link(const elf::File& image) {
   return DebugLink{std::string(name), load<uint32_t>(&section->stored[checksum_offset], image.byte_order())};
 }
 
-// Each of `paths` under --symfs, then under the root that `image_path` was found in, then as it is.
+// Each of `paths` under --symfs, then under the root that the image was found in, then as it is.
 std::vector<std::string> under_each_root(const std::vector<std::string>& paths, const Search& search,
                                          std::string_view image_root = {}) {
   std::vector<std::string> places;

@@ -58,9 +58,9 @@ class Evidence {
 
   // `take_survey` is null for a pipe. Call this before any binary is used.
   void describe(const RecordingDates& dates, std::function<Survey()> take_survey);
-  // `number` counts those of the recording, so that a second reading adds none.
+  // `number` is the id's position among the recording's, so that a second reading adds none.
   void list_build_id(size_t number, const std::string& path, const BuildId& id);
-  // `perf inject` read them, perhaps long after the recording.
+  // The listed ids are from `perf inject`, which may have read them long after the recording.
   void note_injected_build_ids() { has_injected_build_ids_ = true; }
   void note(const BinaryIdentity& binary);
 

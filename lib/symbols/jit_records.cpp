@@ -190,7 +190,9 @@ class DumpParser {
   std::vector<uint64_t> indexes_;  // the runtime's number for each function
   HashMap<uint64_t, size_t> by_index_;
   size_t indexed_ = 0;
-  int searches_left_ = 8;  // that may fail, since some runtimes leave records without times
+  // How many more searches for a repetition may fail. Each record without a time, as some runtimes write,
+  // starts one.
+  int searches_left_ = 8;
 };
 
 // Empty if the table is damaged, since the last line that was read would claim all the code after it.

@@ -15,7 +15,8 @@ void patch_kernel(KernelMemory& kernel, const elf::File& kcore, uint64_t shift);
 // Likewise for a copy of a module's file.
 void patch_module(KernelMemory& module, const elf::File& kcore, RuntimeAddress start);
 
-// For want of any other file. Each is empty if `kcore` lacks the code. A module's starts at address 0.
+// The code from `kcore` alone, where there is no other file. Each is empty if `kcore` lacks the code. A
+// module's starts at address 0.
 std::optional<KernelMemory> kernel_in_kcore(const elf::File& kcore, AddressOfName address_of);
 std::optional<KernelMemory> module_in_kcore(const elf::File& kcore, RuntimeAddress start, uint64_t size);
 

@@ -21,7 +21,7 @@ class KernelSearch {
   const Binary* core() const;
   std::vector<const BinaryIdentity*> modules() const;
 
-  // -k names one, which is opened only when it is needed.
+  // Whether -k names a boot image. It is unpacked only when it is needed.
   bool has_given_boot_image() const { return has_given_boot_image_; }
   // The given list is that of `perf record --kcore`, with the code beside it.
   bool has_kcore() const { return !kcore_path_.empty(); }

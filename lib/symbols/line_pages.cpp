@@ -1,5 +1,7 @@
 #include "symbols/line_pages.h"
+
 #include <algorithm>
+
 #include "base/error.h"
 #include "base/huge_page.h"
 

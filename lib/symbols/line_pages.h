@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <vector>
+
 #include "base/file.h"
 
 namespace perfsift::symbols {

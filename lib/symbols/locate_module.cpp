@@ -109,7 +109,7 @@ class ModuleLocator {
     return places;
   }
 
-  // For want of a build id.
+  // Why `file` cannot be the recorded module, where no build id tells.
   std::optional<std::string> find_file_misfit(const elf::File& file) {
     // With versioned symbols, a kernel loads modules that were built for other releases.
     const std::string_view release = release_of_module(file);

@@ -22,7 +22,7 @@ std::unique_ptr<elf::File> from_running_kernel(const BinaryIdentity& binary, std
       return which == native_vdso_path ? std::string(as_text(running_vdso())) : running_compat_vdso();
     });
     std::unique_ptr<elf::File> image = elf::File::from_memory(binary.path, {bytes.begin(), bytes.end()});
-    // Even one of another build, which the warning names.
+    // A pack keeps even one of another build, since the warning gives its build id.
     search.file_host().keep(name, FileRole::Binary);
     return suits_process(*image, binary) ? std::move(image) : nullptr;
   } catch (const Error&) {

@@ -105,7 +105,7 @@ class PartReader {
       do {
         at_ = std::min(name_.find_first_of(":./;(<[ @", at_), name_.size());
       } while (is_at_any(":") && !rest().starts_with("::") && ++at_ != 0);
-      // The dot in Rust's "call_once{{vtable.shim}}" parts nothing.
+      // The dot in Rust's "call_once{{vtable.shim}}" is not a separator.
       if (since(start).ends_with("{{vtable")) take_any({".shim}}"});
     }
     return since(start);

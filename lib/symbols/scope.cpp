@@ -90,7 +90,8 @@ Parts scope_parts(const QualifiedName& name) {
 }  // namespace
 
 std::string scope_of(std::string_view demangled_name, size_t parts) {
-  if (!jit_method_of(demangled_name).tag.empty()) return "";  // JavaScript's end in a path
+  // V8's names end in a path, whose slashes and dots are no scopes.
+  if (!jit_method_of(demangled_name).tag.empty()) return "";
   const Parts scope = scope_parts(QualifiedName(demangled_name));
   // In an import path, "github.com" is one part.
   const bool is_path = has_separator(scope, "/");

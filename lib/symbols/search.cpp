@@ -45,7 +45,7 @@ BuildId Search::loaded_build_id(const std::string& module) const {
   }));
 }
 
-// Asked so, a pack does not give away the name of the machine that made it.
+// The questions are yes-or-no, so that a pack does not give away the name of the machine that made it.
 const Search::HostMatch& Search::host_match() const {
   return host_match_.get([&] {
     const auto is_same = [&](std::string_view label, std::string RecordedHost::*field) {

@@ -22,7 +22,7 @@ class SkippedCallers {
   explicit SkippedCallers(CallSites& calls);
   ~SkippedCallers();
 
-  // Nothing is found for a sample in this function, or without one.
+  // The function that the call at `outer` leads to. find() gives nothing if it is null or holds the sample.
   Callee callee_at(CodePlace outer);
   // Empty unless the code proves that the callee is on the stack, above the sampled function.
   std::optional<Bridge> find(CodePlace sampled, CodePlace outer);

@@ -14,7 +14,8 @@
 namespace perfsift::unwind {
 namespace {
 
-// Each other frame has its return address in the copy. Wrong rules can give one address for ever.
+// The most frames whose return address is in a register. Every other frame takes a word of the copy, so this
+// bounds a walk in which wrong rules give one address for ever.
 constexpr size_t max_frames_in_registers = 8;
 // An address this far above the copy is taken for garbage, not for more of the stack.
 constexpr uint64_t max_stack_size = uint64_t{64} << 20;

@@ -5,7 +5,7 @@
 namespace perfsift::unwind {
 
 // The value of a register or of a stack slot, which may be unknown. All ones, which is no address, stands
-// for that: gcc copies a std::optional through memory, and that stalled each step of a walk.
+// for that: gcc copies a std::optional through memory, which would stall each step of a walk.
 class Word {
  public:
   constexpr Word() = default;
