@@ -127,9 +127,9 @@ const Type* BtfTypes::find_definition(const Type& declared) {
 std::string_view BtfTypes::keyword_of(const Type& type) {
   const btf_type* entry = own(type).entry;
   if (entry == nullptr || own(type).is_named_by_typedef) return "";
-  if (btf_is_fwd(entry)) return btf_kflag(entry) ? "union " : "struct ";
-  if (btf_is_composite(entry)) return btf_is_union(entry) ? "union " : "struct ";
-  return btf_is_any_enum(entry) ? "enum " : "";
+  if (btf_is_fwd(entry)) return btf_kflag(entry) ? "union" : "struct";
+  if (btf_is_composite(entry)) return btf_is_union(entry) ? "union" : "struct";
+  return btf_is_any_enum(entry) ? "enum" : "";
 }
 
 std::string BtfTypes::scoped_name(const Type& type) { return usual_spelling(type.name); }

@@ -8,22 +8,13 @@
 #include <fmt/ranges.h>
 
 #include "dwarf/entries.h"
+#include "typeinfo/dwarf_tags.h"
 #include "typeinfo/type_spelling.h"
 
 namespace perfsift::typeinfo {
 namespace {
 
 std::optional<Dwarf_Die> type_of(Dwarf_Die entry) { return dwarf::target_of(entry, DW_AT_type); }
-
-std::string_view keyword_for(int tag) {
-  switch (tag) {
-    case DW_TAG_structure_type: return "struct";
-    case DW_TAG_class_type: return "class";
-    case DW_TAG_union_type: return "union";
-    case DW_TAG_enumeration_type: return "enum";
-    default: return "";
-  }
-}
 
 std::string_view qualifier_for(int tag) {
   switch (tag) {
@@ -74,8 +65,7 @@ std::array<uint64_t, 3> position_of(Dwarf_Die entry) {
           dwarf::number_of(entry, DW_AT_decl_column).value_or(0)};
 }
 
-}  // namespace
-
+// The entries of a record's own data members, as the source orders them.
 std::vector<Dwarf_Die> data_members_of(Dwarf_Die record) {
   std::vector<Dwarf_Die> found;
   dwarf::walk_below(record, [&](Dwarf_Die& entry, size_t) {
@@ -85,6 +75,8 @@ std::vector<Dwarf_Die> data_members_of(Dwarf_Die record) {
   });
   return found;
 }
+
+}  // namespace
 
 CSpeller::CSpeller(DwarfTypes& types, dwarf::ScopeNames& scopes, Dwarf_Die record, bool is_cxx)
     : types_(types), scopes_(scopes), record_(record), is_cxx_(is_cxx), last_member_(record) {

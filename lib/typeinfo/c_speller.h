@@ -48,7 +48,4 @@ class CSpeller {
   unsigned depth_ = 0;
 };
 
-// The entries of a record's own data members, as the source orders them.
-std::vector<Dwarf_Die> data_members_of(Dwarf_Die record);
-
 }  // namespace perfsift::typeinfo

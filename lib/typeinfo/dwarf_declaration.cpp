@@ -8,14 +8,14 @@
 #include "dwarf/entries.h"
 #include "typeinfo/c_speller.h"
 #include "typeinfo/declaration.h"
+#include "typeinfo/dwarf_tags.h"
 #include "typeinfo/rust_spelling.h"
 
 namespace perfsift::typeinfo {
 namespace {
 
 std::optional<Language> source_language(Dwarf_Die entry) {
-  Dwarf_Die unit;
-  const int language = dwarf_diecu(&entry, &unit, nullptr, nullptr) ? dwarf_srclang(&unit) : -1;
+  const int language = language_of(entry);
   constexpr int cxx_17 = 0x2a;
   constexpr int cxx_20 = 0x2b;
   constexpr int kinds_of_cxx[] = {DW_LANG_C_plus_plus,
@@ -32,10 +32,10 @@ std::optional<Language> source_language(Dwarf_Die entry) {
 // dwarf_decl_file() does not know DWARF 5's file 0.
 std::string declaring_file(Dwarf_Die entry) {
   const auto number = dwarf::number_of(entry, DW_AT_decl_file);
-  Dwarf_Die unit;
+  std::optional<Dwarf_Die> unit = unit_of(entry);
   Dwarf_Files* files = nullptr;
-  if (!number || !dwarf_diecu(&entry, &unit, nullptr, nullptr) || !dwarf_hasattr(&unit, DW_AT_stmt_list) ||
-      dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+  if (!number || !unit || !dwarf_hasattr(&*unit, DW_AT_stmt_list) ||
+      dwarf_getsrcfiles(&*unit, &files, nullptr) != 0)
     return {};
   const char* path = dwarf_filesrc(files, *number, nullptr, nullptr);
   return path != nullptr ? path : "";
@@ -46,9 +46,9 @@ std::string_view closing_typedef(Dwarf_Die record, Dwarf_Die last_member) {
   constexpr uint64_t most_lines_between = 3;
   const uint64_t last_line = dwarf::number_of(last_member, DW_AT_decl_line).value_or(0);
   std::string_view name;
-  Dwarf_Die unit;
-  if (!dwarf_diecu(&record, &unit, nullptr, nullptr)) return name;
-  dwarf::walk_below(unit, [&](Dwarf_Die& entry, size_t) {
+  const std::optional<Dwarf_Die> unit = unit_of(record);
+  if (!unit) return name;
+  dwarf::walk_below(*unit, [&](Dwarf_Die& entry, size_t) {
     const auto target =
         dwarf_tag(&entry) == DW_TAG_typedef ? dwarf::target_of(entry, DW_AT_type) : std::nullopt;
     if (target && target->addr == record.addr &&

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dwarf/entries.h"
+#include "typeinfo/dwarf_tags.h"
 
 namespace perfsift::typeinfo {
 namespace {
@@ -17,11 +18,6 @@ std::string_view own_name(Dwarf_Die& entry) {
 }
 
 }  // namespace
-
-bool only_renames(int tag) {
-  return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
-         tag == DW_TAG_restrict_type || tag == DW_TAG_atomic_type || tag == DW_TAG_immutable_type;
-}
 
 UnitRecords::UnitRecords(Dwarf_Die root) : is_complete_(dwarf_tag(&root) == DW_TAG_compile_unit) {
   dwarf::walk_below(root, [&](Dwarf_Die& entry, size_t) {

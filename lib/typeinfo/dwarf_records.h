@@ -43,7 +43,4 @@ class UnitRecords {
   bool has_read_members_ = false;
 };
 
-// Whether an entry with this tag is a typedef or a qualifier.
-bool only_renames(int tag);
-
 }  // namespace perfsift::typeinfo

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "dwarf/entries.h"
+#include "typeinfo/dwarf_tags.h"
 #include "typeinfo/type_spelling.h"
 
 namespace perfsift::typeinfo {
@@ -44,11 +45,6 @@ std::optional<int64_t> virtual_base_slot(Dwarf_Die inheritance) {
 bool has_variants(Dwarf_Die record) {
   Dwarf_Die child;
   return dwarf_child(&record, &child) == 0 && dwarf_tag(&child) == DW_TAG_variant_part;
-}
-
-int language_of(Dwarf_Die entry) {
-  Dwarf_Die unit;
-  return dwarf_diecu(&entry, &unit, nullptr, nullptr) ? dwarf_srclang(&unit) : -1;
 }
 
 }  // namespace
@@ -248,11 +244,10 @@ std::vector<VirtualBase> DwarfTypes::virtual_bases(const Type& record) {
 }
 
 bool DwarfTypes::has_typedef(const Type& type, std::string_view name) {
-  Dwarf_Die definer = own(type).entry;
-  Dwarf_Die unit;
-  if (!definer.addr || !dwarf_diecu(&definer, &unit, nullptr, nullptr)) return false;
+  const std::optional<Dwarf_Die> unit = unit_of(own(type).entry);
+  if (!unit) return false;
   bool found = false;
-  dwarf::walk_below(unit, [&](Dwarf_Die& entry, size_t) {
+  dwarf::walk_below(*unit, [&](Dwarf_Die& entry, size_t) {
     const int tag = dwarf_tag(&entry);
     if (tag != DW_TAG_typedef) return tag == DW_TAG_namespace ? dwarf::Walk::Enter : dwarf::Walk::Skip;
     const std::string_view alias = dwarf::text_of(entry, DW_AT_name);
@@ -293,10 +288,8 @@ std::optional<uint64_t> DwarfTypes::constant(const Type& record, std::string_vie
 }
 
 UnitRecords* DwarfTypes::records_beside(const Type& type) {
-  Dwarf_Die entry = own(type).entry;
-  Dwarf_Die unit;
-  if (!entry.addr || !dwarf_diecu(&entry, &unit, nullptr, nullptr)) return nullptr;
-  return &records_by_unit_.try_emplace(unit.addr, unit).first->second;
+  const std::optional<Dwarf_Die> unit = unit_of(own(type).entry);
+  return unit ? &records_by_unit_.try_emplace(unit->addr, *unit).first->second : nullptr;
 }
 
 const Type* DwarfTypes::record_beside(const Type& neighbour, std::string_view name) {
@@ -347,13 +340,7 @@ std::string_view DwarfTypes::keyword_of(const Type& type) {
   Dwarf_Die entry = own(type).entry;
   if (!entry.addr || entry.addr != own(type).naming_entry.addr || language_of(entry) == DW_LANG_Rust)
     return "";
-  switch (dwarf_tag(&entry)) {
-    case DW_TAG_structure_type: return "struct ";
-    case DW_TAG_class_type: return "class ";
-    case DW_TAG_union_type: return "union ";
-    case DW_TAG_enumeration_type: return "enum ";
-    default: return "";
-  }
+  return keyword_for(dwarf_tag(&entry));
 }
 
 std::string DwarfTypes::scoped_name(const Type& type) {

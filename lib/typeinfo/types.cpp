@@ -99,13 +99,15 @@ std::string Types::spell(const Type& type, unsigned depth) {
     if (pointee.kind == Type::Kind::Function) return spell(target(pointee), depth + 1) + "(*)()";
     return spell(pointee, depth + 1) + "*";
   }
-  if (type.name.empty()) return type.kind == Type::Kind::Void ? "void" : spell_anonymous(type);
-  return std::string(keyword_of(type)) + scoped_name(type);
+  if (type.name.empty() && type.kind == Type::Kind::Void) return "void";
+  std::string text(keyword_of(type));
+  if (!text.empty()) text += ' ';
+  return text + (type.name.empty() ? list_members(type) : scoped_name(type));
 }
 
-std::string Types::spell_anonymous(const Type& type) {
+std::string Types::list_members(const Type& type) {
   constexpr size_t most_shown = 2;
-  std::string text = std::string(keyword_of(type)) + "{";
+  std::string text = "{";
   size_t count = 0;
   for (const Member& member : members(type)) {
     if (member.name.empty()) continue;

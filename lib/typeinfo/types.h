@@ -126,17 +126,18 @@ class Types {
   // Each is asked once for a type.
   virtual const Type& read_target(const Type& type) = 0;
   virtual std::vector<Member> read_members(const Type& record) = 0;  // in any order
-  virtual const Type* find_definition(const Type& /*declared*/) { return nullptr; }
+  virtual const Type* find_definition(const Type& declared) = 0;
   // What the source asked for, on the type or on one of its own members, or what a vector needs; else 1.
   virtual std::optional<uint64_t> declared_alignment(const Type& /*type*/) { return {}; }
-  // "struct ", "union ", "enum " or "class ". Empty for other types, and for one that a typedef names.
+  // "struct", "union", "enum" or "class". Empty for other types, and for one that a typedef names.
   virtual std::string_view keyword_of(const Type& type) = 0;
-  virtual std::string scoped_name(const Type& type) { return std::string(type.name); }
+  virtual std::string scoped_name(const Type& type) = 0;
 
   std::span<const Member> keep_members(const Type& record);
   uint64_t find_alignment(const Type& type, unsigned depth);
   std::string spell(const Type& type, unsigned depth);
-  std::string spell_anonymous(const Type& type);
+  // "{key, value, ...}"
+  std::string list_members(const Type& type);
 
   Type nothing_;
   Type untyped_pointer_;
