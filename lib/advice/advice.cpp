@@ -18,7 +18,7 @@ Advice advice_for_obstacle(Obstacle obstacle, const typeinfo::Type& type, typein
                 .summary = "None. " + std::move(obstacle.reason),
                 .size = type.size};
   for (const typeinfo::Member& member : types.members(type))
-    if (!member.is_base && !member.name.starts_with("_vptr"))
+    if (!member.is_base && !member.is_virtual_table_pointer())
       advice.order.push_back(
           {member.name.empty() ? types.full_name(*member.type) : std::string(member.name)});
   return advice;

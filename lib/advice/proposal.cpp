@@ -164,7 +164,7 @@ void Proposal::add_further_steps(Advice& advice) const {
 
   for (uint64_t alignment = 2 * shape_.alignment; alignment <= model_.line_size(); alignment *= 2) {
     Arrangement aligned = after_;
-    aligned.size = aligned_up(aligned.size, alignment);
+    aligned.size = typeinfo::aligned_up(aligned.size, alignment);
     const double lines = mean_lines(aligned, CacheModel(model_.line_size(), alignment));
     if (lines > (1 - 2 * least_gain) * mean_lines(after_, model_) || 8 * aligned.size > 9 * after_.size)
       continue;

@@ -7,6 +7,7 @@
 
 #include "datatype/layout.h"
 #include "typeinfo/rust_spelling.h"
+#include "typeinfo/type_spelling.h"
 
 namespace perfsift::advice {
 namespace {
@@ -18,8 +19,7 @@ using typeinfo::Member;
 using typeinfo::Type;
 
 std::optional<Obstacle> library_obstacle(std::string_view name, const Declaration& declaration) {
-  if (const size_t blank = name.find(' '); name.starts_with("struct ") || name.starts_with("class "))
-    name.remove_prefix(blank + 1);
+  name = typeinfo::without_keyword(name);
   const std::string_view scope = name.substr(0, name.find("::"));
   const bool is_standard = declaration.language == Language::Rust ? typeinfo::is_standard_crate(scope)
                                                                   : scope == "std" || scope == "__gnu_cxx";
@@ -76,7 +76,7 @@ class ShapeReader {
       if (member.type->kind != Type::Kind::Declared) continue;
       const uint64_t end = index + 1 < members_.size() ? members_[index + 1].offset : type_.size;
       member.size = std::max(end, member.offset) - member.offset;
-      member.alignment = std::gcd(std::gcd(member.offset, member.size), types_.untyped_pointer().size);
+      member.alignment = std::gcd(std::gcd(member.offset, member.size), uint64_t{types_.pointer_size()});
       shape_.alignment = std::max(shape_.alignment, member.alignment);
       if (!std::exchange(has_estimates_, true))
         shape_.notes.push_back(fmt::format(
@@ -144,7 +144,7 @@ class ShapeReader {
   bool lends_its_padding(const Type& base) {
     const std::span<const Member> members = types_.members(base);
     return !members.empty() && !members.back().is_base &&
-           (members[0].is_base || members[0].name.starts_with("_vptr"));
+           (members[0].is_base || members[0].is_virtual_table_pointer());
   }
 
   // C has no base classes, so programs cast between structs that start alike, or to a first member.
@@ -230,7 +230,8 @@ Extent Piece::place(uint64_t cursor, std::vector<uint64_t>* first_bits) const {
   uint64_t start = 0;
   for (const Part& part : parts) {
     const uint64_t unit = 8 * part.alignment;
-    if (part.bit_count == 0 || bit % unit + part.bit_count > 8 * part.size) bit = aligned_up(bit, unit);
+    if (part.bit_count == 0 || bit % unit + part.bit_count > 8 * part.size)
+      bit = typeinfo::aligned_up(bit, unit);
     if (&part == parts.data()) start = bit / 8;
     if (first_bits != nullptr) first_bits->push_back(bit);
     bit += part.bit_count != 0 ? part.bit_count : 8 * part.size;
@@ -245,7 +246,9 @@ size_t Shape::piece_at(uint64_t offset) const {
   return found;
 }
 
-uint64_t Shape::size_for(uint64_t end) const { return aligned_up(end, alignment) + size_of_virtual_bases; }
+uint64_t Shape::size_for(uint64_t end) const {
+  return typeinfo::aligned_up(end, alignment) + size_of_virtual_bases;
+}
 
 Arrangement Shape::current_layout() const {
   Arrangement layout{.size = size};

@@ -9,10 +9,6 @@
 
 namespace perfsift::advice {
 
-constexpr uint64_t aligned_up(uint64_t offset, uint64_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
-
 // Bytes of a struct.
 struct Extent {
   uint64_t start = 0;

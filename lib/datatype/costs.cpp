@@ -18,11 +18,7 @@
 namespace perfsift::datatype {
 namespace {
 
-std::string_view without_keyword(std::string_view name) {
-  for (const std::string_view keyword : {"struct ", "class ", "union ", "enum "})
-    if (name.starts_with(keyword)) return name.substr(keyword.size());
-  return name;
-}
+using typeinfo::without_keyword;
 
 std::string without_arguments(std::string_view name) { return fold_arguments(name, ""); }
 

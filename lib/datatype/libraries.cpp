@@ -31,10 +31,6 @@ const Type* target_of_method(Types& types, const Type& record, std::string_view 
                                                                   : nullptr;
 }
 
-uint64_t rounded_up(uint64_t offset, uint64_t alignment) {
-  return (offset + alignment - 1) / alignment * alignment;
-}
-
 }  // namespace
 
 bool is_node_links(const Type& type) {
@@ -108,10 +104,10 @@ std::vector<UndeclaredMember> undeclared_members(Types& types, const Type& type)
   const Type* slot = target_of_method(types, type, "slot");
   const uint64_t slots = types.constant(type, "kNodeSlots").value_or(0);
   if (slot == nullptr || slot->size == 0 || slots == 0 || slots > most_slots) return members;
-  end = rounded_up(end, types.alignment(*slot).value_or(1));
+  end = typeinfo::aligned_up(end, types.alignment(*slot).value_or(1));
   members.push_back({"btree_node.slots[]", slot, end, slots});
-  members.push_back(
-      {"btree_node.children[]", pointer, rounded_up(end + slots * slot->size, pointer->size), slots + 1});
+  members.push_back({"btree_node.children[]", pointer,
+                     typeinfo::aligned_up(end + slots * slot->size, pointer->size), slots + 1});
   return members;
 }
 

@@ -32,7 +32,7 @@ std::string Fields::path_in(const Type& record, uint64_t offset, const isa::Memo
 std::string Fields::spell(const Referrer& referrer) {
   std::string text(referrer.indirections, '*');
   if (referrer.record == nullptr) return text.append(referrer.variable);
-  const std::string_view name = referrer.record->name.substr(0, referrer.record->name.find('<'));
+  const std::string_view name = referrer.record->name_without_arguments();
   if (!name.empty()) text.append(name).append(".");
   return text + path_in(*referrer.record, referrer.offset, {.size = types_.pointer_size()}, false);
 }
@@ -87,9 +87,9 @@ void Fields::append_member(std::string& path, const Member& member, uint64_t off
 }
 
 std::string_view member_label(const Member& member) {
-  if (member.is_base) return member.type->name.substr(0, member.type->name.find('<'));
+  if (member.is_base) return member.type->name_without_arguments();
   if (member.is_tag) return "(tag)";
-  if (member.name.starts_with("_vptr")) return "(vptr)";
+  if (member.is_virtual_table_pointer()) return "(vptr)";
   // Rust writes the fields of a tuple as __0, __1.
   const bool is_position = member.name.starts_with("__") && member.name.size() > 2 &&
                            member.name.find_first_not_of("0123456789", 2) == std::string_view::npos;

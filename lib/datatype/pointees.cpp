@@ -32,7 +32,7 @@ void Fields::find_pointers(const Type& type, uint64_t offset, Pointers& found) {
   Pointers hidden;
   for (const Member& member : types_.members(type)) {
     if (!holds(member, type, offset)) continue;
-    if (member.name.starts_with("_vptr"))
+    if (member.is_virtual_table_pointer())
       found.is_virtual_table = true;
     else
       find_pointers(*member.type, offset - member.offset, erased != nullptr ? hidden : found);

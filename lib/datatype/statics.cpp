@@ -19,7 +19,7 @@ int64_t find_thread_pointer(const elf::File& image, const isa::CallingConvention
     end = std::max(end, section.address + section.size);
     alignment = std::max(alignment, section.alignment);
   }
-  const auto aligned = [&](uint64_t size) { return (size + alignment - 1) / alignment * alignment; };
+  const auto aligned = [&](uint64_t size) { return typeinfo::aligned_up(size, alignment); };
   return static_cast<int64_t>(convention.thread_header_size != 0 ? -aligned(convention.thread_header_size)
                                                                  : aligned(end - start));
 }

@@ -107,7 +107,7 @@ void write_in_rust(Types& types, const Type& record, Declaration& declaration) {
       declaration.alignment > of_members ? fmt::format("#[repr(C, align({}))]", declaration.alignment)
                                          : "#[repr(C)]",
       fmt::format("{}struct {}{} {{", declaration.first_visibility == Visibility::Public ? "pub " : "",
-                  record.name.substr(0, record.name.find('<')), borrows ? "<'a>" : "")};
+                  record.name_without_arguments(), borrows ? "<'a>" : "")};
   declaration.closing = "}";
 }
 

@@ -97,6 +97,12 @@ bool ends_in_default(std::string_view name, const std::vector<std::string>& argu
 
 }  // namespace
 
+std::string_view without_keyword(std::string_view name) {
+  for (const std::string_view keyword : {"struct ", "class ", "union ", "enum "})
+    if (name.starts_with(keyword)) return name.substr(keyword.size());
+  return name;
+}
+
 std::string without_default_arguments(std::string_view name) {
   // The lists that are open, the innermost last. The first stands for the whole name.
   std::vector<std::vector<std::string>> lists{{""}};

@@ -13,4 +13,7 @@ std::string usual_spelling(std::string_view name);
 // "std::vector<int, std::allocator<int>>" becomes "std::vector<int>".
 std::string without_default_arguments(std::string_view name);
 
+// "node" for "struct node".
+std::string_view without_keyword(std::string_view name);
+
 }  // namespace perfsift::typeinfo

@@ -16,7 +16,13 @@ struct Declaration;
 // Names a type, a function's prototype or a variable in every Types of one binary.
 enum class TypeId : uint64_t { None };
 
+constexpr uint64_t aligned_up(uint64_t offset, uint64_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
 struct Member {
+  bool is_virtual_table_pointer() const { return name.starts_with("_vptr"); }
+
   std::string_view name;  // empty for an anonymous struct or union, and for a base class
   const Type* type = nullptr;
   uint64_t offset = 0;
@@ -44,6 +50,8 @@ struct Type {
 
   bool is_record() const { return kind == Kind::Struct || kind == Kind::Union; }
   bool is_scalar() const { return kind == Kind::Integer || kind == Kind::Float || kind == Kind::Pointer; }
+  // "vector" for "vector<int>".
+  std::string_view name_without_arguments() const { return name.substr(0, name.find('<')); }
 
   Kind kind = Kind::Void;
   bool is_reference = false;   // of a pointer
