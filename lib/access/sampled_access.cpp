@@ -152,7 +152,7 @@ class AccessFinder {
       return {};
     const bool is_bounded = place.symbol != nullptr && place.symbol->kind != symbols::SymbolKind::Data;
     const std::optional<disasm::Extent> extent =
-        is_bounded ? disasm::Extent{place.symbol->start, place.symbol->size}
+        is_bounded ? disasm::extent_of(*place.symbol)
                    : disasm::window_of_each(*location.binary, std::span(&*place.address, 1))[0];
     if (!extent) return {};
     const Code& code = code_in(*location.binary, *extent);

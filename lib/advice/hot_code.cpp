@@ -102,7 +102,7 @@ struct HotCode::Function {
 
   void read(const datatype::Analyzer& analyzer) {
     if (!analyzer.has_types(*binary)) return;
-    const disasm::Function code(*binary, {symbol->start, symbol->size});
+    const disasm::Function code(*binary, disasm::extent_of(*symbol));
     if (code.size() == 0) return;
     const FlowGraph graph(code);
     std::vector<uint64_t> samples(code.size());
@@ -175,7 +175,7 @@ struct HotCode::Function {
       }
     }
     if (questions.empty()) return;
-    const disasm::Function code(*binary, {symbol->start, symbol->size});
+    const disasm::Function code(*binary, disasm::extent_of(*symbol));
     std::vector<datatype::Access> accesses = analyzer.analyze_callees(FlowGraph(code), questions);
     for (size_t index = 0; index < accesses.size(); ++index) {
       const auto [call, each] = sources[index];

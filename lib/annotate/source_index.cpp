@@ -119,7 +119,7 @@ class SourceIndex::Summer {
     const profile::Place& place = index_.profile_.place(location);
     return {.path = path,
             .binary = index_.profile_[location].binary,
-            .code = place.symbol != nullptr ? disasm::Extent{place.symbol->start, place.symbol->size}
+            .code = place.symbol != nullptr ? disasm::extent_of(*place.symbol)
                                             : disasm::Extent{place.address.value_or(ElfAddress()), 1}};
   }
 

@@ -6,7 +6,7 @@ namespace perfsift::annotate {
 
 Subject Subject::of(const symbols::Binary& binary, const symbols::Symbol& symbol) {
   return {.binary = &binary,
-          .extent = {symbol.start, symbol.size},
+          .extent = disasm::extent_of(symbol),
           .raw_name = symbol.raw_name,
           .is_named = symbol.kind != symbols::SymbolKind::Recovered};
 }

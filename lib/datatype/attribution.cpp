@@ -126,7 +126,7 @@ class Attributor {
       if (place.symbol == nullptr || place.symbol->kind == symbols::SymbolKind::Data)
         unbounded.emplace_back(index);
       else
-        add_site(LocationId(index), {place.symbol->start, place.symbol->size});
+        add_site(LocationId(index), disasm::extent_of(*place.symbol));
     }
     if (!unbounded.empty()) add_windows(unbounded);
   }

@@ -20,7 +20,7 @@ CallIndex::Scope CallIndex::search(std::span<const typeinfo::AddressRange> range
          next != all.end() && next->start < range.end; ++next) {
       bytes += next->size;
       if (bytes > most_bytes) return {};
-      functions.push_back({next->start, next->size});
+      functions.push_back(disasm::extent_of(*next));
     }
   }
   Scope scope;

@@ -80,7 +80,7 @@ class CallerFinder {
     workers.for_each(groups.size(), [&](size_t index, unsigned) {
       const LocationId first = groups[index][0].*end;
       const symbols::Symbol& symbol = *profile_.place(first).symbol;
-      use(disasm::Function(*profile_[first].binary, {symbol.start, symbol.size}), groups[index]);
+      use(disasm::Function(*profile_[first].binary, disasm::extent_of(symbol)), groups[index]);
     });
   }
 

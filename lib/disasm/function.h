@@ -16,6 +16,8 @@ struct Extent {
   bool holds(ElfAddress address) const { return address - start < size; }
 };
 
+inline Extent extent_of(const symbols::Symbol& symbol) { return {symbol.start, symbol.size}; }
+
 // Whether the binary's bytes are at hand and a plugin can disassemble them.
 bool has_code(const symbols::Binary& binary);
 

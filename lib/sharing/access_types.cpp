@@ -19,7 +19,7 @@ const datatype::Access* AccessTypes::of_code(const profile::Location& code) cons
   return remember({code, 0}, [&]() -> datatype::Access {
     const profile::Place place = find_place(code);
     if (place.symbol == nullptr || !can_be_annotated(code, place)) return {};
-    const disasm::Function function(*code.binary, {place.symbol->start, place.symbol->size});
+    const disasm::Function function(*code.binary, disasm::extent_of(*place.symbol));
     const std::optional<size_t> index = function.index_at(*place.address);
     if (!index) return {};
     return analyzer_.analyze(datatype::FlowGraph(function), std::span(&*index, 1))[0];
