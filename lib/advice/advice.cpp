@@ -30,12 +30,6 @@ bool is_system_library(const symbols::Binary& binary) {
          (identity.path.starts_with("/usr/lib") || identity.path.starts_with("/lib"));
 }
 
-uint64_t samples_of(const datatype::CostedType& type) {
-  uint64_t samples = 0;
-  for (const datatype::AccessCost& cost : type.totals) samples += cost.total().samples;
-  return samples;
-}
-
 class Adviser {
  public:
   Adviser(const datatype::TypeCosts& costs, FunctionRef<bool(profile::LocationId)> keeps,
@@ -78,18 +72,18 @@ Advice Adviser::advise(const datatype::CostedType& type) const {
 
 void Adviser::point_to_inner_types(const datatype::CostedType& type, Advice& advice) const {
   constexpr uint64_t least_one_in = 5;
+  const uint64_t all_samples = datatype::samples_in(type.totals);
   for (const datatype::CostedType& inner : costs_.all_types()) {
     uint64_t samples = 0;
     for (const datatype::CostedType::Use& use : inner.uses)
-      if (use.is_embedded && use.access->type == type.name)
-        for (const datatype::AccessCost& cost : use.costs) samples += cost.total().samples;
-    if (samples == 0 || least_one_in * samples < samples_of(type) ||
+      if (use.is_embedded && use.access->type == type.name) samples += datatype::samples_in(use.costs);
+    if (samples == 0 || least_one_in * samples < all_samples ||
         advise(inner).verdict != Advice::Verdict::Reorder)
       continue;
     advice.reasons.push_back(fmt::format(
         "{} inside it has {} of its samples, and would gain by another order. Ask for it with --data-type.",
         datatype::spell_type(inner.name, naming_.shorten),
-        percent_text(profile::percent_of({samples}, {samples_of(type)}))));
+        percent_text(profile::percent_of({samples}, {all_samples}))));
   }
 }
 
@@ -104,8 +98,8 @@ Advice Adviser::weigh(const datatype::CostedType& type, const Shape& shape) cons
   const double percent = costs_.percent(type);
   if (percent < least_percent)
     return no_gain(fmt::format("It has {} of the cost, so there is nothing to gain.", percent_text(percent)));
-  if (samples_of(type) < least_samples)
-    return no_gain(fmt::format("It has {}, too few to tell.", counted(samples_of(type), "sample")));
+  if (const uint64_t samples = datatype::samples_in(type.totals); samples < least_samples)
+    return no_gain(fmt::format("It has {}, too few to tell.", counted(samples, "sample")));
   OffsetFinder offsets(type, analyzer_);
   const std::vector<Use> uses = find_uses(costs_, type, shape, code_, offsets);
   if (uses.empty()) return no_gain("The hot code only copies it whole.");

@@ -18,8 +18,6 @@ bool gains_by_parting(const Slot& written, const Slot& used) {
          (used.writes == 0 || std::ranges::any_of(used.threads, leaves_written_alone));
 }
 
-bool is_element(const Slot& slot) { return slot.typed->field.find("[]") != std::string::npos; }
-
 }  // namespace
 
 Contention contention_in(const Shape& shape, const sharing::Findings& findings, OffsetFinder& offsets) {
@@ -35,7 +33,7 @@ Contention contention_in(const Shape& shape, const sharing::Findings& findings, 
       for (const auto& [used, used_offset] : own) {
         if (written == used || !gains_by_parting(*written, *used)) continue;
         const bool is_one_object = written->offset - written_offset == used->offset - used_offset ||
-                                   is_element(*written) || is_element(*used);
+                                   written->typed->is_indexed() || used->typed->is_indexed();
         const std::pair pieces(shape.piece_at(written_offset), shape.piece_at(used_offset));
         if (!is_one_object)
           contention.is_between_objects = true;

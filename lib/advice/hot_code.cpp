@@ -22,8 +22,7 @@ bool is_of_struct(const datatype::Access& access) {
 }
 
 bool is_imported(const isa::Instruction& call, const symbols::Binary& binary) {
-  const symbols::Symbol* callee =
-      call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
+  const symbols::Symbol* callee = datatype::target_symbol(call, binary);
   return callee == nullptr || callee->kind != symbols::SymbolKind::Function;
 }
 

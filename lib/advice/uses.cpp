@@ -28,7 +28,7 @@ class UseFinder {
   void add_access(std::vector<Touch>& touches, const Access& access, uint64_t offset, double chance,
                   bool moves_on) const {
     const Touch how{.chance = chance, .writes = access.how.writes, .moves_on = moves_on};
-    const bool is_indexed = access.field.find("[]") != std::string::npos;
+    const bool is_indexed = access.is_indexed();
     add_bytes(touches, {offset, offset + std::max<uint64_t>(access.how.size, 1)}, is_indexed, how);
     if (access.to_alternative != 0)
       add_bytes(touches, {offset + access.to_alternative, offset + access.to_alternative + access.how.size},

@@ -55,7 +55,10 @@ constexpr bool could_be_typed(Verdict verdict) {
   return verdict == Verdict::Typed || verdict >= Verdict::GotSlot;
 }
 
-// The same in any code. Code that is not at hand may touch anything.
+// Whether the analysis ran and found no type for data that has one in the source.
+constexpr bool is_unknown(Verdict verdict) { return verdict >= Verdict::NoVariable; }
+
+// Whether it may be about memory outside the stack, in any code. Code that is not at hand counts.
 constexpr bool may_wait_for_data(Verdict verdict) {
   return verdict == Verdict::Typed || verdict >= Verdict::NoCode;
 }
@@ -77,9 +80,11 @@ struct Access {
   isa::MemoryAccess how;
   TypeHandle handle;
   bool is_record = false;
-  bool is_span =
-      false;  // it is a part of a copy or the like, which starts at the field and goes over several
+  // The instruction is a part of a copy or the like, which starts at this field and runs over several.
+  bool is_span = false;
 
+  // Whether the field is an element of an array, at an index that is not known.
+  bool is_indexed() const { return field.find("[]") != std::string::npos; }
   // The type, or the verdict's label.
   std::string_view type_label() const { return verdict == Verdict::Typed ? type : name_of(verdict).label; }
   // "struct node +48 (link.next)", or the verdict's label.

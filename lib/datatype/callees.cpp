@@ -16,11 +16,11 @@ bool never_returns(std::string_view name) {
          (name.starts_with("_ZSt") && name.find("__throw_") != std::string_view::npos);
 }
 
+}  // namespace
+
 const symbols::Symbol* target_symbol(const isa::Instruction& call, const symbols::Binary& binary) {
   return call.target_kind == isa::TargetKind::Code ? binary.symbol_at(call.target) : nullptr;
 }
-
-}  // namespace
 
 std::string_view callee_name(const isa::Instruction& call, const symbols::Binary& binary) {
   const symbols::Symbol* symbol = target_symbol(call, binary);

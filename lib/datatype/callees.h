@@ -15,6 +15,9 @@ struct Callee {
   isa::Register target_holder = isa::no_register;  // of a thunk that stands for an indirect call
 };
 
+// The symbol that holds the target of a direct call or jump; null if there is none.
+const symbols::Symbol* target_symbol(const isa::Instruction& call, const symbols::Binary& binary);
+
 // The name of what a direct call calls, without "@plt"; empty if it has none.
 std::string_view callee_name(const isa::Instruction& call, const symbols::Binary& binary);
 

@@ -15,8 +15,7 @@ using profile::LocationId;
 
 bool caller_may_know_more(const Access& own) {
   if (own.verdict == Verdict::Typed) return !own.is_record || is_lock(own.type);
-  return own.verdict == Verdict::NoDebugInfo || own.verdict == Verdict::Assembly ||
-         own.verdict >= Verdict::NoVariable;
+  return own.verdict == Verdict::NoDebugInfo || own.verdict == Verdict::Assembly || is_unknown(own.verdict);
 }
 
 class CallerFinder {

@@ -48,6 +48,12 @@ const Access& operand_at(const Attribution& accesses, profile::LocationId locati
 
 }  // namespace
 
+uint64_t samples_in(std::span<const AccessCost> costs) {
+  uint64_t samples = 0;
+  for (const AccessCost& cost : costs) samples += cost.total().samples;
+  return samples;
+}
+
 void CostedType::add(Use use) {
   totals.resize(use.costs.size());
   for (size_t column = 0; column < totals.size(); ++column) totals[column] += use.costs[column];
@@ -72,7 +78,7 @@ TypeCosts::TypeCosts(const profile::Profile& profile, FunctionRef<bool(profile::
     samples_by_verdict_[static_cast<size_t>(accesses[entry.location].verdict)] += entry.cost.samples;
     const Access& access = operand_at(accesses, entry.location);
     if (const symbols::Symbol* function = profile.place(entry.location).symbol;
-        access.verdict >= Verdict::NoVariable && function != nullptr) {
+        is_unknown(access.verdict) && function != nullptr) {
       std::vector<uint64_t>& unknown = unknown_samples_[function];
       unknown.resize(events_.size());
       unknown.at(columns[entry.event.index()]) += entry.cost.samples;

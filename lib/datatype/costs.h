@@ -21,6 +21,9 @@ struct AccessCost {
   }
 };
 
+// Over all events.
+uint64_t samples_in(std::span<const AccessCost> costs);
+
 // All costs of one type. Each vector of costs has one for each of TypeCosts::events().
 struct CostedType {
   struct Use {

@@ -41,6 +41,13 @@ std::span<const Evidence::ValueUse> Evidence::uses_of(const std::vector<ValueUse
   return std::ranges::equal_range(uses, value, {}, &ValueUse::value);
 }
 
+// The limit bounds the work for a pointer that a long function uses throughout.
+std::span<const Evidence::ValueUse> Evidence::first_accesses_through(ValueNumber value) const {
+  constexpr size_t most_uses = 64;
+  const std::span<const ValueUse> uses = uses_of(as_address_, value);
+  return uses.first(std::min(uses.size(), most_uses));
+}
+
 // A parameter that points at void gives a view without a type.
 std::vector<Evidence::VariableUse> Evidence::views_as_argument(ValueNumber value) {
   constexpr size_t most_calls = 8;
@@ -120,14 +127,13 @@ bool Evidence::suits_cast(View view, size_t index) {
 }
 
 std::optional<Value> Evidence::with_cast(size_t index) {
-  constexpr size_t most_uses = 64;
   const Value address = address_at(index);
   const AbstractValue facts = values_[address];
-  const std::span<const ValueUse> uses = uses_of(as_address_, address.base);
+  const std::span<const ValueUse> uses = first_accesses_through(address.base);
   if (facts.view_count == 0 || uses.empty()) return std::nullopt;
   // Those that run only together with this access go through the same cast, or through a compatible one.
   std::vector<size_t> accesses{index};
-  for (const ValueUse& use : uses.first(std::min(uses.size(), most_uses)))
+  for (const ValueUse& use : uses)
     if (access_at(use.index).is_integer &&
         (graph_.always_precedes(use.index, index) || graph_.always_precedes(index, use.index)))
       accesses.push_back(use.index);
@@ -175,10 +181,9 @@ std::optional<Value> Evidence::as_node(size_t index, const FieldRef& in_links) {
 }
 
 std::optional<Value> Evidence::without_misfits(size_t index) {
-  constexpr size_t most_uses = 64;
   const Value address = address_at(index);
   const AbstractValue facts = values_[address];
-  const std::span<const ValueUse> uses = uses_of(as_address_, address.base);
+  const std::span<const ValueUse> uses = first_accesses_through(address.base);
   std::optional<Value> best;
   FieldRef best_field;
   for (const View& view : facts.views()) {
@@ -187,8 +192,7 @@ std::optional<Value> Evidence::without_misfits(size_t index) {
     };
     const FieldRef field = field_at(index);
     const bool fits_all =
-        std::ranges::all_of(uses.first(std::min(uses.size(), most_uses)),
-                            [&](ValueUse use) { return static_cast<bool>(field_at(use.index)); });
+        std::ranges::all_of(uses, [&](ValueUse use) { return static_cast<bool>(field_at(use.index)); });
     if (field.fit < FieldRef::Fit::Partial || !fits_all || !fields_.is_better(field, best_field)) continue;
     best = values_.only_view(address, view);
     best_field = field;

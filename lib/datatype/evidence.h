@@ -64,6 +64,7 @@ class Evidence {
 
   const isa::MemoryAccess& access_at(size_t index) const { return graph_.effects(index).access; }
   static std::span<const ValueUse> uses_of(const std::vector<ValueUse>& uses, ValueNumber value);
+  std::span<const ValueUse> first_accesses_through(ValueNumber value) const;
   std::vector<VariableUse> views_as_argument(ValueNumber value);
   std::optional<Value> with_later_views(size_t index);
   std::optional<Value> with_cast(size_t index);

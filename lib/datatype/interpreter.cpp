@@ -81,7 +81,7 @@ std::vector<size_t> Interpreter::propagate_backwards() {
   const auto is_in_doubt = [&](size_t index) {
     const FieldRef& field = targets_[index];
     return located_[index] &&
-           (field ? field.is_contested || is_node_links(*field.type) : field.verdict >= Verdict::NoVariable);
+           (field ? field.is_contested || is_node_links(*field.type) : is_unknown(field.verdict));
   };
   std::vector<size_t> improved;
   if (!function_.describes_locals && passed_objects_.collect(graph_, evidence_, values_, fields_)) {
@@ -232,8 +232,7 @@ Value Interpreter::load(size_t index, Value address, int64_t offset, ValueNumber
   }
   const Value typed =
       field ? values_.pointer(result, fields_.pointee(field))
-            : values_.opaque(result,
-                             field.verdict >= Verdict::NoVariable ? field.verdict : Verdict::NoVariable);
+            : values_.opaque(result, is_unknown(field.verdict) ? field.verdict : Verdict::NoVariable);
   const bool has_known_place = is_stack(address) && address.base != number_at(index, no_register);
   return has_known_place ? load_from_stack(index, address, typed, state) : typed;
 }

@@ -12,8 +12,7 @@ void add_cost(LayoutLine& line, const CostedType::Use& use) {
   line.accesses.push_back(use.access);
   line.costs.resize(use.costs.size());
   for (size_t column = 0; column < line.costs.size(); ++column) line.costs[column] += use.costs[column];
-  if (use.is_division)
-    for (const AccessCost& cost : use.costs) line.division_samples += cost.total().samples;
+  if (use.is_division) line.division_samples += samples_in(use.costs);
 }
 
 class LayoutMaker {

@@ -67,6 +67,11 @@ bool VariableLocations::is_in_frame(uint32_t base) const {
   return base == typeinfo::Term::cfa || base == graph_.arch().stack_convention().stack_pointer;
 }
 
+// Code without frame pointers uses that register like any other.
+bool VariableLocations::may_be_in_frame(uint32_t base) const {
+  return is_in_frame(base) || base == graph_.arch().stack_convention().frame_pointer;
+}
+
 void VariableLocations::add(const typeinfo::Binding& binding) {
   const uint64_t word_size = fields_.types().pointer_size();
   if (binding.part_size >= word_size && (!binding.is_in_memory || binding.part_size == word_size))
@@ -99,8 +104,7 @@ void VariableLocations::add_pointer(const typeinfo::Binding& binding, View targe
     add_element(binding, target);
   else if (!binding.is_in_memory)
     add_term(binding, target);
-  else if (!term.is_loaded &&
-           (is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer))
+  else if (!term.is_loaded && may_be_in_frame(term.base))
     pointers_.push_back({term.base, term.offset, fields_.types().pointer_size(), binding.range, target});
 }
 
@@ -127,17 +131,15 @@ void VariableLocations::add_element(const typeinfo::Binding& binding, View targe
 // The value of the binding's term is an address, with this view.
 void VariableLocations::add_term(const typeinfo::Binding& binding, View view) {
   const typeinfo::Term& term = binding.term;
-  const bool may_be_in_frame =
-      is_in_frame(term.base) || term.base == graph_.arch().stack_convention().frame_pointer;
   if (term.is_loaded) {
-    if (may_be_in_frame)
+    if (may_be_in_frame(term.base))
       pointers_.push_back({term.base, term.offset, fields_.types().pointer_size(), binding.range,
                            view.shifted(-term.addend)});
     return;
   }
   if (binding.is_in_memory && binding.part_size != binding.type->size) return;
-  if (may_be_in_frame && !binding.is_ended_cast && view.offset == 0 && view.kind == View::Kind::Plain &&
-      !view.type->is_scalar())
+  if (may_be_in_frame(term.base) && !binding.is_ended_cast && view.offset == 0 &&
+      view.kind == View::Kind::Plain && !view.type->is_scalar())
     objects_.push_back({term.base,
                         term.offset,
                         view.type->size,

@@ -45,6 +45,7 @@ class VariableLocations {
   void add_term(const typeinfo::Binding& binding, View view);
   ReferrerId referrer_for(const typeinfo::Binding& binding, uint32_t indirections);
   bool is_in_frame(uint32_t base) const;
+  bool may_be_in_frame(uint32_t base) const;
   void add_in_register(const typeinfo::Binding& binding, View view);
 
   const FlowGraph& graph_;

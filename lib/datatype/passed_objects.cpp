@@ -35,9 +35,7 @@ void PassedObjects::add(const Object& object, Fields& fields) {
     if (larger.start.base != object.start.base || offset >= static_cast<int64_t>(larger.type->size) ||
         offset <= -static_cast<int64_t>(object.type->size))
       continue;
-    if ((offset == 0 && fields.types().same(*larger.type, *object.type)) ||
-        fields.contains(*larger.type, offset, *object.type))
-      return;
+    if (fields.contains(*larger.type, offset, *object.type)) return;
     larger.is_shared = is_shared = true;
   }
   objects_.push_back({object.start, object.type, is_shared});

@@ -96,7 +96,7 @@ std::string Wording::how_to_part(const Slot& earlier, const Slot& later) {
   if (is_field(later)) {
     const std::string_view field = later.typed->field;
     const std::string_view other = has_one_type ? std::string_view(earlier.typed->field) : "";
-    if (field == other && field.find("[]") != std::string_view::npos)
+    if (field == other && later.typed->is_indexed())
       return fmt::format("pad each element of `{}` in {} to {} bytes", field.substr(0, field.find("[]")),
                          type(later), line_size_);
     if (later.typed->offset < distance)
