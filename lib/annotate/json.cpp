@@ -3,6 +3,7 @@
 #include <array>
 
 #include "annotate/cost_table.h"
+#include "annotate/wording.h"
 #include "elf/file.h"
 
 namespace perfsift::annotate {
@@ -22,14 +23,10 @@ void write_costs(JsonWriter& json, std::span<const Costs> costs, CostTable::Part
   json.end_array();
 }
 
-bool has_text(const SourceFile& file, const Options& options) {
-  return file.state() == SourceFile::State::Current || (file.is_stale() && options.stale_source);
-}
-
 void write_source_line(JsonWriter& json, const SourceListing::Line& line, const SourceFile& source,
                        const Options& options) {
   json.new_line().begin_object().member("line", line.number);
-  if (line.number != 0 && has_text(source, options)) json.member("text", source.indented_line(line.number));
+  if (line.number != 0 && shows_text(source, options)) json.member("text", source.indented_line(line.number));
   write_costs(json, line.costs, {options.children, true});
   if (options.notes && !line.accesses.empty()) {
     json.key("fields").begin_array();
@@ -123,7 +120,7 @@ void JsonListing::write_source(JsonWriter& json, const Listing& listing, const d
   if (span.inline_depth > 0) json.member("inlined", speller_.inlined_name(span.innermost.function));
   const SourceFile& file = listing.file_of(span);
   if (file.is_stale()) json.member("stale", true);
-  if (has_text(file, options_)) json.member("text", file.line(span.innermost.position.line));
+  if (shows_text(file, options_)) json.member("text", file.line(span.innermost.position.line));
   json.end_object();
 }
 

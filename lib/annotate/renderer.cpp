@@ -258,7 +258,7 @@ class Renderer::Page {
     add_position(row, span.innermost.position);
     const SourceFile& file = file_of(span);
     if (file.is_stale()) row.add(" (changed)", Style::Warm);
-    if (!file.is_stale() || options_.stale_source) {
+    if (shows_text(file, options_)) {
       scratch_.assign(file.line(span.innermost.position.line));
       std::ranges::replace(scratch_, '\t', ' ');
       if (!scratch_.empty()) row.add_blanks(2).add(scratch_, Style::Source);

@@ -71,11 +71,10 @@ class SourcePage {
                 .add(file.path.empty() ? "(no file)" : file.path, Style::Label),
             {});
     source_ = &file.find_in(workspace_);
-    const bool is_missing = source_->state() == SourceFile::State::Missing;
-    has_text_ = !is_missing && (!source_->is_stale() || options_.stale_source);
+    has_text_ = shows_text(*source_, options_);
     if (source_->is_stale())
       sink_(Row("# " + describe_stale(file.path, *source_, options_), Style::Warm), {});
-    if (is_missing && !file.path.empty())
+    if (source_->state() == SourceFile::State::Missing && !file.path.empty())
       sink_(Row("# The file is not at hand; --prefix names a folder that holds it.", Style::Warm), {});
 
     const bool has_start = file.path == listing_.start.file && listing_.start.line != 0;

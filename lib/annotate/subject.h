@@ -50,7 +50,6 @@ struct Subject {
   static std::optional<Subject> around(const symbols::Binary& binary, ElfAddress address);
 
   profile::FunctionUse function() const { return {binary, raw_name, extent.start}; }
-  Costs total(size_t column) const { return column < totals.size() ? totals[column] : Costs(); }
 };
 
 }  // namespace perfsift::annotate

@@ -72,9 +72,7 @@ std::string types_as_json(const datatype::TypeCosts& costs,
     write_access_costs(json.key("costs"), type->totals);
     write_access_costs(json.key("embedded_costs"), type->embedded_totals());
     write_access_costs(json.key("division_costs"), type->division_totals());
-    json.key("unknown_samples").begin_array();
-    for (const uint64_t samples : costs.unknown_samples_beside(*type)) json.value(samples);
-    json.end_array();
+    json.key("unknown_samples").array(costs.unknown_samples_beside(*type));
     json.key("layout").begin_array();
     for (const datatype::LayoutLine& line : lay_out(*type, analyzer))
       write_layout_line(json, line, line_size);

@@ -23,6 +23,10 @@ void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, 
   row.add_blanks(width - std::min(width, text.size())).add(text, style_of_percent(percent));
 }
 
+bool shows_text(const SourceFile& file, const Options& options) {
+  return file.state() == SourceFile::State::Current || (file.is_stale() && options.stale_source);
+}
+
 std::string describe_stale(std::string_view path, const SourceFile& file, const Options& options) {
   return fmt::format("{} {}, so its text {}.", path,
                      file.state() == SourceFile::State::Newer ? "is newer than the binary"

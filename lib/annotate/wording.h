@@ -20,6 +20,8 @@ struct Wholes {
 // In the options' unit, at the right of `width` columns. They stay blank for no cost.
 void add_cost(Row& row, profile::Cost cost, const Wholes& wholes, size_t width, const Options& options);
 
+// Whether the file is at hand, and is either current or wanted all the same.
+bool shows_text(const SourceFile& file, const Options& options);
 // A sentence on a file that changed after the build.
 std::string describe_stale(std::string_view path, const SourceFile& file, const Options& options);
 

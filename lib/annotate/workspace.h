@@ -18,8 +18,7 @@ class Workspace {
   std::span<const Column> columns() const { return columns_; }
   const SourceFiles& sources() const { return sources_; }
   const disasm::References& references(const symbols::Binary& binary) const {
-    const std::scoped_lock lock(mutex_);
-    return references_.try_emplace(&binary, binary).first->second;
+    return analyzer_.references(binary);
   }
   // For each instruction, the type and field that it touches, or nothing.
   std::vector<std::string> notes(const disasm::Function& code) const {
@@ -31,8 +30,6 @@ class Workspace {
   SourceFiles sources_;
   profile::Naming naming_;
   datatype::Analyzer analyzer_;
-  mutable std::mutex mutex_;
-  mutable std::map<const symbols::Binary*, disasm::References> references_;
 };
 
 }  // namespace perfsift::annotate

@@ -36,7 +36,7 @@ class FindingPrinter {
 
   void print(const Finding& finding) {
     constexpr std::string_view verdicts[] = {"false sharing", "true sharing", "sharing of unknown kind"};
-    Row title(fmt::format("{:.2f}%", finding.percent), style_of_percent(finding.percent));
+    Row title(percent_text(finding.percent), style_of_percent(finding.percent));
     title.add_blanks(2).add(verdicts[static_cast<size_t>(finding.verdict)], Style::Heading).add_blanks(2);
     title.add(wording_.line(finding), Style::Name);
     if (finding.line_count > 1)
@@ -58,8 +58,8 @@ class FindingPrinter {
   }
 
   void print(const Slot& slot) {
-    Row row(figures(fmt::format("+{}", slot.offset), slot.size, fmt::format("{:.2f}%", slot.percent),
-                    slot.reads, slot.writes, slot.hitm));
+    Row row(figures(fmt::format("+{}", slot.offset), slot.size, percent_text(slot.percent), slot.reads,
+                    slot.writes, slot.hitm));
     const size_t indent = row.size() + 2;
     sink_(row.add(wording_.data(slot), Style::Label));
     sink_(Row().add_blanks(indent).add(threads_text(slot)));
