@@ -1,6 +1,6 @@
 #include "annotate/type_json.h"
 
-#include "annotate/advice_view.h"
+#include "annotate/advice_json.h"
 #include "annotate/json.h"
 #include "datatype/layout.h"
 #include "datatype/statistics.h"
