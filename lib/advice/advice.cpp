@@ -4,6 +4,7 @@
 
 #include "advice/contention.h"
 #include "advice/proposal.h"
+#include "advice/shape_reader.h"
 #include "base/text.h"
 #include "profile/task_attributes.h"
 #include "sharing/findings.h"

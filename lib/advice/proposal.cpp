@@ -6,6 +6,7 @@
 
 #include "advice/search.h"
 #include "advice/source_text.h"
+#include "advice/wording.h"
 #include "base/text.h"
 
 namespace perfsift::advice {

@@ -2,9 +2,6 @@
 
 // What of a struct can move, and where a compiler puts it.
 
-#include <variant>
-
-#include "datatype/fields.h"
 #include "typeinfo/declaration.h"
 
 namespace perfsift::advice {
@@ -70,16 +67,5 @@ struct Shape {
   uint64_t size_of_virtual_bases = 0;
   std::vector<std::string> notes;  // why some pieces stay, and what had to be estimated
 };
-
-// Why a type cannot get another order.
-struct Obstacle {
-  bool is_of_library = false;
-  std::string reason;
-};
-
-std::variant<Shape, Obstacle> read_shape(const typeinfo::Type& type, datatype::Fields& fields);
-
-// "a", "a and b", "a, b and c"; a long list ends in "and 7 more".
-std::string listed(std::span<const std::string> names);
 
 }  // namespace perfsift::advice

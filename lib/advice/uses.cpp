@@ -4,6 +4,7 @@
 
 #include "advice/regions.h"
 #include "datatype/embedding.h"
+#include "datatype/fields.h"
 
 namespace perfsift::advice {
 namespace {
