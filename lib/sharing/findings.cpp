@@ -16,6 +16,7 @@
 #include "sharing/coincidences.h"
 #include "sharing/conflicts.h"
 #include "sharing/slots.h"
+#include "sharing/touched_lines.h"
 
 namespace perfsift::sharing {
 namespace {

@@ -1,4 +1,4 @@
-// The samples that have a data address, line by line.
+// The samples' accesses to cache lines, and the columns of the profile that hold them.
 #pragma once
 
 #include <span>
@@ -73,14 +73,5 @@ class SampleColumns {
   const profile::AttributeValues* nearby_code_;
   std::span<const uint64_t> nearby_shapes_;
 };
-
-struct TouchedLines {
-  std::vector<Touch> touches;
-  std::vector<std::span<Touch>> lines;  // in no fixed order, each in order of time
-};
-
-// Of the events that `is_used` marks.
-TouchedLines touches_by_line(const profile::Profile& profile, const std::vector<bool>& is_used,
-                             uint32_t line_size, const Workers& workers);
 
 }  // namespace perfsift::sharing
