@@ -27,9 +27,9 @@ struct RegisterFile {
 
 class Operand {
  public:
-  // It accesses nothing.
+  // An operand that accesses nothing.
   Operand() = default;
-  // That of the instruction to blame for a sample at `sampled`.
+  // The operand of the instruction to blame for a sample at `sampled`.
   Operand(const datatype::FlowGraph& graph, size_t sampled, Timing timing);
 
   // The accesses that surely run beside a sample at `sampled`, and whose addresses its registers give. Many
@@ -38,7 +38,8 @@ class Operand {
 
   // From the sampled instruction to its own, in bytes.
   int64_t distance() const { return distance_; }
-  // Its address is not to be used. A load counts as a write too if a store to the same place surely follows.
+  // Its size and direction; address() has the place. A load counts as a write too if a store to the same
+  // place surely follows.
   const isa::MemoryAccess& access() const { return access_; }
   // A bit for each register that address() reads, by perf's number.
   uint64_t registers() const;

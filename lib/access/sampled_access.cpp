@@ -71,7 +71,7 @@ class AccessFinder {
       if (const auto site = site_of(view.resolver[location]))
         for (const Operand& operand : Operand::nearby(*site->graph, site->index))
           nearby[operand.access().writes ? 1 : 0].push_back(operand);
-    // A timer's times have a pattern, which the product hides.
+    // A timer spaces its samples evenly, so the time is scrambled before it picks an access.
     const uint64_t choice = view.sample.time * 0x9e3779b97f4a7c15 >> 40;
     const std::vector<Operand>& kind = nearby[(choice + (nearby[choice % 2].empty() ? 1 : 0)) % 2];
     if (kind.empty()) return {};
@@ -95,7 +95,7 @@ class AccessFinder {
   // Reads and writes, which are chosen equally often.
   using Nearby = std::array<std::vector<Operand>, 2>;
 
-  // It holds until the next is asked for.
+  // An instruction. Its graph lasts until the next call of site_of().
   struct Site {
     const datatype::FlowGraph* graph = nullptr;
     size_t index = 0;
@@ -199,8 +199,11 @@ RuntimeAddress data_address(const SampleView& view) {
 }
 
 bool is_page_fault(const perfdata::Event& event) {
+  constexpr uint64_t any_fault = 2;
+  constexpr uint64_t minor_fault = 5;
+  constexpr uint64_t major_fault = 6;
   return event.type == perfdata::EventType::Software &&
-         (event.config == 2 || event.config == 5 || event.config == 6);
+         (event.config == any_fault || event.config == minor_fault || event.config == major_fault);
 }
 
 }  // namespace perfsift::access

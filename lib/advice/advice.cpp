@@ -38,7 +38,8 @@ class Adviser {
       : costs_(costs), naming_(naming), code_(costs.profile(), keeps, analyzer_, workers) {}
 
   Advice advise(const datatype::CostedType& type) const;
-  // As for the user's struct in a container's node, which no listing shows unless it is asked for.
+  // Names the types inside `type` that would gain by another order, such as the user's struct in a
+  // container's node. No listing shows those unless it is asked for them.
   void point_to_inner_types(const datatype::CostedType& type, Advice& advice) const;
 
  private:

@@ -51,7 +51,7 @@ std::string_view name_of(Advice::Verdict verdict);
 
 void prepare(query::Plan& plan, const query::Inputs& inputs);
 
-// One for each of `types`, which are among those of `costs`. That was made with the same `keeps`.
+// One for each of `types`, which are among those of `costs`. `keeps` is the filter of `costs`.
 std::vector<Advice> advise(const datatype::TypeCosts& costs,
                            std::span<const datatype::CostedType* const> types,
                            FunctionRef<bool(profile::LocationId)> keeps, const profile::Naming& naming,

@@ -201,7 +201,7 @@ HotCode::HotCode(const profile::Profile& profile, FunctionRef<bool(LocationId)> 
 
 void HotCode::read(Functions& functions, const datatype::Analyzer& analyzer, const Workers& workers) const {
   // A large program has thousands of functions with a sample or two.
-  constexpr uint64_t least_share = 5000;
+  constexpr uint64_t least_one_in = 5000;
   constexpr int deepest_call = 2;
 
   std::vector<Function*> wanted;
@@ -211,7 +211,7 @@ void HotCode::read(Functions& functions, const datatype::Analyzer& analyzer, con
   for (Function& function : functions.all) {
     uint64_t own = 0;
     for (const Function::Site& site : function.sites) own += site.samples;
-    if (own * least_share >= samples_) want(function);
+    if (own * least_one_in >= samples_) want(function);
   }
   // A small function that a hot loop calls may have no samples at all.
   for (int depth = 0; depth <= deepest_call; ++depth) {
@@ -220,7 +220,7 @@ void HotCode::read(Functions& functions, const datatype::Analyzer& analyzer, con
     for (const Function* caller : round)
       for (const Function::Call& call : caller->calls)
         if (depth > 0 ? call.region == 0 && call.chance > 0.5
-                      : caller->regions[call.region].samples * least_share >= 10 * samples_)
+                      : caller->regions[call.region].samples * least_one_in >= 10 * samples_)
           want(functions.at(caller->binary, call.callee));
   }
 

@@ -171,7 +171,7 @@ class Objective {
                       static_cast<double>(shape_.size);
   }
 
-  // Of one call of cost_of().
+  // A measure of the time that one call of cost_of() takes.
   size_t work() const { return work_ + shape_.pieces.size(); }
 
  private:
@@ -221,7 +221,7 @@ double improve(Sequence& sequence, Arranger& arranger, const Objective& objectiv
   return cost;
 }
 
-// As they are; by alignment; and use by use, the costliest first.
+// Where the search starts: the present order; by alignment; and use by use, the costliest first.
 std::set<Sequence> first_sequences(const Shape& shape, std::span<const Use> uses, const Sequence& touched) {
   const auto alignment_of = [&](size_t piece) { return shape.pieces[piece].alignment; };
   Sequence by_alignment = touched;

@@ -54,8 +54,8 @@ class UseFinder {
   bool touches_type(RegionId id) const { return !own_[id.index()].empty(); }
 
  private:
-  // Nothing but a branch that is always guessed right waits for such a key. Drawing the hot members to the
-  // end of the struct for its sake makes lookups slower.
+  // Whether the step compares a key at the open end of the struct, after a test such as of its hash. Only a
+  // well-predicted branch waits for that, and moving the hot members next to the key makes lookups slower.
   bool is_unawaited_key(const CodeRegion::Step& step, uint64_t offset) const {
     return step.confirms && shape_.piece_at(offset) >= shape_.end_movable;
   }

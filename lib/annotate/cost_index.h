@@ -16,8 +16,8 @@ struct CostOptions {
 class CostIndex {
  public:
   CostIndex() = default;
-  // `profile` has symbols, stacks if the options need them and inlined frames for a caller, and outlives
-  // this. Throws Error if it has no call chains to serve the options, or the caller is in none of them.
+  // `profile` must outlive this. It has symbols, stacks if the options need them, and inlined frames if they
+  // name a caller. Throws Error if it lacks the call chains for the options, or the caller is in none.
   CostIndex(const profile::Profile& profile, const CostOptions& options);
 
   std::span<const Column> columns() const { return columns_; }

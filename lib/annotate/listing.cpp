@@ -1,4 +1,5 @@
 #include "annotate/listing.h"
+
 #include "symbols/source_map.h"
 
 namespace perfsift::annotate {

@@ -117,7 +117,7 @@ Selection select(const CostIndex& costs, const Request& request) {
   }
   std::erase_if(subjects,
                 [&](const Subject& subject) { return costs.percent(subject) < request.percent_limit; });
-  // The functions of a kernel without code may not have been looked up, and are missed all the same.
+  // A kernel without code may have no subjects, since its symbols were not read. It still needs its warning.
   if (request.percent_limit == 0 && !request.stable && !costs.profile().has_stacks)
     for (const symbols::Binary* binary : binaries)
       if (profile::is_kernel_with_only_names(binary)) subjects.push_back({.binary = binary});

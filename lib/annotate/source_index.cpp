@@ -126,8 +126,8 @@ class SourceIndex::Summer {
   const SourceIndex& index_;
   std::vector<SourceListing> listings_;
   std::vector<Groups> groups_;  // by location
-  std::map<std::tuple<uint32_t, std::string_view, uint32_t>, uint32_t>
-      line_groups_;  // by listing, file, line
+  // By listing, file and line.
+  std::map<std::tuple<uint32_t, std::string_view, uint32_t>, uint32_t> line_groups_;
   std::vector<SourceListing::Line> lines_;
   std::vector<uint64_t> most_in_one_location_;  // by line, in samples
 };

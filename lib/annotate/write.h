@@ -1,6 +1,6 @@
 #pragma once
 
-// All work on many subjects at once, and write them in order as they are done.
+// These functions format many listings at once, and write them in order as they are done.
 
 #include "annotate/listing.h"
 #include "annotate/options.h"

@@ -54,7 +54,7 @@ Verdict first_verdict(const FlowGraph& graph, size_t index, bool is_stub) {
 // Asking callers means analysing them, so it must stay a small part of the work.
 constexpr uint64_t largest_asked_function = 8 << 10;
 
-// As with a parameter that is a void*, or that points at one number or pointer.
+// Whether callers may know a better type: the address may be a void* parameter, or point at one scalar.
 bool may_come_from_caller(const FieldRef& field) {
   return field ? field.type->is_scalar() && !field.is_indexed && field.type->size > 1 &&
                      field.referrer != ReferrerId::None

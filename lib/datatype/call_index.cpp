@@ -40,7 +40,7 @@ CallIndex::Scope CallIndex::search(std::span<const typeinfo::AddressRange> range
   return scope;
 }
 
-// As a pointer, in a relocation for one, or in the table of exported symbols.
+// Whether the address is stored as a pointer, in a relocation for one, or among the exported symbols.
 bool CallIndex::is_in_data(ElfAddress address) const {
   const elf::File& image = *binary_.image();
   const unsigned word = image.address_size();

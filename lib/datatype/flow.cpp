@@ -47,8 +47,9 @@ class Solver {
     }
   }
 
-  // For what paths bring to a block in the slot at some place. With a base of Zero it is for a register, and
-  // with Image for a register that nothing is known of.
+  // The value number for what several paths bring to a block in the stack slot at `slot_base` plus `place`.
+  // Two bases that no slot has stand for the register numbered `place`: Zero for its joined value, and Image
+  // for its value where nothing is known on entry.
   ValueNumber number_at_join(uint32_t block, ValueNumber slot_base, int64_t place) {
     constexpr size_t numbers_per_block = size_t{2} * isa::most_registers;
     const auto first = static_cast<size_t>(interpreter_.first_unused_number());

@@ -318,7 +318,7 @@ void Interpreter::run_call(size_t index, State& state) {
   if (convention_.arguments.empty() && returned != nullptr && returned->is_record() &&
       !callee.may_take_registers)
     state.registers[stack_pointer_] = state.registers[stack_pointer_].plus(state.word_size);
-  // It takes its argument in a register even where no other function does.
+  // __tls_get_addr takes its argument in a register even where no other function does.
   if (const Value entry =
           state.registers[convention_.arguments.empty() ? convention_.result : convention_.arguments[0]];
       callee.finds_thread_local && entry.base == ValueNumber::Image) {

@@ -58,7 +58,7 @@ const Type* element_after_links(Types& types, const Type& type) {
   const std::string_view node = node_template_of(type);
   const Type* element =
       node == "_List_node" || node == "_Rb_tree_node" ? types.first_argument(type) : nullptr;
-  // One that may be aligned to more than the links are long may not follow them at once.
+  // An element whose size allows this alignment may have padding between the links and itself.
   const uint64_t alignment_with_gap = (node == "_List_node" ? 4 : 8) * uint64_t{types.pointer_size()};
   return element != nullptr && element->size % alignment_with_gap != 0 ? element : nullptr;
 }

@@ -77,7 +77,7 @@ void VariableLocations::add(const typeinfo::Binding& binding) {
   if (binding.part_size >= word_size && (!binding.is_in_memory || binding.part_size == word_size))
     for (const View& target : fields_.pointee(*binding.type, binding.part_offset).views())
       if (target.is_certain()) add_pointer(binding, target);
-  // A scalar is also said to be in any field that happens to hold its value.
+  // Compilers place a scalar in any field that happens to hold its value, so it does not type that memory.
   if (!binding.is_in_memory || binding.type->is_scalar() || binding.term.is_indexed) return;
   const bool is_buffer = binding.type->kind == Type::Kind::Array && !binding.type->element->is_record();
   add_term(binding, {binding.type, static_cast<int64_t>(binding.part_offset), 0, true, View::Kind::Plain,

@@ -7,7 +7,7 @@ namespace perfsift::datatype {
 using typeinfo::Member;
 
 // The pointers that share one word of a type: several only in a union. Numbers there do not count, since
-// the word is used as an address, or nobody asks.
+// the answer matters only if the word is used as an address.
 struct Fields::Pointers {
   std::vector<View> targets;
   View companion;  // a second object that a library keeps beside the target, if it has a type

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace perfsift::datatype {
+
 const Value* State::slot_at(ValueNumber base, int64_t distance) const {
   const auto found = std::ranges::lower_bound(slots, std::pair(base, distance), {}, &Slot::address);
   return found != slots.end() && found->base == base && found->distance == distance ? &found->value : nullptr;

@@ -119,8 +119,8 @@ class Values {
   std::array<Id<AbstractValue>, verdict_count> opaque_;
   Id<AbstractValue> stack_;
   Id<AbstractValue> image_;
-  HashMap<std::pair<uint64_t, std::pair<int64_t, int64_t>>, Id<AbstractValue>>
-      joins_;  // by facts and distances
+  // The results of either(), by the facts and distances of the two values.
+  HashMap<std::pair<uint64_t, std::pair<int64_t, int64_t>>, Id<AbstractValue>> joins_;
   HashMap<uint64_t, Id<AbstractValue>> joins_of_copies_;
   const Type* bucket_ = nullptr;  // of the last hash table that the function was seen to use
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+
 #include "disasm/function.h"
 
 namespace perfsift::disasm {

@@ -12,7 +12,8 @@ class Coincidences {
   Coincidences(std::span<const std::span<Touch>> lines, const profile::Profile& profile,
                const Activity& activity, profile::EventId event, const Workers& workers);
 
-  // As the judges in conflicts.h. Empty if the line has samples enough, or its code has too few to tell.
+  // Marks conflicts and counts the evidence, as the judges in conflicts.h do. Empty if the line has samples
+  // enough for those, or its code has too few to tell.
   std::optional<size_t> judge(std::span<Touch> line) const;
 
  private:

@@ -165,10 +165,10 @@ size_t judge_by_hitm(std::span<Touch> touches, uint32_t line_size) {
       if (touch.writes) writers[byte].add(touch.tid);
     }
   }
+  if (!of_line.has_many) return hitm;
   // Some thread wrote. If no write was sampled, any of the accessed bytes may be the written ones.
   const bool has_writes = std::ranges::any_of(touches, &Touch::writes);
   for (Touch& touch : touches) {
-    if (!of_line.has_many) continue;
     const auto rivals =
         std::span(touch.writes || !has_writes ? users : writers).subspan(touch.offset, touch.size);
     touch.conflict =

@@ -40,7 +40,8 @@ bool has_latencies(const Event& event) {
          event.has(field::weight | field::weight_struct);
 }
 
-// As with a missing file, or a JIT that writes only a map. The vDSO shares nothing but the clock.
+// Whether user code cannot be decoded, as with a missing file or a JIT that writes only a map. The vDSO
+// does not count, since it shares nothing but the clock.
 bool lacks_code(const profile::Location& location, const profile::Place& place) {
   if (location.mode != profile::CpuMode::User ||
       (location.binary != nullptr && location.binary->identity().kind == symbols::BinaryKind::Vdso))

@@ -8,7 +8,7 @@
 namespace perfsift::sharing {
 namespace {
 
-// The same in every run.
+// An order of locations that is the same in every run.
 struct CodeOrder {
   bool operator()(const profile::Location& one, const profile::Location& other) const {
     if (one.offset != other.offset) return one.offset < other.offset;

@@ -19,7 +19,7 @@ struct Subject {
   friend size_t hash_value(const Subject& subject) { return boost::hash_value(subject.key()); }
 
   const symbols::Symbol* variable = nullptr;
-  uint64_t variable_offset = 0;             // it tells nothing apart, so that an array is one subject
+  uint64_t variable_offset = 0;             // not in key(), so that an array is one subject
   const datatype::Access* typed = nullptr;  // by `code`, or by the variable
   profile::Location code;
 

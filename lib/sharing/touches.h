@@ -35,10 +35,10 @@ struct Touch {
   Conflict conflict = Conflict::None;
 };
 
-// Makes each sample an entry, with all that follows.
+// Makes each sample an entry of its own, with the columns that SampleColumns reads.
 void add_touches_to(query::Plan& plan, const query::Inputs& inputs);
 
-// One entry of such a profile.
+// Reads the entries of a profile that was loaded with add_touches_to().
 class SampleColumns {
  public:
   explicit SampleColumns(const profile::Profile& profile);

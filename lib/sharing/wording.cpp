@@ -25,7 +25,7 @@ bool is_bystander(const Slot& slot) {
   return !disturb_each_other(slot, slot) && field.find(".__") == std::string_view::npos;
 }
 
-// Padding each would multiply the size of the array.
+// Whether threads use alternate elements of an array. Padding each would multiply the array's size.
 bool has_interleaved_elements(const Finding& finding) {
   constexpr size_t least_count = 4;
   return finding.verdict == Verdict::False && finding.line_count >= least_count &&
@@ -127,8 +127,7 @@ std::string Wording::cure_false_sharing(const Finding& finding) {
   if (has_interleaved_elements(finding))
     return fmt::format(
         "The elements that one thread uses lie between those of another. Give each thread a run of whole "
-        "lines "
-        "of {} bytes, or an array of its own.",
+        "lines of {} bytes, or an array of its own.",
         line_size_);
   std::vector<std::string> steps;
   std::span<const Slot> together = std::span(finding.slots).first(0);

@@ -62,8 +62,8 @@ class BtfSource final : public Source {
   }
 
   Variable variable_named(std::string_view name) override {
-    // Every use of a per-CPU variable of another CPU reads this, which BTF leaves out as it is no such
-    // variable.
+    // BTF may list only per-CPU variables. This array is not one, but every use of another CPU's copy reads
+    // it.
     if (name == "__per_cpu_offset") return {&types_.array_of_words(), name};
     return variable_with_id(btf_.find(BTF_KIND_VAR, name));
   }
@@ -83,7 +83,7 @@ class BtfSource final : public Source {
   }
 
  private:
-  // Without the section, they are either linked at 0, or have symbols.
+  // Without the section, per-CPU variables are either linked at 0 or found by their symbols.
   ElfAddress per_cpu_start() {
     if (!per_cpu_start_) {
       const elf::Section* section = binary_.image()->find_section(".data..percpu");
