@@ -1,11 +1,12 @@
 #include "input.h"
-#include "base/environment.h"
-#include "base/file.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/environment.h"
+#include "base/file.h"
 #include "sort/condition.h"
 
 namespace perfsift::cmd {
@@ -26,9 +27,11 @@ bool is_recording_piped_in() {
   return has_bytes && (start == "PERFILE2" || start == "2ELIFREP");
 }
 
-}  // namespace
-
-namespace {
+std::string default_recording() {
+  struct stat status {};
+  if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return "perf.data";
+  return access("perf.data", F_OK) != 0 || is_recording_piped_in() ? "-" : "perf.data";
+}
 
 std::string usual_build_id_cache() {
   const std::string chosen = environment("PERF_BUILDID_DIR");
@@ -198,11 +201,9 @@ bool Input::has_condition_on(std::string_view key) const {
   });
 }
 
-std::vector<std::string> Input::paths() const {
-  if (!paths_.empty()) return paths_;
-  struct stat status {};
-  if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return {"perf.data"};
-  return {access("perf.data", F_OK) != 0 || is_recording_piped_in() ? "-" : "perf.data"};
+const std::vector<std::string>& Input::paths() {
+  if (paths_.empty()) paths_.push_back(default_recording());
+  return paths_;
 }
 
 symbols::SearchOptions Input::search_options() {

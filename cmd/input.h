@@ -37,8 +37,8 @@ class Input {
   // Whether a --where condition is about the key of this name.
   bool has_condition_on(std::string_view key) const;
 
-  // Standard input if it is a pipe and perf.data if not, unless -i says otherwise.
-  std::vector<std::string> paths() const;
+  // Those of -i. Without it, the first call chooses standard input or perf.data, and later calls agree.
+  const std::vector<std::string>& paths();
   // `search`, with the defaults that the environment gives.
   symbols::SearchOptions search_options();
   std::shared_ptr<profile::Session> open(const std::string& path);
