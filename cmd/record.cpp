@@ -21,11 +21,12 @@ namespace {
 using Words = std::vector<std::string>;
 using waits::Access;
 
-// Those whose value may be the next word, which is then not the command.
+// The options of perf record that need a value. The word after one is not the start of the recorded command.
 constexpr std::string_view record_options_with_values =
     "-e --event -F --freq -c --count -m --mmap-pages -o --output -p --pid -t --tid -u --uid -C --cpu -G "
     "--cgroup -D --delay -k --clockid -r --realtime -j --branch-filter --call-graph --filter --max-size "
-    "--control --synth --vmlinux --affinity";
+    "--control --synth --vmlinux --affinity --clang-opt --clang-path --mmap-flush --num-thread-synthesize "
+    "--off-cpu-thresh --proc-map-timeout --switch-max-files --switch-output-event";
 
 // The user's line, less what is no longer perf's to see.
 struct RecordLine {
