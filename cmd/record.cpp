@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "pager/shell_quoting.h"
 #include "perf_commands.h"
 #include "terminal.h"
 #include "waits/record_options.h"
@@ -108,23 +109,12 @@ void fit_to_user(waits::RecordOptions& options, const std::string& perf) {
   options.buffer_size.clear();
 }
 
-std::string quoted_for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("-_./:,=+@%").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
 // Shows the whole line too.
 Words record_line(Words options, const RecordLine& line) {
   options.insert(options.begin(), "record");
   options.insert(options.end(), line.kept.begin(), line.kept.end());
   Words shown;
-  std::ranges::transform(options, std::back_inserter(shown), quoted_for_shell);
+  std::ranges::transform(options, std::back_inserter(shown), pager::quoted_for_shell);
   say(fmt::format("perf {}", fmt::join(shown, " ")));
   return options;
 }

@@ -1,37 +1,18 @@
 #include "pager/command_line.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cctype>
+#include <utility>
 
 #include "base/escape.h"
+#include "pager/shell_quoting.h"
 
 namespace perfsift::pager {
 namespace {
 
-bool is_plain_in_shell(char letter) {
-  return (letter > 0 && std::isalnum(letter) != 0) ||
-         std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
-}
-
-std::string for_shell(std::string_view word) {
-  if (std::ranges::all_of(word, is_plain_in_shell)) return std::string(word);
-  const bool is_printable = printable(word) == word;
-  std::string text = is_printable ? "'" : "$'";
-  for (const char letter : word) {
-    if (!is_printable && !is_plain_in_shell(letter)) {
-      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-    } else {
-      text += letter == '\'' ? "'\\''" : std::string(1, letter);
-    }
-  }
-  return text + "'";
-}
-
 std::string start_of_word(const CommandLine::Use& use) { return use.value ? use.option + "=" : use.option; }
 std::string for_shell(const CommandLine::Use& use) {
-  return start_of_word(use) + for_shell(use.value.value_or(""));
+  const std::string value = use.value.value_or("");
+  return start_of_word(use) + (value.empty() ? "" : quoted_for_shell(value));
 }
 
 // Takes off `value` as much as fits into `width` columns once it is quoted, and at least one character.
@@ -39,10 +20,10 @@ std::string take_piece(std::string_view& value, size_t width) {
   size_t size = 0;
   for (size_t end = 1; end <= value.size(); ++end) {
     if (end < value.size() && (value[end] & 0xc0) == 0x80) continue;
-    if (size > 0 && display_width(for_shell(value.substr(0, end))) > width) break;
+    if (size > 0 && display_width(quoted_for_shell(value.substr(0, end))) > width) break;
     size = end;
   }
-  return for_shell(std::exchange(value, value.substr(size)).substr(0, size));
+  return quoted_for_shell(std::exchange(value, value.substr(size)).substr(0, size));
 }
 
 }  // namespace
