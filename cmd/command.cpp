@@ -9,6 +9,8 @@ std::string_view main_name_of(const Option& option) {
   return long_name != names.end() ? *long_name : names[0];
 }
 
+std::string negation_of(std::string_view long_name) { return "--no-" + std::string(long_name.substr(2)); }
+
 Option flag(std::string names, std::string help, bool& target, bool value) {
   return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
 }

@@ -73,6 +73,9 @@ std::unique_ptr<Command> make_help();
 // Its first long name, if it has one.
 std::string_view main_name_of(const Option& option);
 
+// "--no-x" for "--x".
+std::string negation_of(std::string_view long_name);
+
 Option flag(std::string names, std::string help, bool& target, bool value = true);
 Option text(std::string names, std::string value, std::string help, std::string& target);
 // An option that perf has and that changes nothing here.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+
 #include "base/output.h"
 #include "given_options.h"
 

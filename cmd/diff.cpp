@@ -8,6 +8,7 @@
 #include "diff_options.h"
 #include "perfdata/open.h"
 #include "render/stdio.h"
+#include "report/options.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -124,16 +125,15 @@ class DiffCommand final : public Command {
         std::tie(options.old_symbol, options.filter.symbols) = *names;
       options.allows_no_rows = true;
     }
-    report::Options& reading = arguments_.reading;
     if (arguments_.input.plan.skid) options.settings["skid"] = name_of(*arguments_.input.plan.skid);
     if (!arguments_.input.plan.inline_frames) options.settings["inline"] = "no";
     if (!arguments_.input.plan.parent_pattern.empty())
       options.settings["parent"] = arguments_.input.plan.parent_pattern;
-    reading.sort = fmt::to_string(fmt::join(diff::keys_to_read(options), ","));
-    reading.children = options.children || arguments_.format == DiffFormat::FlameGraph;
-    reading.graph.mode = report::GraphOptions::Mode::None;
-    reading.keeps_stacks = true;
-    reading.grouping = report::Grouping::Apart;
+    reading_.sort = fmt::to_string(fmt::join(diff::keys_to_read(options), ","));
+    reading_.children = options.children || arguments_.format == DiffFormat::FlameGraph;
+    reading_.graph.mode = report::GraphOptions::Mode::None;
+    reading_.keeps_stacks = true;
+    reading_.grouping = report::Grouping::Apart;
   }
 
   std::vector<diff::Run> read_runs() {
@@ -165,7 +165,7 @@ class DiffCommand final : public Command {
 
   diff::Run read_baseline(std::string_view text, size_t index) const {
     const std::string name = perfdata::display_name(paths_[index]);
-    diff::Run run = diff::parse_baseline(text, name, *arguments_.reading.children);
+    diff::Run run = diff::parse_baseline(text, name, *reading_.children);
     for (const Aspect aspect : {Aspect::Samples, Aspect::Instructions})
       arguments_.input.given.refuse_if_on(aspect, name + ", which is a baseline; it needs recordings");
     return run;
@@ -181,7 +181,7 @@ class DiffCommand final : public Command {
     plan.filter.dsos.clear();
     plan.filter.symbols.clear();
     if (arguments_.annotate.empty()) plan.filter.comms.clear();
-    report::Schema schema = report::make_schema(arguments_.reading, std::move(plan), inputs);
+    report::Schema schema = report::make_schema(reading_, std::move(plan), inputs);
     const profile::Profile profile = query::load(inputs, schema.plan, workers);
     const diff::Options& options = arguments_.options;
     const bool has_old_name = index < arguments_.base_files.size() && !options.old_symbol.empty();
@@ -217,6 +217,7 @@ class DiffCommand final : public Command {
 
   DiffArguments arguments_;
   sort::Keys keys_;
+  report::Options reading_;         // how recordings become rows
   std::vector<std::string> paths_;  // the base's first
   std::vector<diff::RunCode> code_;
   std::vector<Result> results_;

@@ -5,7 +5,6 @@
 #include "diff/options.h"
 #include "input.h"
 #include "isa/instruction.h"
-#include "report/options.h"
 
 namespace perfsift::cmd {
 
@@ -18,7 +17,6 @@ struct DiffArguments {
   std::vector<std::string> base_files;
   std::vector<std::string> new_files;
   diff::Options options;
-  report::Options reading;  // how recordings become rows
   std::optional<double> percent_limit;
   std::optional<bool> short_names;
   std::string annotate;

@@ -15,7 +15,7 @@ Option GivenOptions::on(Aspect aspect, Option option, Asks asks) {
                 is_negatable = option.is_negatable](const std::string& typed) {
     set(typed);
     const bool is_negation = is_negatable && typed == "0";
-    const std::string as_typed = is_negation ? "--no-" + name.substr(2) : name;
+    const std::string as_typed = is_negation ? negation_of(name) : name;
     std::erase(given_, std::pair(aspect, name));  // the last use counts
     if (asks != nullptr ? asks(typed) : !is_negation) note(aspect, as_typed);
     if (is_negation) note(Aspect::Omissions, as_typed);

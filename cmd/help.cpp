@@ -36,8 +36,7 @@ class HelpCommand final : public Command {
     for (const std::unique_ptr<Command>& command : make_commands())
       names.push_back(manuals.emplace_back(command->manual()).name);
     const auto named = std::ranges::find(manuals, command_, &Manual::name);
-    if (std::ranges::count(split(commands_of_perf, ' '), command_) > 0)
-      fail("{0} is a command of perf's; see perfsift {0} --help", command_);
+    if (is_command_of_perf(command_)) fail("{0} is a command of perf's; see perfsift {0} --help", command_);
     if (!command_.empty() && named == manuals.end()) fail_unknown("command", command_, names);
     const Manual manual = command_.empty() ? program_manual() : *named;
 

@@ -73,7 +73,7 @@ void pass_on_other_commands(const CommandLine& line, std::span<const std::string
     std::ranges::move(expand_record_options(line.words), std::back_inserter(words));
     become_perf(words, name);
   }
-  if (std::ranges::count(split(commands_of_perf, ' '), name) > 0) become_perf(all_words, name);
+  if (is_command_of_perf(name)) become_perf(all_words, name);
 }
 
 int dispatch(std::span<const std::unique_ptr<Command>> commands, std::span<const std::string> all_words,

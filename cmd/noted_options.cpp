@@ -11,7 +11,7 @@ Manual noting_options(Manual manual, std::string_view positional, pager::Command
       option.set = [&command, name, plain = option](const std::string& typed) {
         plain.set(typed);
         if (plain.is_negatable && typed == "0") {
-          command.add("--no-" + name.substr(2));
+          command.add(negation_of(name));
         } else if (plain.value.empty() || (plain.value.starts_with('[') && typed.empty())) {
           command.add(name);
         } else {

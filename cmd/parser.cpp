@@ -138,8 +138,7 @@ std::vector<std::string> spellings_of(const Option& option) {
   std::vector<std::string> spellings;
   for (const std::string_view name : split(option.names, ',')) {
     if (name.starts_with('-')) spellings.emplace_back(name);
-    if (option.is_negatable && name.starts_with("--"))
-      spellings.push_back("--no-" + std::string(name.substr(2)));
+    if (option.is_negatable && name.starts_with("--")) spellings.push_back(negation_of(name));
   }
   return spellings;
 }

@@ -2,6 +2,10 @@
 
 namespace perfsift::cmd {
 
+bool is_command_of_perf(std::string_view name) {
+  return std::ranges::count(split(commands_of_perf, ' '), name) > 0;
+}
+
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_report());
