@@ -109,8 +109,7 @@ class DiffCommand final : public Command {
     arguments_.destination.note_options(given);
     given.refuse_what_is_not_in(form());
     if (arguments_.annotate.empty()) given.refuse_if_on(Aspect::Instructions, "a diff without --annotate");
-    if (std::ranges::count(arguments_.options.keys, sort::Part::Parent, &sort::Key::part) == 0 &&
-        !arguments_.input.has_condition_on("parent"))
+    if (!arguments_.options.has_parent_key() && !arguments_.input.has_condition_on("parent"))
       given.refuse_if_on(Aspect::Parents, "a diff without the key parent");
   }
 

@@ -25,10 +25,8 @@ void check_can_answer(const Run& run, const Options& options) {
 }
 
 bool setting_matters(std::string_view setting, const Options& options, bool has_stacks) {
-  const auto any_key = [&](bool (*is)(const sort::Key*)) { return std::ranges::any_of(options.keys, is); };
-  const bool has_parent = any_key([](const sort::Key* key) { return key->part == sort::Part::Parent; });
-  if (setting == "inline") return has_stacks || has_parent;
-  return setting != "parent" || has_parent;
+  if (setting == "inline") return has_stacks || options.has_parent_key();
+  return setting != "parent" || options.has_parent_key();
 }
 
 void check_settings(std::string_view source, const std::map<std::string, std::string>& settings,

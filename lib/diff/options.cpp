@@ -1,5 +1,7 @@
 #include "diff/options.h"
 
+#include <algorithm>
+
 #include "diff/keys.h"
 
 namespace perfsift::diff {
@@ -10,6 +12,10 @@ void add_key_once(std::vector<std::string>& keys, std::string_view key) {
 }
 
 }  // namespace
+
+bool Options::has_parent_key() const {
+  return std::ranges::count(keys, sort::Part::Parent, &sort::Key::part) > 0;
+}
 
 std::vector<std::string> needed_keys(const Options& options) {
   std::vector<std::string> keys;

@@ -12,6 +12,8 @@ namespace perfsift::diff {
 
 // A comparison as the user asked for it.
 struct Options {
+  bool has_parent_key() const;
+
   std::vector<const sort::Key*> keys;
   bool children = false;
   bool shares = false;

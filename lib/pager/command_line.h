@@ -22,7 +22,6 @@ class CommandLine {
   explicit CommandLine(std::string name = "") : name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }
-  const std::vector<Use>& uses() const { return uses_; }
   bool has(std::string_view option) const;
   // Of its last use; empty if it has none.
   std::string value_of(std::string_view option) const;

@@ -54,13 +54,11 @@ Position ReportView::cursor() {
   return viewport().cursor();
 }
 
-RowFocus ReportView::selected_focus() {
-  return focus_of(report(), outline().table(), outline().row_of(cursor().block));
-}
+RowFocus ReportView::selected_focus() { return focus_of(report(), outline().table(), selected_row()); }
 
 const sort::Key* ReportView::selected_key() {
   const std::vector<const sort::Key*>& keys = report().schema().keys;
-  const size_t level = outline().table().level_of(outline().row_of(cursor().block));
+  const size_t level = outline().table().level_of(selected_row());
   return level < keys.size() ? keys[level] : nullptr;
 }
 
@@ -71,14 +69,13 @@ profile::LocationId ReportView::selected_location() {
 
 profile::FrameId ReportView::selected_frame() {
   const profile::FrameId in_chain = outline().frame_of(cursor());
-  return in_chain ? in_chain : outline().table().origin(outline().row_of(cursor().block)).frame;
+  return in_chain ? in_chain : outline().table().origin(selected_row()).frame;
 }
 
 NamedCode ReportView::selected_code() {
   const auto has_key_of = [&](sort::Kind kind) {
     const std::vector<const sort::Key*>& keys = report().schema().keys;
-    const size_t count =
-        std::min(keys.size(), outline().table().level_of(outline().row_of(cursor().block)) + 1);
+    const size_t count = std::min(keys.size(), outline().table().level_of(selected_row()) + 1);
     return std::ranges::any_of(std::span(keys).first(count), [&](const sort::Key* key) {
       return key->part == sort::Part::Code && key->kind == kind;
     });

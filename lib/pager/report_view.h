@@ -49,6 +49,7 @@ class ReportView final : public View {
   Outline& outline() const { return pages_[table_]->outline; }
   // Throws Error if there are no rows.
   Position cursor();
+  report::RowId selected_row() { return outline().row_of(cursor().block); }
   RowFocus selected_focus();
   // A row is about its last key. Null if it has none.
   const sort::Key* selected_key();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "profile/task_attributes.h"
 
 namespace perfsift::pager {
@@ -42,7 +43,7 @@ class RowTest {
 // For each stack, its innermost location with a frame in the row.
 std::vector<LocationId> locations_by_stack(const report::Report& report, const RowTest& test) {
   const profile::Profile& profile = report.profile();
-  const profile::FrameTable& frames = report.profile().frames;
+  const profile::FrameTable& frames = profile.frames;
   std::vector<bool> is_in_row(profile.locations.size());
   for (size_t index = 0; index < is_in_row.size(); ++index)
     for (const profile::FrameId frame : frames.in_stack(LocationId(index)))

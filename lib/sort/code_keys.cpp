@@ -19,6 +19,11 @@ Identity identify_instruction(const Subject& s) {
   return {s.location().binary, s.location().offset.value};
 }
 
+Identity identify_line(const Subject& s) {
+  const dwarf::SourceLine position = s.line();
+  return position.file.empty() ? identify_instruction(s) : Identity{nullptr, position.line, position.file};
+}
+
 Value source_file(const Subject& s) {
   const std::string_view path = s.line().file;
   return {std::string(path.empty() ? "[unknown]" : s.speller.file(path))};
@@ -112,11 +117,6 @@ Identity identify_function(const Subject& s) {
 }
 
 Value describe_line(const Subject& s) { return {s.speller.source_label(s.location(), s.place, s.line())}; }
-
-Identity identify_line(const Subject& s) {
-  const dwarf::SourceLine position = s.line();
-  return position.file.empty() ? identify_instruction(s) : Identity{nullptr, position.line, position.file};
-}
 
 Value describe_address(const Subject& s) {
   return {.text = s.speller.function_and_offset(s.location(), s.place), .mode = s.location().mode};

@@ -19,7 +19,6 @@ Value describe_line(const Subject& s);
 Value describe_address(const Subject& s);
 Identity identify_binary(const Subject& s);
 Identity identify_function(const Subject& s);
-Identity identify_line(const Subject& s);
 Identity identify_address(const Subject& s);
 
 inline Value largest_first(const Subject& s) { return {std::to_string(s.number), ~s.number}; }

@@ -86,12 +86,12 @@ int32_t Tracker::tid_of(int32_t kernel_tid) const {
 Thread& Tracker::start_thread(int32_t tid, State state) {
   by_tid_[tid] = ThreadId(threads_.size());
   if (state == State::Running) ++running_count_;
-  return threads_.emplace_back(Thread{.tid = tid, .start = now(), .state = state, .since = now()});
+  return threads_.emplace_back(Thread{.tid = tid, .state = state, .since = now()});
 }
 
-// Null for the idle task. A thread that is nearly gone has -1 for its ids.
+// Null for the idle task, and for a thread without ids that has not been seen before.
 Thread* Tracker::thread_of(const ThreadEvent& event) {
-  const int32_t tid = event.tid == -1 ? tid_of(event.kernel_tid) : event.tid;
+  const int32_t tid = tid_of(event);
   if (tid <= 0) return nullptr;
   const ThreadId id = find(tid);
   if (!id && event.tid == -1) return nullptr;
@@ -155,7 +155,7 @@ void Tracker::on_waking(const ThreadEvent& event) {
   if (!woken) return;
   Waker waker{event.waker};
   if (waker.kind == Waker::Kind::Thread) {
-    waker.thread = find(event.tid == -1 ? tid_of(event.kernel_tid) : event.tid);
+    waker.thread = find(tid_of(event));
     waker.task = waker.thread && (*this)[waker.thread].has_exited ? (*this)[waker.thread].task : event.number;
     if (static_cast<int32_t>(waker.task) <= 0) waker = {Waker::Kind::Unknown};
   }

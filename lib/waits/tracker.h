@@ -37,7 +37,6 @@ struct Thread {
   int32_t tid = 0;
   int32_t cpu = -1;
   ThreadId parent;  // that forked it within the recording
-  uint64_t start = 0;
   uint64_t running_time = 0;
 
   State state = State::Running;
@@ -108,6 +107,10 @@ class Tracker {
   uint64_t now() const { return moment_.time; }
   perfdata::Stamp stamp_of(const Thread& thread) const;
   int32_t tid_of(int32_t kernel_tid) const;
+  // A thread that is nearly gone has -1 for its ids, and only a tracepoint's data still name it.
+  int32_t tid_of(const ThreadEvent& event) const {
+    return event.tid == -1 ? tid_of(event.kernel_tid) : event.tid;
+  }
   Thread& start_thread(int32_t tid, State state);
   Thread* thread_of(const ThreadEvent& event);
 
