@@ -50,6 +50,10 @@ std::optional<size_t> Run::find_key(std::string_view key) const {
   return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;
 }
 
+bool all_have_key(std::span<const Run> runs, std::string_view key) {
+  return std::ranges::all_of(runs, [&](const Run& run) { return run.find_key(key).has_value(); });
+}
+
 Run run_of(const report::Report& report, std::string name) {
   Run run{.name = std::move(name), .has_stacks = report.schema().lists_stacks()};
   for (const sort::Key* key : report.schema().keys) run.keys.emplace_back(key->name);

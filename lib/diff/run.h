@@ -51,6 +51,8 @@ struct Run {
   std::vector<RunEvent> events;
 };
 
+bool all_have_key(std::span<const Run> runs, std::string_view key);
+
 // The report must be flat, have a table for each event, and hide no rows. It gives stacks if it has
 // children costs.
 Run run_of(const report::Report& report, std::string name);
