@@ -50,6 +50,11 @@ std::optional<size_t> Run::find_key(std::string_view key) const {
   return found != keys.end() ? std::optional(static_cast<size_t>(found - keys.begin())) : std::nullopt;
 }
 
+double Run::lost_per_kept() const {
+  return static_cast<double>(provenance.lost_samples) /
+         static_cast<double>(std::max<uint64_t>(provenance.recorded_samples, 1));
+}
+
 bool all_have_key(std::span<const Run> runs, std::string_view key) {
   return std::ranges::all_of(runs, [&](const Run& run) { return run.find_key(key).has_value(); });
 }

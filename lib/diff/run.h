@@ -43,6 +43,8 @@ struct RunEvent {
 // One execution of the workload, from its recording or from the baseline that was saved of it.
 struct Run {
   std::optional<size_t> find_key(std::string_view key) const;
+  // The kernel does not always say which event a lost sample was of, so all are taken to lose alike.
+  double lost_per_kept() const;
 
   std::string name;  // for messages
   report::Provenance provenance;
