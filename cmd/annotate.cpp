@@ -106,7 +106,7 @@ class AnnotateCommand final : public Command {
     arguments_.costs.children = arguments_.children.value_or(false);
     sort::Needs needs{
         .symbols = true, .stacks = options_.children || asks_for_chains(), .inlined_frames = true};
-    needs.debug_info = request_.symbol.empty();  // one listing does not miss the lines of other code
+    needs.debug_info = request_.symbol.empty();  // with one symbol, other code may lack lines
     needs.data_types = options_.notes;
     load(needs);
     index_costs();
@@ -151,7 +151,7 @@ class AnnotateCommand final : public Command {
 
   void load(const sort::Needs& needs, Symbolize symbolize = Symbolize::All) {
     query::Plan plan = input_.plan;
-    plan.filter.dsos.clear();  // they choose listings, whose callees may be in any binary
+    plan.filter.dsos.clear();  // --dsos chooses listings, whose callees may be in any binary
     plan.needs = needs;
     plan.frames = false;
     plan.symbolize = symbolize;
@@ -221,7 +221,7 @@ class AnnotateCommand final : public Command {
     }
   }
 
-  // Other binaries' lack of names takes nothing from a listing that was asked for by name.
+  // Leaves out the warnings about code that is not listed.
   std::vector<std::string> warnings() {
     for (profile::Profile::Source& source : profile_.sources)
       source.coverage.excuse([&](const profile::CodeGap& code) {

@@ -81,7 +81,7 @@ Option text(std::string names, std::string value, std::string help, std::string&
 // An option that perf has and that changes nothing here.
 Option accepted(std::string names, std::string value, std::string why);
 
-// One that only perf has, with or without a value. Its use throws OnlyPerfHas.
+// An option that only perf has, with or without a value. Its use throws OnlyPerfHas.
 Option of_perf(const std::string& names);
 
 // --x and --no-x, for a bool or an optional one.

@@ -48,18 +48,19 @@ class GivenOptions {
 
   static bool always(const std::string&) { return true; }
 
-  // The same option, noted when it is given. Without `asks`, every use does but a --no- form: what is not
-  // there is left out already. An option that needs two aspects is passed through twice.
+  // The same option, noted when it is given. Without `asks`, every use is noted except a --no- form, since
+  // leaving out what the output lacks anyway does no harm. An option that needs two aspects is passed through
+  // twice.
   Option on(Aspect aspect, Option option, Asks asks = nullptr);
   OptionGroup on(Aspect aspect, OptionGroup group);
   void note(Aspect aspect, std::string name) { given_.emplace_back(aspect, std::move(name)); }
 
   // Both throw Error for the first option that would do nothing.
   void refuse_what_is_not_in(const OutputForm& form) const;
-  // For a lack that shows only once the inputs are open. `output` is what has it.
+  // For a lack that shows only once the inputs are open. `output` ends the message, as OutputForm::name does.
   void refuse_if_on(Aspect aspect, std::string_view output) const;
 
-  // Its name; empty if none was given.
+  // The name of the first option given for that aspect; empty if there is none.
   std::string first_on(Aspect aspect) const;
 
  private:

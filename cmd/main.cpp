@@ -28,7 +28,7 @@ int print(std::string_view text) {
   return 0;
 }
 
-// The kernel's answer to a read from a mapped file that has lost that part.
+// For SIGBUS, which a read from a mapped file gets if that part of the file is gone.
 void end_for_shrunken_file(int) {
   constexpr std::string_view message =
       "perfsift: an input file shrank, or its disk failed, while it was being read\n";
@@ -62,10 +62,10 @@ struct CommandLine {
 
   std::vector<std::string> words;
   std::string build_id_cache;
-  std::string only_for_perf;  // the name of such an option
+  std::string only_for_perf;  // the name of a given option that only perf has
 };
 
-// Returns unless the command is one that perfsift leaves to perf, whatever its options are.
+// Becomes perf for a command that perfsift does not have, such as record or stat. Otherwise it returns.
 void pass_on_other_commands(const CommandLine& line, std::span<const std::string> all_words) {
   const std::string name = line.words.empty() ? "" : line.words[0];
   if (name == "record") {

@@ -29,7 +29,8 @@ constexpr std::string_view record_options_with_values =
     "--control --synth --vmlinux --affinity --clang-opt --clang-path --mmap-flush --num-thread-synthesize "
     "--off-cpu-thresh --proc-map-timeout --switch-max-files --switch-output-event";
 
-// The user's line, less what is no longer perf's to see.
+// The user's command line. `kept` has the words that go to perf as they are: all but --wall, --sharing and
+// -F.
 struct RecordLine {
   explicit RecordLine(std::span<const std::string> words) {
     const std::vector<std::string_view> with_values = split(record_options_with_values, ' ');
@@ -109,7 +110,7 @@ void fit_to_user(waits::RecordOptions& options, const std::string& perf) {
   options.buffer_size.clear();
 }
 
-// Shows the whole line too.
+// "record", `options` and the user's other words. It also prints that line on standard error.
 Words record_line(Words options, const RecordLine& line) {
   options.insert(options.begin(), "record");
   options.insert(options.end(), line.kept.begin(), line.kept.end());

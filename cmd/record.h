@@ -8,8 +8,8 @@
 
 namespace perfsift::cmd {
 
-// `words` start with "record". If they have one of those, it returns them with the options for it that perf
-// is allowed to use here, and says so on standard error.
+// `words` start with "record". It replaces --wall or --sharing by the options of perf's that this user is
+// allowed to use, and prints the new line on standard error. Without either, nothing changes.
 std::vector<std::string> expand_record_options(std::span<const std::string> words);
 
 }  // namespace perfsift::cmd

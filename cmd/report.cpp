@@ -348,7 +348,7 @@ class ReportCommand final : public Command {
   std::optional<query::Inputs> inputs_;
   pager::CommandLine typed_;
   std::shared_ptr<query::Loader> loader_;  // only for the pager
-  ReportCommand* first_ = nullptr;         // in whose pager a key asked for this one
+  ReportCommand* first_ = nullptr;         // the command whose pager made this one, if any
   std::shared_ptr<const profile::Profile> profile_;
   std::optional<report::Timeline> timeline_;
   std::optional<report::Report> report_;

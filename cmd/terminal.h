@@ -1,6 +1,6 @@
 #pragma once
 
-// What goes to standard error.
+// Messages and progress, on standard error.
 
 #include <chrono>
 #include <mutex>

@@ -22,7 +22,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Without taking it from a pipe. 0 for an empty file.
+// A pipe keeps the byte for its next reader. 0 for an empty file.
 char peek_first_byte(const FileDescriptor& file) {
   char byte = 0;
   if (pread(file.get(), &byte, 1, 0) >= 0) return byte;

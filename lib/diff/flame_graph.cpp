@@ -94,7 +94,8 @@ class FlameBuilder {
     }
   }
 
-  // They make each side the mean of its runs. For shares, all runs get the length of the last.
+  // By run, the factor that makes each side the mean of its runs. For shares, all runs get the length of the
+  // last.
   std::vector<double> run_scales() const {
     const auto length_of = [](const MatchedEvent::OfRun& run) {
       return static_cast<double>(run.sampling.total.period);

@@ -76,7 +76,7 @@ std::vector<Shift> true_gains(std::span<RowChange> rows, bool children) {
       (row.verdict == Verdict::Slower ? grown : shrunk).push_back(shift);
   }
   if (children) {
-    // A caller's cost has what moved beneath it on both sides, and has what is really new too.
+    // New rows are judged through their callers, whose children cost grows only by what is really new.
     for (Shift& gain : appeared) gain.left = 0;
   } else {
     move_between_pairs(vanished, appeared);

@@ -86,7 +86,8 @@ Measurement measure_row(profile::Cost cost, const Sampling& run, bool as_share) 
   const double by_counting = period * mean_sample(cost);
   // With one sample more: a row that has none may have had bad luck.
   const double binomial = by_counting * rest + square(mean_sample(run.total));
-  // That takes the total as given, and so leaves next to no noise in it, or in a row that is most of it.
+  // The binomial variance takes the total as fixed, so it is near zero for the total and for a row that is
+  // most of it. Costs, unlike shares, therefore get a floor.
   const double variance =
       as_share ? binomial : std::max(binomial, std::min(by_counting, square(quiet_deviation * period)));
   const double whole = run.is_measured ? 1 : 1 + run.missing_per_kept();

@@ -28,7 +28,7 @@ CostFormat::CostFormat(const EventChange& event, bool as_share) {
   const double total = std::max(event.total.estimate.before, event.total.estimate.after);
   const bool is_time = event.unit == "nanoseconds";
   size_t step = 0;
-  // Seconds come late, since small rows would round to none of them.
+  // Milliseconds serve up to 10 s, since small rows would round to zero in seconds.
   const auto limit = [&] { return !is_time ? 1e5 : times[step] == " ms" ? 1e4 : 1e3; };
   for (; step + 1 < std::size(times) && total / unit_ >= limit(); ++step) unit_ *= 1000;
   suffix_ = is_time ? times[step] : counts[step];
@@ -68,7 +68,7 @@ Figures figures_of(const RowChange& row, const CostFormat& format) {
                                                                 : "")};
 }
 
-// Threads are matched by name alone.
+// Threads are matched by name alone, so their column has no ids.
 std::string_view heading_of(const sort::Key& key) {
   return key.kind == sort::Kind::Task ? "Command" : key.heading;
 }

@@ -10,7 +10,8 @@ namespace perfsift::pager {
 
 void add_needs(query::Plan& plan) {
   plan.needs.symbols = true;
-  // A thread has few of the other two, and a sort by them then needs no second reading.
+  // A thread has few processes and names, so those add few entries, and save a second reading to sort by
+  // them.
   for (const profile::Attribute& attribute :
        {profile::thread_attribute, profile::process_attribute, profile::command_attribute})
     plan.add_attribute(attribute);

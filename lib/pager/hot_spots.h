@@ -15,7 +15,7 @@ struct Heat {
   size_t spot = 0;
 };
 
-// Those with 0.5% or more, or else the hottest.
+// The spots with 0.5% or more. The hottest is there in any case.
 inline std::vector<size_t> hottest_first(std::vector<Heat> heat) {
   constexpr double least_percent = 0.5;
   std::ranges::stable_sort(heat, std::greater(), &Heat::percent);
@@ -25,7 +25,8 @@ inline std::vector<size_t> hottest_first(std::vector<Heat> heat) {
   return spots;
 }
 
-// The hottest, if `step` is 0 or `current` is none of them.
+// The spot that is `step` after `current`, round the end. The hottest if `step` is 0 or `current` is none of
+// them.
 inline size_t step_among(std::span<const size_t> spots, std::optional<size_t> current, ptrdiff_t step) {
   if (spots.empty()) fail("this function has no samples");
   const auto found = current ? std::ranges::find(spots, *current) : spots.end();

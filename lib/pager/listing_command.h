@@ -9,7 +9,7 @@ namespace perfsift::pager {
 // in a way that annotate cannot.
 CommandLine listing_command(Annotator& annotator, bool needs_all_code);
 
-// Adds that choice.
+// Adds the options that make annotate list `function`.
 void name_function(CommandLine& command, const profile::FunctionUse& function);
 
 }  // namespace perfsift::pager

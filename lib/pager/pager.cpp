@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t least_wrapped_width = 20;
 
-// The end of a status has the newest option.
+// Shortens a status line in its middle, since its end has the newest option.
 Row without_middle(const Row& row, size_t width) {
   constexpr std::string_view dots = "...";
   if (row.width() <= width || width < 4 * dots.size()) return slice(row, 0, width);
@@ -137,7 +137,8 @@ void Pager::show_help() {
 }
 
 void Pager::show_command() {
-  // The cursor's line is padded with blanks, which must not follow a backslash.
+  // The cursor starts on a comment: its line is padded with blanks, which would break a copied line that ends
+  // in a backslash.
   std::vector<Row> rows = {Row("# This prints the view, with all its lines:", Style::Faint)};
   for (const std::string& line : views_.back()->command_line().lines(terminal_.size().columns))
     rows.emplace_back(line);

@@ -43,7 +43,7 @@ NamedCode NamedCode::binary(const report::Report& report, profile::FrameId frame
 
 CommandLine with_neighbours(CommandLine command, std::string_view option, const NamedCode& code) {
   if (code.name.empty()) fail("this row is a binary, and {} takes a function", option);
-  // In a list of names that would stand for a file's lines.
+  // The option takes a list of names, in which file://PATH stands for the lines of a file.
   if (code.name.starts_with("file://") || code.name.find(",file://") != std::string::npos ||
       code.name.find(", file://") != std::string::npos)
     fail("{} cannot take this name", option);

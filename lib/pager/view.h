@@ -32,9 +32,9 @@ class View {
   virtual size_t gutter_width() const { return 0; }
   virtual std::string_view gutter(Position /*position*/) { return ""; }
   virtual std::string status() const = 0;
-  // That which prints the view. Throws an Error that says why there is none.
+  // The command that prints the view. Throws an Error that says why there is none.
   virtual CommandLine command_line() { fail("no command prints this view"); }
-  // Null for those of the view beneath.
+  // Null if the warnings of the view beneath apply.
   virtual const std::vector<std::string>* warnings() const { return nullptr; }
   // They come before the keys that all views have.
   virtual std::vector<Binding> bindings(Pager& /*pager*/) { return {}; }

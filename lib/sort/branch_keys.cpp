@@ -18,7 +18,7 @@ constexpr Attribute branch_target{.name = "branch_to",
                                   .address = [](const SampleView& view) { return view.branch->to; },
                                   .is_of_branch = true};
 
-// As the letter that shows it.
+// 'Y' if it was mispredicted, 'N' if not, and 0 if the CPU does not say.
 uint64_t read_prediction(const SampleView& view) {
   return view.branch->mispredicted() ? 'Y' : view.branch->predicted() ? 'N' : 0;
 }

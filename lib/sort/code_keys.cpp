@@ -122,7 +122,7 @@ Value describe_address(const Subject& s) {
   return {.text = s.speller.function_and_offset(s.location(), s.place), .mode = s.location().mode};
 }
 
-// As its text would: one address of two processes is one value.
+// Equal texts are one value, even in two processes. The address of the mode's name stands for the mode.
 Identity identify_address(const Subject& s) {
   const void* mode = profile::name_of(s.location().mode).data();
   if (s.place.symbol == nullptr) return {mode, nameless_address(s.location())};

@@ -34,7 +34,7 @@ Column::Column(const Key& key, const profile::Profile& profile, bool for_callers
       profile_(&profile),
       attribute_(key.part == Part::Attribute ? profile.values_of(key.attribute) : nullptr),
       naming_(naming) {
-  // A value that is known by its text is known by all of it.
+  // A key without `identify` tells values apart by their texts, so these must not be shortened.
   naming.shorten = false;
   naming.full_paths = true;
   std::vector<uint32_t> frames;

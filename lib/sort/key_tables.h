@@ -29,7 +29,8 @@ inline Identity identify_text(const Subject& s) { return {.name = s.text}; }
 constexpr Key attribute_key(std::string_view name, std::string_view heading, std::string_view help, Kind kind,
                             const profile::Attribute& attribute, Value (*describe)(const Subject&),
                             Identity (*identify)(const Subject&) = nullptr, std::string_view alias = {}) {
-  // An address needs names; the pointer itself cannot be tested while compiling under UBSan.
+  // A key of addresses needs symbols. This goes by the kind, since under UBSan a test of attribute.address
+  // for null is no constant expression.
   const bool is_address = kind == Kind::Binary || kind == Kind::Function || kind == Kind::Instruction ||
                           kind == Kind::SourceLine || kind == Kind::CacheLine;
   return {name,      heading, help, kind, describe, identify, {.symbols = is_address}, Part::Attribute,

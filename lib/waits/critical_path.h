@@ -34,7 +34,8 @@ class CriticalPath {
   };
   using ActivityId = Id<Activity>;
 
-  // It lasts until the next one. The time is in halves, so that it takes 12 bytes.
+  // A stretch that lasts until the next step. Its start is kept as two halves, so that it takes 12 bytes and
+  // not 16.
   struct Step {
     uint64_t from() const { return uint64_t{from_high} << 32 | from_low; }
 

@@ -1,4 +1,4 @@
-// The words in which this folder speaks of a thread's time.
+// The types that describe how a thread spent its time.
 #pragma once
 
 #include "profile/ordered_stage.h"

@@ -19,7 +19,7 @@ constexpr size_t trace_header_size = 8;
 constexpr uint8_t in_hard_interrupt = 0x08 | 0x40;
 constexpr uint8_t in_soft_interrupt = 0x10;
 
-// Linux 4.14 renumbered some of these bits. The tests here hold on both sides of that.
+// Linux 4.14 renumbered some of these bits. These masks work before and after that.
 State state_after(uint64_t previous_state) {
   constexpr uint64_t any_wait = 0xff;
   constexpr uint64_t uninterruptible = 0x02;

@@ -43,7 +43,7 @@ struct ThreadEvent {
   bool has_prototype = false;
 };
 
-// Turns slices into thread events. Keep one for each thread.
+// Turns slices into thread events. Each worker needs its own.
 class ThreadEventReader {
  public:
   struct Wants {

@@ -8,7 +8,8 @@ namespace {
 
 // Where a wake-up was not recorded, an event counts as its cause if the thread ran this soon after it.
 constexpr uint64_t longest_delay = 50'000'000;
-// For a wait that may have timed out, only this soon, and a tenth of what a process ran: it has more to free.
+// The same for a wait that may have timed out. An exiting process gets a tenth of its running time on top,
+// since one that ran longer has more to free.
 constexpr uint64_t longest_delay_with_timeout = 10'000'000;
 // How long before its switch a thread may have been woken.
 constexpr uint64_t longest_way_to_sleep = 50'000;
@@ -169,7 +170,8 @@ void Tracker::on_waking(const ThreadEvent& event) {
 }
 
 void Tracker::on_off_cpu_time(const ThreadEvent& event) {
-  // The made-up times have no room for a wait before them, but only its length is read.
+  // perf appends its sums of short waits with made-up times. Only their lengths count, so all end at
+  // appended_time.
   const uint64_t until = std::max(std::min(event.moment.time, perfdata::appended_time), event.number);
   if (options_.emits_waiting)
     emit_({.from = until - event.number,
