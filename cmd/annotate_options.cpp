@@ -45,8 +45,7 @@ OptionGroup annotate_cost_options(AnnotateArguments& arguments) {
            for_figures(percent_type_option(arguments.options)),
            given.on(Aspect::Stacks, toggle("--children",
                                            "Add a first column that includes the cost beneath each call. It "
-                                           "is the default for a function "
-                                           "that is only in call chains.",
+                                           "is the default for a function that is only in call chains.",
                                            arguments.children)),
            given.on(Aspect::Stacks,
                     text("--caller", "SYMBOL", "Only the samples that came through this function.",
@@ -153,9 +152,9 @@ Manual describe_annotate(AnnotateArguments& arguments) {
       .summary = "show the cost of each instruction, with its source",
       .arguments = "[OPTIONS] [SYMBOL]",
       .description =
-          "Disassembles functions of any supported architecture, on any host, and shows where in "
-          "them the samples fell. Operands appear by name: functions, PLT stubs, variables, GOT slots, "
-          "strings and constants.\n\n"
+          "Disassembles functions of any supported architecture, on any host, and shows where in them the "
+          "samples fell. Operands appear by name: functions, PLT stubs, variables, GOT slots, strings and "
+          "constants.\n\n"
           "SYMBOL may leave out parameters, template arguments and suffixes such as .isra.0, so app::sum "
           "finds app::sum(int). Code without symbols goes by the name that report gives it, or by any "
           "address in it, written with 0x. A function needs no samples of its own.",

@@ -66,8 +66,7 @@ OptionGroup diff_subject_options(DiffArguments& arguments, sort::Keys& keys) {
 
        given.on(Aspect::Instructions, text("--annotate", "SYMBOL",
                                            "Only this function, with the instructions of both versions; "
-                                           "OLD=NEW follows a rename. It needs "
-                                           "recordings.",
+                                           "OLD=NEW follows a rename. It needs recordings.",
                                            arguments.annotate)),
        toggle("--inline", "Count inlined functions as frames, as is the default.",
               arguments.input.plan.inline_frames),
@@ -179,8 +178,8 @@ Manual describe_diff(DiffArguments& arguments, sort::Keys& keys) {
                        {"What the compiler did to one function",
                         "perfsift diff --annotate transfer old.data new.data"}},
           .lacks =
-              "-b --baseline-only -c --compute -D --dump-raw-trace -F --formula --order -p "
-              "--period -q --quiet -t --field-separator -v --verbose --cycles-hist --percentage --stream"};
+              "-b --baseline-only -c --compute -D --dump-raw-trace -F --formula --order -p --period -q "
+              "--quiet -t --field-separator -v --verbose --cycles-hist --percentage --stream"};
 }
 
 }  // namespace perfsift::cmd

@@ -128,9 +128,9 @@ OptionGroup Input::filter_options() {
        sampling(text("--tid", "LIST", "Only these threads.", plan.filter.tids)),
        sampling(text("-C,--cpu", "LIST", "Only these CPUs, such as 0,2-3.", plan.filter.cpus)),
        sampling(text("--time", "RANGES",
-                     "Only START,STOP in seconds, where +3.7 counts from the start, "
-                     "either may be left out and blanks part several ranges. Or "
-                     "shares of the recording: 10%/2 is its second tenth, and 0%-10%,90%-100% its two ends.",
+                     "Only START,STOP in seconds, where +3.7 counts from the start, either may be left out "
+                     "and blanks part several ranges. Or shares of the recording: 10%/2 is its second tenth, "
+                     "and 0%-10%,90%-100% its two ends.",
                      plan.filter.times)),
        selecting(
            {"-e,--event", "NAME", "Only this event. Repeat it, or use commas, for several.", add_events}),
@@ -189,9 +189,8 @@ Option Input::skid_option() {
                   choice<std::optional<Skid>>(
                       "--skid", "MODE",
                       "Which instruction has a sample's cost. none: the sampled one. previous: the one that "
-                      "ran before it. "
-                      "auto: previous for timers and other imprecise events. The default is auto for data "
-                      "types, else none.",
+                      "ran before it. auto: previous for timers and other imprecise events. The default is "
+                      "auto for data types, else none.",
                       plan.skid, {{"auto", Skid::Auto}, {"none", Skid::None}, {"previous", Skid::Previous}}));
 }
 

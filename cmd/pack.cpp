@@ -25,8 +25,7 @@ class PackCommand final : public Command {
             "binaries, debug files, JIT maps and kernel symbols that its samples need.\n\n"
             "The memory of the process stays out: copies of the stack are replaced by their call chains, "
             "registers that make up no address by a mark, and callers in no code by serial numbers. It "
-            "prints "
-            "what it packed and what it did not find.",
+            "prints what it packed and what it did not find.",
         .groups = {content_options(), input_.file_options()},
         .examples = {{"Pack perf.data", "perfsift pack -o slow.pack"},
                      {"With the source of the sampled functions", "perfsift pack --with-source -o slow.pack"},

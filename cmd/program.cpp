@@ -32,11 +32,9 @@ Manual program_manual() {
           "commands take. Any command of perf's that it does not have, such as record or stat, is passed on "
           "to the perf on the PATH, and so is a command line with an option that only perf has. mem report, "
           "script report flamegraph and script report gecko are forms of report. So a link named perf that "
-          "leads to perfsift can stand in for perf, if "
-          "the real one is later on the PATH. record takes two options more. --wall adds the events "
-          "that report --wall and its kin need, as far as you are allowed to record them, and --sharing adds "
-          "what "
-          "the command sharing needs.\n\n"
+          "leads to perfsift can stand in for perf, if the real one is later on the PATH. record takes two "
+          "options more. --wall adds the events that report --wall and its kin need, as far as you are "
+          "allowed to record them, and --sharing adds what the command sharing needs.\n\n"
           "Results go to standard output, and warnings to standard error.",
       .topics =
           {{"Commands", "", commands},

@@ -14,8 +14,7 @@ using report::Grouping;
 Topic key_topic(const sort::Keys& keys) {
   Topic topic{"Sort keys and fields",
               "For -s and -F, with commas between. perf's may be abbreviated as in perf. A tracepoint's "
-              "fields are keys too, as next_comm or "
-              "sched_switch.next_comm."};
+              "fields are keys too, as next_comm or sched_switch.next_comm."};
   for (const sort::Key& key : keys.all())
     topic.terms.emplace_back(
         key.alias.empty() ? std::string(key.name) : fmt::format("{}, {}", key.name, key.alias), key.help);
@@ -189,8 +188,7 @@ OptionGroup output_options(ReportArguments& arguments) {
       {arguments.input.given.on(Aspect::Samples,
                                 choice("--format", "FORMAT",
                                        "text (the default), json or csv. For whole stacks: folded (for "
-                                       "flamegraph.pl), flamegraph (an "
-                                       "HTML page), pprof or firefox.",
+                                       "flamegraph.pl), flamegraph (an HTML page), pprof or firefox.",
                                        arguments.format,
                                        {{"text", ReportFormat::Text},
                                         {"json", ReportFormat::Json},
@@ -291,12 +289,10 @@ Manual describe_report(ReportArguments& arguments, const sort::Keys& keys) {
                    {"Source lines, for a script", "perfsift report -s srcline --format json"}},
       .lacks =
           "-D --dump-raw-trace --addr2line --addr2line-style --branch-history --disable-order "
-          "--group-sort-idx --gtk "
-          "--ignore-callees --ignore-vmlinux --itrace --no-demangle-kernel --no-skip-empty --ns --objdump "
-          "--parallelism --pretty "
-          "--raw-trace --samples --show-on-off-events --show-ref-call-graph --socket-filter --stitch-lbr "
-          "--switch-on "
-          "--switch-off --total-cycles --unwind-style"};
+          "--group-sort-idx --gtk --ignore-callees --ignore-vmlinux --itrace --no-demangle-kernel "
+          "--no-skip-empty --ns --objdump --parallelism --pretty --raw-trace --samples --show-on-off-events "
+          "--show-ref-call-graph --socket-filter --stitch-lbr --switch-on --switch-off --total-cycles "
+          "--unwind-style"};
 }
 
 }  // namespace perfsift::cmd

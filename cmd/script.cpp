@@ -54,16 +54,12 @@ class ScriptCommand final : public Command {
                      {"For a database", "perfsift script --format jsonl -o samples.jsonl"}},
         .lacks =
             "-a --all-cpus -D --dump-raw-trace -g --gen-script -L --Latency -l --list -s --script -v "
-            "--verbose --addr-range "
-            "--addr2line --call-trace --call-ret-trace --debug-mode --dlarg --dlfilter "
-            "--dump-unsorted-raw-trace --graph-function "
-            "--guest-code --guestkallsyms --guestmodules --guestmount --guestvmlinux --insn-trace --itrace "
-            "--list-dlfilters "
-            "--max-blocks --merge-callchains --no-demangle-kernel --no-merge-callchains --show-bpf-events "
-            "--show-cgroup-events --show-namespace-events "
-            "--show-on-off-events --show-round-events --show-text-poke-events --stitch-lbr --stop-bt "
-            "--switch-on --switch-off "
-            "--unwind-style --xed"};
+            "--verbose --addr-range --addr2line --call-trace --call-ret-trace --debug-mode --dlarg "
+            "--dlfilter --dump-unsorted-raw-trace --graph-function --guest-code --guestkallsyms "
+            "--guestmodules --guestmount --guestvmlinux --insn-trace --itrace --list-dlfilters --max-blocks "
+            "--merge-callchains --no-demangle-kernel --no-merge-callchains --show-bpf-events "
+            "--show-cgroup-events --show-namespace-events --show-on-off-events --show-round-events "
+            "--show-text-poke-events --stitch-lbr --stop-bt --switch-on --switch-off --unwind-style --xed"};
   }
 
   int run() override {
@@ -105,8 +101,8 @@ class ScriptCommand final : public Command {
     Option fields{
         "-F,--fields", "FIELDS",
         "A list of fields, or +FIELD and -FIELD to change the default: "
-        "comm,tid,cpu,time,period,event,ip,sym,symoff,dso, "
-        "and trace for tracepoints. With hw:, sw:, trace: or raw: before it, only for such events.",
+        "comm,tid,cpu,time,period,event,ip,sym,symoff,dso, and trace for tracepoints. With hw:, sw:, trace: "
+        "or raw: before it, only for such events.",
         [this](const std::string& list) { script::check_fields(options_.fields.emplace_back(list)); }};
     for (const script::FieldInfo& field : script::field_infos()) fields.suggestions.emplace_back(field.name);
     Option script_name{.names = "SCRIPT",

@@ -17,25 +17,22 @@ class SharingCommand final : public Command {
     for (Option& option : input_.stack_options().options)
       if (option.names == "--focus" || option.names == "--ignore")
         filters.options.push_back(std::move(option));
-    return {.name = "sharing",
-            .summary = "find the cache lines that threads fight over",
-            .arguments = "[OPTION]...",
-            .description =
-                "Lists the contended cache lines, costliest first, with the fields, threads and code that "
-                "use each, and "
-                "the cure. The sharing is false if threads on different CPUs use different bytes of a line "
-                "in the same "
-                "span of time and one of them writes, and true if they use the same bytes.\n\n"
-                "It needs no hardware counters: perfsift record --sharing samples a timer with the "
-                "registers, from which "
-                "the addresses follow. With a recording from perf c2c record or perf mem record, the loads "
-                "that found a "
-                "line changed by another CPU (HITM) are the evidence.",
-            .groups = {finding_options(), output_options(), std::move(filters), input_.symbol_options()},
-            .examples = {{"Record a program and find its contended lines",
-                          "perfsift record --sharing ./app && perfsift sharing"},
-                         {"Fail a CI job if false sharing on a line takes over half of the time",
-                          "perfsift sharing -i sharing.data --verdict false --fail-above 50"}}};
+    return {
+        .name = "sharing",
+        .summary = "find the cache lines that threads fight over",
+        .arguments = "[OPTION]...",
+        .description =
+            "Lists the contended cache lines, costliest first, with the fields, threads and code that use "
+            "each, and the cure. The sharing is false if threads on different CPUs use different bytes of a "
+            "line in the same span of time and one of them writes, and true if they use the same bytes.\n\n"
+            "It needs no hardware counters: perfsift record --sharing samples a timer with the registers, "
+            "from which the addresses follow. With a recording from perf c2c record or perf mem record, the "
+            "loads that found a line changed by another CPU (HITM) are the evidence.",
+        .groups = {finding_options(), output_options(), std::move(filters), input_.symbol_options()},
+        .examples = {{"Record a program and find its contended lines",
+                      "perfsift record --sharing ./app && perfsift sharing"},
+                     {"Fail a CI job if false sharing on a line takes over half of the time",
+                      "perfsift sharing -i sharing.data --verdict false --fail-above 50"}}};
   }
 
   int run() override {

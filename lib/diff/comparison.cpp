@@ -185,8 +185,7 @@ void refuse_unfounded_pass(const Comparison& comparison, const Matching& matchin
     if (event.newly_unresolved >= most_newly_unresolved || event.only_seems_faster)
       fail(
           "--fail-above cannot judge {}: {:.0f}% more of the new side's samples lack names, debug "
-          "information or callers; "
-          "perfsift report says why",
+          "information or callers; perfsift report says why",
           event.name, 100 * event.newly_unresolved);
     if (event.total.presence == Presence::Vanished)
       fail("--fail-above cannot judge {}: the new side has no samples of it that the filters keep",

@@ -17,10 +17,8 @@ namespace {
 // What the rows of report and diff have beside their keys, in JSON and CSV.
 constexpr std::string_view row_members =
     "base base_runs change change_percent children children_percent children_period children_samples event "
-    "excerpt "
-    "excused fails graph high high_percent id inlined level low low_percent mode new new_runs percent period "
-    "presence "
-    "rows samples verdict";
+    "excerpt excused fails graph high high_percent id inlined level low low_percent mode new new_runs "
+    "percent period presence rows samples verdict";
 
 constexpr std::string_view no_trace = "N/A";
 

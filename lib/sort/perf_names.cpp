@@ -11,18 +11,17 @@ namespace {
 
 constexpr std::string_view common_keys_of_perf =
     "pid comm comm_nodigit dso symbol parent cpu socket srcline srcfile local_weight weight transaction "
-    "trace "
-    "symbol_size dso_size cgroup cgroup_id ipc_null time code_page_size local_ins_lat ins_lat "
-    "local_p_stage_cyc "
-    "p_stage_cyc addr local_retire_lat retire_lat simd type typeoff symoff typecln parallelism tgid";
+    "trace symbol_size dso_size cgroup cgroup_id ipc_null time code_page_size local_ins_lat ins_lat "
+    "local_p_stage_cyc p_stage_cyc addr local_retire_lat retire_lat simd type typeoff symoff typecln "
+    "parallelism tgid";
 constexpr std::string_view figures_of_perf =
     "overhead latency overhead_sys overhead_us overhead_guest_sys overhead_guest_us overhead_children "
     "latency_children sample period weight1 weight2 weight3 op cache memory snoop dtlb";
 constexpr std::string_view other_keys_of_perf =
     "dso_from dso_to symbol_from symbol_to mispredict abort in_tx cycles srcline_from srcline_to ipc_lbr "
     "addr_from addr_to callchain_branch_predicted callchain_branch_abort callchain_branch_cycles "
-    "symbol_daddr "
-    "dso_daddr locked tlb mem dcacheline symbol_iaddr phys_daddr data_page_size blocked trace_fields";
+    "symbol_daddr dso_daddr locked tlb mem dcacheline symbol_iaddr phys_daddr data_page_size blocked "
+    "trace_fields";
 
 }  // namespace
 

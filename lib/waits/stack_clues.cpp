@@ -28,14 +28,13 @@ constexpr Functions<Wait> kernel_waits[] = {
     {Wait::Socket,
      "sk_wait_data sk_stream_wait_* skb_wait_for_more_packets sock_alloc_send_pskb sock_read_iter "
      "sock_write_iter sock_recvmsg sock_sendmsg inet_csk_accept inet_stream_connect unix_stream_* "
-     "unix_dgram_* "
-     "unix_accept unix_wait_for_peer tcp_recvmsg* tcp_sendmsg* sys_recv* sys_send* sys_accept* sys_connect*"},
+     "unix_dgram_* unix_accept unix_wait_for_peer tcp_recvmsg* tcp_sendmsg* sys_recv* sys_send* sys_accept* "
+     "sys_connect*"},
     {Wait::Poll, "do_poll do_sys_poll do_select core_sys_select ep_poll do_epoll_wait poll_schedule_timeout"},
     {Wait::Child, "do_wait kernel_wait4 kernel_waitid wait_for_vfork_done kernel_clone do_fork"},
     {Wait::Disk,
      "io_schedule* bit_wait_io folio_wait_* wait_on_page_* wait_on_buffer submit_bio_wait blk_* jbd2_* "
-     "xlog_* "
-     "balance_dirty_pages* wb_wait_for_completion vfs_fsync* do_fsync ext4_sync_file ksys_sync"},
+     "xlog_* balance_dirty_pages* wb_wait_for_completion vfs_fsync* do_fsync ext4_sync_file ksys_sync"},
     {Wait::PageFault, "handle_mm_fault do_page_fault exc_page_fault do_user_addr_fault"}};
 
 // The C library's, for stacks that have no kernel frames. Its read() and write() could be anything.
