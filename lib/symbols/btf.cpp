@@ -34,6 +34,13 @@ btf* parse_split(Bytes bytes, btf* base) {
 
 std::unique_ptr<Btf> Btf::open(Bytes bytes, std::shared_ptr<const Btf> base) {
   if (bytes.size() < sizeof(btf_header) || bytes.size() > INT32_MAX) return nullptr;
+  // libbpf takes a header of any length, and the types after it would then be misaligned.
+  const bool is_little = load<uint16_t>(bytes.data(), std::endian::little) == BTF_MAGIC;
+  if (load<uint32_t>(&bytes[offsetof(btf_header, hdr_len)],
+                     is_little ? std::endian::little : std::endian::big) %
+          4 !=
+      0)
+    return nullptr;
   // It would write to stderr. A program that uses libbpf for itself gets its own choice back.
   static std::mutex print_mutex;
   const std::scoped_lock lock(print_mutex);

@@ -4,6 +4,7 @@
 
 #include "made_kernel.h"
 #include "support/made_recording.h"
+#include "symbols/btf.h"
 
 namespace perfsift::symbols {
 namespace {
@@ -106,6 +107,17 @@ TEST_F(KernelTypes, AFunctionWhoseNameIsSharedHasNoPrototype) {
   run("sed 's/T by_typedef/t by_parameter/' kallsyms >twice");
   EXPECT_THAT(fields_in("by_parameter", "-k vmlinuz --kallsyms twice"), IsEmpty());
   EXPECT_THAT(fields_in("submit", "-k vmlinuz --kallsyms twice"), ElementsAre("struct request +8 (size)"));
+}
+
+TEST(BtfHeader, MustLeaveTheTypesAligned) {
+  const auto opens = [](uint32_t padding) {
+    const btf_header header{BTF_MAGIC, BTF_VERSION, 0, uint32_t{sizeof(btf_header)} + padding, 0, 0, 0, 1};
+    std::vector<uint8_t> bytes(header.hdr_len + 1);
+    std::memcpy(bytes.data(), &header, sizeof header);
+    return Btf::open(bytes, nullptr) != nullptr;
+  };
+  EXPECT_TRUE(opens(4));
+  EXPECT_FALSE(opens(1));
 }
 
 TEST_F(KernelTypes, AModuleContinuesTheKernelsBtf) {
