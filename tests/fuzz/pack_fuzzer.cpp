@@ -49,9 +49,12 @@ void try_input(Bytes input) {
     const std::string recording = store_file("perf.data", input);
     const std::string packed = store_file("pack", {});
     Output output(packed);
-    pack::write_pack(recording, {.search = jailed_search(), .with_stray_callers = true}, one_thread, output);
+    const pack::Account account = pack::write_pack(
+        recording, {.search = jailed_search(), .with_stray_callers = true}, one_thread, output);
     output.finish();
-    expect(script_of(recording) == script_of(packed), "a pack prints as its recording does");
+    // A file that was mapped only as data stays private, even if samples claim to be in it.
+    const bool is_same = script_of(recording) == script_of(packed);
+    expect(is_same || account.had_data_files, "a pack prints as its recording does");
   }
 }
 
