@@ -103,7 +103,8 @@ class UseFinder {
 std::optional<uint64_t> OffsetFinder::offset_of(const Access& access) {
   if (access.is_span || access.type_size < type_.size) return std::nullopt;
   if (access.type == type_.name && access.type_size == type_.size) return access.offset;
-  const auto [known, is_new] = known_.try_emplace({access.type, access.offset, access.how.size});
+  const auto [known, is_new] = known_.try_emplace(
+      {access.type, access.type_size, access.offset, access.how.size, access.to_alternative});
   if (is_new)
     analyzer_.with_type(access.handle,
                         [&, &offset = known->second](const typeinfo::Type& outer, datatype::Fields& fields) {

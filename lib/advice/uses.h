@@ -39,7 +39,9 @@ class OffsetFinder {
  private:
   const datatype::CostedType& type_;
   const datatype::Analyzer& analyzer_;
-  std::map<std::tuple<std::string_view, uint64_t, uint16_t>, std::optional<uint64_t>> known_;
+  // By the outer type's name and size, and the access's offset, size and distance to its alternative.
+  std::map<std::tuple<std::string_view, uint64_t, uint64_t, uint16_t, uint64_t>, std::optional<uint64_t>>
+      known_;
 };
 
 // The costliest first.
