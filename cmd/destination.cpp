@@ -11,7 +11,7 @@ namespace perfsift::cmd {
 namespace {
 
 // An input may be standard input, or a folder of perf's with the files data, data.0 and so on.
-bool is_read_as(FileId file, const std::string& input) {
+bool is_read_as(Inode file, const std::string& input) {
   if (input == "-") return file == regular_file_id(STDIN_FILENO);
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(input, ignored))
@@ -57,7 +57,7 @@ void Destination::note_options(GivenOptions& given) const {
 }
 
 std::unique_ptr<Output> Destination::open(const std::vector<std::string>& inputs) const {
-  const std::optional<FileId> output = path_ == "-" ? regular_file_id(STDOUT_FILENO) : regular_file_id(path_);
+  const std::optional<Inode> output = path_ == "-" ? regular_file_id(STDOUT_FILENO) : regular_file_id(path_);
   for (const std::string& input : inputs)
     if (output && is_read_as(*output, input))
       fail("{}: the output would replace an input", path_ == "-" ? "standard output" : path_);

@@ -20,7 +20,7 @@ Option file_list(std::string names, std::string help, std::vector<std::string>& 
 // Any unknown name may be a tracepoint's field, so only the keys that perf diff lists can be abbreviated.
 std::string_view whole_name_of(std::string_view typed, const sort::Keys& keys) {
   const std::string_view whole = sort::name_in_perf(typed, sort::Precedence::Keys);
-  const bool is_listed = std::ranges::count(split("pid comm dso symbol parent cpu srcline", ' '), whole) > 0;
+  const bool is_listed = lists_word("pid comm dso symbol parent cpu srcline", whole);
   return is_listed && keys.find(typed) == nullptr ? whole : typed;
 }
 

@@ -17,14 +17,9 @@ namespace {
 bool is_recording_piped_in() {
   constexpr int milliseconds = 300;
   pollfd input{STDIN_FILENO, POLLIN, 0};
-  std::array<int, 2> copy{};
-  if (poll(&input, 1, milliseconds) != 1 || pipe(copy.data()) != 0) return false;
-  std::array<char, 8> magic{};
-  const bool has_bytes = tee(STDIN_FILENO, copy[1], magic.size(), SPLICE_F_NONBLOCK) > 0 &&
-                         read(copy[0], magic.data(), magic.size()) > 0;
-  for (const int end : copy) close(end);
-  const std::string_view start(magic.data(), magic.size());
-  return has_bytes && (start == "PERFILE2" || start == "2ELIFREP");
+  if (poll(&input, 1, milliseconds) != 1) return false;
+  const std::string magic = FileDescriptor(dup(STDIN_FILENO), "standard input").peek(8);
+  return magic == "PERFILE2" || magic == "2ELIFREP";
 }
 
 std::string default_recording() {

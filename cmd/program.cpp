@@ -2,9 +2,7 @@
 
 namespace perfsift::cmd {
 
-bool is_command_of_perf(std::string_view name) {
-  return std::ranges::count(split(commands_of_perf, ' '), name) > 0;
-}
+bool is_command_of_perf(std::string_view name) { return lists_word(commands_of_perf, name); }
 
 std::vector<std::unique_ptr<Command>> make_commands() {
   std::vector<std::unique_ptr<Command>> commands;

@@ -10,8 +10,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/text.h"
-#include "pager/shell_quoting.h"
 #include "perf_commands.h"
 #include "terminal.h"
 #include "waits/record_options.h"
@@ -115,7 +115,7 @@ Words record_line(Words options, const RecordLine& line) {
   options.insert(options.begin(), "record");
   options.insert(options.end(), line.kept.begin(), line.kept.end());
   Words shown;
-  std::ranges::transform(options, std::back_inserter(shown), pager::quoted_for_shell);
+  std::ranges::transform(options, std::back_inserter(shown), quoted_for_shell);
   say(fmt::format("perf {}", fmt::join(shown, " ")));
   return options;
 }

@@ -2,23 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "access/sampled_access.h"
-#include "isa/arch.h"
 #include "profile/resolver.h"
 
 namespace perfsift::access {
 
 using profile::Datum;
-
-uint32_t cache_line_size(const profile::Session& session) {
-  constexpr uint32_t page_size = 4096;
-  if (const uint32_t recorded = session.header().cache_line_size;
-      std::has_single_bit(recorded) && recorded <= page_size)
-    return recorded;
-  return session.arch() != nullptr ? session.arch()->cache_line_size : isa::Arch().cache_line_size;
-}
 
 Datum accessed_byte(const profile::SampleView& view) {
   const RuntimeAddress address = data_address(view);
@@ -28,7 +17,7 @@ Datum accessed_byte(const profile::SampleView& view) {
 // The kernel's offsets count from a symbol, which is aligned to a page as every map is.
 Datum accessed_line(const profile::SampleView& view) {
   Datum line = accessed_byte(view);
-  line.location.offset.value &= ~uint64_t{cache_line_size(view.session) - 1};
+  line.location.offset.value &= ~uint64_t{view.session.cache_line_size() - 1};
   return line;
 }
 

@@ -5,9 +5,6 @@
 
 namespace perfsift::access {
 
-// Of the machine that made the recording.
-uint32_t cache_line_size(const profile::Session& session);
-
 // The byte that a sample accessed, and the first byte of its line. Without an address, neither exists.
 profile::Datum accessed_byte(const profile::SampleView& view);
 profile::Datum accessed_line(const profile::SampleView& view);

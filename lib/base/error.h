@@ -18,6 +18,15 @@ template <class... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// Runs `step`, whose Error then starts with `context` and a colon.
+auto in_context(std::string_view context, const auto& step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    fail("{}: {}", context, error.what());
+  }
+}
+
 // Throws "PATH: text of errno".
 [[noreturn]] void fail_with_errno(std::string_view path);
 

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 
 #include <fmt/format.h>
+#include <cctype>
 
 #include <algorithm>
 #include <clocale>
@@ -131,6 +132,24 @@ void append_csv_field(std::string& out, std::string_view text) {
     out.insert(start, 1, '\'');
   if (out.find(',', start) != std::string::npos || out.find('"', start) != std::string::npos)
     quote_from(start, out);
+}
+
+std::string quoted_for_shell(std::string_view word) {
+  const auto is_plain = [](char letter) {
+    return (letter > 0 && std::isalnum(letter) != 0) ||
+           std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  const bool is_printable = printable(word) == word;
+  std::string text = is_printable ? "'" : "$'";
+  for (const char letter : word) {
+    if (!is_printable && !is_plain(letter)) {
+      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
+    } else {
+      text += letter == '\'' ? "'\\''" : std::string(1, letter);
+    }
+  }
+  return text + "'";
 }
 
 }  // namespace perfsift

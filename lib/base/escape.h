@@ -19,6 +19,8 @@ std::string_view clip_to_width(std::string_view text, size_t width);
 void append_json_string(std::string& out, std::string_view text);
 // In double quotes, with those inside doubled.
 std::string in_quotes(std::string_view text);
+// As it must be typed in a shell: bare, in '...', or in $'...' if it is not printable.
+std::string quoted_for_shell(std::string_view word);
 // An RFC 4180 field of printable text. One that a spreadsheet would run as a formula gets a leading '.
 void append_csv_field(std::string& out, std::string_view text);
 

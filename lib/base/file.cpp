@@ -21,8 +21,8 @@ bool wait_to_try_again(int descriptor, short event) {
   return errno == EINTR || (errno == EAGAIN && (poll(&waiting, 1, -1) >= 0 || errno == EINTR));
 }
 
-std::optional<FileId> id_if_regular(const struct stat& status) {
-  return S_ISREG(status.st_mode) ? std::optional(FileId(status.st_dev, status.st_ino)) : std::nullopt;
+std::optional<Inode> id_if_regular(const struct stat& status) {
+  return S_ISREG(status.st_mode) ? std::optional(Inode(status.st_dev, status.st_ino)) : std::nullopt;
 }
 
 }  // namespace
@@ -68,6 +68,20 @@ size_t FileDescriptor::read_some(std::span<uint8_t> into) const {
   }
 }
 
+std::string FileDescriptor::peek(size_t size) const {
+  std::string bytes(size, '\0');
+  ssize_t count = pread(descriptor_, bytes.data(), size, 0);
+  if (count < 0) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno(name_);
+    const FileDescriptor reader(ends[0], name_);
+    const FileDescriptor writer(ends[1], name_);
+    if (tee(descriptor_, writer.get(), size, 0) > 0) count = read(reader.get(), bytes.data(), size);
+  }
+  bytes.resize(static_cast<size_t>(std::max<ssize_t>(count, 0)));
+  return bytes;
+}
+
 std::string FileDescriptor::read_all() const {
   std::string text;
   if (struct stat status{}; fstat(get(), &status) == 0 && S_ISREG(status.st_mode))
@@ -79,12 +93,12 @@ std::string FileDescriptor::read_all() const {
 
 bool is_regular_file(const std::string& path) { return regular_file_id(path).has_value(); }
 
-std::optional<FileId> regular_file_id(const std::string& path) {
+std::optional<Inode> regular_file_id(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 ? id_if_regular(status) : std::nullopt;
 }
 
-std::optional<FileId> regular_file_id(int descriptor) {
+std::optional<Inode> regular_file_id(int descriptor) {
   struct stat status {};
   return fstat(descriptor, &status) == 0 ? id_if_regular(status) : std::nullopt;
 }
@@ -112,10 +126,17 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty() && is_on_disk()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
 }
 
-void MappedFile::release(Bytes part) const {
+void MappedFile::map_now(Bytes part) const {
+  constexpr int populate_read = 22;  // since Linux 5.14; older ones refuse it
+  advise(part, populate_read);
+}
+
+void MappedFile::release(Bytes part) const { advise(part, MADV_DONTNEED); }
+
+void MappedFile::advise(Bytes part, int advice) const {
   if (!is_on_disk()) return;
   const size_t into_page = reinterpret_cast<uintptr_t>(part.data()) % static_cast<size_t>(getpagesize());
-  madvise(const_cast<uint8_t*>(part.data() - into_page), part.size() + into_page, MADV_DONTNEED);
+  madvise(const_cast<uint8_t*>(part.data() - into_page), part.size() + into_page, advice);
 }
 
 }  // namespace perfsift

@@ -34,6 +34,8 @@ class FileDescriptor {
   // Reads what one call gives; 0 means the end.
   size_t read_some(std::span<uint8_t> into) const;
   std::string read_all() const;
+  // Some of the first `size` bytes, which a pipe keeps for its next reader. It waits for the first of them.
+  std::string peek(size_t size) const;
 
  private:
   int descriptor_;
@@ -42,10 +44,10 @@ class FileDescriptor {
 
 bool is_regular_file(const std::string& path);
 
-// A device and an inode. Empty for anything but a regular file.
-using FileId = std::pair<uint64_t, uint64_t>;
-std::optional<FileId> regular_file_id(const std::string& path);
-std::optional<FileId> regular_file_id(int descriptor);
+using Inode = std::pair<uint64_t, uint64_t>;  // its device and its number
+// These two are empty for anything but a regular file.
+std::optional<Inode> regular_file_id(const std::string& path);
+std::optional<Inode> regular_file_id(int descriptor);
 
 // False, with errno set, if it fails.
 bool write_all(int descriptor, std::string_view text);
@@ -80,10 +82,14 @@ class MappedFile {
     return part;
   }
   bool is_on_disk() const { return !lazy_; }
+  // One call costs less than a fault for every few pages, and a prefetch works only on pages that are mapped.
+  void map_now(Bytes part) const;
   // Takes the pages of `part` out of this process's memory, if they are on disk. They stay readable.
   void release(Bytes part) const;
 
  private:
+  void advise(Bytes part, int advice) const;
+
   Bytes bytes_;
   std::shared_ptr<const LazyContents> lazy_;
 };

@@ -45,7 +45,7 @@ std::vector<std::string> nearest_names(std::string_view typed, std::span<const s
 }
 
 void refuse_if_only_perf_has(std::string_view what, std::string_view typed, std::string_view names_of_perf) {
-  if (std::ranges::count(split(names_of_perf, ' '), typed) > 0) throw OnlyPerfHas(what, typed);
+  if (lists_word(names_of_perf, typed)) throw OnlyPerfHas(what, typed);
 }
 
 void fail_unknown(std::string_view what, std::string_view typed, std::span<const std::string> valid) {

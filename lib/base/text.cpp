@@ -29,6 +29,10 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
+bool lists_word(std::string_view list, std::string_view word) {
+  return std::ranges::count(split(list, ' '), word) > 0;
+}
+
 std::string_view take_line(std::string_view& text) {
   std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(line.size() + 1, text.size()));

@@ -12,6 +12,8 @@ namespace perfsift {
 std::string_view trim(std::string_view text);
 // The pieces between separators, trimmed; empty pieces are dropped.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// Whether `word` is one of those that blanks part in `list`.
+bool lists_word(std::string_view list, std::string_view word);
 // Takes the first line off `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
 // Throws an Error that names `path` if the lines of `text` end in CR alone, and so read as one.

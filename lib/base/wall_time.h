@@ -16,6 +16,11 @@ inline WallTime wall_time(int64_t seconds, int64_t nanoseconds) {
                   std::chrono::nanoseconds(nanoseconds));
 }
 
+inline WallTime wall_time(uint64_t nanoseconds) {
+  constexpr uint64_t second = 1'000'000'000;
+  return wall_time(static_cast<int64_t>(nanoseconds / second), static_cast<int64_t>(nanoseconds % second));
+}
+
 // A length of recorded time, up to 30 years.
 inline std::chrono::nanoseconds elapsed(uint64_t nanoseconds) {
   return std::chrono::nanoseconds(std::min<uint64_t>(nanoseconds, 1'000'000'000'000'000'000));

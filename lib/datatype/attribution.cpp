@@ -13,6 +13,7 @@
 #include "isa/arch.h"
 #include "profile/missing_capabilities.h"
 #include "profile/precision.h"
+#include "profile/session.h"
 #include "profile/split_gaps.h"
 
 namespace perfsift::datatype {
@@ -232,13 +233,8 @@ class Attributor {
     }
   }
 
-  uint32_t find_cache_line_size() const {
-    if (const uint32_t recorded = profile_.header().cache_line_size; recorded != 0) return recorded;
-    return functions_.empty() ? 64 : functions_[0].binary->arch()->cache_line_size;
-  }
-
   void keep_accesses(Attribution& kept) {
-    kept.cache_line_size_ = find_cache_line_size();
+    kept.cache_line_size_ = profile_.sources[0].session->cache_line_size();
     for (size_t verdict = 0; verdict < verdict_count; ++verdict)
       kept.accesses_.push_back({static_cast<Verdict>(verdict)});
     for (const Location& location : profile_.locations)

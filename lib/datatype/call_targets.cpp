@@ -6,6 +6,7 @@
 
 #include "disasm/function.h"
 #include "elf/symbols.h"
+#include "symbols/names.h"
 
 namespace perfsift::datatype {
 
@@ -37,7 +38,7 @@ std::optional<std::string_view> CallTargets::name_of_call(const isa::Instruction
                                                           const symbols::Binary& binary, ElfAddress entry) {
   if (call.flow != isa::Flow::Call) return std::nullopt;
   const disasm::Reference target = references.resolve(call);
-  const std::string_view name = target.name.substr(0, target.name.find('@'));
+  const std::string_view name = symbols::unversioned(target.name);
   if (call.target_kind == isa::TargetKind::Code && &caller == &binary && call.callee() == entry) return name;
   const bool is_import = target.kind == disasm::Reference::Kind::GotSlot ||
                          (target.symbol != nullptr && target.symbol->kind == symbols::SymbolKind::PltStub) ||

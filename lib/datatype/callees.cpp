@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "isa/arch.h"
+#include "symbols/names.h"
 
 namespace perfsift::datatype {
 namespace {
@@ -24,7 +25,7 @@ const symbols::Symbol* target_symbol(const isa::Instruction& call, const symbols
 
 std::string_view callee_name(const isa::Instruction& call, const symbols::Binary& binary) {
   const symbols::Symbol* symbol = target_symbol(call, binary);
-  return symbol != nullptr ? symbol->raw_name.substr(0, symbol->raw_name.find('@')) : "";
+  return symbol != nullptr ? symbols::unversioned(symbol->raw_name) : "";
 }
 
 bool keeps_registers(std::string_view name) {

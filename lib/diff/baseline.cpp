@@ -1,8 +1,6 @@
 #include "diff/baseline.h"
 
-#include <fcntl.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <array>
 #include <cmath>
@@ -21,17 +19,6 @@ namespace perfsift::diff {
 namespace {
 
 using Json = nlohmann::json;
-
-// A pipe keeps the byte for its next reader. 0 for an empty file.
-char peek_first_byte(const FileDescriptor& file) {
-  char byte = 0;
-  if (pread(file.get(), &byte, 1, 0) >= 0) return byte;
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno(file.name());
-  const FileDescriptor reader(ends[0], file.name());
-  const FileDescriptor writer(ends[1], file.name());
-  return tee(file.get(), writer.get(), 1, 0) == 1 && read(reader.get(), &byte, 1) == 1 ? byte : '\0';
-}
 
 [[noreturn]] void fail_member(std::string_view name, std::string_view expected) {
   fail("damaged baseline: '{}' is missing or is not {}", name, expected);
@@ -259,7 +246,7 @@ std::optional<std::string> read_if_baseline(const std::string& path) {
   const FileDescriptor file = path == "-" ? FileDescriptor(dup(STDIN_FILENO), perfdata::display_name(path))
                                           : FileDescriptor::open(path);
   constexpr std::string_view starts = "{[ \t\r\n\xef\xfe\xff";  // the last three are of byte-order marks
-  if (starts.find(peek_first_byte(file)) == std::string_view::npos) return std::nullopt;
+  if (starts.find(file.peek(1)[0]) == std::string_view::npos) return std::nullopt;
   return file.read_all();
 }
 

@@ -75,6 +75,14 @@ bool is_c_language(int language) {
          language == DW_LANG_C11;
 }
 
+bool is_cxx_language(int language) {
+  constexpr int cxx_17 = 0x2a;
+  constexpr int cxx_20 = 0x2b;
+  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+         language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 || language == cxx_17 ||
+         language == cxx_20;
+}
+
 void walk_below(Dwarf_Die root, FunctionRef<Walk(Dwarf_Die&, size_t)> visit) {
   Dwarf_Die entry;
   Dwarf_Die unit;

@@ -28,7 +28,9 @@ std::string_view linkage_name_of(Dwarf_Die function);  // else the plain name
 std::string_view split_file_name(Dwarf_Die root);
 bool has_code(Dwarf_Die scope);
 std::optional<uint64_t> pushed_constant(const Dwarf_Op& operation);
-bool is_c_language(int language);  // DW_LANG_*
+// These two take a DW_LANG_*.
+bool is_c_language(int language);
+bool is_cxx_language(int language);
 
 enum class Walk : uint8_t { Enter, Skip, Stop };
 // Visits the entries below `root` in order, each once; `depth` is 0 for its children. A recursion with

@@ -141,9 +141,7 @@ bool needs_qualified_name(Dwarf_Die function, Dwarf_Die using_unit) {
   const int own_language =
       dwarf_diecu(&function, &own_unit, nullptr, nullptr) ? dwarf_srclang(&own_unit) : -1;
   const int language = own_language > 0 ? own_language : dwarf_srclang(&using_unit);
-  if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_03 &&
-      language != DW_LANG_C_plus_plus_11 && language != DW_LANG_C_plus_plus_14)
-    return false;
+  if (!is_cxx_language(language)) return false;
   // What is external and has no linkage name is main, or extern "C".
   return linkage_name_of(function) == text_of(function, DW_AT_name) &&
          !text_of(function, DW_AT_name).empty() && !inherited_attribute(function, DW_AT_external);

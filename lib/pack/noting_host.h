@@ -13,7 +13,7 @@ struct KeptFile {
   Bytes bytes() const { return mapped ? mapped->bytes() : bytes_of(text); }
 
   symbols::FileRole role{};
-  std::optional<FileId> id;  // of a mapped one
+  std::optional<Inode> id;  // of a mapped one
   std::optional<MappedFile> mapped;
   std::string text;
 };

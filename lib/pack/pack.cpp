@@ -88,7 +88,7 @@ class FileMembers {
   std::map<std::string, const KeptFile*> files;
 
  private:
-  std::map<FileId, std::string> names_by_id_;
+  std::map<Inode, std::string> names_by_id_;
 };
 
 uint64_t write_archive(const packfile::Manifest& manifest, const RewrittenRecording& recording,

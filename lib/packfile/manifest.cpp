@@ -42,9 +42,7 @@ Json time_as_json(const std::optional<WallTime>& time) {
 
 std::optional<WallTime> time_in(const Json& value) {
   if (value.is_null()) return std::nullopt;
-  constexpr uint64_t second = 1'000'000'000;
-  const uint64_t nanoseconds = number_in(value);
-  return wall_time(static_cast<int64_t>(nanoseconds / second), static_cast<int64_t>(nanoseconds % second));
+  return wall_time(number_in(value));
 }
 
 Json original_as_json(const OriginalRecording& original) {

@@ -13,13 +13,8 @@ namespace {
 
 constexpr uint64_t largest_manifest = 64 << 20;
 
-template <class Step>
-auto naming_damage(const std::string& path, const Step& step) {
-  try {
-    return step();
-  } catch (const Error& error) {
-    fail("{}: the pack is damaged: {}", path, error.what());
-  }
+auto naming_damage(const std::string& path, const auto& step) {
+  return in_context(path + ": the pack is damaged", step);
 }
 
 class UnpackedMember final : public LazyContents {

@@ -6,6 +6,7 @@
 #include "annotate/subject_match.h"
 #include "annotate/type_view.h"
 #include "base/error.h"
+#include "symbols/names.h"
 
 namespace perfsift::pager {
 
@@ -53,8 +54,7 @@ std::optional<Subject> Annotator::find_import(const symbols::Binary& importer,
     if (subject.binary != &importer && subject.is_named && !subject.raw_name.ends_with("@plt") &&
         disasm::has_code(*subject.binary))
       others.push_back({subject.binary, subject.extent, subject.raw_name, true});
-  const std::vector<size_t> matches =
-      annotate::match_subjects(others, raw_name.substr(0, raw_name.find('@')));
+  const std::vector<size_t> matches = annotate::match_subjects(others, symbols::unversioned(raw_name));
   return matches.empty() ? std::nullopt : std::optional(others[matches[0]]);
 }
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/escape.h"
-#include "pager/shell_quoting.h"
 
 namespace perfsift::pager {
 namespace {

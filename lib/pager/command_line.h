@@ -19,6 +19,9 @@ class CommandLine {
   };
   using Names = std::initializer_list<std::string_view>;
 
+  // Those that choose what a sample costs.
+  static inline const Names measures = {"--metric", "--off-cpu", "--wall", "--latency", "--critical-path"};
+
   explicit CommandLine(std::string name = "") : name_(std::move(name)) {}
 
   const std::string& name() const { return name_; }

@@ -88,7 +88,7 @@ std::vector<Binding> Pager::bindings() {
 
 void Pager::press(const std::string& key) {
   for (const Binding& binding : bindings()) {
-    if (std::ranges::count(split(binding.keys, ' '), key) == 0) continue;
+    if (!lists_word(binding.keys, key)) continue;
     binding.act();
     return;
   }

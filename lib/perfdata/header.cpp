@@ -98,9 +98,7 @@ void Header::add_feature(uint64_t feature, Bytes section) {
       reader.skip(4);  // the version
       clock_reading = ClockReading{reader.u32(), reader.u64(), reader.u64()};
       const uint64_t time_of_day = clock_reading->time_of_day;
-      const uint64_t start = time_of_day - std::min(clock_reading->time, time_of_day);
-      clock_start =
-          wall_time(static_cast<int64_t>(start / 1'000'000'000), static_cast<int64_t>(start % 1'000'000'000));
+      clock_start = wall_time(time_of_day - std::min(clock_reading->time, time_of_day));
       break;
     }
     case Feature::CacheLineSize:

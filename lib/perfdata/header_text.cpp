@@ -25,16 +25,12 @@ std::vector<std::string> describe_groups(const std::vector<Event>& events) {
   return lines;
 }
 
-WallTime time_of_day_at(const ClockReading& reading) {
-  return wall_time(static_cast<int64_t>(reading.time_of_day / 1'000'000'000),
-                   static_cast<int64_t>(reading.time_of_day % 1'000'000'000));
-}
-
 // As in perf, it is the file's date. A pipe has none, though it may have read the clock.
 std::string capture_date(const Header& header) {
   if (!header.file.modified && !header.clock_reading) return "unknown";
-  return local_time_text(header.file.modified ? *header.file.modified : time_of_day_at(*header.clock_reading),
-                         "%a %b %e %T %Y");
+  return local_time_text(
+      header.file.modified ? *header.file.modified : wall_time(header.clock_reading->time_of_day),
+      "%a %b %e %T %Y");
 }
 
 std::vector<std::string> describe_clock(const ClockReading& reading) {
@@ -43,10 +39,11 @@ std::vector<std::string> describe_clock(const ClockReading& reading) {
       "boottime realtime_alarm boottime_alarm sgi_cycle tai",
       ' ');
   const std::string_view name = reading.clock < names.size() ? names[reading.clock] : "unknown";
-  return {fmt::format("# clockid: {} ({})", name, reading.clock),
-          fmt::format("# reference time: {} = {} (TOD) = {}.{:09} ({})",
-                      time_of_day_text(time_of_day_at(reading), false), seconds_text(reading.time_of_day),
-                      reading.time / 1'000'000'000, reading.time % 1'000'000'000, name)};
+  return {
+      fmt::format("# clockid: {} ({})", name, reading.clock),
+      fmt::format("# reference time: {} = {} (TOD) = {}.{:09} ({})",
+                  time_of_day_text(wall_time(reading.time_of_day), false), seconds_text(reading.time_of_day),
+                  reading.time / 1'000'000'000, reading.time % 1'000'000'000, name)};
 }
 
 }  // namespace

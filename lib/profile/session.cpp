@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/file.h"
+#include "isa/arch.h"
 #include "profile/chain_limit.h"
 #include "profile/location.h"
 #include "symbols/packed_host.h"
@@ -47,6 +48,13 @@ std::shared_ptr<Session> Session::read_again() const {
 Session::~Session() = default;
 
 const isa::Arch* Session::arch() const { return machine_.arch(); }
+
+uint32_t Session::cache_line_size() const {
+  constexpr uint32_t page_size = 4096;
+  if (const uint32_t recorded = header().cache_line_size; recorded != 0 && recorded <= page_size)
+    return recorded;
+  return arch() != nullptr ? arch()->cache_line_size : isa::Arch().cache_line_size;
+}
 
 // The batches that are in hand, and the steps that bring them there and use them up.
 class Session::Replay {

@@ -58,6 +58,8 @@ class Session {
   unwind::CallSites& call_sites() const { return *call_sites_; }
   // Null for a machine without a plugin.
   const isa::Arch* arch() const;
+  // The recorded one, or else the usual one of the machine's architecture.
+  uint32_t cache_line_size() const;
   // See find_chain_limit().
   std::optional<size_t> chain_limit() const;
 

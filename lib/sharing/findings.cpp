@@ -61,7 +61,7 @@ class ContentionFinder {
  public:
   ContentionFinder(const Profile& profile, const Workers& workers)
       : profile_(profile), workers_(workers), columns_(profile), is_used_(profile.events.size()) {
-    findings_.line_size = access::cache_line_size(*profile.sources[0].session);
+    findings_.line_size = profile.sources[0].session->cache_line_size();
   }
 
   Findings find() && {

@@ -62,8 +62,7 @@ Keys::Keys() {
 }
 
 const Key& Keys::add_trace_field(const std::string& name) {
-  const bool is_member =
-      std::ranges::count(split(row_members, ' '), name) > 0 || profile::find_metric(name) != nullptr;
+  const bool is_member = lists_word(row_members, name) || profile::find_metric(name) != nullptr;
   const std::string_view typed = keep(name);
   const profile::Attribute attribute{.name = keep("field." + name),
                                      .trace_text = read_trace_field,

@@ -36,9 +36,8 @@ std::string_view name_in_perf(std::string_view typed, Precedence precedence) {
 }
 
 bool is_name_of_perf(std::string_view name) {
-  return std::ranges::any_of(
-      std::array{common_keys_of_perf, figures_of_perf, other_keys_of_perf},
-      [&](std::string_view table) { return std::ranges::count(split(table, ' '), name) > 0; });
+  return std::ranges::any_of(std::array{common_keys_of_perf, figures_of_perf, other_keys_of_perf},
+                             [&](std::string_view table) { return lists_word(table, name); });
 }
 
 }  // namespace perfsift::sort

@@ -28,11 +28,7 @@ std::optional<FileStatus> FileHost::status(const std::string& path) const {
   const std::vector<std::string_view> fields = split(answer, ' ');
   if (fields.size() != 7) return std::nullopt;
   const auto number = [&](size_t index) { return parse_integer<uint64_t>(fields[index]).value_or(0); };
-  const auto time = [&](size_t index) {
-    constexpr uint64_t second = 1'000'000'000;
-    return wall_time(static_cast<int64_t>(number(index) / second),
-                     static_cast<int64_t>(number(index) % second));
-  };
+  const auto time = [&](size_t index) { return wall_time(number(index)); };
   return FileStatus{{number(0), number(1), static_cast<uint32_t>(number(2))},
                     time(3),
                     time(4),

@@ -11,15 +11,6 @@
 namespace perfsift::symbols {
 namespace {
 
-template <class Make>
-auto naming_file(const std::string& path, const Make& make) {
-  try {
-    return make();
-  } catch (const Error& error) {
-    fail("{}: {}", path, error.what());
-  }
-}
-
 Symbol symbol_of(const JitFunction& function) {
   return {ElfAddress(function.stored.value), function.size, function.name};
 }
@@ -29,9 +20,9 @@ Symbol symbol_of(const JitFunction& function) {
 JitDump::JitDump(const std::string& path, MappedFile file, Circumstances circumstances)
     : path_(path),
       file_(std::move(file)),
-      records_(naming_file(path, [&] { return JitRecords(file_.bytes()); })),
+      records_(in_context(path, [&] { return JitRecords(file_.bytes()); })),
       // Loads alone need at most one entry for each byte of the dump.
-      placements_(naming_file(
+      placements_(in_context(
           path, [&] { return JitPlacements(std::move(records_.placements), 4 * file_.bytes().size()); })),
       is_dated_(circumstances.has_same_clock && !records_.counts_cycles),
       lacks_end_(!records_.damage.empty() || (circumstances.is_being_written && !records_.is_closed)),

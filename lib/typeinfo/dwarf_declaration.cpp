@@ -16,17 +16,9 @@ namespace {
 
 std::optional<Language> source_language(Dwarf_Die entry) {
   const int language = language_of(entry);
-  constexpr int cxx_17 = 0x2a;
-  constexpr int cxx_20 = 0x2b;
-  constexpr int kinds_of_cxx[] = {DW_LANG_C_plus_plus,
-                                  DW_LANG_C_plus_plus_03,
-                                  DW_LANG_C_plus_plus_11,
-                                  DW_LANG_C_plus_plus_14,
-                                  cxx_17,
-                                  cxx_20};
   if (dwarf::is_c_language(language)) return Language::C;
   if (language == DW_LANG_Rust) return Language::Rust;
-  return std::ranges::count(kinds_of_cxx, language) != 0 ? std::optional(Language::Cxx) : std::nullopt;
+  return dwarf::is_cxx_language(language) ? std::optional(Language::Cxx) : std::nullopt;
 }
 
 // dwarf_decl_file() does not know DWARF 5's file 0.

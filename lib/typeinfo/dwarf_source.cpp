@@ -5,6 +5,7 @@
 #include <array>
 
 #include "dwarf/entries.h"
+#include "symbols/names.h"
 #include "typeinfo/dwarf_variables.h"
 
 namespace perfsift::typeinfo {
@@ -53,9 +54,7 @@ class DwarfSource final : public Source {
   Variable variable_of(const symbols::Symbol& symbol) override {
     return find_variable([&](const Directory& directory) {
       const void* defined = directory.variable_at(symbol.start);
-      return defined != nullptr
-                 ? defined
-                 : directory.variable_named(symbol.raw_name.substr(0, symbol.raw_name.find('@')));
+      return defined != nullptr ? defined : directory.variable_named(symbols::unversioned(symbol.raw_name));
     });
   }
 

@@ -186,5 +186,11 @@ TEST(ScopeOf, IsTheNamespaceOrPackage) {
   EXPECT_EQ(scope_of("int java.util.Map.get(int)", 1), "java");
 }
 
+TEST(LibraryFiles, HaveSoForASuffix) {
+  for (const char* name : {"libm.so", "libm.so.6", "ld-2.31.so"})
+    EXPECT_TRUE(symbols::is_library_name(name)) << name;
+  for (const char* name : {"sat.solver", "node"}) EXPECT_FALSE(symbols::is_library_name(name)) << name;
+}
+
 }  // namespace
 }  // namespace perfsift::symbols
