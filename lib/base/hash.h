@@ -41,7 +41,7 @@ class IdIndex {
   IdType find_or_add(uint64_t hash, IdType fresh, const auto& matches) {
     if (2 * count_ >= slots_.size()) grow();
     const uint32_t kept = kept_part(hash);
-    Slot& slot = find(kept, matches);
+    Slot& slot = slots_[place_of(kept, matches)];
     if (!slot.id) {
       slot = {kept, fresh};
       ++count_;
@@ -51,6 +51,10 @@ class IdIndex {
 
   // Lookups in a large index wait for memory. Those that were announced wait at the same time.
   void prefetch(uint64_t hash) const { prefetch_memory(slots_.data() + home_of(kept_part(hash))); }
+  // The id that the lookup will try first, whose value can then be fetched too. None if there is none.
+  IdType likely_id(uint64_t hash) const {
+    return slots_.empty() ? IdType() : slots_[place_of(kept_part(hash), [](IdType) { return true; })].id;
+  }
 
  private:
   struct Slot {
@@ -62,14 +66,14 @@ class IdIndex {
   size_t home_of(uint32_t hash) const { return uint64_t{hash} * slots_.size() >> 32; }
 
   // The slot with a matching id, or else the free one where it belongs.
-  Slot& find(uint32_t hash, const auto& matches) {
+  size_t place_of(uint32_t hash, const auto& matches) const {
     for (size_t place = home_of(hash);; place = (place + 1) & (slots_.size() - 1))
-      if (Slot& slot = slots_[place]; !slot.id || (slot.hash == hash && matches(slot.id))) return slot;
+      if (const Slot& slot = slots_[place]; !slot.id || (slot.hash == hash && matches(slot.id))) return place;
   }
 
   void grow() {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::max<size_t>(2 * slots_.size(), 16))))
-      if (slot.id) find(slot.hash, [](IdType) { return false; }) = slot;
+      if (slot.id) slots_[place_of(slot.hash, [](IdType) { return false; })] = slot;
   }
 
   std::vector<Slot> slots_;  // a power of two of them
@@ -83,7 +87,11 @@ class Interner {
   IdType intern(const Value& value) { return add(value); }
   IdType intern(Value&& value) { return add(std::move(value)); }
 
-  void prefetch(const Value& value) const { index_.prefetch(Hash<Value>()(value)); }
+  // A lookup waits for memory twice. Lookups that take these two steps together wait at the same time.
+  void prefetch_slot(const Value& value) const { index_.prefetch(Hash<Value>()(value)); }
+  void prefetch_value(const Value& value) const {
+    if (const IdType id = index_.likely_id(Hash<Value>()(value))) prefetch_memory(&values_[id.index()]);
+  }
 
   const Value& operator[](IdType id) const { return values_[id.index()]; }
   size_t size() const { return values_.size(); }

@@ -2,71 +2,15 @@
 
 #include <algorithm>
 
-#include "profile/caller_keeper.h"
-#include "profile/entry_builder.h"
+#include "profile/collector.h"
 #include "profile/gap_counter.h"
 #include "profile/merge.h"
 #include "profile/ordered_stage.h"
-#include "profile/stack_interner.h"
 
 namespace perfsift::profile {
 namespace {
 
 using symbols::Binary;
-
-// Sums up the slices that one thread is given, under ids of its own.
-class Collector {
- public:
-  Collector(const Session& session, const BuildOptions& options, const SampleFilter& filter)
-      : options_(options), filter_(filter), resolver_(session), entries_(session, options) {}
-
-  void add(const Slice& slice) {
-    const auto visit_if_kept = [&](const perfdata::SampleRef& ref) {
-      return resolver_.visit(ref, slice) && filter_.keeps_event_time_and_cpu(resolver_.sample());
-    };
-    // Looking ahead reads whole chains, which would be wasted on the slices that --time leaves out.
-    for (const perfdata::SampleRef& ref :
-         std::span(std::ranges::find_if(slice.samples, visit_if_kept), slice.samples.end())) {
-      const LocationId next_location = resolver_.look_past(ref, slice);
-      if (options_.stacks)
-        entries_.prefetch(stacks_.look_past(resolver_, ref, slice));
-      else
-        entries_.prefetch(next_location);
-      if (!visit_if_kept(ref)) continue;
-      if (resolver_.is_task_kept_by(filter_)) {
-        const LocationId location = options_.locations
-                                        ? resolver_.locate_sample()
-                                        : resolver_.locate({RuntimeAddress(), LayoutId(), CpuMode::User});
-        entries_.add(resolver_.view(), location,
-                     options_.stacks    ? stacks_.intern(resolver_, options_.max_stack)
-                     : options_.callers ? callers_.intern(resolver_, location, stacks_)
-                                        : StackId());
-      } else {
-        entries_.add(resolver_.view(), {}, {});
-      }
-    }
-  }
-
-  std::span<const Location> locations() const { return resolver_.locations(); }
-
-  Profile finish() {
-    Profile profile = entries_.finish();
-    profile.sources.push_back({.coverage = {.damaged_samples = resolver_.damaged_samples()}});
-    profile.locations = resolver_.locations();
-    profile.stacks = std::move(stacks_).nodes();
-    for (EventProfile& event : profile.events)
-      event.is_chosen = filter_.keeps_event(EventId(static_cast<size_t>(&event - profile.events.data())));
-    return profile;
-  }
-
- private:
-  const BuildOptions& options_;
-  const SampleFilter& filter_;
-  Resolver resolver_;
-  StackInterner stacks_;
-  CallerKeeper callers_;
-  EntryBuilder entries_;
-};
 
 // Inflating a debug file takes one thread a while, during which the others must have work.
 Workers::BackgroundTask preload_debug_info(std::span<const Location> locations, const Workers& workers,
@@ -147,9 +91,14 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
   });
   std::vector<StackGaps> by_stack;
   by_stack.reserve(profile.stacks.size());
-  for (const auto& [location, caller] : profile.stacks)
+  constexpr size_t lead = 16;
+  for (const auto& [location, caller] : profile.stacks) {
+    const StackNode& later = profile.stacks[std::min(by_stack.size() + lead, profile.stacks.size() - 1)];
+    prefetch_memory(&by_location[later.location.index()]);
+    if (later.caller) prefetch_memory(by_stack.data() + later.caller.index());
     by_stack.push_back(
         with_callee(caller ? by_stack[caller.index()] : StackGaps(), by_location[location.index()]));
+  }
 
   std::span<const Entry> rest = profile.entries;
   // A stage's samples are not alike: one may be most of the time.
@@ -175,12 +124,16 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
 // A cut mark has its cause for an offset. Once the gaps are counted, all marks are one frame.
 void unite_cut_marks(Profile& profile) {
   const auto is_mark = [](const Location& location) { return location.role == Location::Role::CutMark; };
-  const auto first = std::ranges::find_if(profile.locations, is_mark);
-  if (first == profile.locations.end()) return;
+  // They have no binary, and so are among the first locations.
+  const auto has_no_binary = [](const Location& location) { return location.binary == nullptr; };
+  const std::span unmapped(profile.locations.begin(),
+                           std::ranges::partition_point(profile.locations, has_no_binary));
+  const auto first = std::ranges::find_if(unmapped, is_mark);
+  if (first == unmapped.end()) return;
   first->offset = {};
   for (StackNode& node : profile.stacks)
-    if (is_mark(profile[node.location]))
-      node.location = LocationId(static_cast<size_t>(first - profile.locations.begin()));
+    if (node.location.index() < unmapped.size() && is_mark(profile[node.location]))
+      node.location = LocationId(static_cast<size_t>(first - unmapped.begin()));
 }
 
 }  // namespace

@@ -14,6 +14,9 @@ namespace perfsift::profile {
 // Which locations get their places. The kernel's are slow to find.
 enum class Symbolize : uint8_t { Nothing, OutsideKernel, KernelIfItHasCode, All };
 
+// How much of their locations a view needs to tell samples apart.
+enum class LocationDetail : uint8_t { None, Binary, Address };
+
 // What to keep of each sample. Each thing that tells samples apart costs time and memory.
 struct BuildOptions {
   // Each branch of a sample then counts 1, in place of the sample.
@@ -21,10 +24,10 @@ struct BuildOptions {
   bool has_stage() const { return cost != nullptr && cost->stage != nullptr; }
 
   std::vector<Attribute> attributes;
-  const Metric* cost = nullptr;        // null for the period
-  std::vector<const Metric*> metrics;  // further ones
-  bool sums_samples = true;            // if not, each is an entry
-  bool locations = true;               // if not, all samples may be given the same one
+  const Metric* cost = nullptr;                        // null for the period
+  std::vector<const Metric*> metrics;                  // further ones
+  bool sums_samples = true;                            // if not, each is an entry
+  LocationDetail locations = LocationDetail::Address;  // below that, samples may share one
   bool stacks = false;
   bool callers = false;  // without `stacks`, entries still get their two innermost frames
   size_t max_stack = SIZE_MAX;

@@ -30,19 +30,22 @@ CallerKeeper::Wanted CallerKeeper::callers_wanted(const Location& location) {
   return may_have_types(*binary) ? Wanted::All : Wanted::InOtherBinaries;
 }
 
-StackId CallerKeeper::intern(Resolver& resolver, LocationId sampled, StackInterner& stacks) {
+bool CallerKeeper::is_wanted_at(LocationId sampled, const Resolver& resolver) {
   if (sampled.index() >= wanted_.size()) wanted_.resize(2 * size_t{sampled.index()} + 1);
   Wanted& wanted = wanted_[sampled.index()];
   if (wanted == Wanted::NotAsked) wanted = callers_wanted(resolver[sampled]);
-  if (wanted == Wanted::None) return {};
-  const std::span<const FrameAddress> frames = resolver.stack(2);
-  if (frames.size() < 2) return {};
-  if (wanted == Wanted::InOtherBinaries) {
+  return wanted != Wanted::None;
+}
+
+std::span<const FrameAddress> CallerKeeper::frames_of(LocationId sampled, Resolver& resolver) const {
+  const std::span<const FrameAddress> frames = resolver.stack(depth);
+  if (frames.size() < depth) return {};
+  if (wanted_[sampled.index()] == Wanted::InOtherBinaries) {
     const Location& location = resolver[sampled];
     const symbols::CodeMap& code = location.binary->identity().code_map;
     if (location.offset + (frames[1].address - frames[0].address) - code.offset < code.size) return {};
   }
-  return stacks.intern(resolver, frames);
+  return frames;
 }
 
 }  // namespace perfsift::profile

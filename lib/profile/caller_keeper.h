@@ -1,6 +1,6 @@
 #pragma once
 
-#include "profile/stack_interner.h"
+#include "profile/resolver.h"
 
 namespace perfsift::profile {
 
@@ -11,7 +11,12 @@ bool is_programs_own_work(const Location& location);
 // Keeps a sample's direct caller where that may know the type of an argument. For one thread.
 class CallerKeeper {
  public:
-  StackId intern(Resolver& resolver, LocationId sampled, StackInterner& stacks);
+  static constexpr size_t depth = 2;
+
+  // Whether a sample there may keep one.
+  bool is_wanted_at(LocationId sampled, const Resolver& resolver);
+  // For the resolver's sample, of which that holds: its two innermost frames, or none.
+  std::span<const FrameAddress> frames_of(LocationId sampled, Resolver& resolver) const;
 
  private:
   enum class Wanted : uint8_t { NotAsked, None, InOtherBinaries, All };

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/prefetch.h"
 #include "base/tuple_interner.h"
 #include "profile/attribute_interner.h"
 #include "profile/build.h"
+#include "profile/code_digest.h"
 
 namespace perfsift::profile {
 
@@ -12,14 +12,19 @@ class EntryBuilder {
  public:
   EntryBuilder(const Session& session, const BuildOptions& options);
 
-  // Without a location, the sample counts only toward its event's total.
-  void add(const SampleView& view, LocationId location, StackId stack);
-  // The same at a cost of 1. Returns the index of its entry.
-  uint32_t add_prototype(const SampleView& view, LocationId location, StackId stack);
+  // For a sample that the filters leave out.
+  void add_to_total(const SampleView& view) { enqueue(view, left_out, {}); }
 
-  // For a sample that may soon be added: by its stack, or without one by its location.
-  void prefetch(StackId stack) const { prefetch_first(first_by_stack_, stack.index()); }
-  void prefetch(LocationId location) const { prefetch_first(first_by_location_, location.index()); }
+  // A group of samples goes through these three. The first takes all of a sample but its code.
+  void enqueue(const SampleView& view, uint32_t number, CodeDigest code);
+  // Adds those whose entries it knows by their digests, and returns the numbers of the others.
+  std::span<const uint32_t> add_known();
+  // The lists are of those others. Without `stacks`, no sample has one. A digest may have been cleared since.
+  void add_others(std::span<const LocationId> locations, std::span<const StackId> stacks,
+                  std::span<const CodeDigest> digests);
+
+  // Adds a sample at once, at a cost of 1. Returns the index of its entry.
+  uint32_t add_prototype(const SampleView& view, LocationId location, StackId stack);
 
   // Once the whole recording has been read: a profile with only events, attributes, entries and sums.
   Profile finish();
@@ -27,12 +32,22 @@ class EntryBuilder {
  private:
   using EntryId = Id<Entry>;
 
-  void prefetch_first(const std::vector<EntryId>& firsts, size_t slot) const {
-    if (slot < firsts.size() && firsts[slot]) prefetch_memory(&entries_[firsts[slot].index()]);
-  }
-  size_t add_cost(const SampleView& view, LocationId location, StackId stack, Cost cost);
-  void add_branches(SampleView view, LocationId location);
+  struct Queued {
+    Entry entry;
+    CodeDigest digest;    // of the whole entry
+    uint32_t sample = 0;  // its number, and after add_known() its place among the others
+    uint32_t first_amount = 0;
+    EntryId id;
+  };
+  static constexpr uint32_t left_out = UINT32_MAX;
+
+  void enqueue_cost(const SampleView& view, uint32_t sample, CodeDigest code, Cost cost);
+  void enqueue_branches(SampleView view, uint32_t sample, CodeDigest code);
+  std::span<Queued> queue() { return {queued_.data(), queue_size_}; }
+  void prefetch_entries();
+  EntryId& first_with_code_of(const Entry& entry);
   EntryId find_or_add(const Entry& entry);
+  void add_to(const Queued& queued);
 
   const Session& session_;
   const BuildOptions& options_;
@@ -44,6 +59,11 @@ class EntryBuilder {
   std::vector<uint32_t> last_values_;
   AttributeSetId last_set_;
 
+  std::vector<Queued> queued_;  // with room to spare
+  size_t queue_size_ = 0;
+  std::vector<uint64_t> queued_amounts_;  // by queued entry and metric
+  std::vector<uint32_t> unknown_samples_;
+  DigestCache<EntryId> recent_;
   std::vector<Entry> entries_;
   std::vector<std::vector<uint64_t>> sums_;  // by metric and entry
   // Most entries are the only one of their code or of their attributes, and so need no hashing.

@@ -56,7 +56,7 @@ class GapTally {
   [[gnu::always_inline]] void add(EventId event, CodeGapId own, StackGaps stack, uint64_t samples) {
     const Key key{pair_of(event, own),
                   uint64_t{stack.unnamed.index()} << 8 | static_cast<uint8_t>(stack.shape)};
-    Recent& recent = recent_[own.index() % recent_.size()];
+    Recent& recent = recent_[hash_mix(key.first << 24, key.second) % recent_.size()];
     if (recent.key != key) [[unlikely]]
       replace(recent, key);
     recent.samples += samples;
@@ -73,7 +73,7 @@ class GapTally {
 
   void replace(Recent& recent, Key key);
 
-  std::array<Recent, 16> recent_;
+  std::array<Recent, 256> recent_;
   HashMap<Key, uint64_t> earlier_;
 };
 

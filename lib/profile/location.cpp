@@ -23,11 +23,6 @@ const symbols::SourceMap* source_map_at(const Location& location, const Place& p
 
 }  // namespace
 
-size_t hash_value(const Location& location) {
-  return hash_mix(reinterpret_cast<uintptr_t>(location.binary) << 20 | static_cast<size_t>(location.role),
-                  location.offset.value + location.jit_lines);
-}
-
 Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role,
                      uint64_t time) {
   Location location{mapping.binary, mapping.offset_of(address), mode, role};

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
 #include "dwarf/debug_info.h"
 #include "perfdata/format.h"
 #include "profile/map_tree.h"
@@ -19,6 +20,7 @@ struct Location {
     Exact,
     ReturnAddress,  // it stands for the call that ends just before it
     InFunction,     // the start of a function, which stands for whichever of its calls was made
+    InBinary,       // any of its addresses, for a view that tells no functions apart
     CutMark,        // no place: it stands for frames that are missing, mostly the outermost
     NoStack,        // no place: the only frame of time that no sample speaks for
     // Only where samples were moved to the instruction before:
@@ -34,7 +36,10 @@ struct Location {
 
   bool operator==(const Location&) const = default;
 };
-size_t hash_value(const Location& location);
+inline size_t hash_value(const Location& location) {
+  return hash_mix(reinterpret_cast<uintptr_t>(location.binary) << 20 | static_cast<size_t>(location.role),
+                  location.offset.value + location.jit_lines);
+}
 
 // What `address` stood for in `mapping` at `time`.
 Location location_in(const Mapping& mapping, RuntimeAddress address, CpuMode mode, Location::Role role,

@@ -26,6 +26,8 @@ std::string_view name_of(Skid skid);
 struct StackNode {
   LocationId location;
   StackId caller;
+
+  bool operator==(const StackNode&) const = default;
 };
 
 // The samples that have all this in common.

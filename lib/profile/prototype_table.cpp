@@ -12,6 +12,12 @@ std::optional<Prototype> PrototypeTable::filtered_out() const {
   return std::nullopt;
 }
 
+StackId PrototypeTable::stack_of(std::span<const FrameAddress> frames) {
+  if (!options_.stacks) return {};
+  stacks_.enqueue(frames);
+  return stacks_.intern_queued()[0];
+}
+
 Prototype PrototypeTable::of_sample(size_t skipped) {
   if (const std::optional<Prototype> left_out = filtered_out()) return *left_out;
   if (!options_.stacks && options_.symbolize == Symbolize::Nothing) skipped = 0;  // no one will see it
@@ -24,14 +30,14 @@ Prototype PrototypeTable::of_sample(size_t skipped) {
   }
   if (skipped >= frames.size()) skipped = 0;
   const LocationId location = skipped > 0 ? resolver_.locate(frames[skipped]) : resolver_.locate_sample();
-  const StackId stack = options_.stacks ? stacks_.intern(resolver_, frames.subspan(skipped)) : StackId();
+  const StackId stack = stack_of(frames.subspan(skipped));
   return {number_, entries_.add_prototype(resolver_.view(), location, stack)};
 }
 
 Prototype PrototypeTable::of_thread() {
   if (const std::optional<Prototype> left_out = filtered_out()) return *left_out;
   const FrameAddress mark({}, LayoutId(), CpuMode::Unknown, Location::Role::NoStack);
-  const StackId stack = options_.stacks ? stacks_.intern(resolver_, std::span(&mark, 1)) : StackId();
+  const StackId stack = stack_of({&mark, 1});
   return {number_, entries_.add_prototype(resolver_.view(), resolver_.locate(mark), stack)};
 }
 

@@ -25,12 +25,13 @@ class PrototypeTable {
 
  private:
   std::optional<Prototype> filtered_out() const;
+  StackId stack_of(std::span<const FrameAddress> frames);
 
   uint32_t number_;
   const BuildOptions& options_;
   const SampleFilter& filter_;
   Resolver resolver_;
-  StackInterner stacks_;
+  StackInterner stacks_{resolver_};
   EntryBuilder entries_;
 };
 

@@ -8,7 +8,6 @@
 #include "profile/chain_limit.h"
 #include "profile/leaf_callers.h"
 
-#include "base/prefetch.h"
 #include "symbols/kernel_variables.h"
 #include "unwind/unwinder.h"
 
@@ -49,7 +48,7 @@ FrameAddress cut_mark(Gap gap) {
 }  // namespace
 
 Resolver::Resolver(const Session& session)
-    : session_(session), header_(session.header()), cache_(size_t{1} << cache_bits) {
+    : session_(session), header_(session.header()), locations_(session.machine()) {
   if (const isa::Arch* arch = session.arch(); has(arch, isa::Capability::Unwinding)) {
     convention_ = arch->unwinding;
     unwinder_ = std::make_unique<unwind::Unwinder>(*arch);
@@ -132,26 +131,26 @@ bool Resolver::give_lasting_layouts() {
   return all_last;
 }
 
-Bytes Resolver::chain_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
-  const perfdata::SampleRef* later = sample_ahead(ref, slice);
-  if (later == nullptr) return {};
-  const perfdata::Event& sampler = header_[later->sampler];
-  const Bytes rest = perfdata::record_at(later->record, header_.byte_order).body.subspan(sampler.layout.size);
-  if (!sampler.has(perfdata::field::callchain) || sampler.has(perfdata::field::read) || rest.size() < 8)
-    return {};
-  return rest.subspan(8, 8 * std::min(load<uint64_t>(rest.data(), header_.byte_order), rest.size() / 8 - 1));
-}
-
 std::span<const FrameAddress> Resolver::recorded_stack() {
   add_recorded_frames(SIZE_MAX);
   return frames_;
 }
 
+bool Resolver::needs_repair() const {
+  return convention_ != nullptr && convention_->recorded_chain != isa::RecordedChain::Frames;
+}
+
+Bytes Resolver::start_of_chain(size_t frames) const {
+  const perfdata::Words chain = sample_.callchain;
+  if (needs_repair()) return chain.bytes();
+  size_t end = 0;
+  for (; end < chain.size() && frames > 0; ++end) frames -= chain[end] < perfdata::marker::lowest ? 1 : 0;
+  return chain.bytes().first(8 * end);
+}
+
 Gap Resolver::add_recorded_frames(size_t max_depth) {
   const perfdata::Words chain = sample_.callchain;
-  const bool needs_repair =
-      convention_ != nullptr && convention_->recorded_chain != isa::RecordedChain::Frames;
-  if (needs_repair) max_depth = SIZE_MAX;  // it may drop frames
+  if (needs_repair()) max_depth = SIZE_MAX;  // it may drop frames
   // Not cleared first, so that only new room is filled. Mostly, all but the first entry are frames.
   const size_t markers = chain.size() > 0 && chain[0] >= perfdata::marker::lowest ? 1 : 0;
   if (const size_t most = std::min(chain.size() - markers, max_depth); frames_.size() < most)
@@ -181,7 +180,7 @@ Gap Resolver::add_recorded_frames(size_t max_depth) {
   const bool may_be_cut =
       sampler_->max_stack != 0 ? count == sampler_->max_stack : count >= usual_chain_limit;
   const Gap cut = may_be_cut && is_cut_at_limit() ? Gap::ChainLimit : Gap::None;
-  return needs_repair && !repair_chains() ? Gap::LostCallers : cut;
+  return needs_repair() && !repair_chains() ? Gap::LostCallers : cut;
 }
 
 // The kernel starts anew at the process's frames, and at each interrupt or signal. False if the last part
@@ -304,23 +303,6 @@ void Resolver::add_skipped_caller() {
     frames_.insert(second, *caller);
 }
 
-void Resolver::locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations) {
-  locations.resize(frames.size());
-  uncached_.clear();
-  for (const FrameAddress& frame : frames) prefetch_memory(&cache_slot(frame));
-  for (size_t index = 0; index < frames.size(); ++index) {
-    if (const CachedLocation& cached = cache_slot(frames[index]); cached.frame == frames[index]) [[likely]] {
-      locations[index] = cached.location;
-    } else {
-      locations_.prefetch(uncached_.emplace_back(index, find(frames[index])).second);
-    }
-  }
-  for (const auto& [index, location] : uncached_) {
-    locations[index] = locations_.intern(location);
-    cache_slot(frames[index]) = {frames[index], locations[index]};
-  }
-}
-
 Location Resolver::find_anywhere(RuntimeAddress address) const {
   const Location in_process = find(frame_address(address, CpuMode::User));
   if (in_process.binary != nullptr && in_process.binary->identity().kind != symbols::BinaryKind::File)
@@ -352,23 +334,6 @@ Datum Resolver::find_datum(RuntimeAddress address) const {
 LocationId Resolver::locate_anywhere(RuntimeAddress address) {
   const LocationId in_process = locate(frame_address(address, CpuMode::User));
   return (*this)[in_process].binary != nullptr ? in_process : locations_.intern(find_anywhere(address));
-}
-
-Location Resolver::find(FrameAddress frame) const {
-  const RuntimeAddress inside = frame.address - (frame.role() == Role::ReturnAddress ? 1 : 0);
-  const Mapping* mapping = nullptr;
-  if (frame.mode() == CpuMode::Kernel) {
-    mapping = session_.machine().kernel().find(inside, ref_->moment);
-  } else if (frame.mode() == CpuMode::User && frame.role() != Role::CutMark && task_->space != nullptr) {
-    mapping = task_->space->find(inside, ref_->moment);
-    if (const auto dumped = task_->space->find_dumped(inside, ref_->moment, mapping))
-      return {dumped->binary, dumped->offset + (frame.address - inside), frame.mode(), frame.role()};
-    if (mapping == nullptr && task_->before_exec != nullptr)
-      mapping = task_->before_exec->find(inside, ref_->moment);
-  }
-  return mapping != nullptr
-             ? location_in(*mapping, frame.address, frame.mode(), frame.role(), ref_->moment.time)
-             : Location{nullptr, FileOffset(frame.address.value), frame.mode(), frame.role()};
 }
 
 std::string Resolver::trace_text() {

@@ -6,11 +6,9 @@
 #include <typeinfo>
 #include <vector>
 
-#include "base/hash.h"
-#include "base/prefetch.h"
 #include "profile/attribute.h"
 #include "profile/coverage.h"
-#include "profile/location.h"
+#include "profile/location_interner.h"
 #include "profile/sample_filter.h"
 #include "profile/session.h"
 
@@ -28,33 +26,6 @@ namespace perfsift::profile {
 
 class LeafCallers;
 
-// An address with all that its meaning depends on. Equal ones have the same location.
-class FrameAddress {
- public:
-  FrameAddress() = default;
-  FrameAddress(RuntimeAddress where, LayoutId layout, CpuMode mode,
-               Location::Role role = Location::Role::Exact)
-      : address(where),
-        circumstances_(uint64_t{layout.index()} << 16 | static_cast<uint64_t>(mode) << 8 |
-                       static_cast<uint64_t>(role)) {}
-
-  CpuMode mode() const { return static_cast<CpuMode>(circumstances_ >> 8); }
-  Location::Role role() const { return static_cast<Location::Role>(circumstances_); }
-  void set_role(Location::Role role) {
-    circumstances_ = (circumstances_ & ~uint64_t{0xff}) | static_cast<uint64_t>(role);
-  }
-  void set_layout(LayoutId layout) {
-    circumstances_ = uint64_t{layout.index()} << 16 | (circumstances_ & 0xffff);
-  }
-  uint64_t hash() const { return (address.value + (circumstances_ << 24)) * 0x9e3779b97f4a7c15; }
-  bool operator==(const FrameAddress&) const = default;
-
-  RuntimeAddress address;
-
- private:
-  uint64_t circumstances_ = UINT64_MAX;  // in one word, since it is copied and compared for every frame
-};
-
 // Turns one sample after another into a thread, locations and a stack. Keep one for each thread: it
 // numbers the locations in its own order.
 class Resolver {
@@ -64,7 +35,7 @@ class Resolver {
   ~Resolver();
 
   // Makes `ref`, which is of `slice`, the sample that the other methods speak of. False if it is damaged.
-  bool visit(const perfdata::SampleRef& ref, const Slice& slice) {
+  [[gnu::always_inline]] bool visit(const perfdata::SampleRef& ref, const Slice& slice) {
     if (const perfdata::Event* sampler = &header_[ref.sampler]; sampler != sampler_) [[unlikely]] {
       sampler_ = sampler;
       sample_ = {};
@@ -89,7 +60,7 @@ class Resolver {
            filter.keeps_task(sample_.pid, sample_.tid, session_.machine().name_of(task_->name, sample_.tid));
   }
 
-  FrameAddress sampled_address() const {
+  [[gnu::always_inline]] FrameAddress sampled_address() const {
     const CpuMode mode = sample_.mode();
     return {sample_.ip, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout_of(sample_.ip), mode};
   }
@@ -98,44 +69,34 @@ class Resolver {
   // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
   // address. Empty if none were recorded.
   std::span<const FrameAddress> stack(size_t max_depth);
+  // The part of the call chain that they depend on.
+  Bytes chain_up_to(size_t max_depth) const {
+    return max_depth < sample_.callchain.size() ? start_of_chain(max_depth) : sample_.callchain.bytes();
+  }
   // Whether the last of those has JIT code, at an address that is yet to be reused.
   bool is_stack_dated() const { return is_stack_dated_; }
   // Only the frames of the call chain, which need no unwinding.
   std::span<const FrameAddress> recorded_stack();
   // Replaces `frames` with those that the sample's stack copy gives, innermost first.
   perfdata::StackEnd unwind(std::vector<RuntimeAddress>& frames, size_t max_depth);
-  LocationId locate(const FrameAddress& frame) {
-    CachedLocation& cached = cache_slot(frame);
-    if (cached.frame != frame) [[unlikely]]
-      cached = {frame, locations_.intern(find(frame))};
-    return cached.location;
-  }
+  LocationId locate(const FrameAddress& frame) { return locations_.intern(frame, maps()); }
   // The same without a number, for a user that has a cache of its own.
-  Location find(FrameAddress frame) const;
-  // The same for several frames, which is quicker where there are too many locations for the cache.
-  void locate(std::span<const FrameAddress> frames, std::vector<LocationId>& locations);
+  Location find(FrameAddress frame) const { return locations_.find(frame, maps()); }
+  // The same for the frames of many samples of one slice: see LocationInterner.
+  [[gnu::always_inline]] void enqueue(FrameAddress frame) { locations_.enqueue(frame, maps()); }
+  void locate_queued(std::vector<LocationId>& locations) { locations_.intern_queued(locations); }
+
   // A guess at sampled_address() some samples after `ref`. It is right while the samples are in one process.
   std::optional<FrameAddress> address_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
-    const perfdata::SampleRef* later = sample_ahead(ref, slice);
-    if (later == nullptr) return {};
+    constexpr ptrdiff_t samples_ahead = 8;
+    if (task_ == nullptr || &slice.samples.back() - &ref < samples_ahead) return {};
+    const perfdata::SampleRef* later = &ref + samples_ahead;
     const uint8_t offset = header_[later->sampler].layout.ip;
     if (offset == perfdata::SampleLayout::absent) return {};
     const auto ip = load<uint64_t>(later->record + perfdata::record_header_size + offset, header_.byte_order);
     return FrameAddress(RuntimeAddress(ip), task_->layout_of(RuntimeAddress(ip)), CpuMode::User);
   }
-  // That sample's call chain; empty where it is not quick to find.
-  Bytes chain_ahead(const perfdata::SampleRef& ref, const Slice& slice) const;
-  static constexpr ptrdiff_t samples_ahead = 8;
-  // Starts to fetch what locate_sample() will need for that address, and guesses the location of a nearer
-  // one.
-  LocationId look_past(const perfdata::SampleRef& ref, const Slice& slice) {
-    const std::optional<FrameAddress> later = address_ahead(ref, slice);
-    if (!later) return {};
-    const CachedLocation* slot = &cache_slot(*later);
-    prefetch_memory(slot);
-    const CachedLocation* nearer = std::exchange(fetched_slots_[fetches_++ % fetched_slots_.size()], slot);
-    return nearer != nullptr ? nearer->location : LocationId();
-  }
+
   // For a branch or data address, which may be the thread's or the kernel's.
   Location find_anywhere(RuntimeAddress address) const;
   LocationId locate_anywhere(RuntimeAddress address);
@@ -159,8 +120,8 @@ class Resolver {
   // One of them, if the sample has it.
   std::optional<std::string> trace_field(std::string_view name);
 
-  const Location& operator[](LocationId id) const { return locations_[id]; }
-  const std::vector<Location>& locations() const { return locations_.values(); }
+  const Location& operator[](LocationId id) const { return locations()[id.index()]; }
+  const std::vector<Location>& locations() const { return locations_.locations(); }
   uint64_t damaged_samples() const { return damaged_samples_; }
   void forget_damage() { damaged_samples_ = 0; }
 
@@ -172,21 +133,13 @@ class Resolver {
     int32_t tid = 0;
     TaskState state;
   };
-  struct CachedLocation {
-    FrameAddress frame;
-    LocationId location;
-  };
-  static constexpr unsigned cache_bits = 15;
 
+  SampleMaps maps() const { return {task_->space, task_->before_exec, ref_->moment}; }
   FrameAddress frame_address(RuntimeAddress address, CpuMode mode,
                              Location::Role role = Location::Role::Exact) const {
     return {address, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout, mode, role};
   }
-  const perfdata::SampleRef* sample_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
-    return task_ != nullptr && &slice.samples.back() - &ref >= samples_ahead ? &ref + samples_ahead : nullptr;
-  }
-  CachedLocation& cache_slot(const FrameAddress& frame) { return cache_[frame.hash() >> (64 - cache_bits)]; }
-  void choose_task(size_t machine_version) {
+  [[gnu::always_inline]] void choose_task(size_t machine_version) {
     CachedTask& cached = tasks_[static_cast<uint32_t>(sample_.tid) % tasks_.size()];
     if (cached.machine_version != machine_version || cached.tid != sample_.tid || cached.pid != sample_.pid ||
         !cached.state.valid.contains(ref_->moment)) [[unlikely]]
@@ -197,6 +150,8 @@ class Resolver {
   perfdata::Tracepoints* tracepoints();          // null unless the sample is of one
   unwind::Unwinder* unwinder_of_sample() const;  // null if its registers are of no use
   bool can_unwind() const;
+  bool needs_repair() const;
+  Bytes start_of_chain(size_t frames) const;
   Gap add_recorded_frames(size_t max_depth);
   bool is_cut_at_limit();
   bool give_lasting_layouts();
@@ -217,12 +172,7 @@ class Resolver {
   const TaskState* task_ = nullptr;
   std::array<CachedTask, 64> tasks_;
 
-  Interner<Location, LocationId> locations_;
-  std::vector<CachedLocation> cache_;
-  std::vector<std::pair<size_t, Location>> uncached_;
-  std::array<const CachedLocation*, 4> fetched_slots_{};
-  size_t fetches_ = 0;
-
+  LocationInterner locations_;
   uint64_t damaged_samples_ = 0;
 
   std::vector<FrameAddress> frames_;

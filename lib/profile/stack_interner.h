@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/child_index.h"
+#include "base/tree_interner.h"
 #include "profile/profile.h"
 #include "profile/resolver.h"
 
@@ -9,43 +9,34 @@ namespace perfsift::profile {
 // Numbers the distinct stacks of one thread's samples, as a tree of the resolver's locations.
 class StackInterner {
  public:
-  // The innermost frame of the sample that `resolver` has in hand; none if it has no stack.
-  StackId intern(Resolver& resolver, size_t max_depth);
-  StackId intern(Resolver& resolver, std::span<const FrameAddress> frames);
+  // `resolver` must outlive it.
+  explicit StackInterner(Resolver& resolver) : resolver_(resolver) {}
 
-  // Call this before each sample. It starts to fetch what intern() will need for a later one, and guesses the
-  // stack of a nearer one.
-  StackId look_past(const Resolver& resolver, const perfdata::SampleRef& ref, const Slice& slice);
+  // `frames` are of the resolver's sample, innermost first. They take up the resolver's queue too.
+  void enqueue(std::span<const FrameAddress> frames);
+  // Empties the queue. Returns the innermost frame of each stack, which is none for an empty one.
+  std::span<const StackId> intern_queued();
 
-  std::vector<StackNode> nodes() && {
-    callees_ = ChildIndex<StackId>();
-    recent_ = std::vector<Recent>();
-    return std::move(nodes_);
-  }
+  std::vector<StackNode> nodes() && { return std::move(tree_).nodes(); }
 
  private:
-  struct Recent {
-    uint64_t digest = 0;
-    StackId stack;
-    uint32_t certain_jit_lines = 0;  // with fewer, the chain may be another stack
+  // Samples that follow each other share most of their outer frames, which then need no lookup.
+  struct Queued {
+    size_t shared = 0;
+    size_t depth = 0;
   };
-  struct HashedChain {
-    const uint8_t* start = nullptr;
-    uint64_t hash = 0;
-    const Recent* slot = nullptr;
-  };
-  static constexpr unsigned recent_bits = 17;
 
-  Recent& slot_of(uint64_t chain_hash, const TaskState& task);
-  HashedChain& chain_fetched(size_t looks_ago) { return fetched_[(looks_ - looks_ago) % fetched_.size()]; }
-
-  std::vector<Recent> recent_;
-  std::array<HashedChain, 2 * Resolver::samples_ahead> fetched_;
-  size_t looks_ = 0;
-  std::vector<StackNode> nodes_;
-  ChildIndex<StackId> callees_;                               // by location
-  std::vector<std::pair<FrameAddress, StackId>> last_stack_;  // outermost first
+  Resolver& resolver_;
+  TreeInterner<StackNode, StackId> tree_;
+  std::vector<Queued> queued_;
+  std::vector<StackId> results_;
+  // Of the queued frames that are not shared.
   std::vector<LocationId> locations_;
+  std::vector<uint64_t> hashes_;
+  // Of the last stack, outermost first. The last two start with the root.
+  std::vector<FrameAddress> path_frames_;
+  std::vector<uint64_t> path_hashes_ = {UINT64_MAX};
+  std::vector<StackId> path_nodes_ = {StackId()};
 };
 
 }  // namespace perfsift::profile

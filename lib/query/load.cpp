@@ -60,7 +60,8 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
         });
   if (filters_stacks || plan.ends_stacks_at_samples)
     passes.emplace_back([](Profile& profile, const Workers&) { profile::end_stacks_at_samples(profile); });
-  if (plan.frames || plan.needs.inlined_frames || !conditions.empty())
+  const bool makes_frames = plan.frames || plan.needs.inlined_frames || !conditions.empty();
+  if (makes_frames)
     passes.emplace_back([expands_inlines](Profile& profile, const Workers& workers) {
       profile.frames = profile::FrameTable(profile, expands_inlines, workers);
     });
@@ -91,10 +92,10 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
   passes.emplace_back(
       [code_filter](Profile& profile, const Workers&) { warn_if_nothing_is_left(profile, code_filter); });
   // Only now is it known whether any of them reads the code, the kernel's too.
-  if (passes.size() > 1) {
-    plan.locations = true;
-    plan.symbolize = profile::Symbolize::All;
-  }
+  if (passes.size() > 1) plan.symbolize = profile::Symbolize::All;
+  const bool filters_by_code = passes.size() > (makes_frames ? 2 : 1);
+  if (filters_by_code || plan.needs.symbols || plan.needs.stacks)
+    plan.locations = profile::LocationDetail::Address;
   passes.insert(passes.end(), plan.passes.begin(), plan.passes.end());
   return passes;
 }

@@ -57,8 +57,8 @@ struct Plan {
   sort::Needs needs;
   std::vector<profile::Attribute> attributes;
   std::vector<const profile::Metric*> metrics;
-  bool locations = true;                                   // if not, only a pass makes the samples keep them
-  bool frames = true;                                      // Profile::frames, which keys need
+  profile::LocationDetail locations = profile::LocationDetail::Address;  // a pass may ask for more
+  bool frames = true;                                                    // Profile::frames, which keys need
   bool ends_stacks_at_samples = false;                     // see profile::end_stacks_at_samples()
   bool sums_samples = true;                                // if not, each is an entry
   profile::Symbolize symbolize = profile::Symbolize::All;  // the least that the view can do with

@@ -66,6 +66,11 @@ class SchemaMaker {
     if (schema_.graphs || options.focus != Focus::None ||
         (schema_.children && std::ranges::any_of(schema_.keys, names_frames)))
       plan_.needs |= {.symbols = true, .inlined_frames = true};
+    const auto reads_addresses = [](const sort::Key* key) {
+      return key->part == sort::Part::Code && key->kind != sort::Kind::Binary;
+    };
+    if (std::ranges::none_of(schema_.keys, reads_addresses))
+      plan_.locations = profile::LocationDetail::Binary;
     if (schema_.shows_empty_steps())
       plan_.passes.emplace_back([quantum = plan_.time_quantum](profile::Profile& profile, const Workers&) {
         add_empty_steps(profile, quantum);

@@ -110,7 +110,7 @@ Timeline::Timeline(query::Plan& plan, const query::Inputs& inputs) {
   first_ = span_.first - (span_.first - start_) % step_;
   columns_ = std::max<size_t>((span_.last - first_ + step_ - 1) / step_, 1);
 
-  plan.locations = false;
+  plan.locations = profile::LocationDetail::None;
   plan.frames = false;
   plan.time_quantum = step_ / steps_in_column;
   for (const profile::Attribute& attribute :

@@ -17,6 +17,7 @@
 #include "base/row.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/tree_interner.h"
 #include "base/workers.h"
 #include "support/sandbox.h"
 
@@ -181,6 +182,27 @@ TEST_F(Files, AnUnfinishedOutputLeavesTheOldFile) {
   output.write("new");
   output.finish();
   EXPECT_EQ(read("out/file"), "new");
+}
+
+TEST(TreeInterner, GivesEachPathOneNodeEvenIfHashesCollide) {
+  struct Node {
+    Id<Node> caller;
+    uint32_t label = 0;
+    bool operator==(const Node&) const = default;
+  };
+  std::mt19937 random(11);
+  TreeInterner<Node, Id<Node>> tree;
+  std::map<std::vector<uint32_t>, Id<Node>> known;
+  for (int round = 0; round < 2000; ++round) {
+    std::vector<uint32_t> path;
+    Id<Node> node;
+    for (uint64_t hash = 0, depth = random() % 7; depth-- > 0;) {
+      hash += path.emplace_back(random() % 3);
+      node = tree.intern({node, path.back()}, hash);
+      ASSERT_EQ(node, known.try_emplace(path, known.size()).first->second);
+    }
+  }
+  EXPECT_EQ(std::move(tree).nodes().size(), known.size());
 }
 
 TEST_F(Files, AFifoIsRefusedWithoutBlocking) {
