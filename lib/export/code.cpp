@@ -116,6 +116,8 @@ Code::Code(const profile::Profile& profile, Granularity granularity, profile::Na
            const Workers& workers) {
   const profile::FrameTable& table = profile.frames;
   std::vector<profile::FrameId> frames;
+  frames.reserve(table.size());
+  starts_.reserve(profile.locations.size() + 1);
   for (size_t index = 0; index < profile.locations.size(); ++index) {
     starts_.push_back(static_cast<uint32_t>(frames.size()));
     std::ranges::copy(table.in_stack(profile::LocationId(index)), std::back_inserter(frames));
@@ -145,11 +147,13 @@ Code::Code(const profile::Profile& profile, Granularity granularity, profile::Na
     });
   const std::vector<FunctionId> ids = sort_and_merge(functions_, granularity);
 
+  by_location_.reserve(frames.size());
   if (granularity != Granularity::Address) {
     for (size_t index = 0; index < functions_.size(); ++index) sites_.push_back({FunctionId(index)});
     for (const FunctionId key : key_ids) by_location_.emplace_back(ids[key.index()].index());
     return;
   }
+  sites_.reserve(frames.size());
   for (size_t index = 0; index < frames.size(); ++index) {
     const profile::LocationId location = table[frames[index]].location;
     by_location_.emplace_back(index);

@@ -42,7 +42,7 @@ void write(Format format, const Stacks& stacks, bool count_samples, const Worker
   switch (format) {
     case Format::Folded: write_folded(stacks, count_samples, output); break;
     case Format::FlameGraph: write_flame_page(stacks.title(), stacks, output); break;
-    case Format::Pprof: write_pprof(stacks, count_samples, output); break;
+    case Format::Pprof: write_pprof(stacks, count_samples, workers, output); break;
     case Format::Firefox: write_firefox(stacks.title(), stacks, workers, output); break;
   }
 }

@@ -78,18 +78,28 @@ class PprofWriter {
     string_id("");
   }
 
-  void write(Output& output) {
-    // Room that goes unused costs nothing, and growing would copy all.
-    bytes_.reserve(16 * stacks_.calls().size() + 64 * code_.site_count());
+  void write(const Workers& workers, Output& output) {
     write_sample_types();
     for (const std::string& warning : stacks_.warnings())
       message_.add_uint32(ProfileField::Comment, string_id(warning));
-    for (size_t index = 0; index < stacks_.series().size(); ++index)
-      for (const Sample& sample : stacks_.series()[index].samples) write_sample(sample, index);
-    write_code();
+    number_locations();
+    const std::vector<SampleRun> runs = prepare_runs();
+
+    // The fields of a message may come in any order, so threads write them apart.
+    std::vector<std::string> samples(runs.size());
+    workers.for_each(runs.size() + 1, [&](size_t task, unsigned) {
+      if (task == 0)
+        write_code();
+      else
+        write_samples(runs[task - 1], samples[task - 1]);
+    });
     if (const auto& times = profile_.header().sample_times; times && profile_.sources.size() == 1)
       message_.add_uint64(ProfileField::DurationNanos, times->last - std::min(times->first, times->last));
     for (const std::string& text : strings_.values()) message_.add_string(ProfileField::StringTable, text);
+    size_t size = bytes_.size();
+    for (const std::string& part : samples) size += part.size();
+    bytes_.reserve(size);
+    for (std::string& part : samples) bytes_ += std::exchange(part, {});
     write_gzipped(bytes_, output);
   }
 
@@ -98,6 +108,11 @@ class PprofWriter {
   struct Mapping {
     std::vector<profile::LocationId> locations;
     bool is_program = false;
+  };
+
+  struct SampleRun {
+    size_t series = 0;
+    std::span<const Sample> samples;
   };
 
   uint32_t string_id(std::string_view text) { return strings_.intern(printable(text)).index(); }
@@ -127,39 +142,85 @@ class PprofWriter {
     }
   }
 
-  void write_sample(const Sample& sample, size_t series) {
-    pbf_builder<SampleField> message(message_, ProfileField::Sample);
-    // The list starts with the innermost frame, so it is made backwards.
-    const std::string_view backwards = path_.spell(sample.stack, [&](SiteId site, std::string& text) {
-      if (code_[site].inline_depth > 0) return;
-      uint32_t& id = location_ids_[code_[site].location.index()];
-      if (id == 0) id = ++location_count_;
-      std::array<char, protozero::max_varint_length> varint;
-      for (int size = protozero::add_varint_to_buffer(varint.data(), id); size > 0;) text += varint[--size];
-    });
-    location_list_.resize(backwards.size());
-    std::ranges::reverse_copy(backwards, location_list_.begin());
-    message.add_bytes(SampleField::LocationIds, location_list_);
-    values_.assign(2 * stacks_.series().size(), 0);
-    values_[2 * series] = sample.cost.samples;
-    values_[2 * series + 1] = sample.cost.period;
-    message.add_packed_uint64(SampleField::Values, values_.begin(), values_.end());
-
-    if (std::exchange(labelled_thread_, sample.thread) != sample.thread)
-      prepare_labels(stacks_[sample.thread]);
-    for (const std::string& label : labels_) message.add_message(SampleField::Label, label);
+  // Those that a sample's stack has, in the order of the calls: neighbours then compress well.
+  void number_locations() {
+    const std::vector<Call>& calls = stacks_.calls();
+    std::vector<uint8_t> is_used(calls.size());
+    for (const Series& series : stacks_.series())
+      for (const Sample& sample : series.samples) is_used[sample.stack.index()] = 1;
+    for (size_t index = calls.size(); index-- > 0;)
+      if (is_used[index] != 0 && calls[index].caller) is_used[calls[index].caller.index()] = 1;
+    ids_by_site_.resize(code_.site_count());
+    uint32_t count = 0;
+    for (size_t index = 0; index < calls.size(); ++index)
+      if (uint32_t& id = ids_by_site_[calls[index].site.index()]; is_used[index] != 0 && id == 0)
+        id = ++count;
+    // A location goes by its outermost site.
+    for (size_t index = 0; index < ids_by_site_.size(); ++index) {
+      const Site& site = code_[SiteId(index)];
+      if (site.inline_depth == 0)
+        location_ids_[site.location.index()] = ids_by_site_[index];
+      else
+        ids_by_site_[index] = 0;
+    }
   }
 
-  void prepare_labels(const Thread& thread) {
-    labels_.clear();
+  // It also makes the labels of their threads.
+  std::vector<SampleRun> prepare_runs() {
+    constexpr size_t run_size = 8 << 10;
+    std::vector<SampleRun> runs;
+    for (size_t series = 0; series < stacks_.series().size(); ++series) {
+      const std::span samples(stacks_.series()[series].samples);
+      for (size_t first = 0; first < samples.size(); first += run_size)
+        runs.push_back({series, samples.subspan(first, std::min(samples.size() - first, run_size))});
+      for (const Sample& sample : samples) {
+        if (sample.thread.index() >= labels_.size()) labels_.resize(sample.thread.index() + 1);
+        if (labels_[sample.thread.index()].empty())
+          labels_[sample.thread.index()] = labels_of(stacks_[sample.thread]);
+      }
+    }
+    return runs;
+  }
+
+  // As fields of a sample.
+  std::string labels_of(const Thread& thread) {
+    std::string fields;
+    pbf_builder<SampleField> sample(fields);
     const auto add = [&](std::string_view key, LabelField field, uint32_t value) {
-      pbf_builder<LabelField> label(labels_.emplace_back());
+      pbf_builder<LabelField> label(sample, SampleField::Label);
       label.add_uint32(LabelField::Key, string_id(key));
       label.add_uint32(field, value);
     };
     add("comm", LabelField::Text, string_id(thread.comm));
     if (thread.pid > 0) add("pid", LabelField::Number, static_cast<uint32_t>(thread.pid));
     if (thread.tid > 0) add("tid", LabelField::Number, static_cast<uint32_t>(thread.tid));
+    return fields;
+  }
+
+  void write_samples(const SampleRun& run, std::string& out) const {
+    pbf_builder<ProfileField> profile(out);
+    CallPath path(stacks_);
+    std::string locations;
+    std::string fields;
+    std::vector<uint64_t> values(2 * stacks_.series().size());
+    for (const Sample& sample : run.samples) {
+      // The list starts with the innermost frame, so it is made backwards.
+      const std::string_view backwards = path.spell(sample.stack, [&](SiteId site, std::string& text) {
+        const uint32_t id = ids_by_site_[site.index()];
+        if (id == 0) return;
+        std::array<char, protozero::max_varint_length> varint;
+        for (int size = protozero::add_varint_to_buffer(varint.data(), id); size > 0;) text += varint[--size];
+      });
+      locations.resize(backwards.size());
+      std::ranges::reverse_copy(backwards, locations.begin());
+      values[2 * run.series] = sample.cost.samples;
+      values[2 * run.series + 1] = sample.cost.period;
+      fields.clear();
+      pbf_builder<SampleField> message(fields);
+      message.add_bytes(SampleField::LocationIds, locations);
+      message.add_packed_uint64(SampleField::Values, values.begin(), values.end());
+      profile.add_message(ProfileField::Sample, fields += labels_[sample.thread.index()]);
+    }
   }
 
   // Readers take the first mapping for the main program.
@@ -251,22 +312,18 @@ class PprofWriter {
   std::string bytes_;
   pbf_builder<ProfileField> message_{bytes_};
   Interner<std::string, Id<std::string>> strings_;
-  // Ids count from 1 in order of first use; 0 is unused.
+  // Ids count from 1; 0 is unused.
   std::vector<uint32_t> location_ids_;
+  std::vector<uint32_t> ids_by_site_;  // of locations
   std::vector<uint32_t> function_ids_;
-  uint32_t location_count_ = 0;
   uint32_t function_count_ = 0;
-  CallPath path_{stacks_};
-  std::string location_list_;
-  std::vector<uint64_t> values_;
-  ThreadId labelled_thread_;
-  std::vector<std::string> labels_;
+  std::vector<std::string> labels_;  // by thread
 };
 
 }  // namespace
 
-void write_pprof(const Stacks& stacks, bool count_samples, Output& output) {
-  PprofWriter(stacks, count_samples).write(output);
+void write_pprof(const Stacks& stacks, bool count_samples, const Workers& workers, Output& output) {
+  PprofWriter(stacks, count_samples).write(workers, output);
 }
 
 }  // namespace perfsift::exports

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "base/child_index.h"
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/radix_sort.h"
 #include "base/text.h"
+#include "base/tree_interner.h"
 #include "perfdata/open.h"
 #include "profile/task_attributes.h"
 #include "waits/attributes.h"
@@ -20,10 +20,46 @@ namespace {
 using profile::Entry;
 using profile::Profile;
 
+// Fills `innermost` with a call for each of `stacks`. They go in groups, as TreeInterner would have it.
+std::vector<Call> merge_equal_paths(const std::vector<profile::StackNode>& stacks, const Code& code,
+                                    std::vector<CallId>& innermost) {
+  constexpr size_t group_size = 128;
+  TreeInterner<Call, CallId> tree(stacks.size());
+  innermost.resize(stacks.size());
+  std::vector<uint32_t> hashes_by_stack(stacks.size());
+  std::array<std::span<const SiteId>, group_size> sites;
+  std::vector<uint32_t> hashes;  // of the group's sites
+  for (size_t first = 0; first < stacks.size(); first += group_size) {
+    const std::span group = std::span(stacks).subspan(first, std::min(stacks.size() - first, group_size));
+    for (size_t index = 0; const auto [location, caller] : group) {
+      prefetch_memory((sites[index++] = code.sites_of(location)).data());
+      if (!caller) continue;
+      prefetch_memory(&hashes_by_stack[caller.index()]);
+      prefetch_memory(&innermost[caller.index()]);
+    }
+    hashes.clear();
+    for (size_t index = 0; index < group.size(); ++index) {
+      uint32_t hash = group[index].caller ? hashes_by_stack[group[index].caller.index()] : 0;
+      for (const SiteId site : sites[index]) {
+        hash = static_cast<uint32_t>(hash_mix(uint64_t{~hash} << 32, site.index()));
+        tree.prefetch_slot(hashes.emplace_back(hash));
+      }
+      hashes_by_stack[first + index] = hash;
+    }
+    for (const uint32_t hash : hashes) tree.prefetch_node(hash);
+    for (size_t index = 0, next_hash = 0; index < group.size(); ++index) {
+      CallId call = group[index].caller ? innermost[group[index].caller.index()] : CallId();
+      for (const SiteId site : sites[index]) call = tree.intern({call, site}, hashes[next_hash++]);
+      innermost[first + index] = call;
+    }
+  }
+  return std::move(tree).nodes();
+}
+
 // The place of each call when they are listed depth first, callees in the order of their sites. It needs no
 // walk of the tree: a call's place is its caller's, plus one, plus the sizes of its earlier siblings'
 // subtrees. Callers come first in `calls`, so one pass backward gives the sizes and one forward the places.
-std::vector<CallId> depth_first_places(const std::vector<Call>& calls) {
+std::vector<CallId> depth_first_places(const std::vector<Call>& calls, const Workers& workers) {
   std::vector<uint32_t> sizes(calls.size(), 1);
   for (size_t index = calls.size(); index-- > 0;)
     if (const CallId caller = calls[index].caller) sizes[caller.index()] += sizes[index];
@@ -31,7 +67,8 @@ std::vector<CallId> depth_first_places(const std::vector<Call>& calls) {
   std::vector<std::pair<SiteId, uint32_t>> by_site;
   by_site.reserve(calls.size());
   for (const Call& call : calls) by_site.emplace_back(call.site, by_site.size());
-  radix_sort(by_site, [](const auto& item) { return uint64_t{item.first.index()}; });
+  radix_sort(
+      by_site, [](const auto& item) { return uint64_t{item.first.index()}; }, workers);
 
   // First each call's distance from its caller, which is the size of its earlier siblings.
   std::vector<CallId> places(calls.size());
@@ -129,25 +166,10 @@ std::vector<ThreadId> Stacks::collect_threads(bool with_ids) {
 }
 
 // Returns the innermost call of each of the profile's stacks.
-std::vector<CallId> Stacks::collect_calls() {
-  std::vector<Call> calls;
-  calls.reserve(profile_.stacks.size());
-  ChildIndex<CallId> callees(profile_.stacks.size());
-  const auto callee = [&](CallId caller, SiteId site) {
-    const CallId call = callees.find_or_add(caller, site.index(), CallId(calls.size()));
-    if (call.index() == calls.size()) calls.push_back({caller, site});
-    return call;
-  };
+std::vector<CallId> Stacks::collect_calls(const Workers& workers) {
   std::vector<CallId> ids;
-  ids.reserve(profile_.stacks.size());
-  for (const profile::StackNode& node : std::exchange(profile_.stacks, {})) {
-    CallId call = node.caller ? ids[node.caller.index()] : CallId();
-    for (const SiteId site : code_.sites_of(node.location)) call = callee(call, site);
-    ids.push_back(call);
-  }
-
-  callees = ChildIndex<CallId>();
-  const std::vector<CallId> places = depth_first_places(calls);
+  const std::vector<Call> calls = merge_equal_paths(std::exchange(profile_.stacks, {}), code_, ids);
+  const std::vector<CallId> places = depth_first_places(calls, workers);
   calls_.resize(calls.size());
   for (size_t index = 0; index < calls.size(); ++index) {
     const auto [caller, site] = calls[index];
@@ -159,7 +181,7 @@ std::vector<CallId> Stacks::collect_calls() {
 
 void Stacks::collect_samples(bool with_ids, const Workers& workers) {
   const std::vector<ThreadId> threads = collect_threads(with_ids);
-  const std::vector<CallId> calls = collect_calls();
+  const std::vector<CallId> calls = collect_calls(workers);
   std::vector<Series> by_event(profile_.events.size());
   for (size_t index = 0; index < by_event.size(); ++index)
     by_event[index].samples.reserve(

@@ -22,6 +22,8 @@ inline constexpr profile::Metric sample_time{
 struct Call {
   CallId caller;
   SiteId site;
+
+  bool operator==(const Call&) const = default;
 };
 
 // With Granularity::Name, only `comm` is filled.
@@ -80,7 +82,7 @@ class Stacks {
  private:
   bool has_states() const;
   std::vector<ThreadId> collect_threads(bool with_ids);
-  std::vector<CallId> collect_calls();
+  std::vector<CallId> collect_calls(const Workers& workers);
   void collect_samples(bool with_ids, const Workers& workers);
 
   profile::Profile profile_;
