@@ -71,7 +71,8 @@ Workers::BackgroundTask Workers::start(std::function<void(const std::stop_token&
 }
 
 void Workers::for_each_spread(size_t size, FunctionRef<void(size_t, unsigned)> task) const {
-  constexpr size_t run_size = 64;
+  // Short runs at least where the tasks are few, so that the threads finish together.
+  const size_t run_size = std::clamp<size_t>(size / (32 * count_), 8, 64);
   const size_t runs_each = (size + run_size * count_ - 1) / (run_size * count_);
   for_each(size <= run_size ? runs_each : runs_each * count_, [&](size_t turn, unsigned worker) {
     const size_t first = (turn % count_ * runs_each + turn / count_) * run_size;

@@ -31,6 +31,7 @@ bool MappedSource::extend() {
   const size_t step =
       std::min(beyond_.size(),
                huge_page_size - static_cast<size_t>(beyond_.data() - file_->bytes().data()) % huge_page_size);
+  file_->map_now(beyond_.first(step));
   block_ = std::make_shared<MappedBlock>(file_, beyond_.first(step));
   unread_ = {beyond_.data() - unread_.size(), unread_.size() + step};
   beyond_ = beyond_.subspan(step);

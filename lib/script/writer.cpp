@@ -71,9 +71,8 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
   for (const perfdata::SampleRef& ref : slice.samples) {
     for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
-    if (!shows_chain(ref.event))
-      if (const std::optional<profile::FrameAddress> later = resolver_.address_ahead(ref, slice))
-        sites_.prefetch(*later, form_at(Position::Sampled));
+    if (const std::optional<profile::FrameAddress> later = resolver_.address_ahead(ref, slice))
+      sites_.prefetch(*later, form_at(shows_chain(ref.event) ? Position::InChain : Position::Sampled));
     fields_ = setup_.fields[ref.event.index()];
     if (fields_.empty() || !resolver_.visit(ref, slice)) continue;
     first_form_ = first_forms_[ref.event.index()];

@@ -2,12 +2,13 @@
 //
 // One hash table would miss the cache for every item, and only one thread could fill it. So the items are
 // cut into chunks, and each chunk first finds its own distinct values. Those are then dealt into partitions
-// by their hashes. Equal values meet in one partition, which is small enough to be numbered on its own.
+// by their hashes. Equal values meet in one partition, which is small enough to be searched on its own.
+// The numbers follow the order of the items, so a later loop over the values reads memory in order.
 #pragma once
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+#include <mutex>
 #include <vector>
 
 #include "base/adjacency.h"
@@ -91,36 +92,37 @@ Numbering number_distinct(size_t count, const auto& value_of, const Workers& wor
                             [&](uint32_t item) { return value_of(item, worker); });
   });
 
-  // From here on a candidate's hash is its number within the partition.
-  std::vector<std::vector<uint32_t>> firsts(partitions);
+  // From here on a candidate's `first` is the first item of all with its value.
+  std::vector<uint64_t> is_first((count + 63) / 64);
+  std::mutex mutex;
   workers.for_each(partitions, [&](size_t partition, unsigned) {
-    std::vector<const Value*> values;
+    std::vector<const typename Chunk::Candidate*> distinct;
     IdIndex<LocalId> known;
     for (Chunk& chunk : chunks) {
       for (size_t place = chunk.starts[partition]; place < chunk.starts[partition + 1]; ++place) {
         auto& candidate = chunk.candidates[place];
-        const auto matches = [&](LocalId id) { return *values[id.index()] == candidate.value; };
-        candidate.hash = known.find_or_add(candidate.hash, LocalId(values.size()), matches).index();
-        if (candidate.hash < values.size()) continue;
-        values.push_back(&candidate.value);
-        firsts[partition].push_back(candidate.first);
+        const auto matches = [&](LocalId id) { return distinct[id.index()]->value == candidate.value; };
+        const size_t id = known.find_or_add(candidate.hash, LocalId(distinct.size()), matches).index();
+        if (id == distinct.size()) distinct.push_back(&candidate);
+        candidate.first = distinct[id]->first;
       }
     }
+    const std::scoped_lock lock(mutex);
+    for (const auto* candidate : distinct)
+      is_first[candidate->first / 64] |= uint64_t{1} << candidate->first % 64;
   });
 
-  std::vector<uint32_t> bases;
-  numbering.firsts.reserve(std::accumulate(firsts.begin(), firsts.end(), size_t{0},
-                                           [](size_t sum, const auto& some) { return sum + some.size(); }));
-  for (std::vector<uint32_t>& some : firsts) {
-    bases.push_back(static_cast<uint32_t>(numbering.firsts.size()));
-    numbering.firsts.insert(numbering.firsts.end(), some.begin(), some.end());
-    some = std::vector<uint32_t>();
-  }
+  std::vector<uint32_t> firsts_before = {0};  // by word of `is_first`
+  for (const uint64_t word : is_first) firsts_before.push_back(firsts_before.back() + std::popcount(word));
+  numbering.firsts.resize(firsts_before.back());
   workers.at_most(partitions).for_each(chunks.size(), [&](size_t index, unsigned) {
     Chunk chunk = std::move(chunks[index]);
-    for (size_t partition = 0; partition < partitions; ++partition)
-      for (size_t place = chunk.starts[partition]; place < chunk.starts[partition + 1]; ++place)
-        chunk.candidates[place].hash += bases[partition];
+    // And its hash is its number.
+    for (auto& [value, first, hash] : chunk.candidates) {
+      hash =
+          firsts_before[first / 64] + std::popcount(is_first[first / 64] & ((uint64_t{1} << first % 64) - 1));
+      if (first / chunk_size == index) numbering.firsts[hash] = first;
+    }
     for (uint32_t& number : numbers_in(index)) number = chunk.candidates[number].hash;
   });
   return numbering;

@@ -14,6 +14,7 @@ namespace {
 struct DatedAddress {
   uint64_t time;
   ElfAddress address;
+  size_t holders;  // which list of them
 
   auto operator<=>(const DatedAddress&) const = default;
 };
@@ -45,17 +46,20 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
   if (process == nullptr) return;
   index_reused_blocks();
   std::vector<DatedAddress> samples;
+  std::vector<std::vector<size_t>> lists_of_holders;
   for (const auto& [address, sampled] : process->addresses) {
-    if (!map.find(address)) continue;
-    samples.push_back({sampled.first, address});
-    if (sampled.last != sampled.first) samples.push_back({sampled.last, address});
+    std::vector<size_t> holders = map.holders_of(address);
+    if (holders.empty()) continue;
+    samples.push_back({sampled.first, address, lists_of_holders.size()});
+    if (sampled.last != sampled.first) samples.push_back({sampled.last, address, lists_of_holders.size()});
+    lists_of_holders.push_back(std::move(holders));
   }
   std::ranges::sort(samples);
 
   // For each sample, the bound that holds up to its time.
   std::vector<size_t> unwritten(samples.size() + 1, SIZE_MAX);
   for (size_t index = samples.size(); index-- > 0;) {
-    const std::vector<size_t> holders = map.holders_of(samples[index].address);
+    const std::vector<size_t>& holders = lists_of_holders[samples[index].holders];
     const size_t later = unwritten[index + 1];
     unwritten[index] = std::min(later, first_overwriter(map, holders[newest_holder(holders, later)]));
   }
@@ -63,7 +67,7 @@ JitHistory::JitHistory(const JitMap& map, const Survey::JitProcess* process) : m
   const std::vector<size_t>& overlapping = map.overlapping_lines();
   steps_ = {{.unwritten = unwritten[0]}};
   for (size_t index = 0; index < samples.size(); ++index) {
-    const std::vector<size_t> holders = map.holders_of(samples[index].address);
+    const std::vector<size_t>& holders = lists_of_holders[samples[index].holders];
     const size_t line = holders[oldest_holder(map, holders, steps_.back().written)];
     // Only lines that overlap make a difference, so the bound moves on to the next of those.
     const auto next = std::ranges::upper_bound(overlapping, line);

@@ -13,7 +13,7 @@
 namespace perfsift::symbols {
 namespace {
 
-constexpr size_t lines_in_block = 64;
+constexpr size_t lines_in_block = 16;
 constexpr size_t pieces_in_block = 16;
 constexpr size_t most_joint_names = 8;
 

@@ -51,6 +51,7 @@ TEST(DistinctValues, GetOneNumberEachOnAnyThreads) {
     ASSERT_EQ(numbering.firsts[numbering.numbers[item]],
               firsts.try_emplace(values[item], item).first->second);
   EXPECT_EQ(numbering.firsts.size(), firsts.size());
+  EXPECT_TRUE(std::ranges::is_sorted(numbering.firsts));
 }
 
 }  // namespace
