@@ -146,6 +146,12 @@ class SchemaMaker {
 
     if (options.memory && plan_.stage() != nullptr)
       fail("--mem-mode does not go with --{}", plan_.cost->name);
+    const auto describes_accesses = [](const Event& event) {
+      return event.has(perfdata::field::addr | perfdata::field::data_src | perfdata::field::weight |
+                       perfdata::field::weight_struct);
+    };
+    if (options.memory && std::ranges::none_of(inputs_.events, describes_accesses))
+      fail("{}: --mem-mode needs a recording made with perf mem record, or with -d", inputs_.name());
     if (options.focus_depth && options.focus == Focus::None) fail("--depth is for --callers and --callees");
     if (options.focus != Focus::None && options.children == false)
       fail("--no-children does not apply to --callers and --callees");

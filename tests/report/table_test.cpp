@@ -184,7 +184,11 @@ TEST_F(ReportTable, BranchesCountOnceEachAndEmptySlotsNotAtAll) {
 }
 
 TEST_F(ReportTable, MemoryModeLeavesOutTheKeysThatWereNotRecorded) {
-  EXPECT_THAT(report("--mem-mode --percent-limit 50"), ElementsAre("50.00% [k] a [kernel.kallsyms]"));
+  const std::string out =
+      run("perfsift report --mem-mode -i $FIXTURES/sharing/perf.data --symfs $FIXTURES/sharing 2>/dev/null");
+  EXPECT_THAT(out, HasSubstr("Data Symbol"));
+  EXPECT_THAT(out, testing::Not(HasSubstr("Local Weight")));
+  EXPECT_THAT(refusal(command("--mem-mode")), HasSubstr("needs a recording made with perf mem record"));
 }
 
 TEST_F(ReportTable, MemoryKeysAgreeWithPerf) {
