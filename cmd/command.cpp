@@ -12,7 +12,11 @@ std::string_view main_name_of(const Option& option) {
 std::string negation_of(std::string_view long_name) { return "--no-" + std::string(long_name.substr(2)); }
 
 Option flag(std::string names, std::string help, bool& target, bool value) {
-  return {std::move(names), "", std::move(help), [&target, value](const std::string&) { target = value; }};
+  return {.names = std::move(names),
+          .help = std::move(help),
+          .set = [&target, value,
+                  usual = target](const std::string& typed) { target = typed != "0" ? value : usual; },
+          .can_be_undone = true};
 }
 
 Option text(std::string names, std::string value, std::string help, std::string& target) {

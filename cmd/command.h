@@ -21,7 +21,8 @@ struct Option {
   std::function<void(const std::string&)> set;  // called for each use, in the order typed
   std::vector<std::string> suggestions = {};    // values to complete
   bool is_negatable = false;                    // a flag --x that has --no-x too; set() gets "0" for that
-  bool takes_many = false;                      // all the words up to the next option
+  bool can_be_undone = false;  // the same, but --no-x only restores the default, and so is not listed
+  bool takes_many = false;     // all the words up to the next option
 };
 
 struct OptionGroup {

@@ -11,12 +11,13 @@ OutputForm OutputForm::with(Aspect aspect, bool is_there) && {
 
 Option GivenOptions::on(Aspect aspect, Option option, Asks asks) {
   const std::string name(main_name_of(option));
-  option.set = [=, this, set = std::move(option.set),
-                is_negatable = option.is_negatable](const std::string& typed) {
+  option.set = [=, this, set = std::move(option.set), is_negatable = option.is_negatable,
+                can_be_undone = option.can_be_undone](const std::string& typed) {
     set(typed);
     const bool is_negation = is_negatable && typed == "0";
     const std::string as_typed = is_negation ? negation_of(name) : name;
     std::erase(given_, std::pair(aspect, name));  // the last use counts
+    if (can_be_undone && typed == "0") return;
     if (asks != nullptr ? asks(typed) : !is_negation) note(aspect, as_typed);
     if (is_negation) note(Aspect::Omissions, as_typed);
   };

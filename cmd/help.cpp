@@ -4,6 +4,7 @@
 #include "completions.h"
 #include "manual.h"
 #include "program.h"
+#include "record.h"
 
 namespace perfsift::cmd {
 namespace {
@@ -36,9 +37,11 @@ class HelpCommand final : public Command {
     for (const std::unique_ptr<Command>& command : make_commands())
       names.push_back(manuals.emplace_back(command->manual()).name);
     const auto named = std::ranges::find(manuals, command_, &Manual::name);
-    if (is_command_of_perf(command_)) fail("{0} is a command of perf's; see perfsift {0} --help", command_);
-    if (!command_.empty() && named == manuals.end()) fail_unknown("command", command_, names);
-    const Manual manual = command_.empty() ? program_manual() : *named;
+    const bool is_record = command_ == "record";
+    if (is_command_of_perf(command_) && !is_record)
+      fail("{0} is a command of perf's; see perfsift {0} --help", command_);
+    if (!command_.empty() && !is_record && named == manuals.end()) fail_unknown("command", command_, names);
+    const Manual manual = command_.empty() ? program_manual() : is_record ? record_manual() : *named;
 
     Output output;
     switch (format_) {

@@ -12,6 +12,8 @@ Manual noting_options(Manual manual, std::string_view positional, pager::Command
         plain.set(typed);
         if (plain.is_negatable && typed == "0") {
           command.add(negation_of(name));
+        } else if (plain.can_be_undone && typed == "0") {
+          command.remove({name});
         } else if (plain.value.empty() || (plain.value.starts_with('[') && typed.empty())) {
           command.add(name);
         } else {

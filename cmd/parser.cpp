@@ -45,8 +45,23 @@ std::vector<std::string> names_starting_with(const std::string& typed, const Spe
 
 std::vector<Option> options_of_perf(const Manual& manual) {
   std::vector<Option> options;
+  options.push_back(of_perf("--list-opts"));
   for (const std::string_view name : split(manual.lacks, ' ')) options.push_back(of_perf(std::string(name)));
   return options;
+}
+
+// perf takes --no-x for any option --x. Where that does more than undo a flag, it is one of `perfs`.
+void add_negations(std::span<const std::string> arguments, Spellings& own, std::vector<Option>& perfs) {
+  constexpr std::string_view prefix = "--no-";
+  for (const std::string& word : arguments) {
+    if (!word.starts_with(prefix) || !names_starting_with(word, own).empty()) continue;
+    const std::string name = "--" + word.substr(prefix.size());
+    const auto negated = own.find(name);
+    if (negated != own.end() && negated->second.option->can_be_undone)
+      own[word] = {negated->second.option, true};
+    else if (negated != own.end() || spellings_in(perfs).contains(name))
+      perfs.push_back(of_perf(word));
+  }
 }
 
 // CLI11 knows no abbreviations, so those that the arguments may use become further names of their options.
@@ -156,7 +171,8 @@ bool parse_arguments(const Manual& manual, std::span<const std::string> argument
       if (!option.names.starts_with('-')) declare(app, option.names, {&option});
     }
   }
-  const std::vector<Option> lacking = options_of_perf(manual);
+  std::vector<Option> lacking = options_of_perf(manual);
+  add_negations(arguments, spellings, lacking);
   for (const std::string& word :
        parse_with(app, with_abbreviations(arguments, spellings, spellings_in(lacking)), arguments))
     if (word != "--" && !wants_help) fail_unexpected(word, manual, spellings);

@@ -149,6 +149,22 @@ Words expand_sharing_option(const RecordLine& line) {
 
 }  // namespace
 
+Manual record_manual() {
+  return {.name = "record",
+          .summary = "run perf record, with the options that an analysis needs",
+          .arguments = "[--wall | --sharing] [OPTION]... COMMAND",
+          .description =
+              "Runs perf record, whose own options perfsift record --help lists. With one of the two below, "
+              "it adds options for perf and prints the whole line on standard error.",
+          .groups = {{"Options",
+                      {accepted("--wall", "",
+                                "Record what report --wall, --off-cpu, --critical-path and --timeline need, "
+                                "as far as you are allowed to."),
+                       accepted("--sharing", "", "Record what the command sharing needs.")}}},
+          .examples = {{"Find out what a program waits for",
+                        "perfsift record --wall ./app && perfsift report --wall"}}};
+}
+
 Words expand_record_options(std::span<const std::string> words) {
   RecordLine line(words);
   if (line.has_wall && line.has_sharing) fail("record --sharing does not go with --wall; record twice");

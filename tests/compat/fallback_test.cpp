@@ -22,6 +22,8 @@ class Fallback : public test::Scripted {
 TEST_F(Fallback, TheWholeLineGoesToPerfWithOneLineThatSaysSo) {
   for (const auto& [line, lack] : std::initializer_list<std::pair<std::string, std::string>>{
            {"report -i perf.data -D", "option '-D'"},
+           {"report --no-modules", "option '--no-modules'"},
+           {"script --list-opts", "option '--list-opts'"},
            {"report -fD", "option '-D'"},
            {"report --itrace=i100us --stdio", "option '--itrace'"},
            {"report --dump", "option '--dump-raw-trace'"},
@@ -57,6 +59,16 @@ TEST_F(Fallback, UnderPerfsNameItFindsTheRealOneAndSaysSoOnce) {
       EXPECT_EQ(other.out + other.err, "real: " + line + "\n");
     }
   }
+}
+
+TEST_F(Fallback, ANegatedFlagIsUndoneHere) {
+  EXPECT_EQ(run("perfsift report -n --header --no-header --no-tui 2>&1"), run("perfsift report -n 2>&1"));
+  EXPECT_EQ(run("perfsift script --no-header --header 2>&1"), run("perfsift script --header 2>&1"));
+  EXPECT_THAT(refusal("perfsift report --no-such-thing"), HasSubstr("unknown option"));
+}
+
+TEST_F(Fallback, RecordHasHelpForItsOwnOptions) {
+  EXPECT_THAT(run("perfsift help record"), HasSubstr("--sharing"));
 }
 
 TEST_F(Fallback, WithoutAPerfItIsAnError) {
