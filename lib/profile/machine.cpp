@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "elf/file.h"
+#include "profile/recorded_arch.h"
 #include "profile/survey.h"
 #include "symbols/jit_dump.h"
 #include "symbols/names.h"

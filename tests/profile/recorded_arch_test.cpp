@@ -6,7 +6,7 @@
 #include "isa/arch.h"
 #include "perfdata/reader.h"
 #include "profile/precision.h"
-#include "profile/survey.h"
+#include "profile/recorded_arch.h"
 #include "support/scripted.h"
 
 namespace perfsift::test {
