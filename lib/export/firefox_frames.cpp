@@ -5,18 +5,11 @@
 namespace perfsift::exports {
 namespace {
 
-// Filters leave calls that no sample has.
 std::vector<bool> find_sampled_sites(const Stacks& stacks) {
-  std::vector<bool> has_samples(stacks.calls().size());
-  for (const Series& series : stacks.series())
-    for (const Sample& sample : series.samples) has_samples[sample.stack.index()] = true;
+  const std::vector<uint8_t> has_samples = stacks.sampled_calls();
   std::vector<bool> is_sampled(stacks.code().site_count());
-  for (size_t index = has_samples.size(); index-- > 0;) {
-    if (!has_samples[index]) continue;
-    const auto [caller, site] = stacks.calls()[index];
-    is_sampled[site.index()] = true;
-    if (caller) has_samples[caller.index()] = true;
-  }
+  for (size_t index = 0; index < has_samples.size(); ++index)
+    if (has_samples[index] != 0) is_sampled[stacks.calls()[index].site.index()] = true;
   return is_sampled;
 }
 

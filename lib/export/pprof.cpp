@@ -145,11 +145,7 @@ class PprofWriter {
   // Those that a sample's stack has, in the order of the calls: neighbours then compress well.
   void number_locations() {
     const std::vector<Call>& calls = stacks_.calls();
-    std::vector<uint8_t> is_used(calls.size());
-    for (const Series& series : stacks_.series())
-      for (const Sample& sample : series.samples) is_used[sample.stack.index()] = 1;
-    for (size_t index = calls.size(); index-- > 0;)
-      if (is_used[index] != 0 && calls[index].caller) is_used[calls[index].caller.index()] = 1;
+    const std::vector<uint8_t> is_used = stacks_.sampled_calls();
     ids_by_site_.resize(code_.site_count());
     uint32_t count = 0;
     for (size_t index = 0; index < calls.size(); ++index)

@@ -132,6 +132,15 @@ std::vector<std::string> as_warnings(std::vector<std::string> gaps) {
   return gaps;
 }
 
+std::vector<uint8_t> Stacks::sampled_calls() const {
+  std::vector<uint8_t> is_sampled(calls_.size());
+  for (const Series& series : series_)
+    for (const Sample& sample : series.samples) is_sampled[sample.stack.index()] = 1;
+  for (size_t index = calls_.size(); index-- > 0;)
+    if (is_sampled[index] != 0 && calls_[index].caller) is_sampled[calls_[index].caller.index()] = 1;
+  return is_sampled;
+}
+
 bool Stacks::has_states() const {
   return profile_.values_of(waits::state_attribute) != nullptr &&
          profile_.values_of(waits::wait_attribute) != nullptr;

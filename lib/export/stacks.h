@@ -75,6 +75,8 @@ class Stacks {
   const std::vector<Series>& series() const { return series_; }
   // A call comes after its caller.
   const std::vector<Call>& calls() const { return calls_; }
+  // By call: whether it is in the stack of a sample. Filters leave calls that are in none.
+  std::vector<uint8_t> sampled_calls() const;
   const Call& operator[](CallId id) const { return calls_[id.index()]; }
   const Thread& operator[](ThreadId id) const { return threads_[id.index()]; }
   const Function& function_of(CallId id) const { return code_[code_[(*this)[id].site].function]; }
