@@ -21,11 +21,10 @@ void check(const Plan& plan, const Inputs& inputs) {
   for (const profile::Metric* metric : metrics)
     if (!metric->requirement.is_met_by(inputs.events))
       fail("{}: '{}' needs {}", inputs.name(), metric->name, metric->requirement.describe());
-  if (plan.needs.parents && std::ranges::none_of(inputs.events, &perfdata::Event::has_call_chains))
-    fail("{}: it has no call chains; record with -g or --call-graph dwarf", inputs.name());
+  if (plan.needs.parents) inputs.require_call_chains();
   if (plan.needs.data_types && plan.filter.rewrites_stacks())
     fail("data types do not go with --hide, --show or --prune-from, which move a sample's cost to a call");
-  if (std::ranges::any_of(plan.attributes, &profile::Attribute::is_of_branch) && plan.filter.filters_stacks())
+  if (plan.counts_branches() && plan.filter.filters_stacks())
     fail("branches have no stacks to filter; give --no-branch-stack, or use --where with a branch key");
 }
 
@@ -34,8 +33,7 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
   std::vector<sort::Condition> conditions;
   for (const std::string& typed : plan.filter.conditions) {
     const sort::Key& key = conditions.emplace_back(typed, inputs.keys, inputs.events, inputs.name()).key();
-    if (key.attribute.is_of_branch &&
-        std::ranges::none_of(plan.attributes, &profile::Attribute::is_of_branch))
+    if (key.attribute.is_of_branch && !plan.counts_branches())
       fail("--where {}: it is about branches, and this counts samples; use it with report -b", key.name);
     plan.add_key(key);
   }
@@ -91,8 +89,9 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
     });
   passes.emplace_back(
       [code_filter](Profile& profile, const Workers&) { warn_if_nothing_is_left(profile, code_filter); });
-  // Only now is it known whether any of them reads the code, the kernel's too.
+  // Any pass but that last one may read the places, the kernel's too.
   if (passes.size() > 1) plan.symbolize = profile::Symbolize::All;
+  // Any but that one and the making of frames may read addresses.
   const bool filters_by_code = passes.size() > (makes_frames ? 2 : 1);
   if (filters_by_code || plan.needs.symbols || plan.needs.stacks)
     plan.locations = profile::LocationDetail::Address;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "perfdata/open.h"
 #include "profile/ordered_stage.h"
 
@@ -15,6 +16,11 @@ Inputs::Inputs(std::vector<std::shared_ptr<profile::Session>> opened) : sessions
 }
 
 std::string Inputs::name() const { return perfdata::display_name(sessions[0]->path()); }
+
+void Inputs::require_call_chains() const {
+  if (std::ranges::none_of(events, &perfdata::Event::has_call_chains))
+    fail("{}: it has no call chains; record with -g or --call-graph dwarf", name());
+}
 
 void Inputs::add_stage_event(const Plan& plan) {
   if (plan.stage() != nullptr && events.back().type != perfdata::EventType::Derived)
@@ -39,6 +45,10 @@ void Plan::add_attribute(const profile::Attribute& attribute) {
 
 void Plan::add_metric(const profile::Metric& metric) {
   if (std::ranges::count(metrics, &metric) == 0) metrics.push_back(&metric);
+}
+
+bool Plan::counts_branches() const {
+  return std::ranges::any_of(attributes, &profile::Attribute::is_of_branch);
 }
 
 std::vector<std::string> Plan::filters() const {

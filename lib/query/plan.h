@@ -15,6 +15,8 @@ struct Inputs {
 
   // For messages.
   std::string name() const;
+  // Throws Error if no event has them.
+  void require_call_chains() const;
   // If the plan's cost has an ordered stage, so that the keys of its samples can be asked for.
   void add_stage_event(const Plan& plan);
 
@@ -37,6 +39,8 @@ struct Plan {
 
   // The options that leave out samples or frames.
   std::vector<std::string> filters() const;
+  // Each branch of a sample then counts 1, in place of the sample.
+  bool counts_branches() const;
   // Null unless the cost has an ordered stage.
   const profile::StageDefinition* stage() const { return cost != nullptr ? cost->stage : nullptr; }
 

@@ -36,21 +36,15 @@ class SchemaMaker {
   Schema make() {
     const Options& options = schema_.options;
     inputs_.add_stage_event(plan_);
-    const bool fields_alone = !options.fields.empty() && !options.fields.starts_with('+');
-    const bool adds_keys = options.sort.starts_with('+');
     std::vector<Field> sorted;
-    if (adds_keys || (options.sort.empty() && !fields_alone)) add_defaults(sorted);
+    if (has_default_keys()) add_defaults(sorted);
     add_fields(sorted, without_plus(options.sort));
     if (!plan_.parent_pattern.empty() && !plan_.excludes_other) add_fields(sorted, "parent");
     std::vector<Field> chosen;
     add_fields(chosen, without_plus(options.fields), sort::Precedence::Figures);
 
     settle_modes();
-    if (fields_alone) {
-      arrange(chosen, sorted, {});
-    } else {
-      arrange(chosen, sorted, usual_figures());
-    }
+    arrange(chosen, sorted, has_usual_figures() ? usual_figures() : std::vector<Field>());
     if (!schema_.children) {
       std::erase(schema_.columns, Field(CostColumn::Children));
       std::erase(schema_.order, Field(CostColumn::Children));
@@ -59,7 +53,7 @@ class SchemaMaker {
     for (const profile::Metric& metric : profile::metrics())
       if (schema_.shows(&metric)) plan_.add_metric(metric);
     plan_.needs.stacks = plan_.needs.stacks || schema_.children || schema_.graphs;
-    // They are dear to find, and matter only where a frame's function or line does.
+    // Inlined frames are slow to find, and matter only where a frame's function or line does.
     const auto names_frames = [](const sort::Key* key) {
       return key->needs.symbols && key->part == sort::Part::Code;
     };
@@ -87,11 +81,14 @@ class SchemaMaker {
                                              plan_.cost == nullptr && !plan_.filter.filters_stacks());
   }
 
+  bool has_usual_figures() const {
+    return schema_.options.fields.empty() || schema_.options.fields.starts_with('+');
+  }
+  bool has_default_keys() const {
+    return schema_.options.sort.starts_with('+') || (schema_.options.sort.empty() && has_usual_figures());
+  }
   bool has_stage_keys() const {
-    const Options& options = schema_.options;
-    return plan_.stage() != nullptr && !plan_.stage()->default_keys.empty() &&
-           (options.sort.starts_with('+') ||
-            (options.sort.empty() && (options.fields.empty() || options.fields.starts_with('+'))));
+    return plan_.stage() != nullptr && !plan_.stage()->default_keys.empty() && has_default_keys();
   }
 
   std::string_view default_keys() const {
@@ -157,8 +154,7 @@ class SchemaMaker {
       fail("--no-children does not apply to --callers and --callees");
     if (options.branches == true && !any_event(&Event::has_branches))
       fail("{}: -b needs a recording made with perf record -b", inputs_.name());
-    if (options.focus != Focus::None && !any_event(&Event::has_call_chains))
-      fail("{}: it has no call chains; record with -g or --call-graph dwarf", inputs_.name());
+    if (options.focus != Focus::None) inputs_.require_call_chains();
     if (options.branches == true && !schema_.counts_branches())
       plan_.add_attribute(inputs_.keys.find("mispredict")->attribute);
     if (schema_.counts_branches() && options.focus != Focus::None)
@@ -244,10 +240,6 @@ bool Schema::shows_empty_steps() const {
   const std::string& times = plan.filter.times;
   const bool has_one_range = split(times, times.find('%') != std::string::npos ? ',' : ' ').size() <= 1;
   return keys.size() == 1 && keys[0]->kind == sort::Kind::Time && has_one_range;
-}
-
-bool Schema::counts_branches() const {
-  return std::ranges::any_of(plan.attributes, &profile::Attribute::is_of_branch);
 }
 
 double Schema::least_graph_period(profile::Cost row, profile::Cost total) const {

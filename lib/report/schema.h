@@ -29,7 +29,7 @@ using Field = std::variant<Figure, size_t>;
 // A report's options, settled for particular recordings: its keys, its columns and their order.
 struct Schema {
   bool shows(Figure figure) const;
-  bool counts_branches() const;
+  bool counts_branches() const { return plan.counts_branches(); }
   // Whether a step of time without samples has a row too.
   bool shows_empty_steps() const;
 

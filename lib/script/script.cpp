@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/ordered_writer.h"
-#include "perfdata/open.h"
 #include "profile/gap_text.h"
 #include "script/look_ahead.h"
 #include "script/writer.h"
@@ -32,9 +31,9 @@ std::vector<std::string> write_script(query::Inputs& inputs, const query::Plan& 
   const perfdata::Header& header = session.header();
   if (asks_for_absent_accesses(options, header))
     return {inputs.name() + ": no sample has a data address, so none is printed; use perf record -d"};
-  std::vector<Fields> fields = choose_fields(options.fields, header.events, options.call_chains,
-                                             options.as_json ? Fields{Field::Pid, Field::Period} : Fields(),
-                                             perfdata::display_name(session.path()));
+  std::vector<Fields> fields =
+      choose_fields(options.fields, header.events, options.call_chains,
+                    options.as_json ? Fields{Field::Pid, Field::Period} : Fields(), inputs.name());
   Fields all;
   for (const Fields of_event : fields) all.add(of_event);
   if (header.file.lacks_registers && all.has_any({Field::UserRegisters, Field::InterruptRegisters}))
