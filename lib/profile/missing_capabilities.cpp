@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 
 #include "perfdata/open.h"
 #include "profile/session.h"
@@ -17,12 +18,8 @@ bool lacks_capability(const symbols::Binary* binary, isa::Capability capability)
 
 std::vector<std::string> describe_missing_capability(const Profile& profile, isa::Capability capability,
                                                      std::string_view loss) {
-  uint64_t all = 0;
-  std::vector<uint64_t> by_location(profile.locations.size());
-  for (const Entry& entry : profile.entries) {
-    all += entry.cost.samples;
-    by_location[entry.location.index()] += entry.cost.samples;
-  }
+  const std::vector<uint64_t> by_location = profile.samples_by_location();
+  const uint64_t all = std::reduce(by_location.begin(), by_location.end());
   std::map<std::string, uint64_t> by_cause;
   for (size_t index = 0; index < by_location.size(); ++index)
     if (const symbols::Binary* binary = profile.locations[index].binary;

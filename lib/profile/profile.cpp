@@ -44,6 +44,12 @@ uint64_t Profile::lost_samples() const {
   return lost;
 }
 
+std::vector<uint64_t> Profile::samples_by_location() const {
+  std::vector<uint64_t> samples(locations.size());
+  for (const Entry& entry : entries) samples[entry.location.index()] += entry.cost.samples;
+  return samples;
+}
+
 bool Profile::has_call_chains() const {
   return std::ranges::any_of(events, [](const EventProfile& each) { return each.event.has_call_chains(); });
 }

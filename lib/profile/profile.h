@@ -49,8 +49,8 @@ struct EventProfile {
   bool is_chosen = true;  // by --event
   Cost sampled;           // all samples in the chosen time and CPUs, by their periods
   Cost total;             // the same in the unit of the entries: what 100% is
-  uint64_t throttled_samples =
-      0;  // in the whole recordings, an estimate of those that the kernel did not take
+  // In the whole recordings, an estimate of those that the kernel did not take.
+  uint64_t throttled_samples = 0;
 };
 
 // One metric besides the cost.
@@ -88,7 +88,9 @@ struct Profile {
 
   // Of the first recording.
   const perfdata::Header& header() const;
+
   uint64_t lost_samples() const;
+  std::vector<uint64_t> samples_by_location() const;
   bool has_call_chains() const;
 
   // What makes it incomplete: see describe_gaps(). Ask after the binaries have been used.

@@ -16,8 +16,7 @@ namespace {
 using FunctionSamples = std::map<ElfAddress, uint64_t>;
 
 std::map<const symbols::Binary*, FunctionSamples> samples_by_function(const Profile& profile) {
-  std::vector<uint64_t> by_location(profile.locations.size());
-  for (const Entry& entry : profile.entries) by_location[entry.location.index()] += entry.cost.samples;
+  const std::vector<uint64_t> by_location = profile.samples_by_location();
   std::map<const symbols::Binary*, FunctionSamples> found;
   for (size_t index = 0; index < by_location.size(); ++index) {
     const Place& place = profile.places[index];
