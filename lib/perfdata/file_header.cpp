@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "packfile/pack.h"
+#include "perfdata/feature.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -54,7 +55,7 @@ void read_events(ByteReader& reader, Bytes file, Header& header) {
 
 // The bitmap is an array of the recording machine's longs, which may have 32 bits.
 std::bitset<256> read_feature_bits(Bytes bitmap, std::endian order) {
-  constexpr unsigned hostname_feature = 3;
+  constexpr auto hostname_feature = static_cast<unsigned>(Feature::Hostname);
   const bool narrow = order == std::endian::big && (bitmap[3] >> hostname_feature & 1) != 0 &&
                       (bitmap[7] >> hostname_feature & 1) == 0;
   const size_t flip = order == std::endian::little ? 0 : narrow ? 3 : 7;
@@ -125,7 +126,7 @@ Bytes read_file_header(Bytes file, Header& header, std::vector<std::string>& dam
   }
   // From a pipe, perf inject -b makes a trailer of only build ids and writes over it. The records have it
   // all.
-  constexpr std::bitset<256> only_build_ids(1 << 2);
+  constexpr std::bitset<256> only_build_ids(1U << static_cast<unsigned>(Feature::BuildIds));
   if (!read_features(features, rest.subspan(header.data_size), file, header) && features != only_build_ids)
     damage.push_back(
         fmt::format("the trailer ({}) is cut short or damaged, though no sample is lost", trailer));

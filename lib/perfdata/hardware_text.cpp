@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace perfsift::perfdata {
 namespace {
@@ -50,12 +51,6 @@ Lines describe_caches(ByteReader& reader) {
   return lines;
 }
 
-std::string rough_size_text(uint64_t bytes) {
-  std::string_view units = "BKMG";
-  for (; bytes >= 1024 && units.size() > 1; bytes /= 1024) units.remove_prefix(1);
-  return fmt::format("{}{}", bytes, units[0]);
-}
-
 // A node has a bitmap of the blocks that are its own.
 std::string describe_memory_node(ByteReader& reader, uint64_t block_size) {
   const uint64_t node = reader.u64();
@@ -74,7 +69,8 @@ std::string describe_memory_node(ByteReader& reader, uint64_t block_size) {
   for (const auto& [first, last] : ranges)
     list +=
         fmt::format("{}{}{}", list.empty() ? "" : ",", first, first == last ? "" : fmt::format("-{}", last));
-  return fmt::format("#  {:3} [{}]: {}", node, rough_size_text(blocks * block_size), list);
+  const uint64_t size = blocks * block_size;
+  return fmt::format("#  {:3} [{}]: {}", node, size == 0 ? "0B" : page_size_text(size), list);
 }
 
 Lines describe_memory_nodes(ByteReader& reader) {

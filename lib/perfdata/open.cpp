@@ -26,9 +26,8 @@ FileDescriptor open_input(const std::string& path) {
 FileDescriptor spool(Source& pipe) {
   FileDescriptor copy = FileDescriptor::temporary();
   while (!pipe.unread().empty() || pipe.extend()) {
-    const ssize_t written = write(copy.get(), pipe.unread().data(), pipe.unread().size());
-    if (written < 0) fail_with_errno(copy.name());
-    pipe.consume(static_cast<size_t>(written));
+    if (!write_all(copy.get(), as_text(pipe.unread()))) fail_with_errno(copy.name());
+    pipe.consume(pipe.unread().size());
   }
   return copy;
 }

@@ -162,12 +162,11 @@ const TraceField* Tracepoints::find_field(uint64_t id, std::string_view field_na
 }
 
 std::optional<std::string> Tracepoints::field(uint64_t id, std::string_view field_name, Bytes raw) {
-  const auto found = state_->by_id.find(id);
-  const TraceField* field = found != state_->by_id.end() ? found->second.format.find(field_name) : nullptr;
+  const TraceField* field = find_field(id, field_name);
   if (field == nullptr) return std::nullopt;
   const std::string label = std::string(field_name) + '=';
   if (field->number_in(raw, state_->order) &&
-      found->second.format.print_format.find(label) != std::string_view::npos)
+      state_->by_id.at(id).format.print_format.find(label) != std::string_view::npos)
     if (auto printed = word_after(label, format(id, raw))) return printed;
   return field->text_in(raw, state_->order);
 }
