@@ -142,7 +142,7 @@ class PprofWriter {
     }
   }
 
-  // Those that a sample's stack has, in the order of the calls: neighbours then compress well.
+  // Numbers those in the samples' stacks in the order of the calls, so that the lists of ids compress well.
   void number_locations() {
     const std::vector<Call>& calls = stacks_.calls();
     const std::vector<uint8_t> is_used = stacks_.sampled_calls();
@@ -310,7 +310,7 @@ class PprofWriter {
   Interner<std::string, Id<std::string>> strings_;
   // Ids count from 1; 0 is unused.
   std::vector<uint32_t> location_ids_;
-  std::vector<uint32_t> ids_by_site_;  // of locations
+  std::vector<uint32_t> ids_by_site_;  // a location's id at its outermost site, and 0 at the others
   std::vector<uint32_t> function_ids_;
   uint32_t function_count_ = 0;
   std::vector<std::string> labels_;  // by thread

@@ -20,7 +20,7 @@ namespace {
 using profile::Entry;
 using profile::Profile;
 
-// Fills `innermost` with a call for each of `stacks`. They go in groups, as TreeInterner would have it.
+// Fills `innermost` with a call for each of `stacks`. They go in groups, so that their lookups overlap.
 std::vector<Call> merge_equal_paths(const std::vector<profile::StackNode>& stacks, const Code& code,
                                     std::vector<CallId>& innermost) {
   constexpr size_t group_size = 128;

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <algorithm>
 #include "perfdata/sample.h"
 #include "profile/datum.h"
 

@@ -27,7 +27,7 @@ struct BuildOptions {
   const Metric* cost = nullptr;                        // null for the period
   std::vector<const Metric*> metrics;                  // further ones
   bool sums_samples = true;                            // if not, each is an entry
-  LocationDetail locations = LocationDetail::Address;  // below that, samples may share one
+  LocationDetail locations = LocationDetail::Address;  // with less, addresses share a location
   bool stacks = false;
   bool callers = false;  // without `stacks`, entries still get their two innermost frames
   size_t max_stack = SIZE_MAX;

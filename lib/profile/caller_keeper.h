@@ -15,7 +15,7 @@ class CallerKeeper {
 
   // Whether a sample there may keep one.
   bool is_wanted_at(LocationId sampled, const Resolver& resolver);
-  // For the resolver's sample, of which that holds: its two innermost frames, or none.
+  // The two innermost frames of the resolver's sample, or none. is_wanted_at() must have said yes.
   std::span<const FrameAddress> frames_of(LocationId sampled, Resolver& resolver) const;
 
  private:

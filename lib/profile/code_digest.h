@@ -9,7 +9,7 @@ struct CodeDigest {
   CodeDigest with(uint64_t more) const { return {value != 0 ? hash_mix(value, more) : 0, certain_jit_lines}; }
 
   uint64_t value = 0;              // 0 where that is too much to digest, as a copy of the stack is
-  uint32_t certain_jit_lines = 0;  // with fewer, the same call chain may be another stack
+  uint32_t certain_jit_lines = 0;  // see TaskState; earlier, the same call chain may have been another stack
 };
 
 // Of the first `max_depth` frames of the resolver's sample, whose sampled address has the digest `address`.

@@ -19,7 +19,8 @@ class EntryBuilder {
   void enqueue(const SampleView& view, uint32_t number, CodeDigest code);
   // Adds those whose entries it knows by their digests, and returns the numbers of the others.
   std::span<const uint32_t> add_known();
-  // The lists are of those others. Without `stacks`, no sample has one. A digest may have been cleared since.
+  // Adds the others, each of which has an item in the three lists. `stacks` may be empty if none has a stack.
+  // The entry of a sample whose digest is now 0 is not remembered.
   void add_others(std::span<const LocationId> locations, std::span<const StackId> stacks,
                   std::span<const CodeDigest> digests);
 

@@ -120,8 +120,8 @@ class Machine {
   // Where a JIT changed its code, a layout has a variant for each period. Their ids count down from the top.
   bool dates_jit_code_ = true;
   mutable std::mutex dated_layouts_mutex_;
-  mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId>
-      dated_layouts_;  // by layout and start of the period
+  // By layout and start of the period.
+  mutable HashMap<std::pair<LayoutId, uint64_t>, LayoutId> dated_layouts_;
 };
 
 }  // namespace perfsift::profile

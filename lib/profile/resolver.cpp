@@ -118,7 +118,7 @@ std::span<const FrameAddress> Resolver::stack(size_t max_depth) {
   return frames_;
 }
 
-// To the frames that can have them. True if all can.
+// Gives the lasting layout to each user frame whose JIT code will not be replaced. True if all got it.
 bool Resolver::give_lasting_layouts() {
   const TaskState& task = *task_;
   bool all_last = true;

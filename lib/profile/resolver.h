@@ -69,12 +69,12 @@ class Resolver {
   // The frames, innermost first and at most `max_depth`; one more marks a cut, and has the Gap for its
   // address. Empty if none were recorded.
   std::span<const FrameAddress> stack(size_t max_depth);
-  // The part of the call chain that they depend on.
+  // Whether the stack that stack() last gave has JIT code at an address that is yet to be reused.
+  bool is_stack_dated() const { return is_stack_dated_; }
+  // The part of the call chain that stack() depends on.
   Bytes chain_up_to(size_t max_depth) const {
     return max_depth < sample_.callchain.size() ? start_of_chain(max_depth) : sample_.callchain.bytes();
   }
-  // Whether the last of those has JIT code, at an address that is yet to be reused.
-  bool is_stack_dated() const { return is_stack_dated_; }
   // Only the frames of the call chain, which need no unwinding.
   std::span<const FrameAddress> recorded_stack();
   // Replaces `frames` with those that the sample's stack copy gives, innermost first.

@@ -76,7 +76,7 @@ class StackFilter {
   Speller bare_names_;
   HashMap<std::string_view, Matches> by_path_;
   HashMap<std::string_view, Matches> by_raw_name_;
-  std::set<std::string> jit_methods_;             // for keys of that
+  std::set<std::string> jit_methods_;             // owns those keys of by_raw_name_ that no binary has
   HashMap<const void*, Matches> by_compilation_;  // of a JIT method, by where its name is stored
 };
 

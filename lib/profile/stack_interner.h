@@ -12,7 +12,8 @@ class StackInterner {
   // `resolver` must outlive it.
   explicit StackInterner(Resolver& resolver) : resolver_(resolver) {}
 
-  // `frames` are of the resolver's sample, innermost first. They take up the resolver's queue too.
+  // `frames` are of the resolver's sample, innermost first. They go into the resolver's queue, which must
+  // have no other user until intern_queued().
   void enqueue(std::span<const FrameAddress> frames);
   // Empties the queue. Returns the innermost frame of each stack, which is none for an empty one.
   std::span<const StackId> intern_queued();
@@ -33,7 +34,7 @@ class StackInterner {
   // Of the queued frames that are not shared.
   std::vector<LocationId> locations_;
   std::vector<uint64_t> hashes_;
-  // Of the last stack, outermost first. The last two start with the root.
+  // Of the last stack, outermost first. The hashes and the nodes have one more at the start, for the root.
   std::vector<FrameAddress> path_frames_;
   std::vector<uint64_t> path_hashes_ = {UINT64_MAX};
   std::vector<StackId> path_nodes_ = {StackId()};

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
-#include <deque>
 #include "report/table.h"
 
 namespace perfsift::report {

@@ -114,8 +114,8 @@ class Writer : public SiteCache::Formatter {
   std::vector<std::string> event_texts_{setup_.options.event_outputs.size()};
   Fields fields_;
   std::vector<bool> shows_chain_;  // by event
-  std::vector<uint32_t>
-      first_forms_;  // by event. There is one for each Position, and equal fields share them
+  // By event. An event has a form for each Position, and shares them with the events that have its fields.
+  std::vector<uint32_t> first_forms_;
   uint32_t first_form_ = 0;
   SiteCache::Stack* stack_ = nullptr;
   std::array<std::pair<profile::LocationId, profile::Place>, 64> recent_places_;  // for site_at()
