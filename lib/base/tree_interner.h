@@ -31,6 +31,10 @@ class TreeInterner {
   void prefetch_node(uint64_t path_hash) const {
     if (const NodeId id = index_.likely_id(path_hash)) prefetch_memory(&nodes_[id.index()]);
   }
+  // For a parent that has not been looked up just now.
+  void prefetch_child_of(NodeId parent) const {
+    prefetch_memory(nodes_.data() + uint32_t{parent.index() + 1});
+  }
 
   // A node comes after its parent.
   std::vector<Node> nodes() && {

@@ -39,7 +39,9 @@ std::vector<Call> merge_equal_paths(const std::vector<profile::StackNode>& stack
     }
     hashes.clear();
     for (size_t index = 0; index < group.size(); ++index) {
-      uint32_t hash = group[index].caller ? hashes_by_stack[group[index].caller.index()] : 0;
+      const profile::StackId caller = group[index].caller;
+      uint32_t hash = caller ? hashes_by_stack[caller.index()] : 0;
+      if (caller) tree.prefetch_child_of(innermost[caller.index()]);
       for (const SiteId site : sites[index]) {
         hash = static_cast<uint32_t>(hash_mix(uint64_t{~hash} << 32, site.index()));
         tree.prefetch_slot(hashes.emplace_back(hash));

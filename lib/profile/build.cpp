@@ -78,7 +78,9 @@ void find_places(Profile& profile, const Workers& workers, FunctionRef<bool(cons
   });
 }
 
-void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, size_t max_stack,
+// `stack_starts` part the stacks into trees that share no node.
+void count_gaps(Profile& profile, std::span<const size_t> entries_by_source,
+                std::span<const size_t> stack_starts, size_t max_stack,
                 FunctionRef<bool(const Location&)> has_place, const Workers& workers) {
   GapCounter gaps(max_stack);
   std::vector<LocationGaps> by_location(profile.locations.size());
@@ -89,16 +91,19 @@ void count_gaps(Profile& profile, std::span<const size_t> entries_by_source, siz
           gaps.judge(profile.locations[index],
                      has_place(profile.locations[index]) ? &profile.places[index] : nullptr, last);
   });
-  std::vector<StackGaps> by_stack;
-  by_stack.reserve(profile.stacks.size());
-  constexpr size_t lead = 16;
-  for (const auto& [location, caller] : profile.stacks) {
-    const StackNode& later = profile.stacks[std::min(by_stack.size() + lead, profile.stacks.size() - 1)];
-    prefetch_memory(&by_location[later.location.index()]);
-    if (later.caller) prefetch_memory(by_stack.data() + later.caller.index());
-    by_stack.push_back(
-        with_callee(caller ? by_stack[caller.index()] : StackGaps(), by_location[location.index()]));
-  }
+  std::vector<StackGaps> by_stack(profile.stacks.size());
+  workers.for_each(stack_starts.size() - 1, [&](size_t part, unsigned) {
+    constexpr size_t lead = 16;
+    const size_t end = stack_starts[part + 1];
+    for (size_t index = stack_starts[part]; index < end; ++index) {
+      const StackNode& later = profile.stacks[std::min(index + lead, end - 1)];
+      prefetch_memory(&by_location[later.location.index()]);
+      if (later.caller) prefetch_memory(&by_stack[later.caller.index()]);
+      const auto [location, caller] = profile.stacks[index];
+      by_stack[index] =
+          with_callee(caller ? by_stack[caller.index()] : StackGaps(), by_location[location.index()]);
+    }
+  });
 
   std::span<const Entry> rest = profile.entries;
   // A stage's samples are not alike: one may be most of the time.
@@ -157,11 +162,13 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
   Profile whole{.has_stacks = options.stacks};
   std::vector<Profile> parts;
   std::vector<size_t> entries_by_source(sessions.size());
+  std::vector<size_t> stack_starts = {0};
   for (size_t index = 0; index < sessions.size(); ++index) {
     Coverage& coverage = whole.sources.emplace_back(Profile::Source{sessions[index]}).coverage;
     for (Profile& part : parts_by_session[index]) {
       coverage.damaged_samples += part.sources[0].coverage.damaged_samples;
       entries_by_source[index] += part.entries.size();
+      stack_starts.push_back(stack_starts.back() + part.stacks.size());
       std::ranges::move(part.warnings, std::back_inserter(whole.warnings));
       parts.push_back(std::move(part));
     }
@@ -175,7 +182,7 @@ Profile build(std::span<const std::shared_ptr<Session>> sessions, const BuildOpt
   };
   whole.places.resize(whole.locations.size());
   if (options.symbolize != Symbolize::Nothing) find_places(whole, workers, wants_place);
-  count_gaps(whole, entries_by_source, options.max_stack, wants_place, workers);
+  count_gaps(whole, entries_by_source, stack_starts, options.max_stack, wants_place, workers);
   unite_cut_marks(whole);
   return whole;
 }

@@ -41,9 +41,10 @@ class BinaryRanks {
   std::vector<const Binary*> binaries_ = {nullptr};
 };
 
-// Fills `whole.locations`, and returns the new id of the parts' `count` locations, one part after another.
-std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts, size_t count,
-                                        const BinaryRanks& ranks, const Workers& workers) {
+// Fills `whole.locations`, and returns the new id of each part's locations, from its place in `starts` on.
+std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts,
+                                        std::span<const size_t> starts, const BinaryRanks& ranks,
+                                        const Workers& workers) {
   struct Ranked {
     uint64_t offset;
     uint32_t origin;
@@ -53,13 +54,18 @@ std::vector<LocationId> merge_locations(Profile& whole, std::span<Profile> parts
     uint32_t jit_lines;
   };
 
-  std::vector<Ranked> all;
-  all.reserve(count);
-  for (Profile& part : parts)
-    for (const Location& location : std::exchange(part.locations, {}))
-      all.push_back({location.offset.value, static_cast<uint32_t>(all.size()),
-                     ranks.rank_of(location.binary) & 0xffffff, static_cast<uint32_t>(location.mode) & 15,
-                     static_cast<uint32_t>(location.role) & 15, location.jit_lines});
+  std::vector<Ranked> all(starts.back());
+  workers.for_each(parts.size(), [&](size_t part, unsigned) {
+    for (size_t origin = starts[part]; const Location& location : std::exchange(parts[part].locations, {})) {
+      all[origin] = {location.offset.value,
+                     static_cast<uint32_t>(origin),
+                     ranks.rank_of(location.binary) & 0xffffff,
+                     static_cast<uint32_t>(location.mode) & 15,
+                     static_cast<uint32_t>(location.role) & 15,
+                     location.jit_lines};
+      ++origin;
+    }
+  });
   std::vector<Ranked> room;
   radix_sort(
       all,
@@ -165,8 +171,7 @@ void merge(Profile& whole, std::vector<Profile> parts, const Workers& workers) {
   const auto sets = starts_of(parts, [](const Profile& part) { return part.attribute_set_count; });
   const size_t entries = starts_of(parts, [](const Profile& part) { return part.entries.size(); }).back();
   const BinaryRanks ranks(whole.sources);
-  const std::vector<LocationId> new_locations =
-      merge_locations(whole, parts, locations.back(), ranks, workers);
+  const std::vector<LocationId> new_locations = merge_locations(whole, parts, locations, ranks, workers);
   const auto relocate = [&](LocationId& id, size_t part) {
     id = new_locations[locations[part] + id.index()];
   };
