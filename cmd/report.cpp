@@ -10,7 +10,7 @@
 #include "perfdata/open.h"
 #include "profile/gap_text.h"
 #include "profile/name_list.h"
-#include "profile/time_ranges.h"
+#include "profile/recorded_times.h"
 #include "query/loader.h"
 #include "render/stdio.h"
 #include "report/csv.h"

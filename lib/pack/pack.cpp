@@ -10,7 +10,7 @@
 #include "pack/recording_writer.h"
 #include "packfile/pack.h"
 #include "perfdata/open.h"
-#include "profile/time_ranges.h"
+#include "profile/recorded_times.h"
 
 namespace perfsift::pack {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "perfdata/reader.h"
 #include "profile/gap_counter.h"
-#include "profile/time_ranges.h"
+#include "profile/recorded_times.h"
 
 namespace perfsift::profile {
 

@@ -5,6 +5,7 @@
 #include "perfdata/event_name.h"
 #include "perfdata/open.h"
 #include "profile/name_list.h"
+#include "profile/recorded_times.h"
 #include "profile/time_ranges.h"
 
 namespace perfsift::profile {

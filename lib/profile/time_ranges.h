@@ -17,13 +17,4 @@ std::vector<perfdata::TimeSpan> parse_time_ranges(std::string_view text,
 // "100ms", "2s", "50us" or "10ns" in nanoseconds. Throws Error for anything else, or zero.
 uint64_t parse_duration(std::string_view text);
 
-// False for a pipe.
-bool can_be_read_again(const std::string& path);
-
-// From the first sample to the last. Reads the recording if its header does not say.
-perfdata::TimeSpan sampled_span(const perfdata::Header& header, const std::string& path);
-// From the first record that has a time, of whatever type, to the last. Both read the recording.
-perfdata::TimeSpan recorded_span(const std::string& path);
-uint64_t recorded_start(const std::string& path);
-
 }  // namespace perfsift::profile

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "profile/time_ranges.h"
+#include "profile/recorded_times.h"
 #include "query/load.h"
 
 namespace perfsift::query {
