@@ -61,8 +61,7 @@ class Resolver {
   }
 
   [[gnu::always_inline]] FrameAddress sampled_address() const {
-    const CpuMode mode = sample_.mode();
-    return {sample_.ip, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout_of(sample_.ip), mode};
+    return sampled_address(sample_.ip, sample_.mode());
   }
   LocationId locate_sample() { return locate(sampled_address()); }
 
@@ -86,15 +85,16 @@ class Resolver {
   [[gnu::always_inline]] void enqueue(FrameAddress frame) { locations_.enqueue(frame, maps()); }
   void locate_queued(std::vector<LocationId>& locations) { locations_.intern_queued(locations); }
 
-  // A guess at sampled_address() some samples after `ref`. It is right while the samples are in one process.
-  std::optional<FrameAddress> address_ahead(const perfdata::SampleRef& ref, const Slice& slice) const {
-    constexpr ptrdiff_t samples_ahead = 8;
-    if (task_ == nullptr || &slice.samples.back() - &ref < samples_ahead) return {};
-    const perfdata::SampleRef* later = &ref + samples_ahead;
-    const uint8_t offset = header_[later->sampler].layout.ip;
-    if (offset == perfdata::SampleLayout::absent) return {};
-    const auto ip = load<uint64_t>(later->record + perfdata::record_header_size + offset, header_.byte_order);
-    return FrameAddress(RuntimeAddress(ip), task_->layout_of(RuntimeAddress(ip)), CpuMode::User);
+  // What sampled_address() will be for a later sample of the slice, if the same maps apply to that one.
+  std::optional<FrameAddress> address_of_later(const perfdata::SampleRef& later) const {
+    const perfdata::SampleLayout& layout = header_[later.sampler].layout;
+    const uint8_t* body = later.record + perfdata::record_header_size;
+    if (task_ == nullptr || std::max(layout.ip, layout.tid) == perfdata::SampleLayout::absent ||
+        load<int32_t>(body + layout.tid, header_.byte_order) != sample_.pid ||
+        !task_->valid.contains(later.moment))
+      return {};
+    return sampled_address(RuntimeAddress(load<uint64_t>(body + layout.ip, header_.byte_order)),
+                           perfdata::mode_of(load<uint16_t>(later.record + 4, header_.byte_order)));
   }
 
   // For a branch or data address, which may be the thread's or the kernel's.
@@ -134,6 +134,9 @@ class Resolver {
     TaskState state;
   };
 
+  [[gnu::always_inline]] FrameAddress sampled_address(RuntimeAddress ip, CpuMode mode) const {
+    return {ip, mode == CpuMode::Kernel ? task_->kernel_layout : task_->layout_of(ip), mode};
+  }
   SampleMaps maps() const { return {task_->space, task_->before_exec, ref_->moment}; }
   FrameAddress frame_address(RuntimeAddress address, CpuMode mode,
                              Location::Role role = Location::Role::Exact) const {

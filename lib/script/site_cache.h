@@ -65,15 +65,18 @@ class SiteCache {
     return *found_[0];
   }
 
-  // For a frame that site() will be asked about a few calls from now.
-  void prefetch(const profile::FrameAddress& frame, uint32_t form) {
-    const Recent* slot = &recent_slot(frame, form);
-    prefetch_memory(slot);
-    const size_t earlier = std::exchange(fetched_[fetches_++ % fetched_.size()],
-                                         static_cast<size_t>(slot - recent_[form].data()));
-    if (const SiteText* text = recent_[form][earlier].text) {
-      prefetch_memory(text);
-      prefetch_memory(text + 1);
+  // A new site takes three waits for memory. Call these two for a frame that is twelve and six samples away.
+  void prefetch_recent(const profile::FrameAddress& frame, uint32_t form) {
+    prefetch_memory(&recent_slot(frame, form));
+  }
+  void prefetch_site(const profile::FrameAddress& frame, uint32_t form) {
+    uint64_t& digest = coming_[prefetches_++ % coming_.size()];
+    if (digest != 0) table_->prefetch_text(std::exchange(digest, 0));
+    if (const Recent& recent = recent_slot(frame, form); recent.frame == frame) {
+      prefetch_memory(recent.text);
+      prefetch_memory(recent.text + 1);
+    } else if (const std::optional<SiteKey> key = formatter_.key_of(frame, form)) {
+      table_->prefetch_slot(digest = key->digest());
     }
   }
 
@@ -108,8 +111,8 @@ class SiteCache {
   std::shared_ptr<SiteTable> table_;
   std::vector<std::shared_ptr<SiteTable>> full_tables_;  // this slice may still point into them
   std::vector<std::vector<Recent>> recent_;              // by form and hash
-  std::array<size_t, 4> fetched_{};                      // places among the recent
-  size_t fetches_ = 0;
+  std::array<uint64_t, 3> coming_{};                     // digests whose slots are on their way
+  size_t prefetches_ = 0;
   std::array<Stack, 16> stacks_;
 
   std::vector<const SiteText*> found_;

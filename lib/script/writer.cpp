@@ -71,11 +71,10 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
   for (const perfdata::SampleRef& ref : slice.samples) {
     for (; !changes.empty() && changes.front().moment < ref.moment; changes = changes.subspan(1))
       write_change_if_wanted(changes.front(), out);
-    if (const std::optional<profile::FrameAddress> later = resolver_.address_ahead(ref, slice))
-      sites_.prefetch(*later, form_at(shows_chain(ref.event) ? Position::InChain : Position::Sampled));
     fields_ = setup_.fields[ref.event.index()];
     if (fields_.empty() || !resolver_.visit(ref, slice)) continue;
     first_form_ = first_forms_[ref.event.index()];
+    if (fields_.has(Field::Ip)) prefetch_sites({&ref, slice.samples.data() + slice.samples.size()});
     const Selector::Choice choice = selector_.select(shows_chain(ref.event));
     follow_code(choice);
     if (!choice.is_shown) continue;
@@ -83,6 +82,15 @@ void Writer::write_records(const profile::Slice& slice, std::string& out) {
     write_sample(fields_, event_texts_.empty() ? out : event_texts_[ref.event.index()]);
   }
   for (const perfdata::Change& change : changes) write_change_if_wanted(change, out);
+}
+
+// The first of `rest` is the resolver's sample.
+void Writer::prefetch_sites(std::span<const perfdata::SampleRef> rest) {
+  constexpr size_t lead = 6;
+  if (rest.size() <= 2 * lead) return;
+  const uint32_t form = form_at(shows_chain(rest[0].event) ? Position::InChain : Position::Sampled);
+  if (const auto farther = resolver_.address_of_later(rest[2 * lead])) sites_.prefetch_recent(*farther, form);
+  if (const auto nearer = resolver_.address_of_later(rest[lead])) sites_.prefetch_site(*nearer, form);
 }
 
 // Counts the sample's gaps, and finds the texts of its stack.

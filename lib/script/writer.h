@@ -96,6 +96,7 @@ class Writer : public SiteCache::Formatter {
   void write_records(const profile::Slice& slice, std::string& out);
 
   void write_change_if_wanted(const perfdata::Change& change, std::string& out);
+  void prefetch_sites(std::span<const perfdata::SampleRef> rest);
   void follow_code(Selector::Choice choice);
   uint32_t form_at(Position position) const { return first_form_ + static_cast<uint32_t>(position); }
   std::optional<SiteKey> key_of(const profile::FrameAddress& frame, uint32_t form) final;
