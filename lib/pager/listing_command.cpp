@@ -20,7 +20,9 @@ CommandLine listing_command(Annotator& annotator, bool needs_all_code) {
 
   CommandLine command("annotate");
   command.copy_inputs(origin).copy(origin, CommandLine::measures);
-  command.copy(origin, {"--binary", "--where", "--focus", "--ignore", "--hide", "--show", "--prune-from", "--caller", "--skid", "--no-demangle", "--short-names", "--no-short-names", "--prefix", "--prefix-strip", "--stale-source"});
+  command.copy(origin, {"--binary", "--where", "--focus", "--ignore", "--hide", "--show", "--prune-from",
+                        "--caller", "--skid", "--no-demangle", "--short-names", "--no-short-names",
+                        "--prefix", "--prefix-strip", "--stale-source"});
   if (annotator.profile().skid != profile::Skid::None)
     command.set("--skid", std::string(profile::name_of(annotator.profile().skid)));
   if (origin.has("--binary") || origin.has("--stable")) return command;

@@ -16,7 +16,8 @@ std::string exact_pattern(std::string_view text) {
 
 // Each measure has keys of its own.
 CommandLine& remove_measure(CommandLine& command) {
-  return command.remove(CommandLine::measures).remove({"--mem-mode", "--branch-stack", "--sort", "--fields", "--hierarchy"});
+  return command.remove(CommandLine::measures)
+      .remove({"--mem-mode", "--branch-stack", "--sort", "--fields", "--hierarchy"});
 }
 
 }  // namespace

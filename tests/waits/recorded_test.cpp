@@ -136,7 +136,8 @@ TEST_F(RecordedWaits, RecordAsksForTheMostThatIsAllowed) {
   const Outcome least = record(":k| -m ", "--wall ./app");
   EXPECT_THAT(least.out, HasSubstr("freq=999/u --user-callchains --call-graph dwarf ./app"));
   EXPECT_THAT(least.err, HasSubstr("waits will have no stacks"));
-  EXPECT_THAT(record("none", "--proc-map-timeout 900 --wall ./app").out, testing::HasSubstr("--switch-events"));
+  EXPECT_THAT(record("none", "--proc-map-timeout 900 --wall ./app").out,
+              testing::HasSubstr("--switch-events"));
   EXPECT_EQ(record("none", "./app --wall").out, "record ./app --wall\n");
   EXPECT_EQ(record("none", "--wall -c 10 ./app").status, 2);
 }
