@@ -1,13 +1,16 @@
 #include "profile/stack_interner.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace perfsift::profile {
 
 void StackInterner::enqueue(std::span<const FrameAddress> frames) {
-  const auto [first_new, first_old] =
-      std::mismatch(frames.rbegin(), frames.rend(), path_frames_.begin(), path_frames_.end());
+  const auto outermost_first = frames | std::views::reverse;
+  const auto [first_new, first_old] = std::ranges::mismatch(outermost_first, path_frames_);
   path_frames_.erase(first_old, path_frames_.end());
   queued_.push_back({path_frames_.size(), frames.size()});
-  for (auto frame = first_new; frame != frames.rend(); ++frame) {
+  for (auto frame = first_new; frame != outermost_first.end(); ++frame) {
     resolver_.enqueue(*frame);
     path_frames_.push_back(*frame);
   }

@@ -92,9 +92,7 @@ std::vector<Pass> choose_passes(Plan& plan, Inputs& inputs) {
   // Any pass but that last one may read the places, the kernel's too.
   if (passes.size() > 1) plan.symbolize = profile::Symbolize::All;
   // Any but that one and the making of frames may read addresses.
-  const bool filters_by_code = passes.size() > (makes_frames ? 2 : 1);
-  if (filters_by_code || plan.needs.symbols || plan.needs.stacks)
-    plan.locations = profile::LocationDetail::Address;
+  if (passes.size() > 1 + size_t{makes_frames}) plan.locations = profile::LocationDetail::Address;
   passes.insert(passes.end(), plan.passes.begin(), plan.passes.end());
   return passes;
 }
@@ -112,6 +110,7 @@ Profile load(Inputs& inputs, Plan plan, const Workers& workers,
   inputs.add_stage_event(plan);
   const std::vector<Pass> passes = choose_passes(plan, inputs);
   check(plan, inputs);
+  if (plan.needs.symbols || plan.needs.stacks) plan.locations = profile::LocationDetail::Address;
   Profile profile = build({.attributes = plan.attributes,
                            .cost = plan.cost,
                            .metrics = plan.metrics,
